@@ -1,0 +1,12 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { layeringFaults } from "./layering.js";
+
+const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
+  .filter((path) => path.endsWith(".ts"))
+  .map((path) => ({ path, text: readFileSync(join("src", path), "utf8") }));
+
+const faults = layeringFaults(sources);
+for (const fault of faults) console.error(fault);
+console.log(`Import direction: ${sources.length} files, ${faults.length} faults`);
+process.exitCode = faults.length > 0 ? 1 : 0;

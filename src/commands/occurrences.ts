@@ -1,0 +1,60 @@
+import type { CronOutline, TimedOutline } from "../events/outline.js";
+import type { ScheduleState, Span } from "../projections/schedule.js";
+import { nextSlot } from "./cron.js";
+
+/** Counting cron slots takes a calculation for each, so the count stops here. */
+export const MOST_MISSED_SLOTS = 10_000;
+
+type Memory = Pick<ScheduleState, "cursor" | "fired">;
+
+// The scheduler asks for every schedule on every check, and the answer changes only when the cursor moves.
+const lastAnswers = new WeakMap<CronOutline, { after: number; slot: number | undefined }>();
+
+/** The oldest occurrence that has not been dealt with. It is in the past when the schedule is overdue. */
+export function nextOccurrence(outline: TimedOutline, { cursor, fired }: Memory, now: number): number | undefined {
+  if (outline.type === "cron") return nextUnfiredSlot(outline, fired, cursor ?? now);
+  return cursor === undefined ? now : cursor + outline.intervalMs;
+}
+
+/** How many occurrences there are from `first` up to and including `until`, and the last of them. */
+export function occurrencesThrough(
+  outline: TimedOutline,
+  { fired }: Memory,
+  first: number,
+  until: number,
+): { count: number; last: number } {
+  if (outline.type === "interval") {
+    const later = Math.floor((until - first) / outline.intervalMs);
+    return { count: later + 1, last: first + later * outline.intervalMs };
+  }
+  let last = first;
+  for (let count = 1; ; count++) {
+    const slot = nextUnfiredSlot(outline, fired, last);
+    if (slot === undefined || slot > until) return { count, last };
+    if (count > MOST_MISSED_SLOTS) return { count, last: lastSlotThrough(outline, fired, slot, until) };
+    last = slot;
+  }
+}
+
+function lastSlotThrough(outline: CronOutline, fired: Span[], first: number, until: number): number {
+  let last = first;
+  let bound = until;
+  while (last < bound) {
+    const middle = Math.floor((last + bound) / 2);
+    const slot = nextUnfiredSlot(outline, fired, middle);
+    if (slot !== undefined && slot <= until) last = slot;
+    else bound = middle;
+  }
+  return last;
+}
+
+function nextUnfiredSlot(outline: CronOutline, fired: Span[], after: number): number | undefined {
+  let answer = lastAnswers.get(outline);
+  if (answer?.after !== after) {
+    answer = { after, slot: nextSlot(outline.cron, outline.timezone, after) };
+    lastAnswers.set(outline, answer);
+  }
+  const { slot } = answer;
+  const span = slot !== undefined && fired.find(([first, last]) => first <= slot && slot <= last);
+  return span ? nextUnfiredSlot(outline, fired, span[1]) : slot;
+}

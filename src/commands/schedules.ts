@@ -1,0 +1,87 @@
+import { isoTime } from "../events/commit.js";
+import type { FleetEvent, SkipReason } from "../events/fleet.js";
+import type { ScheduleOutline } from "../events/outline.js";
+import { type FleetState, isScheduleRunning } from "../projections/fleet.js";
+import { isEnabled, type ScheduleEvent } from "../projections/schedule.js";
+import { nextOccurrence, occurrencesThrough } from "./occurrences.js";
+
+/** What the scheduler knows of time at one check. */
+export interface Moment {
+  now: number;
+  /** Since when it has checked without a gap. What came due before that was missed. */
+  watchingSince: number;
+  /** How far the wall clock has stepped back since the last check. */
+  steppedBackMs: number;
+}
+
+export interface Occurrence {
+  dueAt: number;
+  missed: number;
+  /** The schedule's cursor when this was worked out. If it has moved since, the occurrence is spent. */
+  cursor: number | undefined;
+}
+
+export type ScheduleStep =
+  | { action: "wait"; until?: number }
+  | { action: "record"; event: ScheduleEvent }
+  | { action: "fire"; occurrence: Occurrence };
+
+/** A smaller step back is ordinary clock adjustment. */
+export const CLOCK_SLACK_MS = 1000;
+
+const WAIT: ScheduleStep = { action: "wait" };
+
+/** The one thing that a schedule needs next. */
+export function nextStep(state: FleetState, agent: string, outline: ScheduleOutline, moment: Moment): ScheduleStep {
+  const memory = state.agents.get(agent)?.schedules.get(outline.name);
+  if (!memory || (outline.type !== "interval" && outline.type !== "cron")) return WAIT;
+  const { now, watchingSince, steppedBackMs } = moment;
+  const { cursor } = memory;
+  const schedule = outline.name;
+  const record = (event: ScheduleEvent): ScheduleStep => ({ action: "record", event });
+  const arm = (from: number, reason: "new" | "clock_stepped_back") =>
+    record({ type: "schedule.armed", agent, schedule, from: isoTime(from), reason });
+
+  if (cursor === undefined) {
+    if (outline.type === "cron") return arm(now, "new");
+  } else if (steppedBackMs > 0 && outline.type === "interval") {
+    return arm(cursor - steppedBackMs, "clock_stepped_back");
+  } else if (cursor > now + CLOCK_SLACK_MS) {
+    return arm(now, "clock_stepped_back");
+  }
+
+  const dueAt = nextOccurrence(outline, memory, now);
+  if (dueAt === undefined || dueAt > now) return { action: "wait", until: dueAt };
+
+  const reason = reasonToSkip(state, agent, outline);
+  if (outline.catchUp === "skip" && dueAt < watchingSince && reason !== "disabled") {
+    const { count, last } = occurrencesThrough(outline, memory, dueAt, watchingSince - 1);
+    return record({ type: "schedule.dropped", agent, schedule, through: isoTime(last), missed: count });
+  }
+  if (reason) {
+    if (memory.skipReported) return WAIT;
+    return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason });
+  }
+  const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
+  return { action: "fire", occurrence: { dueAt: last, missed: count - 1, cursor } };
+}
+
+/** Whether an occurrence that was worked out on an earlier state may fire on this one. */
+export function isStillDue(state: FleetState, agent: string, schedule: string, occurrence: Occurrence): boolean {
+  const known = state.agents.get(agent);
+  const outline = known?.outline?.schedules.find(({ name }) => name === schedule);
+  if (!outline || known?.schedules.get(schedule)?.cursor !== occurrence.cursor) return false;
+  return reasonToSkip(state, agent, outline) === undefined;
+}
+
+export function switchSchedule(state: FleetState, agent: string, outline: ScheduleOutline, on: boolean): FleetEvent[] {
+  if (isEnabled(state.agents.get(agent)?.schedules.get(outline.name), outline) === on) return [];
+  return [{ type: on ? "schedule.enabled" : "schedule.disabled", agent, schedule: outline.name }];
+}
+
+function reasonToSkip(state: FleetState, agent: string, outline: ScheduleOutline): SkipReason | undefined {
+  const known = state.agents.get(agent);
+  if (!known?.outline || !isEnabled(known.schedules.get(outline.name), outline)) return "disabled";
+  if (isScheduleRunning(state, agent, outline.name)) return "already_running";
+  return known.running.length >= known.outline.maxConcurrent ? "max_concurrent" : undefined;
+}

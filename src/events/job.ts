@@ -1,0 +1,78 @@
+import * as z from "zod/mini";
+import { RUNTIMES } from "./outline.js";
+import { processIdentity } from "./process-identity.js";
+
+const tokens = z.strictObject({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() });
+
+const usage = z.strictObject({
+  /** Tokens by model name. */
+  models: z.record(z.string(), tokens),
+  costUsd: z.optional(z.number()),
+  turns: z.optional(z.int()),
+});
+
+const session = z.strictObject({
+  id: z.string(),
+  transcript: z.optional(z.string()),
+  /** The session that this job continues or forks. */
+  from: z.optional(z.string()),
+  /** Agent programs report running totals, so a job's own usage is what exceeds this. */
+  usageBefore: z.optional(usage),
+});
+
+const aboutJob = { jobId: z.string(), agent: z.string() };
+
+export const jobStarted = z.strictObject({
+  type: z.literal("job.started"),
+  ...aboutJob,
+  trigger: z.enum(["manual", "schedule"]),
+  schedule: z.optional(z.string()),
+  runtime: z.enum(RUNTIMES),
+  /** A configured prompt is stored as written, before `${VAR}` is filled in. */
+  prompt: z.optional(z.string()),
+  cwd: z.string(),
+  timeoutMs: z.optional(z.number()),
+  bypassedLimit: z.optional(z.literal(true)),
+  session: z.optional(session),
+  /** The gated wrapper. Absent when the job could not start, and then it ends in the same commit. */
+  process: z.optional(processIdentity),
+  watcher: processIdentity,
+});
+
+export const jobAdopted = z.strictObject({ type: z.literal("job.adopted"), ...aboutJob, watcher: processIdentity });
+
+export const jobStopRequested = z.strictObject({
+  type: z.literal("job.stop_requested"),
+  ...aboutJob,
+  reason: z.enum(["cancelled", "timeout"]),
+  /** The time between SIGTERM and SIGKILL. */
+  graceMs: z.number(),
+});
+
+export const jobEnded = z.strictObject({
+  type: z.literal("job.ended"),
+  ...aboutJob,
+  status: z.enum(["completed", "failed", "cancelled"]),
+  reason: z.enum(["success", "error", "max_turns", "timeout", "cancelled", "lost", "not_started"]),
+  /** When the program ended, which is earlier than the commit if nobody was watching. */
+  endedAt: z.string(),
+  exitCode: z.optional(z.int()),
+  termination: z.optional(z.enum(["graceful", "forced"])),
+  /** In herdbook's own words. What a program printed may hold secrets, and stays in its output files. */
+  error: z.optional(z.string()),
+  apiError: z.optional(z.strictObject({ kind: z.string(), status: z.optional(z.int()) })),
+  sessionId: z.optional(z.string()),
+  usage: z.optional(usage),
+  deniedTools: z.optional(z.array(z.string())),
+});
+
+export type Tokens = z.infer<typeof tokens>;
+export type Usage = z.infer<typeof usage>;
+export type JobSession = z.infer<typeof session>;
+export type JobStarted = z.infer<typeof jobStarted>;
+export type JobStopRequested = z.infer<typeof jobStopRequested>;
+export type JobEnded = z.infer<typeof jobEnded>;
+export type ExitReason = JobEnded["reason"];
+export type JobStatus = "running" | JobEnded["status"];
+/** How a job ended, apart from which job it was. */
+export type JobOutcome = Omit<JobEnded, "type" | "jobId" | "agent" | "status">;

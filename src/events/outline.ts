@@ -1,0 +1,27 @@
+import * as z from "zod/mini";
+
+export const RUNTIMES = ["sdk", "cli", "command"] as const;
+export type Runtime = (typeof RUNTIMES)[number];
+
+const common = { name: z.string(), enabled: z.boolean(), catchUp: z.enum(["once", "skip"]) };
+
+const scheduleOutline = z.discriminatedUnion("type", [
+  z.strictObject({ ...common, type: z.literal("interval"), interval: z.string(), intervalMs: z.number() }),
+  z.strictObject({ ...common, type: z.literal("cron"), cron: z.string(), timezone: z.string() }),
+  z.strictObject({ ...common, type: z.enum(["webhook", "chat"]) }),
+]);
+
+/** What the ledger keeps of an agent's config: enough to schedule it and show it, and nothing secret. */
+export const agentOutline = z.strictObject({
+  runtime: z.enum(RUNTIMES),
+  maxConcurrent: z.int(),
+  description: z.optional(z.string()),
+  model: z.optional(z.string()),
+  workingDirectory: z.optional(z.string()),
+  schedules: z.array(scheduleOutline),
+});
+
+export type AgentOutline = z.infer<typeof agentOutline>;
+export type ScheduleOutline = z.infer<typeof scheduleOutline>;
+export type CronOutline = Extract<ScheduleOutline, { type: "cron" }>;
+export type TimedOutline = Extract<ScheduleOutline, { type: "interval" | "cron" }>;

@@ -1,0 +1,138 @@
+import type { FleetEvent } from "../events/fleet.js";
+import type { JobEnded } from "../events/job.js";
+import type { AgentOutline } from "../events/outline.js";
+import type { ProcessIdentity } from "../events/process-identity.js";
+import { evolveJob, type Job } from "./job.js";
+import type { Projection } from "./projection.js";
+import { evolveSchedule, newSchedule, reconfigure, type ScheduleState } from "./schedule.js";
+
+export interface Supervisor {
+  process: ProcessIdentity;
+  since: string;
+  checkIntervalMs: number;
+  firedCount: number;
+  /** Set once somebody has asked it to stop: how long it should wait for its jobs. */
+  stopTimeoutMs?: number;
+}
+
+export interface AgentState {
+  /** Absent for an agent that is not in the recorded config. */
+  outline?: AgentOutline;
+  schedules: Map<string, ScheduleState>;
+  /** Ids of its running jobs, oldest first. */
+  running: string[];
+  lastEnd?: Pick<JobEnded, "jobId" | "status" | "endedAt" | "error">;
+}
+
+/** What is live. Finished jobs leave it, and are found through the ledger's index. */
+export interface FleetState {
+  config?: { name?: string; configPath: string };
+  supervisor?: Supervisor;
+  stoppedAt?: string;
+  agents: Map<string, AgentState>;
+  jobs: Map<string, Job>;
+}
+
+type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, ScheduleState][] };
+type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
+
+export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
+  version: 1,
+  initial: () => ({ agents: new Map(), jobs: new Map() }),
+  evolve,
+  save: (state) => ({
+    ...state,
+    agents: Array.from(state.agents, ([name, agent]) => [name, { ...agent, schedules: [...agent.schedules] }]),
+    jobs: [...state.jobs],
+  }),
+  restore: (saved) => ({
+    ...saved,
+    agents: new Map(saved.agents.map(([name, agent]) => [name, { ...agent, schedules: new Map(agent.schedules) }])),
+    jobs: new Map(saved.jobs),
+  }),
+};
+
+function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at: string }): void {
+  switch (event.type) {
+    case "fleet.configured":
+      state.config = { name: event.name, configPath: event.configPath };
+      break;
+    case "agent.configured": {
+      const agent = agentOf(state, event.agent);
+      agent.outline = event.outline;
+      for (const outline of event.outline.schedules) reconfigure(scheduleOf(agent, outline.name), outline);
+      break;
+    }
+    case "agent.removed":
+      agentOf(state, event.agent).outline = undefined;
+      break;
+    case "supervisor.started": {
+      const { process, checkIntervalMs } = event;
+      state.supervisor = { process, checkIntervalMs, since: commit.at, firedCount: 0 };
+      state.stoppedAt = undefined;
+      break;
+    }
+    case "supervisor.stop_requested":
+      if (state.supervisor) state.supervisor.stopTimeoutMs = event.timeoutMs;
+      break;
+    case "supervisor.stopped":
+      state.supervisor = undefined;
+      state.stoppedAt = commit.at;
+      break;
+    case "job.started":
+    case "job.adopted":
+    case "job.stop_requested":
+    case "job.ended": {
+      const job = evolveJob(state.jobs.get(event.jobId), event, commit);
+      if (job) placeJob(state, job);
+      break;
+    }
+    default:
+      if (event.type === "schedule.fired" && state.supervisor) state.supervisor.firedCount++;
+      evolveSchedule(scheduleOf(agentOf(state, event.agent), event.schedule), event, commit.at);
+  }
+}
+
+function placeJob(state: FleetState, job: Job): void {
+  const { jobId, schedule, trigger } = job.start;
+  const agent = agentOf(state, job.start.agent);
+  if (!job.end) {
+    if (!state.jobs.has(jobId)) agent.running.push(jobId);
+    state.jobs.set(jobId, job);
+    return;
+  }
+  const { status, endedAt, error } = job.end;
+  state.jobs.delete(jobId);
+  agent.running = agent.running.filter((id) => id !== jobId);
+  agent.lastEnd = { jobId, status, endedAt, error };
+  if (trigger === "schedule" && schedule !== undefined) scheduleOf(agent, schedule).lastError = error;
+}
+
+/** Whether a job that this schedule fired is still running. */
+export function isScheduleRunning(state: FleetState, agent: string, schedule: string): boolean {
+  return (state.agents.get(agent)?.running ?? []).some((id) => {
+    const start = state.jobs.get(id)?.start;
+    return start?.trigger === "schedule" && start.schedule === schedule;
+  });
+}
+
+function agentOf(state: FleetState, name: string): AgentState {
+  return entryOf(state.agents, name, newAgent);
+}
+
+function scheduleOf(agent: AgentState, name: string): ScheduleState {
+  return entryOf(agent.schedules, name, newSchedule);
+}
+
+function newAgent(): AgentState {
+  return { schedules: new Map(), running: [] };
+}
+
+function entryOf<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
+  let value = map.get(key);
+  if (value === undefined) {
+    value = create();
+    map.set(key, value);
+  }
+  return value;
+}

@@ -1,0 +1,100 @@
+import type { FleetEvent } from "../events/fleet.js";
+import type { ScheduleOutline } from "../events/outline.js";
+
+/** The first and last instant of an unbroken run of cron slots that all fired. */
+export type Span = [first: number, last: number];
+
+/** What a schedule remembers. It outlasts the schedule's place in the config. */
+export interface ScheduleState {
+  /** The outline last recorded. */
+  outline?: ScheduleOutline;
+  /** The next occurrence is the first after this instant. Absent until the first run, or until a cron is armed. */
+  cursor?: number;
+  /** Keeps a slot from firing again after the clock steps back. */
+  fired: Span[];
+  /** Set by enable and disable, until `enabled` changes in the config. */
+  switchedOn?: boolean;
+  skipReported: boolean;
+  lastRunAt?: string;
+  lastError?: string;
+}
+
+export type ScheduleEvent = Extract<FleetEvent, { type: `schedule.${string}` }>;
+
+const MOST_SPANS = 4;
+
+export function newSchedule(): ScheduleState {
+  return { fired: [], skipReported: false };
+}
+
+export function isEnabled(schedule: ScheduleState | undefined, outline: ScheduleOutline): boolean {
+  const configChanged = schedule?.outline !== undefined && schedule.outline.enabled !== outline.enabled;
+  return (configChanged ? undefined : schedule?.switchedOn) ?? outline.enabled;
+}
+
+export function reconfigure(schedule: ScheduleState, outline: ScheduleOutline): void {
+  const before = schedule.outline;
+  schedule.outline = outline;
+  if (!before) return;
+  if (before.enabled !== outline.enabled) schedule.switchedOn = undefined;
+  if (before.enabled !== outline.enabled || timingOf(before) !== timingOf(outline)) restart(schedule);
+}
+
+export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at: string): void {
+  switch (event.type) {
+    case "schedule.enabled":
+      schedule.switchedOn = true;
+      restart(schedule);
+      break;
+    case "schedule.disabled":
+      schedule.switchedOn = false;
+      schedule.skipReported = false;
+      break;
+    case "schedule.skipped":
+      schedule.skipReported = true;
+      break;
+    case "schedule.armed":
+      moveCursor(schedule, Date.parse(event.from));
+      break;
+    case "schedule.dropped":
+      moveCursor(schedule, Date.parse(event.through));
+      break;
+    case "schedule.fired": {
+      const isCron = schedule.outline?.type === "cron";
+      const cursor = Date.parse(isCron ? event.dueAt : at);
+      if (isCron) rememberSlot(schedule, cursor, event.missed === 0);
+      moveCursor(schedule, cursor);
+      schedule.lastRunAt = at;
+    }
+  }
+}
+
+function timingOf(outline: ScheduleOutline): string {
+  return outline.type === "cron" ? `${outline.cron} ${outline.timezone}` : outline.type;
+}
+
+/** A cron owes nothing for slots from before it was switched on or changed. An interval counts from its last run. */
+function restart(schedule: ScheduleState): void {
+  const lastRunAt = schedule.outline?.type === "interval" ? schedule.lastRunAt : undefined;
+  moveCursor(schedule, lastRunAt === undefined ? undefined : Date.parse(lastRunAt));
+}
+
+function moveCursor(schedule: ScheduleState, cursor: number | undefined): void {
+  schedule.cursor = cursor;
+  schedule.skipReported = false;
+}
+
+function rememberSlot({ fired, cursor }: ScheduleState, slot: number, followsLast: boolean): void {
+  const current = followsLast ? fired.find(([, last]) => last === cursor) : undefined;
+  if (current) {
+    current[1] = slot;
+    return;
+  }
+  fired.push([slot, slot]);
+  fired.sort(([a], [b]) => a - b);
+  if (fired.length <= MOST_SPANS) return;
+  // Joining two spans can only forbid more slots. The pair is chosen so that the coming ones stay open.
+  const index = fired[0]?.[0] === slot ? fired.length - 2 : 0;
+  const pair = fired.slice(index, index + 2).flat();
+  fired.splice(index, 2, [Math.min(...pair), Math.max(...pair)]);
+}

@@ -1,0 +1,49 @@
+export interface FileInfo {
+  /** Tells one file from another that took its name. */
+  id: string;
+  size: number;
+  modifiedMs: number;
+  isDirectory: boolean;
+}
+
+export interface OpenFile {
+  info(): FileInfo;
+  /** Gives fewer bytes only at the end of the file. */
+  read(offset: number, length: number): Buffer;
+  /** One write to the end of the file. Throws if it was cut short. */
+  append(bytes: Buffer): void;
+  sync(): void;
+  close(): void;
+}
+
+/**
+ * The file system, as the store and the services use it. Whatever is created is private to the user.
+ * A missing path gives `undefined` or nothing; every other failure throws.
+ */
+export interface Disk {
+  open(path: string, mode: "read" | "append" | "create"): OpenFile | undefined;
+  stat(path: string): FileInfo | undefined;
+  readFile(path: string): Buffer | undefined;
+  writeFile(path: string, content: Buffer | string): void;
+  /** Readers see the old content or the new, never a part. Not synced: for caches. */
+  replaceFile(path: string, content: Buffer | string): void;
+  list(directory: string): string[];
+  /** Makes its parents too. False if it was there already. */
+  makeDirectory(path: string): boolean;
+  syncDirectory(path: string): void;
+  remove(path: string): void;
+  /** Runs synchronous work under the path's lock, which can have two holders and so only saves effort. */
+  withLock<Result>(path: string, work: () => Result): Promise<Result>;
+  /** A hint that the file changed, which may never come. It does not keep the process alive. */
+  watch(path: string, onChange: () => void): () => void;
+}
+
+/** Runs `work` on the open file and closes it. `undefined` if there is no such file. */
+export function withFile<Result>(disk: Disk, path: string, work: (file: OpenFile) => Result): Result | undefined {
+  const file = disk.open(path, "read");
+  try {
+    return file && work(file);
+  } finally {
+    file?.close();
+  }
+}

@@ -1,0 +1,217 @@
+import { randomUUID } from "node:crypto";
+import { dirname, join } from "node:path";
+import { InvalidArgumentError, systemCode, toError } from "../errors/base.js";
+import { CommitOutcomeUnknownError, LedgerUnavailableError } from "../errors/ledger.js";
+import { type Actor, type Commit, isoTime } from "../events/commit.js";
+import { bestEffort } from "./cache-file.js";
+import { BEGINNING, type Link, type Position, reaches, readChain, readCommitAt } from "./chain.js";
+import type { Clock } from "./clock.js";
+import { encodeCommit, LARGEST_COMMIT_BYTES, TORN_MARK } from "./commit-line.js";
+import type { Disk, FileInfo, OpenFile } from "./disk.js";
+import { Fold, type LedgerKind } from "./fold.js";
+import { Followers } from "./followers.js";
+import { KeyIndex } from "./key-index.js";
+import { NEWLINE } from "./lines.js";
+
+export interface LedgerOptions {
+  path: string;
+  disk: Disk;
+  clock: Clock;
+  by: Actor;
+}
+
+/** Gives the events to commit, none if there is nothing to do, or throws a refusal. It may be called again. */
+export type Decide<State, Event> = (state: State, now: number) => Event[];
+
+export interface Found<Event> {
+  event: Event;
+  commit: Commit<Event>;
+}
+
+const LOST_RACE = Symbol("lost race");
+
+/** An append-only file of hash-chained commits, and the state folded from it. See docs/ledger.md. */
+export class Ledger<State, Event extends { type: string }> {
+  readonly path: string;
+  readonly #fold: Fold<State, Event>;
+  readonly #index: KeyIndex<Event>;
+  readonly #followers: Followers;
+  /** The file as it was when last read to its end. Absent until it has been seen to exist. */
+  #seen: FileInfo | undefined;
+  #isNameDurable = false;
+
+  constructor(
+    private readonly kind: LedgerKind<State, Event>,
+    private readonly options: LedgerOptions,
+  ) {
+    const { path, disk, clock } = options;
+    const cache = join(dirname(path), "cache");
+    const directory = join(cache, `index-v${kind.keysVersion}`);
+    this.path = path;
+    this.#fold = new Fold(kind, disk, path, cache);
+    this.#index = new KeyIndex({ disk, ledgerPath: path, directory, keysOf: kind.keysOf });
+    this.#followers = new Followers(disk, clock, path, () => bestEffort(() => this.#hasChanged()) ?? true);
+  }
+
+  /** The position of the state that was last read. */
+  get head(): Position {
+    return this.#fold.head;
+  }
+
+  /** The current state. It is updated in place by later reads and commits. */
+  read(): State {
+    try {
+      if (this.#hasChanged()) this.#withFile("read", (file) => this.#catchUp(file));
+      if (this.#fold.isSnapshotDue) this.#saveCaches();
+      return this.#fold.state;
+    } catch (error) {
+      throw this.#explained(error);
+    }
+  }
+
+  /** Resolves once the events are on disk, with no commit if `decide` found nothing to do. */
+  async commit(decide: Decide<State, Event>): Promise<Commit<Event> | undefined> {
+    for (;;) {
+      // A long catch-up happens here, before the lock is taken.
+      this.read();
+      try {
+        const result = await this.options.disk.withLock(this.path, () =>
+          this.#withFile(this.#seen ? "append" : "create", (file) => this.#attempt(file, decide)),
+        );
+        if (result !== LOST_RACE) return result;
+      } catch (error) {
+        throw this.#explained(error);
+      }
+    }
+  }
+
+  /** The events that have this key, newest first, as of the last read. */
+  *find(key: string, head = this.head): Generator<Found<Event>> {
+    if (head.seq === 0) return;
+    const file = this.#open("read");
+    try {
+      for (const offset of this.#index.offsets(file, head, key, head.offset)) {
+        const commit = readCommitAt<Event>(file, offset, head.offset) ?? this.#throwDamage(file);
+        for (const event of commit.events.toReversed()) {
+          if (this.kind.keysOf(event).includes(key)) yield { event, commit };
+        }
+      }
+    } finally {
+      file.close();
+    }
+  }
+
+  /** The commits after a position, oldest first, as of the last read. */
+  *commitsAfter(position: Position): Generator<Link<Event>> {
+    if (position.seq >= this.head.seq) return;
+    const file = this.#open("read");
+    try {
+      yield* readChain<Event>(file, this.path, position, this.head.offset);
+    } finally {
+      file.close();
+    }
+  }
+
+  /** Calls `wake` when there may be new commits, until the returned function is called. `wake` must do no more. */
+  follow(wake: () => void): () => void {
+    return this.#followers.add(wake);
+  }
+
+  #attempt(file: OpenFile, decide: Decide<State, Event>): Commit<Event> | undefined | typeof LOST_RACE {
+    const { disk, clock, by } = this.options;
+    const { id: fileId, size } = this.#catchUp(file).info;
+    const { state, head, format } = this.#fold;
+    const now = clock.now();
+    const events = decide(state, now);
+    if (events.length === 0) {
+      // "Already done" may rest on a commit whose writer died before its fsync.
+      this.#writeDurably(file);
+      return undefined;
+    }
+    for (const event of events) this.kind.validate(event);
+    const id = randomUUID().slice(-12);
+    const raised = format < this.kind.format ? this.kind.format : undefined;
+    const line = encodeCommit({ seq: head.seq + 1, prev: head.sum, at: isoTime(now), id, by, events, format: raised });
+    const isTorn = size > head.offset && file.read(size - 1, 1)[0] !== NEWLINE;
+    const bytes = Buffer.from(isTorn ? `${TORN_MARK}\n${line}` : line);
+    if (bytes.length > LARGEST_COMMIT_BYTES) {
+      throw new InvalidArgumentError(`A commit of ${bytes.length} bytes is over the limit of ${LARGEST_COMMIT_BYTES}.`);
+    }
+    this.#writeDurably(file, bytes);
+
+    const winner = this.#catchUp(file).first;
+    if (disk.stat(this.path)?.id !== fileId) {
+      throw new CommitOutcomeUnknownError(this.path, "the file was replaced or removed during the write");
+    }
+    return winner?.id === id ? winner : LOST_RACE;
+  }
+
+  #writeDurably(file: OpenFile, bytes?: Buffer): void {
+    try {
+      if (bytes) file.append(bytes);
+      file.sync();
+      // Whoever created the file may have died before syncing its directory.
+      if (!this.#isNameDurable) this.options.disk.syncDirectory(dirname(this.path));
+      this.#isNameDurable = true;
+    } catch (error) {
+      throw new CommitOutcomeUnknownError(this.path, error);
+    }
+  }
+
+  #catchUp(file: OpenFile): { info: FileInfo; first?: Commit<Event> } {
+    const fold = this.#fold;
+    if (fold.head === BEGINNING) fold.restore(file);
+    const info = file.info();
+    if (isSameFile(info, this.#seen) && info.size === fold.head.offset) return { info };
+    if (!reaches(file, fold.head)) {
+      throw new LedgerUnavailableError(this.path, `was replaced or cut short: it no longer has commit ${fold.head.seq}.`);
+    }
+    let first: Commit<Event> | undefined;
+    for (const link of readChain<Event>(file, this.path, fold.head, info.size)) {
+      fold.apply(link);
+      first ??= link.commit;
+    }
+    this.#seen = info;
+    if (first) this.#followers.wake();
+    return { info, first };
+  }
+
+  #saveCaches(): void {
+    this.#fold.saveSnapshot();
+    this.#withFile("read", (file) => this.#index.update(file, this.head));
+  }
+
+  #hasChanged(): boolean {
+    return !isSameFile(this.options.disk.stat(this.path), this.#seen);
+  }
+
+  /** An indexed line no longer reads as a commit. Reading from the start names the line. */
+  #throwDamage(file: OpenFile): never {
+    for (const _ of readChain(file, this.path, BEGINNING, this.head.offset));
+    throw new LedgerUnavailableError(this.path, "changed while it was being read.");
+  }
+
+  #open(mode: "read" | "append" | "create"): OpenFile {
+    const file = this.options.disk.open(this.path, mode);
+    if (!file) throw new LedgerUnavailableError(this.path, "has vanished.");
+    return file;
+  }
+
+  #withFile<Result>(mode: "read" | "append" | "create", work: (file: OpenFile) => Result): Result {
+    const file = this.#open(mode);
+    try {
+      return work(file);
+    } finally {
+      file.close();
+    }
+  }
+
+  #explained(error: unknown): unknown {
+    if (!systemCode(error)) return error;
+    return new LedgerUnavailableError(this.path, `cannot be used: ${toError(error).message}`, error);
+  }
+}
+
+function isSameFile(a: FileInfo | undefined, b: FileInfo | undefined): boolean {
+  return a?.id === b?.id && a?.size === b?.size && a?.modifiedMs === b?.modifiedMs;
+}

@@ -1,0 +1,39 @@
+import type { OpenFile } from "./disk.js";
+
+export const NEWLINE = 0x0a;
+
+export interface Block {
+  bytes: Buffer;
+  offset: number;
+  /** `lines` ends in a newline. The others are part of one line: the file's last, or one past the limit. */
+  kind: "lines" | "unfinished" | "overlong";
+}
+
+export interface BlockLimits {
+  /** The size of an ordinary read. */
+  readBytes: number;
+  longestLine: number;
+}
+
+/** Reads a range of a file in blocks that are cut at newlines, with bounded memory whatever the file holds. */
+export function* readBlocks(file: OpenFile, start: number, end: number, limits: BlockLimits): Generator<Block> {
+  let offset = start;
+  let wanted = limits.readBytes;
+  while (offset < end) {
+    const bytes = file.read(offset, Math.min(wanted, end - offset));
+    const whole = bytes.lastIndexOf(NEWLINE) + 1;
+    if (whole > 0) {
+      yield { bytes: bytes.subarray(0, whole), offset, kind: "lines" };
+      offset += whole;
+      wanted = limits.readBytes;
+    } else if (bytes.length < wanted) {
+      yield { bytes, offset, kind: "unfinished" };
+      return;
+    } else if (wanted < limits.longestLine) {
+      wanted = Math.min(wanted * 4, limits.longestLine);
+    } else {
+      yield { bytes, offset, kind: "overlong" };
+      offset += bytes.length;
+    }
+  }
+}
