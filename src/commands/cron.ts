@@ -1,25 +1,35 @@
 import { Cron } from "croner";
 
-const calculators = new Map<string, Cron>();
+interface Calculator {
+  cron: Cron;
+  /** The scheduler asks the same question on every check, and its answer holds until the slot comes. */
+  last?: { after: number; slot: number };
+}
+
+const calculators = new Map<string, Calculator>();
 const MOST_CALCULATORS = 20_000;
 
 /** The first slot of a five-field pattern after an instant, if there is one. Throws on a bad pattern or zone. */
 export function nextSlot(pattern: string, timezone: string, after: number): number | undefined {
-  const slot = calculator(pattern, timezone).nextRun(new Date(after))?.getTime();
-  if (slot !== undefined && slot <= after) {
-    throw new RangeError(`The cron pattern "${pattern}" gave a next time that is not after ${after}`);
-  }
+  const calculator = calculatorFor(pattern, timezone);
+  const { cron, last } = calculator;
+  if (last && last.after <= after && after < last.slot) return last.slot;
+  const slot = cron.nextRun(new Date(after))?.getTime();
+  if (slot === undefined) return undefined;
+  if (slot <= after) throw new RangeError(`The cron pattern "${pattern}" gave a next time that is not after ${after}`);
+  calculator.last = { after, slot };
   return slot;
 }
 
-function calculator(pattern: string, timezone: string): Cron {
+function calculatorFor(pattern: string, timezone: string): Calculator {
   const key = `${timezone} ${pattern}`;
-  let cron = calculators.get(key);
-  if (!cron) {
+  let calculator = calculators.get(key);
+  if (!calculator) {
     // Vixie cron's rules: `5/10` is a step, and `30 2,14 * * *` runs once for each time whatever daylight saving does.
-    cron = new Cron(pattern, { timezone, mode: "5-part", sloppyRanges: true, fixedTimeRule: "no-wildcard" });
+    const cron = new Cron(pattern, { timezone, mode: "5-part", sloppyRanges: true, fixedTimeRule: "no-wildcard" });
     if (calculators.size >= MOST_CALCULATORS) calculators.clear();
-    calculators.set(key, cron);
+    calculator = { cron };
+    calculators.set(key, calculator);
   }
-  return cron;
+  return calculator;
 }

@@ -7,9 +7,6 @@ export const MOST_MISSED_SLOTS = 10_000;
 
 type Memory = Pick<ScheduleState, "cursor" | "fired">;
 
-// The scheduler asks for every schedule on every check, and the answer changes only when the cursor moves.
-const lastAnswers = new WeakMap<CronOutline, { after: number; slot: number | undefined }>();
-
 /** The oldest occurrence that has not been dealt with. It is in the past when the schedule is overdue. */
 export function nextOccurrence(outline: TimedOutline, { cursor, fired }: Memory, now: number): number | undefined {
   if (outline.type === "cron") return nextUnfiredSlot(outline, fired, cursor ?? now);
@@ -49,12 +46,7 @@ function lastSlotThrough(outline: CronOutline, fired: Span[], first: number, unt
 }
 
 function nextUnfiredSlot(outline: CronOutline, fired: Span[], after: number): number | undefined {
-  let answer = lastAnswers.get(outline);
-  if (answer?.after !== after) {
-    answer = { after, slot: nextSlot(outline.cron, outline.timezone, after) };
-    lastAnswers.set(outline, answer);
-  }
-  const { slot } = answer;
+  const slot = nextSlot(outline.cron, outline.timezone, after);
   const span = slot !== undefined && fired.find(([first, last]) => first <= slot && slot <= last);
   return span ? nextUnfiredSlot(outline, fired, span[1]) : slot;
 }

@@ -50,6 +50,7 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
     return arm(now, "clock_stepped_back");
   }
 
+  if (memory.skipReported && reasonToSkip(state, agent, outline)) return WAIT;
   const dueAt = nextOccurrence(outline, memory, now);
   if (dueAt === undefined || dueAt > now) return { action: "wait", until: dueAt };
 
@@ -58,10 +59,7 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
     const { count, last } = occurrencesThrough(outline, memory, dueAt, watchingSince - 1);
     return record({ type: "schedule.dropped", agent, schedule, through: isoTime(last), missed: count });
   }
-  if (reason) {
-    if (memory.skipReported) return WAIT;
-    return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason });
-  }
+  if (reason) return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason });
   const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
   return { action: "fire", occurrence: { dueAt: last, missed: count - 1, cursor } };
 }

@@ -18,8 +18,16 @@ export function startSupervisor(state: FleetState, command: StartSupervisor): Fl
   throw new SupervisorRunningError(state.supervisor.process.pid, state.supervisor.since, incumbent === "alive");
 }
 
-export function requestSupervisorStop(state: FleetState, process: ProcessIdentity, timeoutMs: number): FleetEvent[] {
-  return isSupervising(state, process) ? [{ type: "supervisor.stop_requested", process, timeoutMs }] : [];
+/** A later request can only shorten the wait for jobs. */
+export function requestSupervisorStop(
+  { supervisor }: FleetState,
+  process: ProcessIdentity,
+  timeoutMs: number,
+): FleetEvent[] {
+  const isSooner = timeoutMs < (supervisor?.stopTimeoutMs ?? Number.POSITIVE_INFINITY);
+  return isSameProcess(supervisor?.process, process) && isSooner
+    ? [{ type: "supervisor.stop_requested", process, timeoutMs }]
+    : [];
 }
 
 export function stopSupervisor(

@@ -10,6 +10,11 @@ export class LedgerError extends FleetManagerError {
   }
 }
 
+/** Whether trying again cannot help. A full disk or a shortage of descriptors may pass. */
+export function isLedgerLost(error: unknown): boolean {
+  return error instanceof LedgerError && error.cause === undefined;
+}
+
 export class LedgerDamagedError extends LedgerError {
   readonly line: number;
 

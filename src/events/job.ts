@@ -34,7 +34,7 @@ export const jobStarted = z.strictObject({
   timeoutMs: z.optional(z.number()),
   bypassedLimit: z.optional(z.literal(true)),
   session: z.optional(session),
-  /** The gated wrapper. Absent when the job could not start, and then it ends in the same commit. */
+  /** The gated wrapper. Absent when there was none to spawn, and then the job ends in the same commit. */
   process: z.optional(processIdentity),
   watcher: processIdentity,
 });

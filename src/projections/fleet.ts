@@ -116,6 +116,11 @@ export function isScheduleRunning(state: FleetState, agent: string, schedule: st
   });
 }
 
+/** The id of the running job that is writing to this chat session. */
+export function jobInSession(state: FleetState, sessionId: string): string | undefined {
+  return [...state.jobs.values()].find(({ start }) => start.session?.id === sessionId)?.start.jobId;
+}
+
 function agentOf(state: FleetState, name: string): AgentState {
   return entryOf(state.agents, name, newAgent);
 }

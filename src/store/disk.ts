@@ -30,6 +30,7 @@ export interface Disk {
   list(directory: string): string[];
   /** Makes its parents too. False if it was there already. */
   makeDirectory(path: string): boolean;
+  makePrivate(directory: string): void;
   syncDirectory(path: string): void;
   remove(path: string): void;
   /** Runs synchronous work under the path's lock, which can have two holders and so only saves effort. */

@@ -164,7 +164,10 @@ export class Ledger<State, Event extends { type: string }> {
     const info = file.info();
     if (isSameFile(info, this.#seen) && info.size === fold.head.offset) return { info };
     if (!reaches(file, fold.head)) {
-      throw new LedgerUnavailableError(this.path, `was replaced or cut short: it no longer has commit ${fold.head.seq}.`);
+      throw new LedgerUnavailableError(
+        this.path,
+        `was replaced or cut short: it no longer has commit ${fold.head.seq}.`,
+      );
     }
     let first: Commit<Event> | undefined;
     for (const link of readChain<Event>(file, this.path, fold.head, info.size)) {

@@ -6,7 +6,7 @@ import type { Disk, FileInfo, OpenFile } from "./disk.js";
 const { O_RDONLY, O_RDWR, O_APPEND, O_CREAT } = fs.constants;
 const FLAGS = { read: O_RDONLY, append: O_RDWR | O_APPEND, create: O_RDWR | O_APPEND | O_CREAT };
 export const PRIVATE_FILE = 0o600;
-export const PRIVATE_DIRECTORY = 0o700;
+const PRIVATE_DIRECTORY = 0o700;
 
 let locking: typeof import("./lock.js") | undefined;
 
@@ -30,6 +30,7 @@ export const systemDisk: Disk = {
   },
   list: (directory) => unlessMissing(() => fs.readdirSync(directory)) ?? [],
   makeDirectory: (path) => fs.mkdirSync(path, { recursive: true, mode: PRIVATE_DIRECTORY }) !== undefined,
+  makePrivate: (directory) => fs.chmodSync(directory, PRIVATE_DIRECTORY),
   syncDirectory(path) {
     const directory = openFile(fs.openSync(path, O_RDONLY));
     try {

@@ -1,0 +1,60 @@
+import { randomUUID } from "node:crypto";
+import type { JobSession } from "../../events/job.js";
+import { findTranscript, transcriptFolder, transcriptPath } from "../transcripts/location.js";
+import { savedTotals } from "../transcripts/totals.js";
+import { findClaude, SDK_PACKAGE } from "./claude-binary.js";
+import { claudeSettings } from "./claude-settings.js";
+import type { Invocation, InvocationRequest } from "./program.js";
+
+export function invokeClaude(request: InvocationRequest): Invocation {
+  const { agent, env, folder, disk, from } = request;
+  const program = findClaude(agent.runtime, env);
+  if (!program) {
+    const alternative = agent.runtime === "sdk" ? `, or \`npm install ${SDK_PACKAGE}\` beside herdbook` : "";
+    return {
+      obstacle: `\`claude\` is not on PATH. Install it with \`npm install -g @anthropic-ai/claude-code\`${alternative}`,
+    };
+  }
+  const session = sessionFor(request);
+  if (!session) return { obstacle: `Claude Code has no transcript of session ${from?.sessionId}` };
+
+  // Anyone on the machine can read a command line, so prompts and MCP credentials go in private files.
+  const inputFile = (name: string, content: string | undefined) => {
+    if (content === undefined) return undefined;
+    disk.writeFile(folder.input(name), content);
+    return folder.input(name);
+  };
+  const { mcpServers, plugins = [], ...settings } = claudeSettings(agent);
+  const options: [string, string | number | string[] | undefined][] = [
+    ["permission-mode", settings.permissionMode],
+    ["model", settings.model],
+    ["max-turns", settings.maxTurns],
+    ["tools", settings.tools],
+    ["allowedTools", settings.allowedTools],
+    ["disallowedTools", settings.disallowedTools],
+    ["setting-sources", settings.settingSources],
+    ["system-prompt-file", inputFile("system-prompt", settings.systemPrompt)],
+    ["mcp-config", inputFile("mcp.json", mcpServers && JSON.stringify({ mcpServers }))],
+    ["resume", from?.sessionId],
+    ["session-id", session.id === from?.sessionId ? undefined : session.id],
+  ];
+  const argv = [
+    ...[program, "--print", "--output-format=stream-json", "--verbose"],
+    ...options.flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${[value].flat().join(",")}`)),
+    ...plugins.map(({ path, skipMcpDiscovery }) => `--plugin-dir${skipMcpDiscovery ? "-no-mcp" : ""}=${path}`),
+    ...(from?.fork ? ["--fork-session"] : []),
+  ];
+  return { argv, session };
+}
+
+/** The id is chosen here, so that it is on record however the job ends. */
+function sessionFor({ cwd, env, disk, from }: InvocationRequest): JobSession | undefined {
+  const folder = transcriptFolder(cwd, env);
+  const id = randomUUID();
+  const fresh = { id, transcript: transcriptPath(folder, id) };
+  if (!from) return fresh;
+  const transcript = findTranscript(disk, folder, from.sessionId);
+  if (!transcript) return undefined;
+  const origin = { from: from.sessionId, usageBefore: savedTotals(disk, transcript) };
+  return from.fork ? { ...fresh, ...origin } : { id: from.sessionId, transcript, ...origin };
+}

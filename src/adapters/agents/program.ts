@@ -1,0 +1,53 @@
+import type { ResolvedAgent } from "../../config/types.js";
+import type { JobOutcome, JobSession } from "../../events/job.js";
+import type { Disk } from "../../store/disk.js";
+import type { Json } from "../json-lines.js";
+import type { RunFolder } from "../processes/run-folder.js";
+
+export type OutputType = "stdout" | "stderr" | "assistant" | "tool" | "system";
+
+export interface Output {
+  type: OutputType;
+  /** Ends in a newline, unless it is a piece of a very long line or the program's last words had none. */
+  text: string;
+  isError?: boolean;
+  /** Only where the program says when. */
+  at?: string;
+}
+
+export interface InvocationRequest {
+  agent: ResolvedAgent;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  folder: RunFolder;
+  disk: Disk;
+  /** A chat session to go on from. */
+  from?: { sessionId: string; fork: boolean };
+}
+
+/** How to run the program, or why it cannot be run. The prompt goes on its stdin. */
+export type Invocation = { argv: string[]; session?: JobSession } | { obstacle: string };
+
+export type ProgramOutcome = Omit<JobOutcome, "endedAt" | "exitCode" | "termination">;
+
+/** Reads one run's records in order, and then says how it went. */
+export interface Verdict {
+  read(record: Json): void;
+  /** With no exit code, the program was killed or lost. */
+  finish(exitCode: number | undefined): ProgramOutcome;
+  readonly finalOutput: string;
+}
+
+/** A program that prints one JSON record a line. */
+export interface Protocol {
+  outputsOf(record: Json): Output[];
+  verdict(session: JobSession | undefined, disk: Disk): Verdict;
+}
+
+export interface AgentProgram {
+  invoke(request: InvocationRequest): Invocation;
+  /** What a job with no prompt is given. */
+  defaultPrompt?: string;
+  /** Absent where the output is plain text. */
+  protocol?: Protocol;
+}

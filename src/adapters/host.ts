@@ -1,0 +1,25 @@
+import { type Clock, systemClock } from "../store/clock.js";
+import type { Disk } from "../store/disk.js";
+import { systemDisk } from "../store/system-disk.js";
+import type { SpawnWatcher } from "./processes/detached-watcher.js";
+import type { SpawnGated } from "./processes/gate.js";
+import { linuxProcesses } from "./processes/linux.js";
+import { macosProcesses } from "./processes/macos.js";
+import { ProcessTable } from "./processes/process-table.js";
+
+/** The machine, as services see it. They are handed it, so that a test can run them on another. */
+export interface Host {
+  clock: Clock;
+  disk: Disk;
+  processes: ProcessTable;
+  spawnGated: SpawnGated;
+  spawnWatcher: SpawnWatcher;
+}
+
+export const systemHost: Host = {
+  clock: systemClock,
+  disk: systemDisk,
+  processes: new ProcessTable(process.platform === "darwin" ? macosProcesses() : linuxProcesses, process.pid),
+  spawnGated: async (request) => (await import("./processes/gate.js")).spawnGated(request),
+  spawnWatcher: async (stateDir) => (await import("./processes/detached-watcher.js")).spawnWatcher(stateDir),
+};

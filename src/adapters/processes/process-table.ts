@@ -1,0 +1,77 @@
+import type { Liveness, ProcessIdentity } from "../../events/process-identity.js";
+
+/** A living process. Zombies are left out. */
+export interface ProcessRow {
+  pid: number;
+  parent: number;
+  /** The session on Linux and the process group on macOS. A detached process leads both. */
+  group: number;
+  start: string;
+}
+
+/** How one operating system shows its processes. */
+export interface ProcessSource {
+  /** What makes this machine's pids meaningful. */
+  scope(): Pick<ProcessIdentity, "boot" | "namespace">;
+  row(pid: number): ProcessRow | undefined;
+  rows(): ProcessRow[];
+  /** Those of the pids whose environment has this `NAME=value`. */
+  withVariable(pids: number[], assignment: string): Set<number>;
+  /** False only if there is certainly no such process. */
+  mayExist(pid: number): boolean;
+  signal(pid: number, signal: NodeJS.Signals): void;
+}
+
+/** The one place that says who a process is, whether it lives, and what it started. */
+export class ProcessTable {
+  #self: ProcessIdentity | undefined;
+  #scope: ReturnType<ProcessSource["scope"]> | undefined;
+
+  constructor(
+    private readonly source: ProcessSource,
+    private readonly ownPid: number,
+  ) {}
+
+  get self(): ProcessIdentity {
+    this.#self ??= this.identify(this.ownPid);
+    if (!this.#self) throw new Error("This process is not in the process table. Is /proc mounted?");
+    return this.#self;
+  }
+
+  identify(pid: number): ProcessIdentity | undefined {
+    const row = this.source.row(pid);
+    this.#scope ??= this.source.scope();
+    return row && { pid, start: row.start, ...this.#scope };
+  }
+
+  liveness({ pid, start, boot, namespace }: ProcessIdentity): Liveness {
+    if (boot !== this.self.boot) return "dead";
+    if (namespace !== this.self.namespace) return "unknown";
+    const row = this.source.row(pid);
+    if (row) return row.start === start ? "alive" : "dead";
+    return this.source.mayExist(pid) ? "unknown" : "dead";
+  }
+
+  /**
+   * A leader with all that it started, parents first. Descent alone misses a child whose parent has exited,
+   * so its group counts too, as does any process that inherited the marker variable or is `known` from an earlier look.
+   */
+  family(leader: ProcessIdentity, marker: string, known: ProcessRow[] = []): ProcessRow[] {
+    if (leader.boot !== this.self.boot || leader.namespace !== this.self.namespace) return [];
+    const rows = this.source.rows().filter(({ pid }) => pid !== this.ownPid);
+    const pids = rows.map(({ pid }) => pid);
+    const marked = this.source.withVariable(pids, marker);
+    const isKnown = (row: ProcessRow) =>
+      [leader, ...known].some(({ pid, start }) => pid === row.pid && start === row.start);
+    const members = new Set(rows.filter((row) => marked.has(row.pid) || isKnown(row)));
+    // A group's number can be reused once it is empty, so it counts only while it has a proven member.
+    const ownsGroup = [...members].some(({ group }) => group === leader.pid);
+    if (ownsGroup) for (const row of rows) if (row.group === leader.pid) members.add(row);
+    for (const { pid } of members) for (const row of rows) if (row.parent === pid) members.add(row);
+    return [...members].sort((a, b) => Number(b.pid === leader.pid) - Number(a.pid === leader.pid));
+  }
+
+  signal(pid: number, signal: NodeJS.Signals): void {
+    this.source.signal(pid, signal);
+  }
+}

@@ -1,0 +1,45 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { bestEffort } from "../../store/cache-file.js";
+import type { Disk } from "../../store/disk.js";
+
+const LONGEST_FOLDER_NAME = 200;
+
+export function checkSessionId(sessionId: string): string {
+  if (typeof sessionId === "string" && /^[A-Za-z0-9-]{1,200}$/.test(sessionId)) return sessionId;
+  throw new InvalidArgumentError(`Invalid session id ${JSON.stringify(sessionId)}: use only letters, digits and -.`);
+}
+
+/** The folder in which Claude Code keeps the transcripts of a working directory. Others can share it. */
+export function transcriptFolder(cwd: string, env: NodeJS.ProcessEnv): string {
+  const home = env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), ".claude");
+  return resolve(cwd, home, "projects", folderName(realDirectory(cwd)));
+}
+
+export function transcriptPath(folder: string, sessionId: string): string {
+  return join(folder, `${checkSessionId(sessionId)}.jsonl`);
+}
+
+/** A session can be resumed from any directory, and its transcript stays where it began. */
+export function findTranscript(disk: Disk, folder: string, sessionId: string): string | undefined {
+  const exists = (path: string) => bestEffort(() => disk.stat(path)) !== undefined;
+  const expected = transcriptPath(folder, sessionId);
+  if (exists(expected)) return expected;
+  const projects = join(folder, "..");
+  const folders = bestEffort(() => disk.list(projects)) ?? [];
+  return folders.map((name) => transcriptPath(join(projects, name), sessionId)).find(exists);
+}
+
+export function realDirectory(path: string): string {
+  return bestEffort(() => realpathSync.native(path)) ?? path;
+}
+
+function folderName(realPath: string): string {
+  const name = realPath.replace(/[^A-Za-z0-9]/g, "-");
+  if (name.length <= LONGEST_FOLDER_NAME) return name;
+  let hash = 0;
+  for (let index = 0; index < realPath.length; index++) hash = (Math.imul(hash, 31) + realPath.charCodeAt(index)) | 0;
+  return `${name.slice(0, LONGEST_FOLDER_NAME)}-${Math.abs(hash).toString(36)}`;
+}

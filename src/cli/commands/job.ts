@@ -1,0 +1,43 @@
+import { explainFailure, metadataOf } from "../../fleet/jobs/metadata.js";
+import { observeJob } from "../../fleet/jobs/queries.js";
+import { entryOfOutput } from "../../fleet/logs/entries.js";
+import { outputSoFar } from "../../fleet/logs/stream.js";
+import { fields, localTime } from "../format.js";
+import { costText, durationText, jobJson, statusText } from "../job-view.js";
+import { logLines } from "../log-lines.js";
+import { type FleetOptions, openStore } from "../open.js";
+import { jsonLine, print, printJson, write } from "../terminal.js";
+
+export async function job(options: FleetOptions & { logs?: boolean }, jobId: string): Promise<void> {
+  const store = openStore(options, "job");
+  const found = await observeJob(store, jobId);
+  const job = metadataOf(store, found);
+  const { usage } = job;
+  if (options.json && !options.logs) return printJson({ job: jobJson(job) });
+  const cached = usage && usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
+  const details = fields({
+    Job: job.id,
+    Agent: job.agent,
+    Status: statusText(job),
+    Error: job.error && explainFailure(store, found),
+    Trigger: [job.trigger_type, job.schedule].filter(Boolean).join(" "),
+    Started: localTime(job.started_at),
+    [found.end ? "Took" : "Running for"]: durationText(job),
+    "Exit status": job.exit_code,
+    Directory: job.working_directory,
+    Session: job.session_id,
+    Turns: usage?.num_turns,
+    Tokens: usage && `${usage.input_tokens} in, ${usage.output_tokens} out, ${cached} cached`,
+    Cost: costText(job),
+    "Denied tools": job.denied_tools.join(", "),
+    Prompt: job.prompt,
+    Summary: job.summary,
+    Output: found.end?.reason === "not_started" ? undefined : job.output_file,
+  });
+  if (!options.logs) return print(details);
+  await write(options.json ? jsonLine({ job: jobJson(job) }) : `${details}\n\n`);
+  for await (const outputs of outputSoFar(store, found)) {
+    const entries = outputs.map((output) => entryOfOutput(found, output));
+    if (!(await write(logLines(entries, options.json)))) return;
+  }
+}

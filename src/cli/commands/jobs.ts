@@ -1,0 +1,35 @@
+import type { JobStatus } from "../../events/job.js";
+import { listJobs } from "../../fleet/jobs/queries.js";
+import { localTime, table } from "../format.js";
+import { costText, durationText, jobJson, statusText } from "../job-view.js";
+import { type FleetOptions, knownAgent, openStore } from "../open.js";
+import { note, print, printJson } from "../terminal.js";
+
+interface JobsOptions extends FleetOptions {
+  agent?: string;
+  /** herdctl has `pending`, which no job here ever is. */
+  status?: JobStatus | "pending";
+  limit: number;
+  before?: string;
+}
+
+export async function jobs(options: JobsOptions): Promise<void> {
+  const { status, limit, before: cursor } = options;
+  const store = openStore(options, "jobs");
+  const agent = await knownAgent(options, store, options.agent);
+  const page =
+    status === "pending" ? { jobs: [], nextCursor: null } : await listJobs(store, { agent, status, limit, cursor });
+  if (options.json) return printJson({ jobs: page.jobs.map(jobJson), limit, nextCursor: page.nextCursor });
+  if (page.jobs.length === 0) return print(agent || status || cursor ? "No jobs match." : "No jobs yet.");
+  const rows = page.jobs.map((job) => [
+    job.id,
+    job.agent,
+    statusText(job),
+    [job.trigger_type, job.schedule].filter(Boolean).join(" "),
+    localTime(job.started_at),
+    durationText(job),
+    costText(job),
+  ]);
+  print(table(["JOB", "AGENT", "STATUS", "TRIGGER", "STARTED", "TOOK", "COST"], rows));
+  if (page.nextCursor) note(`For older jobs, add --before ${page.nextCursor}`);
+}

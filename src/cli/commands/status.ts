@@ -1,0 +1,89 @@
+import type { FleetOutline } from "../../commands/configure.js";
+import { ConfigurationError } from "../../errors/config.js";
+import { requireAgent } from "../../fleet/agent-names.js";
+import { observe } from "../../fleet/jobs/orphans.js";
+import { livingSupervisor, outlineOf, recordedOutline } from "../../fleet/outline.js";
+import { type AgentInfo, agentInfoOf, type FleetStatus, fleetStatusOf } from "../../fleet/status.js";
+import type { FleetStore } from "../../fleet/store.js";
+import type { FleetState } from "../../projections/fleet.js";
+import { duration, fields, plural, relativeTime, table } from "../format.js";
+import { type FleetOptions, loadConfig, openStore, warn } from "../open.js";
+import { nextRunText, scheduleTable } from "../schedule-view.js";
+import { colors, oneLine, print, printJson } from "../terminal.js";
+
+export async function status(options: FleetOptions, agentName?: string): Promise<void> {
+  const store = openStore(options, "status");
+  const outline = await currentOutline(options, store);
+  const { state } = await observe(store);
+  const now = Date.now();
+  const fleet = fleetStatusOf(state, outline.agents, livingSupervisor(store, state), now);
+  if (agentName !== undefined) {
+    const agent = agentInfoOf(state, ...requireAgent(outline.agents, agentName), now);
+    return options.json ? printJson({ agent }) : printAgent(agent, fleet);
+  }
+  const agents = Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now));
+  if (options.json) return printJson({ fleet: { name: outline.name ?? null, ...fleet }, agents });
+  printFleet(outline.name ?? "The fleet", fleet, agents, state);
+}
+
+/** A running fleet is shown as its supervisor loaded it, and a stopped one as its config now stands. */
+export async function currentOutline(options: FleetOptions, store: FleetStore): Promise<FleetOutline> {
+  const state = store.ledger.read();
+  const running = livingSupervisor(store, state) && recordedOutline(state);
+  if (running) return running;
+  try {
+    return outlineOf(await loadConfig(options, store));
+  } catch (error) {
+    const recorded = error instanceof ConfigurationError && recordedOutline(state);
+    if (!recorded) throw error;
+    warn(`Showing the fleet as it was last recorded. ${error.message}`);
+    return recorded;
+  }
+}
+
+function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state: FleetState): void {
+  const { counts, scheduler, uptimeSeconds, lastError } = fleet;
+  const detail = scheduler.pid ? ` (pid ${scheduler.pid}, up ${duration(Math.max(1, uptimeSeconds ?? 0) * 1000)})` : "";
+  const totals = [
+    plural(counts.totalAgents, "agent"),
+    plural(counts.totalSchedules, "schedule"),
+    `${plural(counts.runningJobs, "job")} running`,
+  ];
+  print(`${colors.stdout.bold(oneLine(name))} is ${fleet.state}${detail}: ${totals.join(", ")}`);
+  if (lastError) print(colors.stdout.red(`${lastError}.`));
+  if (agents.length === 0) return;
+
+  const rows = agents.map((agent) => {
+    const last = state.agents.get(agent.qualifiedName)?.lastEnd;
+    const [next] = agent.schedules
+      .filter(({ nextRunAt }) => nextRunAt)
+      .sort((a, b) => (`${a.nextRunAt}` < `${b.nextRunAt}` ? -1 : 1));
+    const jobs = `${agent.runningCount}/${agent.maxConcurrent}`;
+    const lastJob = last && `${last.status} ${relativeTime(last.endedAt)}`;
+    return [agent.qualifiedName, agent.status, jobs, lastJob, next && `${nextRunText(next, fleet)} (${next.name})`];
+  });
+  print(`\n${table(["AGENT", "STATUS", "JOBS", "LAST JOB", "NEXT RUN"], rows)}`);
+  const failures = agents.filter(({ errorMessage }) => errorMessage);
+  const lines = failures.map((agent) =>
+    oneLine(`${agent.qualifiedName}: ${agent.lastJobId} failed: ${agent.errorMessage}`),
+  );
+  if (lines.length > 0) print(`\n${lines.join("\n")}`);
+}
+
+function printAgent(agent: AgentInfo, fleet: FleetStatus): void {
+  print(
+    fields({
+      Agent: agent.qualifiedName,
+      Description: agent.description,
+      Status: agent.status,
+      Error: agent.errorMessage,
+      Runtime: agent.runtime,
+      Model: agent.model,
+      Directory: agent.working_directory,
+      Jobs: `${agent.runningCount} of ${agent.maxConcurrent} running`,
+      "Current job": agent.currentJobId,
+      "Last job": agent.lastJobId,
+    }),
+  );
+  if (agent.schedules.length > 0) print(`\n${scheduleTable(agent.schedules, fleet)}`);
+}

@@ -1,0 +1,123 @@
+#!/usr/bin/env node
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { lazily, runProgram } from "./program.js";
+
+const program = new Command("herdbook")
+  .description("Run coding agents unattended, with every step recorded in a ledger.")
+  .version(manifest.version)
+  .showHelpAfterError("Add --help to see the usage.")
+  .exitOverride()
+  .addHelpText(
+    "after",
+    "\nExit status: 0 success, 1 failure, 2 usage error.\nTo begin: herdbook init && herdbook start",
+  );
+
+function command(parent: Command, usage: string, description: string, ...examples: string[]): Command {
+  const created = parent.command(usage).description(description).option("--json", "print JSON");
+  const lines = examples.map((example) => `\n  herdbook ${example}`).join("");
+  return examples.length > 0 ? created.addHelpText("after", `\nExamples:${lines}`) : created;
+}
+
+const configOption = () => new Option("-c, --config <path>", "the config file, or a folder to search upward from");
+
+function fleetCommand(usage: string, description: string, ...examples: string[]): Command {
+  return command(program, usage, description, ...examples)
+    .addOption(configOption())
+    .option("-s, --state <path>", "the state directory (default: .herdctl beside the config)");
+}
+
+const wholeNumber = (least: number) => (value: string) => {
+  if (/^\d{1,15}$/.test(value) && Number(value) >= least) return Number(value);
+  throw new InvalidArgumentError(`Expected a whole number of ${least} or more.`);
+};
+
+const init = command(program, "init", "write a herdctl.yaml that runs as it is", "init --name my-fleet")
+  .option("-n, --name <name>", "the fleet's name (default: this folder's)")
+  .option("-f, --force", "overwrite an existing file")
+  .option("-y, --yes", "accepted for herdctl's sake: init asks nothing")
+  .action(lazily(async () => (await import("./commands/init.js")).initFleet));
+init
+  .command("fleet")
+  .description("the same as init")
+  .action(lazily(async () => (await import("./commands/init.js")).initFleet));
+
+fleetCommand("start", "supervise the fleet in the foreground, and show its log", "start", "start --for 10m")
+  .option("--for <duration>", "fire schedules for this long, let running jobs finish, and exit")
+  .option("-v, --verbose", "show debug entries too")
+  .addOption(new Option("--web").hideHelp())
+  .addOption(new Option("--web-port <port>").hideHelp())
+  .addHelpText("after", "\nCtrl-C gives running jobs 30 s and then cancels them. A second Ctrl-C cancels them at once.")
+  .action(lazily(async () => (await import("./commands/start.js")).start));
+
+fleetCommand("stop", "stop the running fleet, from any terminal", "stop --timeout 300")
+  .option("-t, --timeout <seconds>", "how long running jobs get before they are cancelled", wholeNumber(0), 30)
+  .option("-f, --force", "kill the supervisor at once, and leave its jobs running")
+  .action(lazily(async () => (await import("./commands/stop.js")).stop));
+
+fleetCommand(
+  "status [agent]",
+  "show the fleet, or one agent with its schedules",
+  "status",
+  "status reviewer --json",
+).action(lazily(async () => (await import("./commands/status.js")).status));
+
+fleetCommand(
+  "trigger <agent>",
+  "run an agent now, stream its output, and exit 0 or 1 with it",
+  'trigger reviewer --prompt "Review the last commit"',
+  "trigger reviewer --schedule nightly --detach",
+)
+  .option("-S, --schedule <name>", "use this schedule's prompt and settings")
+  .option("-p, --prompt <text>", "the prompt, or - to read it from stdin")
+  .addOption(new Option("-d, --detach", "print the job's id and return").conflicts("wait"))
+  .option("-w, --wait", "wait for the job to end (the default)")
+  .option("-q, --quiet", "do not show the job's output")
+  .addHelpText("after", "\nCtrl-C cancels the job. A second Ctrl-C kills it.")
+  .action(lazily(async () => (await import("./commands/trigger.js")).trigger));
+
+fleetCommand("jobs", "list jobs, newest first", "jobs --status failed", "jobs --agent reviewer --limit 100")
+  .option("-a, --agent <name>", "only this agent's")
+  .addOption(
+    new Option("-S, --status <status>", "only these").choices([
+      "running",
+      "completed",
+      "failed",
+      "cancelled",
+      "pending",
+    ]),
+  )
+  .option("-l, --limit <count>", "how many", wholeNumber(1), 20)
+  .option("--before <id>", "only jobs that started before this one")
+  .action(lazily(async () => (await import("./commands/jobs.js")).jobs));
+
+fleetCommand("job <id>", "show one job: its outcome, session, usage and cost", "job job-2027-01-04-k3x9ab --logs")
+  .option("-L, --logs", "print its whole output too")
+  .action(lazily(async () => (await import("./commands/job.js")).job));
+
+fleetCommand("logs [agent]", "show job output and what the fleet did", "logs reviewer -n 200", "logs -f")
+  .option("-f, --follow", "keep showing new entries (with --job, until it ends)")
+  .option("--job <id>", "only this job's")
+  .option("-n, --lines <count>", "how many past entries", wholeNumber(0), 50)
+  .action(lazily(async () => (await import("./commands/logs.js")).logs));
+
+fleetCommand("history [agent]", "show the ledger's last events, oldest first", "history -n 100 --json")
+  .option("--job <id>", "only this job's")
+  .option("-n, --lines <count>", "how many events", wholeNumber(1), 50)
+  .action(lazily(async () => (await import("./commands/history.js")).history));
+
+fleetCommand("cancel <id>", "stop a job and every process that it started", "cancel job-2027-01-04-k3x9ab --yes")
+  .option("-f, --force", "send SIGKILL at once, not 10 s after SIGTERM")
+  .option("-y, --yes", "do not ask (it asks only at a terminal)")
+  .action(lazily(async () => (await import("./commands/cancel.js")).cancel));
+
+const config = program.command("config").description("check or show the config");
+command(config, "validate", "check the config and every file that it names", "config validate -c fleets/prod.yaml")
+  .addOption(configOption())
+  .option("--fix", "accepted for herdctl's sake: each message already says what to change")
+  .action(lazily(async () => (await import("./commands/config.js")).validate));
+command(config, "show", "print each agent's merged settings, with variables unfilled and credentials hidden")
+  .addOption(configOption())
+  .action(lazily(async () => (await import("./commands/config.js")).show));
+
+runProgram(program);

@@ -1,0 +1,22 @@
+import { type Command, CommanderError } from "commander";
+
+/** Gives the exit status, where that is not 0. */
+type Handler<Options> = (options: Options, ...operands: string[]) => Promise<number | undefined> | Promise<void>;
+
+/** An action whose code is loaded only when it runs. */
+export function lazily<Options>(load: () => Promise<Handler<Options>>) {
+  return async function (this: Command): Promise<void> {
+    const handler = await load();
+    process.exitCode = (await handler(this.optsWithGlobals() as Options, ...this.args)) ?? 0;
+  };
+}
+
+export function runProgram(program: Command): void {
+  // A closed pipe or terminal must not crash a supervisor. Commands that stream see it in what `write` gives.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  program.parseAsync().catch(async (error: unknown) => {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    const { reportFailure } = await import("./failure.js");
+    process.exitCode = reportFailure(error, process.argv.includes("--json"));
+  });
+}

@@ -1,0 +1,62 @@
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { invalidConfig } from "../errors/config.js";
+import type { Reporter } from "./findings.js";
+import { type Data, isData } from "./layer.js";
+import { readTextFile } from "./text-file.js";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const VARIABLE = /(\$?)\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
+
+/** The values of the `.env` beside the root config. The process's own environment is left as it is. */
+export async function readDotenv(directory: string): Promise<Environment> {
+  const file = join(directory, ".env");
+  // A folder of that name is usually a Python environment.
+  if (!existsSync(file) || statSync(file).isDirectory()) return {};
+  const content = readTextFile(file);
+  if ("fault" in content) throw invalidConfig([{ file, path: "", message: content.fault }], file);
+  const { parse } = await import("dotenv");
+  return parse(content.text);
+}
+
+/** Fills in `${VAR}` and `${VAR:-default}` in every text value. An empty variable counts as set. */
+export function fillVariables(data: Data, env: Environment, report: Reporter): Data {
+  const path: (string | number)[] = [];
+
+  const fillText = (text: string) =>
+    text.replace(VARIABLE, (whole, dollar: string, name: string, fallback?: string) => {
+      // Only in `command`, where a shell's own `${name}` is common. In a prompt, `$${PRICE}` is an amount of money.
+      const isCommand = path[0] === "command";
+      if (dollar && isCommand) return whole.slice(1);
+      const value = Object.hasOwn(env, name) ? (env[name] ?? fallback) : fallback;
+      if (value !== undefined) return dollar + value;
+      const escapeHint = isCommand ? `, or write $\${${name}} to leave it to the program` : "";
+      const remedy = `Set it in the environment or .env, or give a default with \${${name}:-value}${escapeHint}`;
+      report.error([...path], `the variable ${name} is not set. ${remedy}`);
+      return whole;
+    });
+
+  const fillAt = (key: string | number, value: unknown): unknown => {
+    path.push(key);
+    const filled = fill(value);
+    path.pop();
+    return filled;
+  };
+
+  const fill = (value: unknown): unknown => {
+    if (typeof value === "string") return value.includes("${") ? fillText(value) : value;
+    if (Array.isArray(value)) return value.map((item, index) => fillAt(index, item));
+    if (!isData(value)) return value;
+    const filled: Data = {};
+    for (const key of Object.keys(value)) filled[key] = fillAt(key, value[key]);
+    return filled;
+  };
+
+  return fill(data) as Data;
+}
+
+export function resolvePath(baseDir: string, path: string, env: Environment): string {
+  return resolve(baseDir, /^~(?:\/|$)/.test(path) ? (env.HOME ?? homedir()) + path.slice(1) : path);
+}

@@ -1,0 +1,34 @@
+import type * as z from "zod/mini";
+import { docker, inheritable, workingDirectory } from "./agent-schema.js";
+import { anyBlock, block, count, filledText, flag, listOf, name, oneOf, optionals, text } from "./values.js";
+
+export const agentReference = block({ path: filledText, ...optionals({ overrides: anyBlock }) });
+export const fleetReference = block({ path: filledText, ...optionals({ name, overrides: anyBlock }) });
+
+/** The entries of `agents` and `fleets` are checked one by one, as they are loaded. */
+export const fleetSchema = block(
+  optionals({
+    version: count,
+    fleet: block(optionals({ name: text, description: text })),
+    defaults: block(inheritable),
+    agents: listOf(anyBlock, "expected a list of agents, each `- path: FILE` or `- name: NAME` with its settings"),
+    fleets: listOf(anyBlock, "expected a list of sub-fleets, each `- path: FILE`"),
+    docker,
+    working_directory: workingDirectory,
+    web: block(
+      optionals({
+        enabled: flag,
+        port: count,
+        host: text,
+        session_expiry_hours: count,
+        open_browser: flag,
+        tool_results: flag,
+        message_grouping: oneOf(["separate", "grouped"]),
+      }),
+    ),
+    webhooks: block(optionals({ enabled: flag, port: count, secret_env: text })),
+    chat: anyBlock,
+  }),
+);
+
+export type FleetConfig = Omit<z.output<typeof fleetSchema>, "agents" | "fleets">;

@@ -1,0 +1,87 @@
+import { type ConfigProblem, invalidConfig } from "../errors/config.js";
+import type { YamlFile } from "./yaml-file.js";
+import type { KeyPath } from "./yaml-positions.js";
+
+export type Data = Record<string, unknown>;
+
+/** One source of settings: a file, or a block of one such as `defaults` or `overrides`. */
+export interface Layer {
+  data: Data;
+  /** Absent for settings that were given as an object. */
+  file?: YamlFile;
+  /** Where in the file the block is. */
+  at: KeyPath;
+  /** What its relative paths are relative to. */
+  baseDir: string;
+}
+
+const MOST_VALUES = 2_000_000;
+const DEEPEST_NESTING = 64;
+
+export function isData(value: unknown): value is Data {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A layer with its own copy of the data. A key with nothing after it counts as absent, and so unsets nothing. */
+export function layerOf(raw: unknown, baseDir: string, file?: YamlFile): Layer {
+  const refuse = (message: string) =>
+    invalidConfig([{ file: file?.path, line: file?.lineOf([]), path: "", message }], file?.path);
+  let values = 0;
+  const copy = (value: unknown, depth: number): unknown => {
+    // Aliases let a few lines stand for billions of values, or for a loop.
+    if (++values > MOST_VALUES) throw refuse(`has more than the limit of ${MOST_VALUES} values`);
+    if (depth > DEEPEST_NESTING) throw refuse(`is nested deeper than the limit of ${DEEPEST_NESTING} levels`);
+    if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
+    if (!isData(value)) return value;
+    const data: Data = {};
+    for (const key of Object.keys(value)) {
+      if (key === "__proto__") throw refuse("__proto__ cannot be used as a key");
+      // Top-level `x-` keys are a place to keep anchors.
+      const isAnchorHolder = depth === 0 && key.startsWith("x-");
+      if (value[key] != null && !isAnchorHolder) data[key] = copy(value[key], depth + 1);
+    }
+    return data;
+  };
+  const data = copy(raw, 0);
+  if (!isData(data)) throw refuse("expected keys and values, such as `name: value`");
+  return { data, file, at: [], baseDir };
+}
+
+/** The block at a path, as a layer of its own: one, or none if there is no such block. */
+export function within(layer: Layer, path: KeyPath, baseDir = layer.baseDir): Layer[] {
+  const data = valueAt(layer.data, path);
+  return isData(data) ? [{ data, file: layer.file, at: [...layer.at, ...path], baseDir }] : [];
+}
+
+/** Later layers win. Blocks merge key by key, and lists are replaced. */
+export function merge(layers: Layer[]): Data {
+  return layers.reduce<Data>((merged, { data }) => mergeData(merged, data), {});
+}
+
+function mergeData(low: Data, high: Data): Data {
+  const merged = Object.assign({}, low);
+  for (const key of Object.keys(high)) {
+    const [under, over] = [low[key], high[key]];
+    merged[key] = isData(under) && isData(over) ? mergeData(under, over) : over;
+  }
+  return merged;
+}
+
+export function valueAt(data: unknown, path: KeyPath): unknown {
+  return path.reduce(
+    (value, key) =>
+      typeof value === "object" && value && Object.hasOwn(value, key) ? (value as Data)[key] : undefined,
+    data,
+  );
+}
+
+/** The layer whose value at this path wins. */
+export function supplierOf(layers: Layer[], path: KeyPath): Layer | undefined {
+  return layers.findLast(({ data }) => valueAt(data, path) !== undefined);
+}
+
+export function problemAt({ file, at }: Layer, path: KeyPath, message: string): ConfigProblem {
+  const full = [...at, ...path];
+  const key = full.map((part, index) => (typeof part === "number" ? `[${part}]` : index ? `.${part}` : part)).join("");
+  return { file: file?.path, line: file?.lineOf(full), path: key, message };
+}

@@ -1,0 +1,163 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import type * as z from "zod/mini";
+import { ConfigurationError, invalidConfig } from "../errors/config.js";
+import { FLEET_DOCKER_KEYS } from "./agent-schema.js";
+import { findConfig } from "./discover.js";
+import { type Environment, readDotenv, resolvePath } from "./environment.js";
+import { Findings } from "./findings.js";
+import { agentReference, type FleetConfig, fleetReference, fleetSchema } from "./fleet-schema.js";
+import { isData, type Layer, layerOf, merge, supplierOf, valueAt, within } from "./layer.js";
+import { resolveAgent } from "./resolve-agent.js";
+import { respellFleet } from "./respell.js";
+import { readTextFile } from "./text-file.js";
+import type { LoadedAgent, LoadedFleet } from "./types.js";
+import { warnOfUnusedFleetKeys } from "./unused-keys.js";
+import { validate } from "./validate.js";
+import { isName, NAME_EXPECTED } from "./values.js";
+import { YamlFile } from "./yaml-file.js";
+
+/** Loads a fleet with its agents and sub-fleets, or throws one error that lists every fault. */
+export async function loadFleet(path?: string, processEnv: Environment = process.env): Promise<LoadedFleet> {
+  const configPath = findConfig(path);
+  const configDir = dirname(configPath);
+  const dotenv = await readDotenv(configDir);
+  const content = readTextFile(configPath);
+  if ("fault" in content) throw invalidConfig([{ file: configPath, path: "", message: content.fault }], configPath);
+
+  const loader = new Loader({ ...dotenv, ...processEnv }, configPath);
+  const root = loader.readFleet(parseLayer(configPath, content.text), [], []);
+  if (root) loader.loadMembers(root, []);
+  const { agents, findings } = loader;
+  findings.throwErrors(configPath);
+  const resolved = Array.from(agents.values(), ({ config }) => config);
+  const config = { fleet: root?.settings ?? {}, agents: resolved, configPath, configDir, warnings: findings.warnings };
+  return { config, agents, dotenv, defaults: root?.defaults ?? [] };
+}
+
+interface Fleet {
+  file: Layer;
+  layers: Layer[];
+  settings: FleetConfig;
+  /** Inherited and its own, lowest first. */
+  defaults: Layer[];
+}
+
+class Loader {
+  readonly agents = new Map<string, LoadedAgent>();
+  readonly findings = new Findings();
+  readonly #fleetFiles: Set<string>;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly rootPath: string,
+  ) {
+    this.#fleetFiles = new Set([realpathSync(rootPath)]);
+  }
+
+  readFleet(file: Layer, overrides: Layer[], inherited: Layer[]): Fleet | undefined {
+    const layers = [file, ...overrides].map((layer) => respellFleet(layer, this.findings));
+    const report = this.findings.about(file, layers);
+    const written = merge(layers);
+    // An entry's variables are filled in after its own merge, which may override them.
+    for (const key of ["agents", "fleets"]) {
+      const entries = written[key];
+      if (Array.isArray(entries)) written[key] = entries.map((entry) => (isData(entry) ? {} : entry));
+    }
+    const checked = validate(fleetSchema, written, this.env, report);
+    if (!checked) return undefined;
+    const { agents: _agents, fleets: _fleets, ...settings } = checked;
+    warnOfUnusedFleetKeys(settings, report);
+    const isolation = layers.flatMap((layer) =>
+      layer.data.docker ? { ...layer, data: { docker: layer.data.docker } } : [],
+    );
+    const defaults = [...inherited, ...isolation, ...layers.flatMap((layer) => within(layer, ["defaults"]))];
+    return { file, layers, settings, defaults };
+  }
+
+  loadMembers(fleet: Fleet, fleetPath: string[]): void {
+    for (const entry of entriesOf(fleet, "agents")) this.#loadAgent(entry, fleet, fleetPath);
+    const siblings = new Set<string>();
+    for (const entry of entriesOf(fleet, "fleets")) this.#loadSubFleet(entry, fleet, fleetPath, siblings);
+  }
+
+  #loadAgent(entry: Layer, { defaults }: Fleet, fleetPath: string[]): void {
+    const isInline = !("path" in entry.data || "overrides" in entry.data);
+    const own = isInline ? entry : this.#follow(entry, agentReference)?.file;
+    if (!own) return;
+    const overrides = isInline ? [] : within(entry, ["overrides"], own.baseDir);
+    if (!isInline) this.#refuseFleetDockerKeys(own);
+    const configPath = own.file?.path ?? this.rootPath;
+    const agent = resolveAgent({ defaults, own, overrides, fleetPath, configPath }, this.env, this.findings);
+    if (!agent) return;
+    const { qualifiedName } = agent.config;
+    const rival = this.agents.get(qualifiedName)?.config;
+    if (rival)
+      this.findings.about(entry).error([], `"${qualifiedName}" already names an agent, in ${rival.configPath}`);
+    else this.agents.set(qualifiedName, agent);
+  }
+
+  #loadSubFleet(entry: Layer, parent: Fleet, fleetPath: string[], siblings: Set<string>): void {
+    const report = this.findings.about(entry);
+    const target = this.#follow(entry, fleetReference);
+    if (!target) return;
+    const { file, reference, path } = target;
+    const realPath = realpathSync(path);
+    if (this.#fleetFiles.has(realPath)) {
+      report.error(
+        ["path"],
+        `${path} is already part of this fleet. A fleet file can be used once, and not in a cycle`,
+      );
+      return;
+    }
+    this.#fleetFiles.add(realPath);
+    const fleet = this.readFleet(file, within(entry, ["overrides"], file.baseDir), parent.defaults);
+    if (!fleet) return;
+    const name = reference.name ?? fleet.settings.fleet?.name ?? basename(file.baseDir);
+    if (!isName(name) || siblings.has(name)) {
+      const fault = siblings.has(name) ? "another sub-fleet has that name" : NAME_EXPECTED;
+      report.error([], `the sub-fleet is named "${name}": ${fault}. Give this entry a \`name\` of its own`);
+      return;
+    }
+    siblings.add(name);
+    this.loadMembers(fleet, [...fleetPath, name]);
+  }
+
+  /** Reads the file that an entry's `path` names. */
+  #follow<Reference extends { path: string }>(entry: Layer, schema: z.ZodMiniType<Reference>) {
+    const report = this.findings.about(entry);
+    const written = isData(entry.data.overrides) ? { ...entry.data, overrides: {} } : entry.data;
+    const reference = validate(schema, written, this.env, report);
+    if (!reference) return undefined;
+    const path = resolvePath(entry.baseDir, reference.path, this.env);
+    const content = readTextFile(path);
+    if ("fault" in content) return void report.error(["path"], `${path} ${content.fault}`);
+    try {
+      return { reference, path, file: parseLayer(path, content.text) };
+    } catch (error) {
+      if (!(error instanceof ConfigurationError)) throw error;
+      return void this.findings.add(...error.validationErrors);
+    }
+  }
+
+  #refuseFleetDockerKeys(agentFile: Layer): void {
+    if (!agentFile.data.docker) return;
+    for (const key of [...Object.keys(FLEET_DOCKER_KEYS), "base_image"]) {
+      if (valueAt(agentFile.data, ["docker", key]) === undefined) continue;
+      const remedy = "set it in the fleet's file, under defaults.docker or this agent's overrides";
+      this.findings
+        .about(agentFile)
+        .error(["docker", key], `an agent's own file may not widen its container: ${remedy}`);
+    }
+  }
+}
+
+function parseLayer(path: string, text: string): Layer {
+  const file = new YamlFile(path, text);
+  return layerOf(file.data, dirname(path), file);
+}
+
+function entriesOf({ layers }: Fleet, key: "agents" | "fleets"): Layer[] {
+  const layer = supplierOf(layers, [key]);
+  return layer ? (layer.data[key] as unknown[]).flatMap((_, index) => within(layer, [key, index])) : [];
+}

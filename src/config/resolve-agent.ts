@@ -1,0 +1,91 @@
+import type { AgentOutline } from "../events/outline.js";
+import { type AgentSettings, agentSchema } from "./agent-schema.js";
+import { type Environment, resolvePath } from "./environment.js";
+import type { Findings, Reporter } from "./findings.js";
+import { type Data, type Layer, merge, supplierOf, valueAt } from "./layer.js";
+import { resolveSchedule } from "./resolve-schedule.js";
+import { respellAgent } from "./respell.js";
+import { unenforceableRestriction } from "./restrictions.js";
+import type { LoadedAgent, ResolvedAgent } from "./types.js";
+import { warnOfUnusedAgentKeys } from "./unused-keys.js";
+import { validate } from "./validate.js";
+import type { KeyPath } from "./yaml-positions.js";
+
+export interface AgentSource {
+  defaults: Layer[];
+  own: Layer;
+  overrides: Layer[];
+  fleetPath: string[];
+  configPath: string;
+}
+
+/** Merges first and checks afterwards, so that an override is held to the same rules. Nothing if it has an error. */
+export function resolveAgent(source: AgentSource, env: Environment, findings: Findings): LoadedAgent | undefined {
+  const { own, fleetPath, configPath } = source;
+  const errorsBefore = findings.errorsSeen;
+  const ownLayers = [own, ...source.overrides].map((layer) => respellAgent(layer, findings));
+  const layers = [...source.defaults, ...ownLayers];
+  const report = findings.about(own, layers);
+  const written = merge(layers);
+  const ownData = merge(ownLayers);
+  if (ownData.command !== undefined) written.runtime = ownData.runtime ?? "command";
+  const settings = validate(agentSchema, written, env, report);
+  if (!settings) return undefined;
+  checkProgram(settings, report);
+  warnOfUnusedAgentKeys(settings, ownData, report);
+
+  const directory = settings.working_directory;
+  const directoryKey = typeof directory === "object" ? ["working_directory", "root"] : ["working_directory"];
+  const baseDir = (supplierOf(layers, directoryKey) ?? own).baseDir;
+  const workingDirectory = resolvePath(
+    baseDir,
+    typeof directory === "object" ? directory.root : (directory ?? "."),
+    env,
+  );
+  const runtime = settings.runtime ?? "sdk";
+
+  const schedules: ResolvedAgent["schedules"] = {};
+  const outline: AgentOutline = {
+    runtime,
+    maxConcurrent: settings.instances?.max_concurrent ?? 1,
+    description: writtenText(written, ["description"]),
+    model: runtime === "command" ? undefined : writtenText(written, ["model"]),
+    workingDirectory,
+    schedules: [],
+  };
+  for (const [name, scheduleSettings] of Object.entries(settings.schedules ?? {})) {
+    const resolved = resolveSchedule(name, scheduleSettings, settings, report);
+    if (!resolved) continue;
+    schedules[name] = resolved.schedule;
+    outline.schedules.push(resolved.outline);
+  }
+
+  const plugins = settings.plugins?.map((plugin) => {
+    const entry = typeof plugin === "string" ? { path: plugin } : plugin;
+    return { ...entry, type: "local" as const, path: resolvePath(workingDirectory, entry.path, env) };
+  });
+  const qualifiedName = [...fleetPath, settings.name].join(".");
+  const resolved = { runtime, working_directory: workingDirectory, plugins, schedules };
+  const config: ResolvedAgent = Object.assign(settings, resolved, { configPath, fleetPath, qualifiedName });
+
+  const restriction = unenforceableRestriction(config);
+  if (restriction) report.warn(restriction.key, `jobs of "${qualifiedName}" will not start: ${restriction.reason}`);
+  return findings.errorsSeen === errorsBefore ? { config, written, outline } : undefined;
+}
+
+export function writtenText(written: Data, path: KeyPath): string | undefined {
+  const value = valueAt(written, path);
+  return value === undefined ? undefined : String(value);
+}
+
+function checkProgram({ runtime, command, mcp_servers = {} }: AgentSettings, report: Reporter): void {
+  if (runtime === "command" && !command?.[0]) {
+    report.error(["command"], "expected a program and its arguments, such as [git, status], for `runtime: command`");
+  } else if (runtime !== "command" && command) {
+    report.error(["command"], `expected \`runtime: command\` beside it, but the runtime is ${runtime}`);
+  }
+  for (const [name, server] of Object.entries(mcp_servers)) {
+    const needed = (server.type ?? (server.url ? "http" : "stdio")) === "stdio" ? "command" : "url";
+    if (!server[needed]) report.error(["mcp_servers", name], `expected a \`${needed}\` for this server`);
+  }
+}

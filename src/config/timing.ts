@@ -1,0 +1,48 @@
+import { nextSlot } from "../commands/cron.js";
+import { toError } from "../errors/base.js";
+
+export const ZONE_EXPECTED = "expected an IANA time zone, such as Europe/Berlin or UTC";
+const CRON_EXPECTED = 'expected five cron fields (minute hour day month weekday), such as "0 9 * * MON-FRI", or @daily';
+const CRON_FORM = /^(?:@(?:yearly|annually|monthly|weekly|daily|midnight|hourly)|\S+(?: \S+){4})$/i;
+
+const knownZones = new Set(["UTC"]);
+const soundPatterns = new Set<string>();
+
+export function isTimeZone(timeZone: string): boolean {
+  try {
+    if (!knownZones.has(timeZone)) new Intl.DateTimeFormat("en", { timeZone });
+    knownZones.add(timeZone);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+let host: { tz: string | undefined; zone: string } | undefined;
+
+/** The machine's zone. Like the C library, it takes a `TZ` that names no zone for UTC. */
+export function hostTimeZone(): string {
+  const tz = process.env.TZ;
+  if (!host || host.tz !== tz) {
+    const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+    host = { tz, zone: timeZone && isTimeZone(timeZone) ? timeZone : "UTC" };
+  }
+  return host.zone;
+}
+
+export function tidyCron(pattern: string): string {
+  return pattern.trim().replace(/\s+/g, " ");
+}
+
+/** What is wrong with a tidied cron pattern, if anything. */
+export function cronFault(pattern: string): string | undefined {
+  if (soundPatterns.has(pattern)) return undefined;
+  if (!CRON_FORM.test(pattern) || pattern.includes(":")) return `${CRON_EXPECTED}, but found "${pattern}"`;
+  try {
+    if (nextSlot(pattern, "UTC", 0) === undefined) return `"${pattern}" names a date that never comes`;
+  } catch (error) {
+    return `${CRON_EXPECTED}, but "${pattern}" is not one (${toError(error).message.replace(/^CronPattern: /, "")})`;
+  }
+  soundPatterns.add(pattern);
+  return undefined;
+}

@@ -1,0 +1,57 @@
+import type { AgentSettings } from "./agent-schema.js";
+import type { Reporter } from "./findings.js";
+import type { FleetConfig } from "./fleet-schema.js";
+import { type Data, isData } from "./layer.js";
+import type { KeyPath } from "./yaml-positions.js";
+
+// Keys that herdctl accepts. They load, and each one that is set is reported by name.
+const UNUSED = {
+  fleet: ["web", "webhooks", "chat", "working_directory"],
+  agent: ["repo", "identity", "metadata_file", "hooks", "chat", "work_source"],
+  workingDirectory: ["auto_clone", "clone_depth", "default_branch"],
+  session: ["model"],
+  schedule: ["outputToFile", "work_source"],
+};
+
+const MODEL_KEYS = [
+  "model",
+  "system_prompt",
+  "max_turns",
+  "permission_mode",
+  "allowed_tools",
+  "setting_sources",
+  "mcp_servers",
+  "plugins",
+  "session",
+];
+
+const NOT_ACTED_ON = "is a herdctl key that herdbook does not act on";
+const NOT_FOR_COMMANDS = "has no effect on a `command` agent";
+
+export function warnOfUnusedFleetKeys(fleet: FleetConfig, report: Reporter): void {
+  warnOf(fleet, [], UNUSED.fleet, NOT_ACTED_ON, report);
+  if (fleet.docker) report.warn(["docker"], "is read as defaults.docker, although herdctl ignores it here");
+}
+
+/** `own` leaves out the defaults, which may well be meant for other kinds of agent. */
+export function warnOfUnusedAgentKeys(agent: AgentSettings, own: Data, report: Reporter): void {
+  const isCommand = agent.command !== undefined;
+  warnOf(agent, [], UNUSED.agent, NOT_ACTED_ON, report);
+  warnOf(agent.working_directory, ["working_directory"], UNUSED.workingDirectory, NOT_ACTED_ON, report);
+  warnOf(agent.session, ["session"], UNUSED.session, NOT_ACTED_ON, report);
+  if (isCommand) warnOf(own, [], MODEL_KEYS, NOT_FOR_COMMANDS, report);
+  for (const [name, schedule] of Object.entries(agent.schedules ?? {})) {
+    warnOf(schedule, ["schedules", name], UNUSED.schedule, NOT_ACTED_ON, report);
+    if (isCommand) warnOf(schedule, ["schedules", name], ["resume_session"], NOT_FOR_COMMANDS, report);
+    if (schedule.type === "webhook" || schedule.type === "chat") {
+      report.warn(["schedules", name, "type"], `a ${schedule.type} schedule runs only when it is triggered by name`);
+    }
+  }
+}
+
+function warnOf(data: unknown, at: KeyPath, keys: string[], message: string, report: Reporter): void {
+  if (!isData(data)) return;
+  for (const key of keys) {
+    if (data[key] !== undefined) report.warn([...at, key], message);
+  }
+}

@@ -1,0 +1,58 @@
+import { distance } from "fastest-levenshtein";
+import type * as z from "zod/mini";
+import { type Environment, fillVariables } from "./environment.js";
+import type { Reporter } from "./findings.js";
+import { type Data, isData, valueAt } from "./layer.js";
+import type { KeyPath } from "./yaml-positions.js";
+
+/** Fills in variables and checks the result. Gives nothing if it reported an error. */
+export function validate<Value>(
+  schema: z.ZodMiniType<Value>,
+  written: Data,
+  env: Environment,
+  report: Reporter,
+): Value | undefined {
+  const unfilled: string[] = [];
+  const filled = fillVariables(written, env, {
+    ...report,
+    error(path, message) {
+      unfilled.push(path.join("."));
+      report.error(path, message);
+    },
+  });
+  const result = schema.safeParse(filled);
+  if (result.success) return unfilled.length > 0 ? undefined : result.data;
+
+  const reportIssue = (issue: z.core.$ZodIssue, parent: KeyPath): void => {
+    const path = [...parent, ...(issue.path as KeyPath)];
+    const branch = issue.code === "invalid_union" && issue.errors.find(([first]) => first?.code !== "invalid_type");
+    if (branch) {
+      for (const inner of branch) reportIssue(inner, path);
+    } else if (issue.code === "unrecognized_keys") {
+      for (const key of issue.keys) report.error([...path, key], unknownKey(key, issue.message.split(" ")));
+    } else if (!unfilled.includes(path.join("."))) {
+      // The value as written, so that a message never shows what a variable holds.
+      report.error(path, `${issue.message}, but ${describe(valueAt(written, path), path)}`);
+    }
+  };
+  for (const issue of result.error.issues) reportIssue(issue, []);
+  return undefined;
+}
+
+function unknownKey(key: string, known: string[]): string {
+  const plain = (text: string) => text.toLowerCase().replace(/[-_ ]/g, "");
+  const farness = (candidate: string) => distance(plain(key), plain(candidate));
+  const [nearest] = known.toSorted((a, b) => farness(a) - farness(b));
+  if (nearest && farness(nearest) <= Math.max(2, key.length / 3)) return `unknown key. Did you mean "${nearest}"?`;
+  return `unknown key. Expected one of ${known.join(", ")}`;
+}
+
+function describe(value: unknown, path: KeyPath): string {
+  if (value === undefined) return "it is missing";
+  if (value === null) return "found nothing";
+  if (Array.isArray(value)) return "found a list";
+  if (isData(value)) return "found a block of keys";
+  if (path.includes("env") || path.includes("headers")) return `found a ${typeof value}`;
+  const text = String(value);
+  return `found ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}`;
+}

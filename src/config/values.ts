@@ -1,0 +1,54 @@
+import * as z from "zod/mini";
+import { DURATION_EXPECTED, parseDuration } from "./duration.js";
+
+/** What people type, and what `${VAR}` fills in, is read by what the key expects. */
+const lenient = <Schema extends z.ZodMiniType>(read: (value: unknown) => unknown, schema: Schema) =>
+  z.pipe(z.transform(read), schema);
+
+const asText = (value: unknown) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value);
+const asNumber = (value: unknown) => (typeof value === "string" && /^\d+(\.\d+)?$/.test(value.trim()) ? +value : value);
+const asBoolean = (value: unknown) => {
+  if (typeof value !== "string") return value;
+  return /^(?:true|yes|on)$/i.test(value) ? true : /^(?:false|no|off)$/i.test(value) ? false : value;
+};
+
+export const text = lenient(asText, z.string("expected text"));
+export const flag = lenient(asBoolean, z.boolean("expected true or false"));
+
+const COUNT_EXPECTED = "expected a whole number of 1 or more";
+export const count = lenient(asNumber, z.int(COUNT_EXPECTED).check(z.gte(1, COUNT_EXPECTED)));
+
+export const textWhere = (isValid: (value: string) => boolean, expected: string) =>
+  lenient(asText, z.string(expected).check(z.refine(isValid, expected)));
+
+export const filledText = textWhere((value) => value.trim() !== "", "expected text that is not empty");
+export const duration = textWhere((value) => parseDuration(value) !== undefined, DURATION_EXPECTED);
+
+export const NAME_EXPECTED = "expected a name of letters, digits, - and _ that starts with a letter or digit";
+export const isName = (value: string) => /^[a-zA-Z0-9][a-zA-Z0-9_-]{0,199}$/.test(value);
+export const name = textWhere(isName, NAME_EXPECTED);
+
+export const oneOf = <const Values extends readonly string[]>(values: Values) =>
+  z.enum(values, `expected one of ${values.join(", ")}`);
+
+export const listOf = <Item extends z.ZodMiniType>(item: Item, expected = "expected a list, such as [a, b]") =>
+  z.array(item, expected);
+
+const BLOCK_EXPECTED = "expected a block of keys and values";
+
+export const mapOf = <Value extends z.ZodMiniType>(value: Value) => z.record(z.string(), value, BLOCK_EXPECTED);
+
+/** A block whose content herdbook does not act on, and so does not check. */
+export const anyBlock = mapOf(z.unknown());
+
+type Shape = Record<string, z.ZodMiniType>;
+
+/** A block with known keys. For an unknown key, the issue's message lists the known ones. */
+export const block = <Keys extends Shape>(shape: Keys) =>
+  z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(" ") : BLOCK_EXPECTED),
+  });
+
+export function optionals<Keys extends Shape>(shape: Keys): { [Key in keyof Keys]: z.ZodMiniOptional<Keys[Key]> } {
+  return z.partial(z.object(shape)).shape as never;
+}

@@ -1,0 +1,109 @@
+import type { FleetOutline } from "../commands/configure.js";
+import { type Occurrence, switchSchedule } from "../commands/schedules.js";
+import type { Environment } from "../config/environment.js";
+import type { LoadedAgent, LoadedFleet } from "../config/types.js";
+import { JobStartError } from "../errors/fleet.js";
+import type { ScheduleOutline } from "../events/outline.js";
+import type { Job } from "../projections/job.js";
+import { requireAgent } from "./agent-names.js";
+import { type JobPlan, launch } from "./jobs/launch.js";
+import { type JobRequest, planJob, requireSchedule } from "./jobs/plan.js";
+import type { Watcher } from "./jobs/watcher.js";
+import { outlineOf, recordOutline } from "./outline.js";
+import type { FleetStore } from "./store.js";
+
+export type TriggerRequest = Omit<JobRequest, "agent" | "trigger"> & { bypassLimit?: boolean };
+
+interface Started {
+  job: Job;
+  plan: JobPlan;
+}
+
+/** A loaded config on its state directory: the part of a fleet that starts work. */
+export class Fleet {
+  outline: FleetOutline;
+  #isRecorded = false;
+  readonly #starts = new Set<Promise<Started>>();
+
+  /** `processEnv` is read anew for each job. */
+  constructor(
+    readonly store: FleetStore,
+    readonly watcher: Watcher,
+    public loaded: LoadedFleet,
+    private readonly processEnv: Environment,
+  ) {
+    this.outline = outlineOf(loaded);
+  }
+
+  get env(): Environment {
+    return { ...this.loaded.dotenv, ...this.processEnv };
+  }
+
+  replaceConfig(loaded: LoadedFleet): void {
+    this.loaded = loaded;
+    this.outline = outlineOf(loaded);
+    this.#isRecorded = false;
+  }
+
+  agent(name: string): LoadedAgent {
+    return requireAgent(this.loaded.agents, name)[1];
+  }
+
+  schedule(agentName: string, name: string): { agent: string; outline: ScheduleOutline } {
+    const agent = this.agent(agentName);
+    requireSchedule(agent, name);
+    const outline = agent.outline.schedules.find((schedule) => schedule.name === name) as ScheduleOutline;
+    return { agent: agent.config.qualifiedName, outline };
+  }
+
+  async record({ asSupervisor }: { asSupervisor: boolean }): Promise<void> {
+    if (asSupervisor || !this.#isRecorded) await recordOutline(this.store, this.outline, asSupervisor);
+    this.#isRecorded = true;
+  }
+
+  trigger(agentName: string, request: TriggerRequest): Promise<Started> {
+    const agent = this.agent(agentName);
+    const { bypassLimit } = request;
+    return this.start(() => ({
+      ...planJob(this.store, { ...request, agent, trigger: "manual" }, this.env),
+      bypassLimit,
+    }));
+  }
+
+  /** Starts a job by hand. One that cannot start is recorded as failed, and thrown. */
+  start(makePlan: () => JobPlan): Promise<Started> {
+    const started = this.#start(makePlan).finally(() => this.#starts.delete(started));
+    this.#starts.add(started);
+    return started;
+  }
+
+  /** Resolves when every job that has been asked for is either being watched or refused. */
+  async startsUnderWay(): Promise<void> {
+    await Promise.allSettled(this.#starts);
+  }
+
+  async #start(makePlan: () => JobPlan): Promise<Started> {
+    // First, so that a job that ended unwatched neither holds its slot nor hides its session.
+    await this.watcher.adoptOrphans();
+    const plan = makePlan();
+    await this.record({ asSupervisor: false });
+    const job = (await launch(this.store, this.watcher, plan)) as Job;
+    if (job.end) throw new JobStartError(job.start.jobId, job.start.agent, `${job.end.error}.`);
+    return { job, plan };
+  }
+
+  async fire(agentName: string, schedule: string, occurrence: Occurrence): Promise<void> {
+    const plan = planJob(this.store, { agent: this.agent(agentName), trigger: "schedule", schedule }, this.env);
+    await launch(this.store, this.watcher, { ...plan, occurrence });
+  }
+
+  async switchSchedule(agentName: string, name: string, on: boolean): Promise<void> {
+    const { agent, outline } = this.schedule(agentName, name);
+    await this.record({ asSupervisor: false });
+    await this.store.ledger.commit((state) => {
+      // A supervisor may be running with an older config, and it is that one's schedule which must switch.
+      const recorded = state.agents.get(agent)?.schedules.get(name)?.outline;
+      return switchSchedule(state, agent, recorded ?? outline, on);
+    });
+  }
+}

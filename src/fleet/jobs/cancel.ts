@@ -1,0 +1,63 @@
+import { changeWatcher, ended, requestStop } from "../../commands/jobs.js";
+import { JobCancelError } from "../../errors/fleet.js";
+import { isoTime } from "../../events/commit.js";
+import type { Job } from "../../projections/job.js";
+import type { FleetStore } from "../store.js";
+import { requireJob } from "./history.js";
+import type { Watcher } from "./watcher.js";
+
+export interface CancelJobResult {
+  jobId: string;
+  success: boolean;
+  terminationType: "graceful" | "forced" | "already_stopped";
+  canceledAt: string;
+}
+
+export interface Cancellation {
+  jobId: string;
+  graceMs: number;
+  /** Records a job whose processes cannot be seen from here as lost. */
+  abandonUnseen?: boolean;
+}
+
+/** How long past the grace period the job's own watcher is given, and then how long this process gives itself. */
+const PATIENCE_MS = 2000;
+const LAST_PATIENCE_MS = 8000;
+
+/** Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended. */
+export async function cancelJob(store: FleetStore, watcher: Watcher, request: Cancellation): Promise<CancelJobResult> {
+  const { jobId } = request;
+  const graceMs = Math.min(request.graceMs, Number.MAX_SAFE_INTEGER);
+  requireJob(store, jobId);
+  await watcher.adoptOrphans();
+  const wasRunning = !requireJob(store, jobId).end;
+  await store.ledger.commit((state) => requestStop(state, { jobId, reason: "cancelled", graceMs }));
+
+  let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
+  if (!job.end && store.runOf(job).inspect().state === "unknown") {
+    await abandon(store, job, request);
+  } else if (!job.end) {
+    // Its watcher is alive but not acting, as after Ctrl-Z.
+    await watcher.adopt([job]);
+  }
+  job = await watcher.waitForEnd(jobId, graceMs + LAST_PATIENCE_MS);
+  if (!job.end) throw new JobCancelError(jobId, "timeout", { message: `Job ${jobId} is still running after SIGKILL.` });
+  const terminationType = (wasRunning && job.end.termination) || "already_stopped";
+  return { jobId, success: true, terminationType, canceledAt: isoTime(store.host.clock.now()) };
+}
+
+async function abandon(store: FleetStore, job: Job, { jobId, abandonUnseen }: Cancellation): Promise<void> {
+  if (!abandonUnseen) {
+    const message =
+      `Job ${jobId} runs in another pid namespace, such as a container, and its watcher has not answered. ` +
+      "If it is gone, `herdbook cancel --force` records it as lost.";
+    throw new JobCancelError(jobId, "process_error", { message });
+  }
+  const error = "Its processes could not be seen, and it was declared lost";
+  await store.ledger.commit((state, now) => {
+    if (!state.jobs.has(jobId)) return [];
+    const adopted = changeWatcher(state, { jobId, from: job.watcher, to: store.host.processes.self });
+    return [...adopted, ended(job.start, { reason: "lost", endedAt: isoTime(now), error })];
+  });
+  store.folderOf(jobId).removeInputs();
+}

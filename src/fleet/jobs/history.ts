@@ -1,0 +1,68 @@
+import { JobNotFoundError } from "../../errors/fleet.js";
+import type { FleetEvent } from "../../events/fleet.js";
+import type { JobEnded, JobStatus } from "../../events/job.js";
+import { fleetKey } from "../../projections/fleet-keys.js";
+import { evolveJob, type Job, statusOf } from "../../projections/job.js";
+import type { Found } from "../../store/ledger.js";
+import type { FleetStore } from "../store.js";
+
+export interface JobFilter {
+  agent?: string;
+  status?: JobStatus;
+  /** Only jobs that started before this one. */
+  before?: Job;
+}
+
+/** A job as the ledger has it now. */
+export function requireJob(store: FleetStore, jobId: string): Job {
+  const job = store.ledger.read().jobs.get(jobId) ?? recordedJob(store, jobId);
+  if (!job) throw new JobNotFoundError(jobId);
+  return job;
+}
+
+/** A job as of the last read of the ledger. */
+export function recordedJob({ ledger }: FleetStore, jobId: string): Job | undefined {
+  const found: Found<FleetEvent>[] = [];
+  for (const entry of ledger.find(fleetKey.job(jobId))) {
+    found.push(entry);
+    if (entry.event.type === "job.started") break;
+  }
+  return found.reduceRight<Job | undefined>((job, { event, commit }) => evolveJob(job, event, commit), undefined);
+}
+
+/** Jobs by start, newest first. `live` is what the ledger has as running, some of which may be seen to have ended. */
+export function* jobsNewestFirst(store: FleetStore, live: Map<string, Job>, filter: JobFilter): Generator<Job> {
+  const { agent, status, before } = filter;
+  const limit = before?.seq ?? Number.POSITIVE_INFINITY;
+  if (!status) {
+    for (const { event, commit } of store.ledger.find(fleetKey.agent(agent))) {
+      const job =
+        event.type === "job.started" &&
+        commit.seq < limit &&
+        (live.get(event.jobId) ?? recordedJob(store, event.jobId));
+      if (job) yield job;
+    }
+    return;
+  }
+  const matching = [...live.values()].filter(
+    (job) => statusOf(job) === status && (agent ?? job.start.agent) === job.start.agent,
+  );
+  const waiting = matching.filter(({ seq }) => seq < limit).sort((a, b) => a.seq - b.seq);
+  if (status !== "running") yield* endedInStartOrder(store, fleetKey.ended(status, agent), waiting, limit);
+  yield* waiting.reverse();
+}
+
+/** The index has these in order of their ends. A job is given once no job that ended earlier can have started later. */
+function* endedInStartOrder(store: FleetStore, key: string, waiting: Job[], limit: number): Generator<Job> {
+  for (const { event, commit } of store.ledger.find(key)) {
+    for (let next = waiting.at(-1); next && next.seq > commit.seq; next = waiting.at(-1)) yield waiting.pop() as Job;
+    const job = recordedJob(store, (event as JobEnded).jobId);
+    if (job && job.seq < limit) waiting.splice(waiting.findLastIndex(({ seq }) => seq < job.seq) + 1, 0, job);
+  }
+}
+
+export function take<Item>(items: Iterable<Item>, count: number): Item[] {
+  const taken: Item[] = [];
+  if (count > 0) for (const item of items) if (taken.push(item) >= count) break;
+  return taken;
+}

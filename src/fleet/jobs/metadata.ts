@@ -1,0 +1,118 @@
+import { totalTokens } from "../../adapters/agents/usage.js";
+import type { ExitReason, JobStarted, JobStatus, Tokens, Usage } from "../../events/job.js";
+import type { Runtime } from "../../events/outline.js";
+import { durationMsOf, type Job, statusOf } from "../../projections/job.js";
+import { withFile } from "../../store/disk.js";
+import type { FleetStore } from "../store.js";
+import { readVerdict } from "./outcome.js";
+import { OutputTail } from "./output.js";
+
+export interface TokenUsage {
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_input_tokens: number;
+  cache_creation_input_tokens: number;
+}
+
+/** What this job used, leaving out earlier jobs of its chat session. */
+export interface JobUsage extends TokenUsage {
+  per_model: Record<string, TokenUsage>;
+  num_turns: number | null;
+  total_cost_usd: number | null;
+}
+
+/** A job, under herdctl's field names. */
+export interface JobMetadata {
+  id: string;
+  agent: string;
+  schedule: string | null;
+  trigger_type: JobStarted["trigger"];
+  status: JobStatus;
+  exit_reason: ExitReason | null;
+  exit_code: number | null;
+  error: string | null;
+  runtime: Runtime;
+  working_directory: string;
+  session_id: string | null;
+  started_at: string;
+  finished_at: string | null;
+  duration_seconds: number | null;
+  /** As written in the config, with its variables unfilled. */
+  prompt: string | null;
+  /** The start of the agent's last message, or a command's last line. */
+  summary: string | null;
+  output_file: string;
+  usage: JobUsage | null;
+  denied_tools: string[];
+}
+
+const LONGEST_SUMMARY = 500;
+
+export function metadataOf(store: FleetStore, job: Job): JobMetadata {
+  const { start, end } = job;
+  const durationMs = durationMsOf(job);
+  return {
+    id: start.jobId,
+    agent: start.agent,
+    schedule: start.schedule ?? null,
+    trigger_type: start.trigger,
+    status: statusOf(job),
+    exit_reason: end?.reason ?? null,
+    exit_code: end?.exitCode ?? null,
+    error: end?.error ?? null,
+    runtime: start.runtime,
+    working_directory: start.cwd,
+    session_id: (end ? end.sessionId : start.session?.id) ?? null,
+    started_at: job.startedAt,
+    finished_at: end?.endedAt ?? null,
+    duration_seconds: durationMs === undefined ? null : durationMs / 1000,
+    prompt: start.prompt ?? null,
+    summary: (end && lastWords(store, job, ["assistant", "stdout"])) ?? null,
+    output_file: store.folderOf(start.jobId).stdout,
+    usage: end?.usage ? usageOf(end.usage) : null,
+    denied_tools: [...(end?.deniedTools ?? [])],
+  };
+}
+
+/** The recorded error, with the program's own last complaint, which the ledger does not keep. */
+export function explainFailure(store: FleetStore, job: Job): string {
+  const { reason, error = "It was cancelled" } = job.end ?? {};
+  const complaint = reason === "error" && lastWords(store, job, ["stderr"]);
+  return complaint ? `${error}: ${complaint}` : error;
+}
+
+/** An agent's last message, or the end of a command's stdout. */
+export async function finalOutputOf(store: FleetStore, job: Job, mostBytes: number) {
+  const verdict = await readVerdict(store, job);
+  if (verdict) return { text: verdict.finalOutput, isWhole: true };
+  const output = withFile(store.host.disk, store.folderOf(job.start.jobId).stdout, (file) => {
+    const { size } = file.info();
+    const length = Math.min(size, mostBytes);
+    return { text: file.read(size - length, length).toString(), isWhole: length === size };
+  });
+  return output ?? { text: "", isWhole: true };
+}
+
+function lastWords(store: FleetStore, job: Job, types: string[]): string | undefined {
+  const [last] = new OutputTail(store, job).skipToEnd(
+    1,
+    true,
+    ({ type, text }) => types.includes(type) && /\S/.test(text),
+  );
+  return last?.text.trim().slice(0, LONGEST_SUMMARY);
+}
+
+function usageOf(usage: Usage): JobUsage {
+  const named = ({ input, output, cacheRead, cacheWrite }: Tokens): TokenUsage => ({
+    input_tokens: input,
+    output_tokens: output,
+    cache_read_input_tokens: cacheRead,
+    cache_creation_input_tokens: cacheWrite,
+  });
+  return {
+    ...named(totalTokens(usage)),
+    per_model: Object.fromEntries(Object.entries(usage.models).map(([model, tokens]) => [model, named(tokens)])),
+    num_turns: usage.turns ?? null,
+    total_cost_usd: usage.costUsd ?? null,
+  };
+}

@@ -1,0 +1,62 @@
+import { ended } from "../../commands/jobs.js";
+import { type FleetState, fleetProjection } from "../../projections/fleet.js";
+import type { Job } from "../../projections/job.js";
+import type { FleetStore } from "../store.js";
+import { outcomeOf } from "./outcome.js";
+
+/** A watcher that has not recorded an exit in this time is suspended, or out of sight and gone. */
+const LONGEST_UNRECORDED_EXIT_MS = 15_000;
+
+/** The running jobs that nobody is watching. */
+export function orphansOf(store: FleetStore, jobs: Iterable<Job>): Job[] {
+  const { processes, clock } = store.host;
+  const isNeglected = memoize((watcher: Job["watcher"]) => processes.liveness(watcher) === "dead");
+  return [...jobs].filter((job) => {
+    if (job.watcher.pid === processes.self.pid && !isNeglected(job.watcher)) return false;
+    const exitedAt = store.folderOf(job.start.jobId).readExit()?.atMs ?? Number.POSITIVE_INFINITY;
+    return isNeglected(job.watcher) || clock.now() - exitedAt > LONGEST_UNRECORDED_EXIT_MS;
+  });
+}
+
+/** Orphans that the process table and the exit file show to be over, each with the end that an adopter will record. */
+export async function unrecordedEnds(store: FleetStore, jobs: Iterable<Job>): Promise<Job[]> {
+  const over: Job[] = [];
+  for (const job of orphansOf(store, jobs)) {
+    const seen = store.runOf(job).inspect();
+    if (seen.state !== "exited" && seen.state !== "vanished") continue;
+    const outcome = await outcomeOf(store, job, seen.state === "exited" ? seen.exit : undefined);
+    over.push({ ...job, end: ended(job.start, outcome) });
+  }
+  return over;
+}
+
+export interface Observation {
+  state: FleetState;
+  /** The jobs that the ledger has as running, with an `end` on those that are really over. */
+  live: Map<string, Job>;
+}
+
+/** The fleet as a reader should show it: the ledger, corrected for jobs that ended with nobody watching. */
+export async function observe(store: FleetStore): Promise<Observation> {
+  const seenOver = await unrecordedEnds(store, store.ledger.read().jobs.values());
+  const recorded = store.ledger.read();
+  const live = new Map(recorded.jobs);
+  const over = seenOver.filter(({ start }) => live.has(start.jobId));
+  if (over.length === 0) return { state: recorded, live };
+  const state = structuredClone(recorded);
+  for (const job of over) {
+    live.set(job.start.jobId, job);
+    if (job.end) fleetProjection.evolve(state, job.end, { seq: store.ledger.head.seq, at: job.end.endedAt });
+  }
+  return { state, live };
+}
+
+/** Most jobs share one watcher, and a look at the process table is not free. */
+function memoize<Value extends object>(test: (value: Value) => boolean): (value: Value) => boolean {
+  const answers = new Map<string, boolean>();
+  return (value) => {
+    const key = Object.values(value).join();
+    if (!answers.has(key)) answers.set(key, test(value));
+    return answers.get(key) === true;
+  };
+}

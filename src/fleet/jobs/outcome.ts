@@ -1,0 +1,54 @@
+import { outcomeOfExit } from "../../adapters/agents/exit-code.js";
+import type { Verdict } from "../../adapters/agents/program.js";
+import { PROGRAMS } from "../../adapters/agents/programs.js";
+import { parseObject, readWholeLines } from "../../adapters/json-lines.js";
+import type { Exit } from "../../adapters/processes/run-folder.js";
+import { isoTime } from "../../events/commit.js";
+import type { JobOutcome } from "../../events/job.js";
+import type { Job } from "../../projections/job.js";
+import { pause } from "../../store/clock.js";
+import type { FleetStore } from "../store.js";
+
+const LOST = "Its processes are gone and left no exit status, so its outcome is unknown";
+const NEVER_RAN = "The process that was starting it stopped first, so its program never ran";
+
+/** How a job went, once its processes are gone. There is no `exit` if the wrapper was killed. */
+export async function outcomeOf(
+  store: FleetStore,
+  job: Job,
+  exit: Exit | undefined,
+  termination: JobOutcome["termination"] = exit ? "graceful" : "forced",
+): Promise<JobOutcome> {
+  const now = store.host.clock.now();
+  // File times are coarser than the clock, so an instant exit can seem to precede its start.
+  const endedAt = isoTime(Math.min(now, Math.max(exit?.atMs ?? now, Date.parse(job.startedAt))));
+  if (exit && !exit.ran) return { reason: "not_started", endedAt, error: NEVER_RAN };
+
+  const exitCode = exit?.code;
+  const verdict = await readVerdict(store, job);
+  const own = { ...(verdict?.finish(exitCode) ?? outcomeOfExit("The command", exitCode)), endedAt, exitCode };
+  const overruled = { ...own, apiError: undefined };
+  if (job.stop && (!exit || exit.signalled)) {
+    const error =
+      job.stop.reason === "timeout" ? `It ran past its timeout of ${(job.start.timeoutMs ?? 0) / 1000}s` : undefined;
+    return { ...overruled, reason: job.stop.reason, termination, error };
+  }
+  return exit ? own : { ...overruled, reason: "lost", error: LOST };
+}
+
+/** What the program's own records say. Nothing for a program whose output is plain text. */
+export async function readVerdict(store: FleetStore, { start }: Job): Promise<Verdict | undefined> {
+  const { disk, clock } = store.host;
+  const verdict = PROGRAMS[start.runtime].protocol?.verdict(start.session, disk);
+  const file = verdict && disk.open(store.folderOf(start.jobId).stdout, "read");
+  if (!file) return verdict;
+  try {
+    for (const { lines } of readWholeLines(file)) {
+      for (const line of lines) verdict.read(parseObject(line) ?? {});
+      await pause(clock);
+    }
+    return verdict;
+  } finally {
+    file.close();
+  }
+}

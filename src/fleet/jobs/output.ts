@@ -1,0 +1,97 @@
+import { StringDecoder } from "node:string_decoder";
+import { clip } from "../../adapters/agents/claude-output.js";
+import type { Output, Protocol } from "../../adapters/agents/program.js";
+import { PROGRAMS } from "../../adapters/agents/programs.js";
+import { JSON_LINE_LIMITS, parseObject } from "../../adapters/json-lines.js";
+import { isoTime } from "../../events/commit.js";
+import type { Job } from "../../projections/job.js";
+import { type Disk, type OpenFile, withFile } from "../../store/disk.js";
+import { type Block, NEWLINE, readBlocks } from "../../store/lines.js";
+import type { FleetStore } from "../store.js";
+
+export type TimedOutput = Output & { at: string };
+
+const TEXT_LIMITS = { readBytes: 64 * 1024, longestLine: 64 * 1024 };
+const FIRST_LOOK_BACK_BYTES = 16 * 1024;
+const LONGEST_LOOK_BACK_BYTES = 64 * 1024 * 1024;
+
+/** Reads a job's output files from where it last stopped. The reader sets the pace, so memory stays bounded. */
+export class OutputTail {
+  readonly #streams: StreamTail[];
+
+  constructor(store: FleetStore, { start }: Job) {
+    const { disk } = store.host;
+    const folder = store.folderOf(start.jobId);
+    this.#streams = [
+      new StreamTail(disk, folder.stdout, "stdout", PROGRAMS[start.runtime].protocol),
+      new StreamTail(disk, folder.stderr, "stderr"),
+    ];
+  }
+
+  /** The next block of each file, or nothing if there is no more for now. Only `ended` gives an unfinished line. */
+  read(ended: boolean): TimedOutput[] | undefined {
+    const blocks = this.#streams.map((stream) => stream.read(ended));
+    return blocks.some(Boolean) ? blocks.flatMap((outputs) => outputs ?? []) : undefined;
+  }
+
+  /** Moves to the end of what is there, and gives the last entries of it. */
+  skipToEnd(count: number, ended: boolean, wanted: (output: Output) => boolean = () => true): TimedOutput[] {
+    const outputs = this.#streams.flatMap((stream) => stream.skipToEnd(count, ended, wanted));
+    return outputs.slice(Math.max(0, outputs.length - count));
+  }
+}
+
+class StreamTail {
+  #offset = 0;
+  #decoder = new StringDecoder();
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly path: string,
+    private readonly type: "stdout" | "stderr",
+    private readonly protocol?: Protocol,
+  ) {}
+
+  read(ended: boolean): TimedOutput[] | undefined {
+    const size = this.disk.stat(this.path)?.size ?? 0;
+    return size > this.#offset ? withFile(this.disk, this.path, (file) => this.#next(file, size, ended)) : undefined;
+  }
+
+  skipToEnd(count: number, ended: boolean, wanted: (output: Output) => boolean): TimedOutput[] {
+    const size = this.disk.stat(this.path)?.size ?? 0;
+    const lookBack = (file: OpenFile, bytes: number): TimedOutput[] => {
+      const start = Math.max(0, size - bytes);
+      // Reading begins at a line's start, unless the last line is longer than the look back.
+      this.#offset = start && start + file.read(start, FIRST_LOOK_BACK_BYTES / 2).indexOf(NEWLINE) + 1;
+      this.#decoder = new StringDecoder();
+      let kept: TimedOutput[] = [];
+      for (let next = this.#next(file, size, ended); next; next = this.#next(file, size, ended)) {
+        kept = [...kept, ...next.filter(wanted)].slice(-count - 1);
+      }
+      const isEnough = count === 0 || kept.length > count || start === 0 || bytes >= LONGEST_LOOK_BACK_BYTES;
+      return isEnough ? kept.slice(Math.max(0, kept.length - count)) : lookBack(file, bytes * 8);
+    };
+    return (size > 0 && withFile(this.disk, this.path, (file) => lookBack(file, FIRST_LOOK_BACK_BYTES))) || [];
+  }
+
+  #next(file: OpenFile, size: number, ended: boolean): TimedOutput[] | undefined {
+    const [block] = readBlocks(file, this.#offset, size, this.protocol ? JSON_LINE_LIMITS : TEXT_LIMITS);
+    if (!block?.bytes.length || (block.kind === "unfinished" && !ended)) return undefined;
+    this.#offset += block.bytes.length;
+    const writtenAt = isoTime(file.info().modifiedMs);
+    const outputs = this.#outputsOf(block);
+    for (const output of outputs) output.at ??= writtenAt;
+    return outputs as TimedOutput[];
+  }
+
+  #outputsOf({ bytes, kind }: Block): Output[] {
+    const { protocol, type } = this;
+    if (protocol && kind === "overlong") return [{ type: "system", text: "(A line over 16 MB is left out)\n" }];
+    const lines = (kind === "unfinished" ? this.#decoder.end(bytes) : this.#decoder.write(bytes)).split(/(?<=\n)/);
+    if (!protocol) return lines.map((text) => ({ type, text }));
+    return lines.flatMap((line) => {
+      const record = parseObject(line);
+      return record ? protocol.outputsOf(record) : { type, text: `${clip(line.trimEnd())}\n` };
+    });
+  }
+}

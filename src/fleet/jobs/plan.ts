@@ -1,0 +1,74 @@
+import { checkSessionId } from "../../adapters/transcripts/location.js";
+import { parseDuration } from "../../config/duration.js";
+import { type Environment, resolvePath } from "../../config/environment.js";
+import { writtenText } from "../../config/resolve-agent.js";
+import type { LoadedAgent, Schedule } from "../../config/types.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { ScheduleNotFoundError } from "../../errors/fleet.js";
+import type { JobStarted } from "../../events/job.js";
+import { jobInSession } from "../../projections/fleet.js";
+import { fleetKey } from "../../projections/fleet-keys.js";
+import type { FleetStore } from "../store.js";
+import { recordedJob, take } from "./history.js";
+import type { JobPlan } from "./launch.js";
+
+export interface JobRequest {
+  agent: LoadedAgent;
+  trigger: JobStarted["trigger"];
+  schedule?: string;
+  prompt?: string;
+  workingDirectory?: string;
+  resume?: string | boolean | null;
+}
+
+/** How many jobs back a session to resume is looked for. */
+const SESSION_LOOK_BACK = 20;
+
+/** Settles what a job will be given, from its agent, its schedule and what the caller asked for. */
+export function planJob(store: FleetStore, request: JobRequest, env: Environment): JobPlan {
+  const { agent, trigger } = request;
+  const { config, written } = agent;
+  const schedule = request.schedule === undefined ? undefined : requireSchedule(agent, request.schedule);
+  for (const key of ["prompt", "workingDirectory"] as const) {
+    const value = request[key];
+    if (value !== undefined && (typeof value !== "string" || (key === "workingDirectory" && !value.trim()))) {
+      throw new InvalidArgumentError(`${key} must be text, but is ${JSON.stringify(value)}.`);
+    }
+  }
+  const promptKey =
+    schedule?.prompt === undefined ? ["default_prompt"] : ["schedules", request.schedule ?? "", "prompt"];
+  const timeout = schedule?.timeout ?? config.timeout;
+  const facts: JobPlan["facts"] = {
+    trigger,
+    schedule: request.schedule,
+    prompt: request.prompt ?? writtenText(written, promptKey),
+    cwd: resolvePath(".", request.workingDirectory ?? config.working_directory ?? ".", env),
+    timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
+  };
+  const resume = request.resume === undefined ? schedule?.resume_session : request.resume;
+  const sessionId = typeof resume === "string" ? checkSessionId(resume) : resume && lastSession(store, agent, facts);
+  const prompt = request.prompt ?? schedule?.prompt ?? config.default_prompt;
+  return { agent, facts, prompt, env, from: sessionId ? { sessionId, fork: false } : undefined };
+}
+
+export function requireSchedule({ config }: LoadedAgent, name: string): Schedule {
+  const schedule = Object.hasOwn(config.schedules, name) ? config.schedules[name] : undefined;
+  if (schedule) return schedule;
+  throw new ScheduleNotFoundError(config.qualifiedName, name, { availableSchedules: Object.keys(config.schedules) });
+}
+
+/** The session of the last job like this one, if it is idle, still on disk and within `session.timeout`. */
+function lastSession(store: FleetStore, { config }: LoadedAgent, { schedule, cwd }: JobPlan["facts"]) {
+  const { ledger, host } = store;
+  const state = ledger.read();
+  const oldest = host.clock.now() - (parseDuration(config.session?.timeout ?? "") ?? Number.POSITIVE_INFINITY);
+  for (const { event } of take(ledger.find(fleetKey.sessions(config.qualifiedName, schedule)), SESSION_LOOK_BACK)) {
+    if (event.type !== "job.started" || event.cwd !== cwd || event.runtime !== config.runtime) continue;
+    const end = recordedJob(store, event.jobId)?.end;
+    if (!end?.sessionId) continue;
+    const transcript = event.session?.transcript;
+    const isUsable = Date.parse(end.endedAt) >= oldest && (!transcript || host.disk.stat(transcript));
+    return isUsable && !jobInSession(state, end.sessionId) ? end.sessionId : undefined;
+  }
+  return undefined;
+}

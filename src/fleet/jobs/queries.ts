@@ -1,0 +1,40 @@
+import type { JobStatus } from "../../events/job.js";
+import type { Job } from "../../projections/job.js";
+import type { FleetStore } from "../store.js";
+import { jobsNewestFirst, requireJob, take } from "./history.js";
+import { type JobMetadata, metadataOf } from "./metadata.js";
+import { observe, unrecordedEnds } from "./orphans.js";
+
+export interface ListJobsOptions {
+  agent?: string;
+  status?: JobStatus;
+  /** 20 unless given. */
+  limit?: number;
+  /** The `nextCursor` of the page before. Jobs that start meanwhile shift no page. */
+  cursor?: string;
+}
+
+export interface JobPage {
+  /** Newest first. */
+  jobs: JobMetadata[];
+  nextCursor: string | null;
+}
+
+export const JOB_STATUSES = ["running", "completed", "failed", "cancelled"] as const satisfies JobStatus[];
+
+export async function listJobs(
+  store: FleetStore,
+  { agent, status, limit = 20, cursor }: ListJobsOptions,
+): Promise<JobPage> {
+  const before = cursor === undefined ? undefined : requireJob(store, cursor);
+  const { live } = await observe(store);
+  const found = take(jobsNewestFirst(store, live, { agent, status, before }), limit + 1);
+  const jobs = found.slice(0, limit).map((job) => metadataOf(store, job));
+  return { jobs, nextCursor: (found.length > limit && jobs.at(-1)?.id) || null };
+}
+
+/** A job as a reader should show it, which is as ended if it ended with nobody watching. */
+export async function observeJob(store: FleetStore, jobId: string): Promise<Job> {
+  const job = requireJob(store, jobId);
+  return job.end ? job : ((await unrecordedEnds(store, [job]))[0] ?? job);
+}

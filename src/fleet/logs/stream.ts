@@ -1,0 +1,129 @@
+import type { Output } from "../../adapters/agents/program.js";
+import { fleetKey } from "../../projections/fleet-keys.js";
+import type { Job } from "../../projections/job.js";
+import { pause } from "../../store/clock.js";
+import { recordedJob, requireJob } from "../jobs/history.js";
+import { OutputTail, type TimedOutput } from "../jobs/output.js";
+import type { FleetStore } from "../store.js";
+import { ActivityFeed } from "./activity.js";
+import type { LogLevel } from "./describe.js";
+import { entryOfEvent, entryOfOutput, LOG_LEVELS, type LogEntry, levelOfOutput } from "./entries.js";
+
+export interface LogQuery {
+  level: LogLevel;
+  agent?: string;
+  jobId?: string;
+  /** How many past entries come first. */
+  history: number;
+}
+
+/** A log from the moment it is opened, with no gap or repeat between its past and what follows. */
+export class LogStream {
+  readonly feed: ActivityFeed;
+  /** The last entries before that moment, oldest first. */
+  readonly past: LogEntry[];
+  readonly #isOver: boolean;
+
+  constructor(
+    private readonly store: FleetStore,
+    private readonly query: LogQuery,
+  ) {
+    if (query.jobId !== undefined) requireJob(store, query.jobId);
+    this.feed = new ActivityFeed(store, {
+      follows: ({ agent, jobId }) => this.#isAbout(agent, jobId),
+      wantsOutput: () => query.level !== "error",
+    });
+    this.#isOver = query.jobId !== undefined && this.feed.running.size === 0;
+    this.past = this.#readPast();
+  }
+
+  /** In batches. The log of one job ends with that job. */
+  async *follow(): AsyncGenerator<LogEntry[]> {
+    if (this.past.length > 0) yield this.past;
+    if (this.#isOver) return;
+    for await (const activity of this.feed) {
+      if (activity.kind === "output") {
+        yield activity.outputs.filter(this.#wantsOutput).map((output) => entryOfOutput(activity.job, output));
+      } else if (activity.kind === "event") {
+        const entry = entryOfEvent(activity.event, activity.at);
+        if (this.#wants(entry)) yield [entry];
+        if (activity.event.type === "job.ended" && activity.event.jobId === this.query.jobId) return;
+      }
+    }
+  }
+
+  #readPast(): LogEntry[] {
+    const { store, query } = this;
+    const newestFirst: LogEntry[] = [];
+    const room = () => Math.max(0, query.history - newestFirst.length);
+    const addOutput = (job: Job, tail: OutputTail) => {
+      if (query.level === "error") return;
+      const outputs = tail.skipToEnd(room(), job.end !== undefined, this.#wantsOutput);
+      for (const output of outputs.reverse()) newestFirst.push(entryOfOutput(job, output));
+    };
+    for (const { job, tail } of [...this.feed.running.values()].reverse()) addOutput(job, tail);
+    if (room() === 0) return newestFirst.reverse();
+
+    for (const { event, commit } of store.ledger.find(this.#key(), this.feed.began)) {
+      const entry = entryOfEvent(event, commit.at);
+      if (this.#wants(entry)) newestFirst.push(entry);
+      const job =
+        event.type === "job.ended" && this.#isAbout(event.agent, event.jobId) && recordedJob(store, event.jobId);
+      if (job) addOutput(job, new OutputTail(store, job));
+      if (room() === 0) break;
+    }
+    return newestFirst.reverse();
+  }
+
+  #key(): string {
+    const { jobId, agent, level } = this.query;
+    if (jobId !== undefined) return fleetKey.job(jobId);
+    // Only a failed job is logged as an error.
+    return level === "error" ? fleetKey.ended("failed", agent) : fleetKey.agent(agent);
+  }
+
+  #isAbout(agent: string | undefined, jobId: string | undefined): boolean {
+    return (this.query.agent ?? agent) === agent && (this.query.jobId ?? jobId) === jobId;
+  }
+
+  #wants({ level, agentName, jobId }: LogEntry): boolean {
+    return this.#isAbout(agentName, jobId) && this.#reaches(level);
+  }
+
+  readonly #wantsOutput = (output: Output): boolean => this.#reaches(levelOfOutput(output));
+
+  #reaches(level: LogLevel): boolean {
+    return LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(this.query.level);
+  }
+}
+
+/** All of one job's output, from its first line until it ends. */
+export class JobOutputStream {
+  readonly feed: ActivityFeed;
+  readonly job: Job;
+
+  constructor(
+    private readonly store: FleetStore,
+    jobId: string,
+  ) {
+    this.feed = new ActivityFeed(store, { follows: (start) => start.jobId === jobId });
+    this.job = this.feed.running.get(jobId)?.job ?? requireJob(store, jobId);
+  }
+
+  async *follow(): AsyncGenerator<TimedOutput[]> {
+    if (this.job.end) return yield* outputSoFar(this.store, this.job);
+    for await (const activity of this.feed) {
+      if (activity.kind === "output") yield activity.outputs;
+      else if (activity.kind === "event" && activity.job?.end && activity.job.start.jobId === this.job.start.jobId)
+        return;
+    }
+  }
+}
+
+export async function* outputSoFar(store: FleetStore, job: Job): AsyncGenerator<TimedOutput[]> {
+  const tail = new OutputTail(store, job);
+  for (let outputs = tail.read(true); outputs; outputs = tail.read(true)) {
+    yield outputs;
+    await pause(store.host.clock);
+  }
+}

@@ -1,0 +1,202 @@
+import { systemHost } from "../../adapters/host.js";
+import { loadFleet } from "../../config/load.js";
+import { InvalidArgumentError, toError } from "../../errors/base.js";
+import { describeProblem } from "../../errors/config.js";
+import { FleetManagerShutdownError, InvalidStateError } from "../../errors/fleet.js";
+import { isoTime } from "../../events/commit.js";
+import { Fleet } from "../fleet.js";
+import { cancelJob } from "../jobs/cancel.js";
+import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
+import { Watcher } from "../jobs/watcher.js";
+import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../status.js";
+import { FleetStore } from "../store.js";
+import { Supervisor } from "../supervisor.js";
+import type { Announcer } from "./announcer.js";
+import { checkNumber } from "./arguments.js";
+import type { FleetManagerLogger, FleetManagerOptions, FleetManagerState, FleetManagerStopOptions } from "./types.js";
+
+const DEFAULT_STOP_TIMEOUT_MS = 30_000;
+
+/** Takes a manager from uninitialized to running and stopped. Its steps run one at a time, in the order asked. */
+export class Lifecycle {
+  readonly checkIntervalMs: number;
+  readonly state: Omit<FleetManagerState, "agentCount"> = {
+    status: "uninitialized",
+    initializedAt: null,
+    startedAt: null,
+    stoppedAt: null,
+    lastError: null,
+  };
+  fleet: Fleet | undefined;
+  /** Present while this manager is the recorded supervisor. */
+  supervisor: Supervisor | undefined;
+  /** The scheduler of its current or last term. */
+  scheduler: Supervisor["scheduler"] | undefined;
+  /** Each is called once, when the manager stops. */
+  readonly onStop = new Set<() => void>();
+  #stopsAsked = 0;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly options: FleetManagerOptions,
+    private readonly announcer: Announcer,
+    private readonly logger: FleetManagerLogger,
+  ) {
+    if (typeof options.stateDir !== "string" || !options.stateDir) {
+      throw new InvalidArgumentError('FleetManager needs a stateDir, such as ".herdctl".');
+    }
+    this.checkIntervalMs = checkNumber("checkInterval", options.checkInterval ?? DEFAULT_CHECK_INTERVAL_MS, 1);
+  }
+
+  require(operation: string): Fleet {
+    if (this.fleet) return this.fleet;
+    throw new InvalidStateError(operation, this.state.status, ["initialized", "running", "stopped"]);
+  }
+
+  /** Runs after every step that was asked for before it. */
+  inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(step);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  async initialize(): Promise<void> {
+    this.#expect("initialize", ["uninitialized", "stopped", "error"]);
+    const { stateDir, configPath, env = process.env, clientName = "FleetManager" } = this.options;
+    await this.#failing(async () => {
+      const loaded = await loadFleet(configPath, env);
+      const store = this.fleet?.store ?? new FleetStore(systemHost, stateDir, clientName);
+      store.prepare();
+      store.ledger.read();
+      for (const warning of loaded.config.warnings) this.logger.warn(describeProblem(warning));
+      if (this.fleet) this.fleet.replaceConfig(loaded);
+      else this.fleet = new Fleet(store, new Watcher(store, (error) => this.#report(error)), loaded, env);
+      this.announcer.attach(this.fleet);
+    });
+    Object.assign(this.state, { status: "initialized", initializedAt: this.#now(), lastError: null });
+    this.announcer.emit("initialized");
+  }
+
+  async start(): Promise<void> {
+    const fleet = this.require("start");
+    this.#expect("start", ["initialized", "stopped", "error"]);
+    this.state.status = "starting";
+    this.announcer.attach(fleet);
+    const supervisor = await this.#failing(() => this.#takeOffice(fleet));
+    const timestamp = this.#now();
+    Object.assign(this.state, { status: "running", startedAt: timestamp, stoppedAt: null, lastError: null });
+    this.logger.debug(`Started, with ${fleet.loaded.agents.size} agents`);
+    this.announcer.emit("started");
+    for (const agent of fleet.loaded.config.agents) this.announcer.emit("agent:started", { agent, timestamp });
+    supervisor.run();
+  }
+
+  /** A call that would cancel sooner than a stop that is already waiting hurries that one along. */
+  async stop(options: FleetManagerStopOptions): Promise<void> {
+    const timeoutMs = checkNumber("timeout", options.timeout ?? DEFAULT_STOP_TIMEOUT_MS);
+    const graceMs = checkNumber("cancelTimeout", options.cancelTimeout ?? DEFAULT_GRACE_MS);
+    const { fleet } = this;
+    const isHurrying = fleet && this.#stopsAsked++ > 0 && options.cancelOnTimeout && options.waitForJobs !== false;
+    const stopped = this.inTurn(() => this.#stop(options, timeoutMs, graceMs)).finally(() => {
+      if (fleet) this.#stopsAsked--;
+    });
+    await Promise.all([stopped, isHurrying && this.#settleJobs(fleet, options, timeoutMs, graceMs)]);
+  }
+
+  async #stop(options: FleetManagerStopOptions, timeoutMs: number, graceMs: number): Promise<void> {
+    const { fleet, supervisor, state } = this;
+    if (!fleet) return;
+    const wasStopped = state.status === "stopped";
+    state.status = "stopping";
+    await this.#failing(async () => {
+      try {
+        await supervisor?.halt(timeoutMs);
+        await this.#settleJobs(fleet, options, timeoutMs, graceMs);
+      } finally {
+        this.supervisor = undefined;
+        await supervisor?.resign();
+      }
+    });
+    await this.announcer.drain();
+    this.#endStreams();
+    state.status = "stopped";
+    if (wasStopped) return;
+    const timestamp = this.#now();
+    state.stoppedAt = timestamp;
+    for (const agentName of supervisor ? fleet.loaded.agents.keys() : []) {
+      this.announcer.emit("agent:stopped", { agentName, reason: "shutdown", timestamp });
+    }
+    this.announcer.emit("stopped");
+  }
+
+  async #takeOffice(fleet: Fleet): Promise<Supervisor> {
+    const supervisor = await Supervisor.takeOffice(fleet.store, fleet.watcher, {
+      checkIntervalMs: this.checkIntervalMs,
+      fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
+      onError: (error) => this.#report(error),
+      onLedgerLost: (error) => {
+        this.supervisor = undefined;
+        this.state.status = "error";
+        this.#endStreams();
+        this.#report(error);
+      },
+      onDismissed: (timeout) => {
+        const options = { waitForJobs: timeout !== undefined, timeout, cancelOnTimeout: true };
+        // A failure has been reported by the time it gets here.
+        this.stop(options).catch(() => {});
+      },
+    });
+    try {
+      await fleet.record({ asSupervisor: true });
+      await fleet.watcher.adoptOrphans();
+    } catch (error) {
+      await supervisor.resign();
+      throw error;
+    }
+    this.supervisor = supervisor;
+    this.scheduler = supervisor.scheduler;
+    return supervisor;
+  }
+
+  async #settleJobs(fleet: Fleet, options: FleetManagerStopOptions, timeoutMs: number, graceMs: number): Promise<void> {
+    const { store, watcher } = fleet;
+    await fleet.startsUnderWay();
+    if (options.waitForJobs === false) return watcher.handOver();
+    if (await watcher.drain(timeoutMs)) return;
+    const { jobIds } = watcher;
+    if (!options.cancelOnTimeout) {
+      const message = `Stopping timed out after ${timeoutMs} ms. These jobs are still running: ${jobIds.join(", ")}.`;
+      throw new FleetManagerShutdownError(message, { timedOut: true });
+    }
+    await Promise.all(jobIds.map((jobId) => cancelJob(store, watcher, { jobId, graceMs })));
+  }
+
+  #endStreams(): void {
+    for (const end of this.onStop) end();
+    this.onStop.clear();
+  }
+
+  async #failing<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      Object.assign(this.state, { status: "error", lastError: toError(error).message });
+      this.announcer.emit("error", toError(error));
+      throw error;
+    }
+  }
+
+  #report(error: Error): void {
+    this.state.lastError = error.message;
+    this.logger.error(error.message);
+    this.announcer.emit("error", error);
+  }
+
+  #expect(operation: string, allowed: FleetManagerStatus[]): void {
+    if (!allowed.includes(this.state.status)) throw new InvalidStateError(operation, this.state.status, allowed);
+  }
+
+  #now(): string {
+    return isoTime(systemHost.clock.now());
+  }
+}

@@ -1,0 +1,37 @@
+import { requestSupervisorStop, stopSupervisor } from "../commands/supervisor.js";
+import { FleetManagerShutdownError } from "../errors/fleet.js";
+import { isSameProcess } from "../events/process-identity.js";
+import { pause } from "../store/clock.js";
+import { DEFAULT_GRACE_MS } from "./jobs/watch.js";
+import type { FleetStore } from "./store.js";
+
+const POLL_MS = 20;
+const PATIENCE_MS = 5000;
+
+/** Stops the supervisor from another process, and gives its pid. Nothing if none was running. */
+export async function stopRunningFleet(
+  { ledger, host }: FleetStore,
+  { timeoutMs, force }: { timeoutMs: number; force: boolean },
+): Promise<number | undefined> {
+  const { processes, clock } = host;
+  const process = ledger.read().supervisor?.process;
+  if (!process) return undefined;
+  const liveness = processes.liveness(process);
+  if (!force && liveness !== "dead") await ledger.commit((state) => requestSupervisorStop(state, process, timeoutMs));
+  if (force && liveness === "alive") processes.signal(process.pid, "SIGKILL");
+
+  const isGone = () => {
+    const now = processes.liveness(process);
+    return now === "dead" || (force && now === "unknown") || !isSameProcess(ledger.read().supervisor?.process, process);
+  };
+  const deadline = clock.monotonic() + (force ? 0 : timeoutMs + DEFAULT_GRACE_MS) + PATIENCE_MS;
+  while (!isGone()) {
+    if (clock.monotonic() > deadline) {
+      const message = `The supervisor, pid ${process.pid}, has not stopped. \`herdbook stop --force\` kills it.`;
+      throw new FleetManagerShutdownError(message, { timedOut: true });
+    }
+    await pause(clock, POLL_MS);
+  }
+  await ledger.commit((state) => stopSupervisor(state, process, force && liveness !== "dead" ? "forced" : "died"));
+  return liveness === "dead" ? undefined : process.pid;
+}

@@ -1,0 +1,57 @@
+import { join, resolve } from "node:path";
+import type { Host } from "../adapters/host.js";
+import { Run } from "../adapters/processes/run.js";
+import { RunFolder } from "../adapters/processes/run-folder.js";
+import { FleetManagerStateDirError } from "../errors/fleet.js";
+import { FLEET_EVENT_TYPES, type FleetEvent, fleetEvent } from "../events/fleet.js";
+import { type FleetState, fleetProjection } from "../projections/fleet.js";
+import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/fleet-keys.js";
+import type { Job } from "../projections/job.js";
+import type { LedgerKind } from "../store/fold.js";
+import { Ledger } from "../store/ledger.js";
+import { prepareStateDirectory } from "../store/state-directory.js";
+
+export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
+  format: 1,
+  eventTypes: FLEET_EVENT_TYPES,
+  validate: (event) => void fleetEvent.parse(event),
+  projection: fleetProjection,
+  keysVersion: FLEET_KEYS_VERSION,
+  keysOf: fleetKeysOf,
+};
+
+/** One state directory on one machine: its ledger and its jobs' files. Opening it touches nothing. */
+export class FleetStore {
+  readonly stateDir: string;
+  readonly ledger: Ledger<FleetState, FleetEvent>;
+
+  /** `asker` names the command or API in the commits made through this store. */
+  constructor(
+    readonly host: Host,
+    stateDir: string,
+    asker: string,
+  ) {
+    this.stateDir = resolve(stateDir);
+    const { disk, clock } = host;
+    const by = { name: asker, pid: process.pid };
+    this.ledger = new Ledger(fleetLedgerKind, { path: join(this.stateDir, "ledger.jsonl"), disk, clock, by });
+  }
+
+  /** Needed before the first commit. */
+  prepare(): void {
+    try {
+      prepareStateDirectory(this.host.disk, this.stateDir, ["jobs"]);
+    } catch (error) {
+      throw new FleetManagerStateDirError(this.stateDir, error);
+    }
+  }
+
+  folderOf(jobId: string): RunFolder {
+    return new RunFolder(this.host.disk, join(this.stateDir, "jobs", jobId));
+  }
+
+  runOf({ start }: Job): Run {
+    if (!start.process) throw new RangeError(`Job ${start.jobId} never had a process`);
+    return new Run(this.host, start.jobId, start.process, this.folderOf(start.jobId));
+  }
+}

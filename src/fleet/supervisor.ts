@@ -1,0 +1,109 @@
+import { requestSupervisorStop, startSupervisor, stopSupervisor } from "../commands/supervisor.js";
+import { toError } from "../errors/base.js";
+import { isLedgerLost } from "../errors/ledger.js";
+import { isSameProcess } from "../events/process-identity.js";
+import { Alarm } from "../store/alarm.js";
+import type { Watcher } from "./jobs/watcher.js";
+import { type Fire, Scheduler } from "./scheduler.js";
+import type { FleetStore } from "./store.js";
+
+export interface SupervisorOptions {
+  checkIntervalMs: number;
+  fire: Fire;
+  /** A fault that may pass. The supervisor goes on. */
+  onError(error: Error): void;
+  /** The ledger is damaged or gone. Nothing more is started. */
+  onLedgerLost(error: Error): void;
+  /** Another process asked it to stop, giving its jobs this long, or took its place, and then there is no time. */
+  onDismissed(timeoutMs: number | undefined): void;
+}
+
+/** This process's term as the fleet's one supervisor: it runs the scheduler and adopts orphaned jobs. */
+export class Supervisor {
+  readonly scheduler: Scheduler;
+  readonly #alarm: Alarm;
+  #isInOffice = true;
+  /** Finite once it is stopping: the shortest wait for jobs that anyone has asked for. */
+  #stopTimeoutMs = Number.POSITIVE_INFINITY;
+  #checking: Promise<number | undefined> | undefined;
+  #lastFault = "";
+
+  private constructor(
+    private readonly store: FleetStore,
+    private readonly watcher: Watcher,
+    private readonly options: SupervisorOptions,
+  ) {
+    this.#alarm = new Alarm(store.host.clock);
+    this.scheduler = new Scheduler(store, { ...options, onError: (error) => this.#report(error) });
+  }
+
+  /** Throws if another supervisor lives. */
+  static async takeOffice(store: FleetStore, watcher: Watcher, options: SupervisorOptions): Promise<Supervisor> {
+    const { processes } = store.host;
+    await store.ledger.commit((state) => {
+      const incumbent = state.supervisor ? processes.liveness(state.supervisor.process) : "dead";
+      return startSupervisor(state, { process: processes.self, checkIntervalMs: options.checkIntervalMs, incumbent });
+    });
+    return new Supervisor(store, watcher, options);
+  }
+
+  /** The first check comes on a later turn, so a listener added right after `start()` misses nothing. */
+  run(): void {
+    void this.#loop();
+  }
+
+  /** Starts nothing more, and tells other processes that it is stopping. It still hears a request to hurry. */
+  async halt(timeoutMs: number): Promise<void> {
+    const recordedMs = Math.min(timeoutMs, Number.MAX_SAFE_INTEGER);
+    this.#stopTimeoutMs = Math.min(this.#stopTimeoutMs, recordedMs);
+    await this.#checking;
+    await this.store.ledger.commit((state) => requestSupervisorStop(state, this.store.host.processes.self, recordedMs));
+  }
+
+  async resign(): Promise<void> {
+    this.#leaveOffice();
+    await this.store.ledger.commit((state) => stopSupervisor(state, this.store.host.processes.self, "stopped"));
+  }
+
+  async #loop(): Promise<void> {
+    const unfollow = this.store.ledger.follow(this.#alarm.ring);
+    await this.#alarm.sleep(0);
+    while (this.#isInOffice) {
+      this.#checking = this.#check().catch((error) => this.#report(error));
+      await this.#alarm.sleep((await this.#checking) ?? this.options.checkIntervalMs);
+    }
+    unfollow();
+  }
+
+  /** Gives the time until the next check, where that is not the usual one. */
+  async #check(): Promise<number | undefined> {
+    const { supervisor } = this.store.ledger.read();
+    const isReplaced = !isSameProcess(supervisor?.process, this.store.host.processes.self);
+    const askedMs = supervisor?.stopTimeoutMs ?? Number.POSITIVE_INFINITY;
+    if (isReplaced) this.#leaveOffice();
+    if (isReplaced || askedMs < this.#stopTimeoutMs) {
+      this.#stopTimeoutMs = isReplaced ? 0 : askedMs;
+      this.options.onDismissed(isReplaced ? undefined : askedMs);
+    }
+    const isHalted = () => !this.#isInOffice || Number.isFinite(this.#stopTimeoutMs);
+    if (isHalted()) return undefined;
+    await this.watcher.adoptOrphans();
+    return this.scheduler.check(isHalted);
+  }
+
+  #leaveOffice(): void {
+    this.#isInOffice = false;
+    this.#alarm.ring();
+  }
+
+  #report(thrown: unknown): undefined {
+    const error = toError(thrown);
+    if (isLedgerLost(error) && this.#isInOffice) {
+      this.#leaveOffice();
+      this.options.onLedgerLost(error);
+    } else if (error.message !== this.#lastFault) {
+      this.options.onError(error);
+    }
+    this.#lastFault = error.message;
+  }
+}
