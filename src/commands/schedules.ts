@@ -24,7 +24,8 @@ export interface Occurrence {
 export type ScheduleStep =
   | { action: "wait"; until?: number }
   | { action: "record"; event: ScheduleEvent }
-  | { action: "fire"; occurrence: Occurrence };
+  /** `occurrence` counts what was missed, which can take a while, so it is left until the schedule's turn comes. */
+  | { action: "fire"; cursor: number | undefined; occurrence(): Occurrence };
 
 /** A smaller step back is ordinary clock adjustment. */
 export const CLOCK_SLACK_MS = 1000;
@@ -60,8 +61,11 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
     return record({ type: "schedule.dropped", agent, schedule, through: isoTime(last), missed: count });
   }
   if (reason) return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason });
-  const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
-  return { action: "fire", occurrence: { dueAt: last, missed: count - 1, cursor } };
+  const occurrence = () => {
+    const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
+    return { dueAt: last, missed: count - 1, cursor };
+  };
+  return { action: "fire", cursor, occurrence };
 }
 
 /** Whether an occurrence that was worked out on an earlier state may fire on this one. */

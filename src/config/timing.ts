@@ -34,14 +34,16 @@ export function tidyCron(pattern: string): string {
   return pattern.trim().replace(/\s+/g, " ");
 }
 
-/** What is wrong with a tidied cron pattern, if anything. */
+/** What is wrong with a tidied cron pattern, if anything. It is not quoted, since it may come from a variable. */
 export function cronFault(pattern: string): string | undefined {
   if (soundPatterns.has(pattern)) return undefined;
-  if (!CRON_FORM.test(pattern) || pattern.includes(":")) return `${CRON_EXPECTED}, but found "${pattern}"`;
+  if (!CRON_FORM.test(pattern) || pattern.includes(":")) {
+    return `${CRON_EXPECTED}, but found ${pattern ? pattern.split(" ").length : "none"}`;
+  }
   try {
-    if (nextSlot(pattern, "UTC", 0) === undefined) return `"${pattern}" names a date that never comes`;
+    if (nextSlot(pattern, "UTC", 0) === undefined) return "names a date that never comes";
   } catch (error) {
-    return `${CRON_EXPECTED}, but "${pattern}" is not one (${toError(error).message.replace(/^CronPattern: /, "")})`;
+    return `${CRON_EXPECTED}. ${toError(error).message.replace(/^CronPattern: /, "")}`;
   }
   soundPatterns.add(pattern);
   return undefined;

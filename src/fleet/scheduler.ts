@@ -43,7 +43,9 @@ export class Scheduler {
       moment,
     );
 
-    const due = pending.flatMap(({ step, ...rest }) => (step.action === "fire" ? { ...rest, ...step.occurrence } : []));
+    const due = pending.flatMap(({ step, ...rest }) =>
+      step.action === "fire" ? { ...rest, cursor: step.cursor } : [],
+    );
     // Longest waiting first, so that an agent's busiest schedule cannot starve its others.
     for (const { agent, outline } of due.sort((a, b) => (a.cursor ?? 0) - (b.cursor ?? 0))) {
       if (isHalted()) break;
@@ -54,7 +56,7 @@ export class Scheduler {
         steppedBackMs: 0,
       });
       if (step.action !== "fire") continue;
-      await this.options.fire(agent, outline.name, step.occurrence).catch(this.options.onError);
+      await this.options.fire(agent, outline.name, step.occurrence()).catch(this.options.onError);
       await pause(clock);
     }
     this.#busyMs = clock.monotonic() - began;

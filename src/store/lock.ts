@@ -5,13 +5,10 @@ import { pause, systemClock } from "./clock.js";
 const STALE_MS = 2000;
 const LONGEST_BACKOFF_MS = 25;
 
-// The library's asynchronous calls would hold the lock across turns of the event loop.
-const { mkdirSync, rmdirSync, statSync, utimesSync, realpathSync } = fs;
-const OPTIONS = {
-  stale: STALE_MS,
-  realpath: false,
-  fs: { mkdirSync, rmdirSync, statSync, utimesSync, realpathSync },
-};
+const { mkdirSync, rmdirSync, statSync } = fs;
+// The library tests the disk's time precision by dating each new lock ahead, which would delay its going stale.
+// It needs that only to refresh a lock, and none is held here across a turn of the event loop.
+const OPTIONS = { stale: STALE_MS, realpath: false, fs: { mkdirSync, rmdirSync, statSync, utimesSync() {} } };
 
 export async function withLock<Result>(path: string, work: () => Result): Promise<Result> {
   for (let backoffMs = 1; ; backoffMs = Math.min(backoffMs * 2, LONGEST_BACKOFF_MS)) {

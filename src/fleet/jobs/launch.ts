@@ -54,9 +54,9 @@ export async function launch(store: FleetStore, watcher: Watcher, plan: JobPlan)
   const job = { jobId, agent, runtime, ...facts, ...prepared, watcher: host.processes.self };
   const command: StartJob = { job, ...limit, occurrence: plan.occurrence, obstacle };
   const abandon = () => {
-    gate?.close();
-    // The wrapper has nowhere to write now, and exits all the same.
+    // In this order the wrapper has nowhere to leave an exit file.
     bestEffort(() => host.disk.remove(folder.path));
+    gate?.close();
   };
 
   try {

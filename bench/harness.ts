@@ -1,0 +1,58 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { build } from "rolldown";
+import { median } from "./statistics.js";
+
+export const scratch = mkdtempSync(join(tmpdir(), "herdbook-bench-"));
+const HERDBOOK = resolve("dist/bin/herdbook.cjs");
+const LIBRARY = resolve("dist/lib/index.js");
+const PROBE = join(scratch, "probe/probe.mjs");
+
+await build({
+  input: "bench/probe.ts",
+  platform: "node",
+  output: { dir: join(scratch, "probe"), entryFileNames: "probe.mjs", chunkFileNames: "[name]-[hash].mjs" },
+});
+
+/** Variables such as NODE_EXTRA_CA_CERTS triple Node's start-up, so the environment is emptied. */
+function node(parameters: string[], cwd: string): { ms: number; stdout: string } {
+  const began = performance.now();
+  const { status, stdout, stderr } = spawnSync(process.execPath, parameters, {
+    cwd,
+    env: { HOME: scratch },
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+  });
+  const ms = performance.now() - began;
+  if (status !== 0) throw new Error(`node ${parameters.join(" ")} failed: ${stderr}`);
+  return { ms, stdout };
+}
+
+export type Measurement = () => Record<string, number>;
+
+export const bareNode: Measurement = () => ({ ms: node(["-e", "0"], scratch).ms });
+
+export const cli =
+  (cwd: string, ...parameters: string[]): Measurement =>
+  () => ({ ms: node([HERDBOOK, ...parameters], cwd).ms });
+
+export const probe =
+  (cwd: string, name: string, stateDir: string): Measurement =>
+  () =>
+    JSON.parse(node([PROBE, LIBRARY, name, stateDir], cwd).stdout);
+
+/** Takes the measurements in turns, so that a slow moment falls on all of them. Gives the median of a figure. */
+export function inTurns(runs: number, ...measurements: Measurement[]): (index: number, figure?: string) => number {
+  const rounds = Array.from({ length: runs }, () => measurements.map((measure) => measure()));
+  return (index, figure = "ms") => median(rounds.map((round) => round[index]?.[figure] ?? Number.NaN));
+}
+
+export function row(work: string, measured: number, unit: string, target: number | undefined, detail = ""): void {
+  const isMet = target === undefined || measured <= target;
+  if (!isMet) process.exitCode = 1;
+  const figure = `${measured.toFixed(measured < 100 ? 2 : 0)} ${unit}`;
+  const goal = target === undefined ? "" : `${isMet ? "met" : "MISSED"}: ${target} ${unit}`;
+  console.log(`${work.padEnd(60)}${figure.padStart(10)}   ${goal.padEnd(16)}${detail}`.trimEnd());
+}

@@ -1,0 +1,133 @@
+import { closeSync, createReadStream, fsyncSync, openSync, rmSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { median } from "./statistics.js";
+
+// One measurement in a fresh process, printed as JSON. It runs in the fleet's folder.
+const [libraryPath = "", name = "", stateDir = ""] = process.argv.slice(2);
+const loadLibrary = (): Promise<typeof import("../src/index.js")> => import(libraryPath);
+
+async function time(work: () => unknown): Promise<number> {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+async function typicalTime(runs: number, work: () => unknown): Promise<number> {
+  const times: number[] = [];
+  while (times.length < runs) times.push(await time(work));
+  return median(times);
+}
+
+async function openManager() {
+  const manager = new (await loadLibrary()).FleetManager({ stateDir });
+  await manager.initialize();
+  return manager;
+}
+
+async function openStore() {
+  const [{ systemHost }, { FleetStore }] = await Promise.all([
+    import("../src/adapters/host.js"),
+    import("../src/fleet/store.js"),
+  ]);
+  return new FleetStore(systemHost, stateDir, "bench");
+}
+
+const probes: Record<string, () => Promise<Record<string, number>>> = {
+  import: async () => ({ ms: await time(loadLibrary) }),
+
+  async initialize() {
+    await loadLibrary();
+    return { ms: await time(openManager), again: await typicalTime(3, openManager) };
+  },
+
+  async fleetStatus() {
+    const manager = await openManager();
+    return { ms: await typicalTime(101, () => manager.getFleetStatus()) };
+  },
+
+  async trigger() {
+    const manager = await openManager();
+    const ms = await typicalTime(41, async () => {
+      if (!(await manager.trigger("instant", undefined, { wait: true })).success) throw new Error("The job failed");
+    });
+    return { ms };
+  },
+
+  async idle() {
+    const manager = await openManager();
+    await manager.start();
+    // Long enough for the garbage of loading to have been collected.
+    await sleep(10_000);
+    const before = process.cpuUsage();
+    const ms = await time(() => sleep(10_000));
+    const { user, system } = process.cpuUsage(before);
+    const { triggerCount } = (await manager.getFleetStatus()).scheduler;
+    await manager.stop();
+    if (triggerCount > 0) throw new Error("The fleet was not idle");
+    return { percent: (user + system) / 10 / ms };
+  },
+
+  async commit() {
+    const { default: lockfile } = await import("proper-lockfile");
+    const store = await openStore();
+    store.prepare();
+    const barePath = join(stateDir, "bare");
+    const bare = () => {
+      const release = lockfile.lockSync(barePath, { realpath: false });
+      const file = openSync(barePath, "a");
+      writeSync(file, `${"x".repeat(240)}\n`);
+      fsyncSync(file);
+      closeSync(file);
+      release();
+    };
+    const commit = () => store.ledger.commit(() => [{ type: "schedule.enabled", agent: "agent-1", schedule: "check" }]);
+    // Totals and not medians, so that the snapshots and index writes that some commits pay for are counted.
+    const totals = { ms: 0, bare: 0 };
+    for (let run = 0; run < 3000; run++) {
+      totals.bare += (await time(bare)) / 3000;
+      totals.ms += (await time(commit)) / 3000;
+    }
+    return totals;
+  },
+
+  async parseLines() {
+    const ms = await time(async () => {
+      let rest = "";
+      for await (const chunk of createReadStream(join(stateDir, "ledger.jsonl"), {
+        encoding: "utf8",
+        highWaterMark: 256 * 1024,
+      })) {
+        const lines = (rest + chunk).split("\n");
+        rest = lines.pop() ?? "";
+        for (const line of lines) JSON.parse(line);
+      }
+    });
+    return { ms };
+  },
+
+  async replay() {
+    const [{ systemDisk }, { BEGINNING, readChain }, { Fold }, { fleetLedgerKind }] = await Promise.all([
+      import("../src/store/system-disk.js"),
+      import("../src/store/chain.js"),
+      import("../src/store/fold.js"),
+      import("../src/fleet/store.js"),
+    ]);
+    const path = join(stateDir, "ledger.jsonl");
+    const file = systemDisk.open(path, "read");
+    if (!file) throw new Error(`${path} is missing`);
+    const fold = new Fold(fleetLedgerKind, systemDisk, path, stateDir);
+    const ms = await time(() => {
+      for (const link of readChain<never>(file, path, BEGINNING, file.info().size)) fold.apply(link);
+    });
+    return { ms, megabytes: process.resourceUsage().maxRSS / 1024 };
+  },
+
+  async rebuildCaches() {
+    const store = await openStore();
+    rmSync(join(stateDir, "cache"), { recursive: true, force: true });
+    return { ms: await time(() => store.ledger.read()), megabytes: process.resourceUsage().maxRSS / 1024 };
+  },
+};
+
+console.log(JSON.stringify(await probes[name]?.()));

@@ -1,0 +1,99 @@
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isoTime } from "../src/events/commit.js";
+import type { FleetEvent } from "../src/events/fleet.js";
+import { encodeCommit, NO_SUM } from "../src/store/commit-line.js";
+
+const HOUR_MS = 3_600_000;
+
+/** A fleet of agent files like those people write, each with one schedule, and one agent that exits at once. */
+export function writeFleet(directory: string, agents: number): void {
+  mkdirSync(join(directory, "agents"), { recursive: true });
+  const entries = Array.from({ length: agents - 1 }, (_, index) => {
+    const timing = index % 2 ? `interval: ${12 + (index % 12)}h` : `cron: "${index % 60} ${index % 24} 1 * *"`;
+    const text = [
+      `name: agent-${index}`,
+      `description: Looks after service number ${index}`,
+      "max_turns: 20",
+      "allowed_tools:\n  - Read\n  - Edit",
+      `schedules:\n  check:\n    ${timing}\n    prompt: Check service ${index} and fix what is broken.\n`,
+    ];
+    writeFileSync(join(directory, `agents/agent-${index}.yaml`), text.join("\n"));
+    return `  - path: agents/agent-${index}.yaml\n`;
+  });
+  const instant = "  - name: instant\n    command: [/usr/bin/true]\n    schedules: {check: {cron: '@yearly'}}\n";
+  writeFileSync(join(directory, "herdctl.yaml"), `defaults:\n  model: sonnet\nagents:\n${entries.join("")}${instant}`);
+}
+
+/** Appends the history of scheduled jobs that have ended, three events each, straight to a ledger. */
+export class History {
+  readonly #path: string;
+  #seq = 0;
+  #prev = NO_SUM;
+  #jobs = 0;
+
+  constructor(
+    private readonly stateDir: string,
+    private readonly agents: number,
+  ) {
+    mkdirSync(stateDir, { recursive: true });
+    this.#path = join(stateDir, "ledger.jsonl");
+  }
+
+  addJobs(count: number): this {
+    const process = {
+      pid: 4242,
+      start: "123456789",
+      boot: "3f1c2a54-9d0e-4b7a-8c11-5e6f7a8b9c0d",
+      namespace: "4026531836",
+    };
+    const at = isoTime(Date.now() - HOUR_MS);
+    let lines: string[] = [];
+    const commit = (...events: FleetEvent[]) => {
+      const seq = ++this.#seq;
+      const by = { name: "herdbook start", pid: process.pid };
+      const line = encodeCommit({
+        seq,
+        prev: this.#prev,
+        at,
+        id: "0a1b2c3d4e5f",
+        by,
+        events,
+        format: seq === 1 ? 1 : undefined,
+      });
+      this.#prev = line.slice(-19, -3);
+      lines.push(line);
+    };
+    for (let left = count; left > 0; left--) {
+      const number = this.#jobs++;
+      const jobId = `job-${at.slice(0, 10)}-${number.toString(36).padStart(6, "0")}`;
+      const about = { jobId, agent: `agent-${number % (this.agents - 1)}` };
+      const facts = {
+        schedule: "check",
+        runtime: "command",
+        prompt: "Check the service and fix what is broken.",
+        cwd: "/srv/service",
+      } as const;
+      commit(
+        { type: "schedule.fired", ...about, schedule: "check", dueAt: at, missed: 0 },
+        { type: "job.started", ...about, ...facts, trigger: "schedule", process, watcher: process },
+      );
+      const outcome =
+        number % 50
+          ? ({ status: "completed", reason: "success" } as const)
+          : ({ status: "failed", reason: "error" } as const);
+      commit({ type: "job.ended", ...about, ...outcome, endedAt: at, exitCode: 0 });
+      if (left <= 25) this.#writeOutput(jobId);
+      if (lines.length < 10_000 && left > 1) continue;
+      appendFileSync(this.#path, lines.join(""));
+      lines = [];
+    }
+    return this;
+  }
+
+  #writeOutput(jobId: string): void {
+    const folder = join(this.stateDir, "jobs", jobId);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, "stdout"), "Checked the service.\n".repeat(20));
+  }
+}

@@ -1,0 +1,51 @@
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type BuildOptions, build } from "rolldown";
+
+const shared = {
+  platform: "node",
+  external: ["@anthropic-ai/claude-agent-sdk"],
+  transform: { target: "node20.19" },
+} satisfies BuildOptions;
+
+// Names stay, so that a stack trace in a bug report can be read.
+const minify = { compress: false, mangle: false };
+
+rmSync("dist", { recursive: true, force: true });
+
+// Start-up decides the speed of most commands: everything is bundled, split at each dynamic import,
+// and the bins are CommonJS, which Node loads faster than modules.
+const results = await build([
+  {
+    ...shared,
+    input: { herdbook: "src/cli/herdbook.ts", watcher: "src/cli/watcher.ts" },
+    output: {
+      dir: "dist/bin",
+      format: "cjs",
+      strict: true,
+      entryFileNames: "[name].cjs",
+      chunkFileNames: "chunks/[name].cjs",
+      minify,
+    },
+  },
+  {
+    ...shared,
+    input: { index: "src/index.ts" },
+    output: { dir: "dist/lib", format: "esm", chunkFileNames: "chunks/[name].js", minify },
+  },
+]);
+
+chmodSync("dist/bin/herdbook.cjs", 0o755);
+
+const modules = results.flatMap(({ output }) =>
+  output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),
+);
+const packages = new Set(modules.flatMap((id) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? []));
+const notices = [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const files = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file));
+  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(join(folder, file), "utf8"))].join(
+    "\n\n",
+  );
+});
+writeFileSync("dist/BUNDLED-LICENSES.txt", notices.join("\n\n"));
