@@ -6,7 +6,7 @@ import { History, writeFleet } from "./seed.js";
 
 const MILLION_EVENTS_IN_JOBS = 333_334;
 /** As many jobs as fit in the ledger after the last snapshot: the worst case for a new process. */
-const UNCACHED_JOBS = 45;
+const UNCACHED_JOBS = 15;
 
 const at = (name: string) => join(scratch, name);
 const millis = (ms: number) => `${ms.toFixed(ms < 10 ? 2 : 0)} ms`;

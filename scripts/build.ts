@@ -1,15 +1,27 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build } from "rolldown";
+import { transformSync } from "rolldown/utils";
 
 const shared = {
   platform: "node",
   external: ["@anthropic-ai/claude-agent-sdk"],
   transform: { target: "node20.19" },
+  plugins: [
+    {
+      // On Node 20 an object built by spreading gets a shape of its own each time. js-yaml builds its parser state so,
+      // and takes a third less time over many small files once the spreads are compiled away.
+      name: "js-yaml-without-spread",
+      transform: {
+        filter: { id: /node_modules\/js-yaml\// },
+        handler: (code, id) => ({ code: transformSync(id, code, { target: "es2017" }).code }),
+      },
+    },
+  ],
 } satisfies BuildOptions;
 
 // Names stay, so that a stack trace in a bug report can be read.
-const minify = { compress: false, mangle: false };
+const minify = { compress: { keepNames: { function: true, class: true } }, mangle: { keepNames: true } };
 
 rmSync("dist", { recursive: true, force: true });
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { RUNTIMES } from "../events/outline.js";
+import { RUNTIMES } from "../events/runtime.js";
 import { isTimeZone, ZONE_EXPECTED } from "./timing.js";
 import {
   anyBlock,

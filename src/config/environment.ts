@@ -1,24 +1,20 @@
-import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { invalidConfig } from "../errors/config.js";
 import type { Reporter } from "./findings.js";
 import { type Data, isData } from "./layer.js";
-import { readTextFile } from "./text-file.js";
+import type { FileContent } from "./text-file.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 const VARIABLE = /(\$?)\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
 
 /** The values of the `.env` beside the root config. The process's own environment is left as it is. */
-export async function readDotenv(directory: string): Promise<Environment> {
-  const file = join(directory, ".env");
+export async function readDotenv(file: string, content: FileContent): Promise<Environment> {
+  if ("text" in content) return (await import("dotenv")).parse(content.text);
   // A folder of that name is usually a Python environment.
-  if (!existsSync(file) || statSync(file).isDirectory()) return {};
-  const content = readTextFile(file);
-  if ("fault" in content) throw invalidConfig([{ file, path: "", message: content.fault }], file);
-  const { parse } = await import("dotenv");
-  return parse(content.text);
+  if (content.isAbsent) return {};
+  throw invalidConfig([{ file, path: "", message: content.fault }], file);
 }
 
 /** Fills in `${VAR}` and `${VAR:-default}` in every text value. An empty variable counts as set. */

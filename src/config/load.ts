@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type * as z from "zod/mini";
 import { ConfigurationError, invalidConfig } from "../errors/config.js";
 import { FLEET_DOCKER_KEYS } from "./agent-schema.js";
@@ -21,18 +21,25 @@ import { YamlFile } from "./yaml-file.js";
 export async function loadFleet(path?: string, processEnv: Environment = process.env): Promise<LoadedFleet> {
   const configPath = findConfig(path);
   const configDir = dirname(configPath);
-  const dotenv = await readDotenv(configDir);
-  const content = readTextFile(configPath);
+  const sources = new Map<string, string>();
+  const read = (file: string) => {
+    const content = readTextFile(file);
+    sources.set(file, "text" in content ? content.text : content.fault);
+    return content;
+  };
+  const dotenvPath = join(configDir, ".env");
+  const dotenv = await readDotenv(dotenvPath, read(dotenvPath));
+  const content = read(configPath);
   if ("fault" in content) throw invalidConfig([{ file: configPath, path: "", message: content.fault }], configPath);
 
-  const loader = new Loader({ ...dotenv, ...processEnv }, configPath);
+  const loader = new Loader({ ...dotenv, ...processEnv }, configPath, read);
   const root = loader.readFleet(parseLayer(configPath, content.text), [], []);
   if (root) loader.loadMembers(root, []);
   const { agents, findings } = loader;
   findings.throwErrors(configPath);
   const resolved = Array.from(agents.values(), ({ config }) => config);
   const config = { fleet: root?.settings ?? {}, agents: resolved, configPath, configDir, warnings: findings.warnings };
-  return { config, agents, dotenv, defaults: root?.defaults ?? [] };
+  return { config, agents, dotenv, sources, defaults: root?.defaults ?? [] };
 }
 
 interface Fleet {
@@ -51,6 +58,7 @@ class Loader {
   constructor(
     private readonly env: Environment,
     private readonly rootPath: string,
+    private readonly read: typeof readTextFile,
   ) {
     this.#fleetFiles = new Set([realpathSync(rootPath)]);
   }
@@ -130,7 +138,7 @@ class Loader {
     const reference = validate(schema, written, this.env, report);
     if (!reference) return undefined;
     const path = resolvePath(entry.baseDir, reference.path, this.env);
-    const content = readTextFile(path);
+    const content = this.read(path);
     if ("fault" in content) return void report.error(["path"], `${path} ${content.fault}`);
     try {
       return { reference, path, file: parseLayer(path, content.text) };

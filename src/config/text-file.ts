@@ -4,16 +4,18 @@ import { systemCode, toError } from "../errors/base.js";
 const LARGEST_FILE_BYTES = 8 * 1024 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-/** The file's text, or why it cannot be had, worded to follow its name. */
-export function readTextFile(path: string): { text: string } | { fault: string } {
+/** A file's text, or why it cannot be had, worded to follow its name. */
+export type FileContent = { text: string } | { fault: string; isAbsent?: boolean };
+
+export function readTextFile(path: string): FileContent {
   try {
     const stats = statSync(path);
-    if (stats.isDirectory()) return { fault: "is a folder, not a file" };
+    if (stats.isDirectory()) return { fault: "is a folder, not a file", isAbsent: true };
     if (stats.size > LARGEST_FILE_BYTES) return { fault: "is larger than the limit of 8 MB" };
     return { text: utf8.decode(readFileSync(path)) };
   } catch (error) {
     const code = systemCode(error);
-    if (code === "ENOENT") return { fault: "does not exist" };
+    if (code === "ENOENT") return { fault: "does not exist", isAbsent: true };
     return { fault: code ? `cannot be read: ${toError(error).message}` : "is not UTF-8 text: save it as UTF-8" };
   }
 }

@@ -50,5 +50,5 @@ export const block = <Keys extends Shape>(shape: Keys) =>
   });
 
 export function optionals<Keys extends Shape>(shape: Keys): { [Key in keyof Keys]: z.ZodMiniOptional<Keys[Key]> } {
-  return z.partial(z.object(shape)).shape as never;
+  return Object.fromEntries(Object.entries(shape).map(([key, schema]) => [key, z.optional(schema)])) as never;
 }

@@ -1,12 +1,11 @@
 import * as z from "zod/mini";
-import { jobAdopted, jobEnded, jobStarted, jobStopRequested } from "./job.js";
+import { jobAdopted, jobEnded, jobStarted, jobStopRequested, processIdentity } from "./job.js";
 import { agentOutline } from "./outline.js";
-import { processIdentity } from "./process-identity.js";
 
 const aboutSchedule = { agent: z.string(), schedule: z.string() };
 const skipReason = z.enum(["already_running", "max_concurrent", "disabled"]);
 
-const schemas = [
+export const fleetEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("fleet.configured"), name: z.optional(z.string()), configPath: z.string() }),
   z.strictObject({ type: z.literal("agent.configured"), agent: z.string(), outline: agentOutline }),
   z.strictObject({ type: z.literal("agent.removed"), agent: z.string() }),
@@ -43,10 +42,7 @@ const schemas = [
   jobAdopted,
   jobStopRequested,
   jobEnded,
-] as const;
-
-export const fleetEvent = z.discriminatedUnion("type", schemas);
-export const FLEET_EVENT_TYPES: ReadonlySet<string> = new Set(schemas.flatMap(({ shape }) => shape.type.def.values));
+]);
 
 export type FleetEvent = z.infer<typeof fleetEvent>;
 export type FleetEventOf<Type extends FleetEvent["type"]> = Extract<FleetEvent, { type: Type }>;

@@ -1,6 +1,13 @@
 import * as z from "zod/mini";
-import { RUNTIMES } from "./outline.js";
-import { processIdentity } from "./process-identity.js";
+import type { ProcessIdentity } from "./process-identity.js";
+import { RUNTIMES } from "./runtime.js";
+
+export const processIdentity: z.ZodMiniType<ProcessIdentity> = z.strictObject({
+  pid: z.int(),
+  start: z.string(),
+  boot: z.string(),
+  namespace: z.string(),
+});
 
 const tokens = z.strictObject({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() });
 

@@ -1,7 +1,5 @@
 import * as z from "zod/mini";
-
-export const RUNTIMES = ["sdk", "cli", "command"] as const;
-export type Runtime = (typeof RUNTIMES)[number];
+import { RUNTIMES } from "./runtime.js";
 
 const common = { name: z.string(), enabled: z.boolean(), catchUp: z.enum(["once", "skip"]) };
 

@@ -1,15 +1,11 @@
-import * as z from "zod/mini";
-
 /** Names one process for good. A pid alone does not: it is reused, and means nothing in another namespace. */
-export const processIdentity = z.strictObject({
-  pid: z.int(),
+export interface ProcessIdentity {
+  pid: number;
   /** The start time, in the operating system's own notation. */
-  start: z.string(),
-  boot: z.string(),
-  namespace: z.string(),
-});
-
-export type ProcessIdentity = z.infer<typeof processIdentity>;
+  start: string;
+  boot: string;
+  namespace: string;
+}
 
 /** `unknown` is a process that cannot be seen from here. It is never taken for dead. */
 export type Liveness = "alive" | "dead" | "unknown";

@@ -1,6 +1,7 @@
 import type { FleetOutline } from "../commands/configure.js";
 import { type Occurrence, switchSchedule } from "../commands/schedules.js";
 import type { Environment } from "../config/environment.js";
+import { outlineOf } from "../config/outline-cache.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import { JobStartError } from "../errors/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
@@ -9,7 +10,7 @@ import { requireAgent } from "./agent-names.js";
 import { type JobPlan, launch } from "./jobs/launch.js";
 import { type JobRequest, planJob, requireSchedule } from "./jobs/plan.js";
 import type { Watcher } from "./jobs/watcher.js";
-import { outlineOf, recordOutline } from "./outline.js";
+import { recordOutline } from "./outline.js";
 import type { FleetStore } from "./store.js";
 
 export type TriggerRequest = Omit<JobRequest, "agent" | "trigger"> & { bypassLimit?: boolean };

@@ -1,15 +1,9 @@
 import { configureFleet, type FleetOutline } from "../commands/configure.js";
-import type { LoadedFleet } from "../config/types.js";
 import type { AgentOutline } from "../events/outline.js";
 import type { FleetState, Supervisor } from "../projections/fleet.js";
 import type { FleetStore } from "./store.js";
 
 const MOST_AGENTS_PER_COMMIT = 1000;
-
-export function outlineOf({ config, agents }: LoadedFleet): FleetOutline {
-  const outlines = new Map(Array.from(agents, ([name, { outline }]) => [name, outline]));
-  return { name: config.fleet.fleet?.name, configPath: config.configPath, agents: outlines };
-}
 
 export function recordedOutline(state: FleetState): FleetOutline | undefined {
   const agents = new Map<string, AgentOutline>();

@@ -1,6 +1,7 @@
 import { nextOccurrence } from "../commands/occurrences.js";
 import { isoTime } from "../events/commit.js";
-import type { AgentOutline, Runtime, ScheduleOutline } from "../events/outline.js";
+import type { AgentOutline, ScheduleOutline } from "../events/outline.js";
+import type { Runtime } from "../events/runtime.js";
 import { type AgentState, type FleetState, isScheduleRunning, type Supervisor } from "../projections/fleet.js";
 import { isEnabled, newSchedule, reconfigure } from "../projections/schedule.js";
 

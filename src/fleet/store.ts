@@ -3,10 +3,12 @@ import type { Host } from "../adapters/host.js";
 import { Run } from "../adapters/processes/run.js";
 import { RunFolder } from "../adapters/processes/run-folder.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
-import { FLEET_EVENT_TYPES, type FleetEvent, fleetEvent } from "../events/fleet.js";
+import type { FleetEvent } from "../events/fleet.js";
+import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
 import { type FleetState, fleetProjection } from "../projections/fleet.js";
 import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/fleet-keys.js";
 import type { Job } from "../projections/job.js";
+import { bestEffort } from "../store/cache-file.js";
 import type { LedgerKind } from "../store/fold.js";
 import { Ledger } from "../store/ledger.js";
 import { prepareStateDirectory } from "../store/state-directory.js";
@@ -14,7 +16,7 @@ import { prepareStateDirectory } from "../store/state-directory.js";
 export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
   format: 1,
   eventTypes: FLEET_EVENT_TYPES,
-  validate: (event) => void fleetEvent.parse(event),
+  loadSchema: async () => (await import("../events/fleet.js")).fleetEvent,
   projection: fleetProjection,
   keysVersion: FLEET_KEYS_VERSION,
   keysOf: fleetKeysOf,
@@ -40,10 +42,20 @@ export class FleetStore {
   /** Needed before the first commit. */
   prepare(): void {
     try {
-      prepareStateDirectory(this.host.disk, this.stateDir, ["jobs"]);
+      this.#prepare();
     } catch (error) {
       throw new FleetManagerStateDirError(this.stateDir, error);
     }
+  }
+
+  /** For a reader that only wants to leave a cache. */
+  tryToPrepare(): boolean {
+    return bestEffort(() => this.#prepare()) ?? false;
+  }
+
+  #prepare(): true {
+    prepareStateDirectory(this.host.disk, this.stateDir, ["jobs"]);
+    return true;
   }
 
   folderOf(jobId: string): RunFolder {

@@ -5,13 +5,17 @@ import { loadJsonCache, storeJsonCache } from "./cache-file.js";
 import { BEGINNING, type Link, type Position, reaches } from "./chain.js";
 import type { Disk, OpenFile } from "./disk.js";
 
+export interface EventSchema {
+  parse(event: unknown): unknown;
+}
+
 /** All that the store knows of one kind of ledger. */
 export interface LedgerKind<State, Event extends { type: string }> {
   /** The newest format that this program reads, and the one that it writes. */
   format: number;
   eventTypes: ReadonlySet<string>;
-  /** Throws unless the event fits its schema. Run before writing; on reading, the checksum vouches for it. */
-  validate(event: Event): void;
+  /** Events are checked against it before they are written. On reading, the checksum vouches for them. */
+  loadSchema(): Promise<EventSchema>;
   projection: Projection<State, Event>;
   keysVersion: number;
   keysOf(event: Event): string[];
@@ -23,7 +27,7 @@ interface Snapshot {
   state: unknown;
 }
 
-const LEAST_BYTES_BETWEEN_SNAPSHOTS = 48 * 1024;
+const LEAST_BYTES_BETWEEN_SNAPSHOTS = 16 * 1024;
 
 /** A projection's state as of a position, with the snapshot that saves the next process from reading that far. */
 export class Fold<State, Event extends { type: string }> {

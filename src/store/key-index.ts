@@ -4,7 +4,7 @@ import type { Disk, OpenFile } from "./disk.js";
 import { Segment, SegmentFault } from "./index-segment.js";
 
 /** So much of a ledger may go unindexed on disk, for each process to read for itself. */
-const UNSAVED_BYTES = 48 * 1024;
+const UNSAVED_BYTES = 16 * 1024;
 const MOST_UNSAVED_ENTRIES = 250_000;
 
 // An entry is 24 bits of a key's hash above the 40-bit offset of a commit, so sorting groups each key in ledger order.

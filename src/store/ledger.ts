@@ -8,7 +8,7 @@ import { BEGINNING, type Link, type Position, reaches, readChain, readCommitAt }
 import type { Clock } from "./clock.js";
 import { encodeCommit, LARGEST_COMMIT_BYTES, TORN_MARK } from "./commit-line.js";
 import type { Disk, FileInfo, OpenFile } from "./disk.js";
-import { Fold, type LedgerKind } from "./fold.js";
+import { type EventSchema, Fold, type LedgerKind } from "./fold.js";
 import { Followers } from "./followers.js";
 import { KeyIndex } from "./key-index.js";
 import { NEWLINE } from "./lines.js";
@@ -39,6 +39,7 @@ export class Ledger<State, Event extends { type: string }> {
   /** The file as it was when last read to its end. Absent until it has been seen to exist. */
   #seen: FileInfo | undefined;
   #isNameDurable = false;
+  #schema: EventSchema | undefined;
 
   constructor(
     private readonly kind: LedgerKind<State, Event>,
@@ -71,6 +72,7 @@ export class Ledger<State, Event extends { type: string }> {
 
   /** Resolves once the events are on disk, with no commit if `decide` found nothing to do. */
   async commit(decide: Decide<State, Event>): Promise<Commit<Event> | undefined> {
+    this.#schema ??= await this.kind.loadSchema();
     for (;;) {
       // A long catch-up happens here, before the lock is taken.
       this.read();
@@ -128,7 +130,7 @@ export class Ledger<State, Event extends { type: string }> {
       this.#writeDurably(file);
       return undefined;
     }
-    for (const event of events) this.kind.validate(event);
+    for (const event of events) this.#schema?.parse(event);
     const id = randomUUID().slice(-12);
     const raised = format < this.kind.format ? this.kind.format : undefined;
     const line = encodeCommit({ seq: head.seq + 1, prev: head.sum, at: isoTime(now), id, by, events, format: raised });

@@ -91,12 +91,32 @@ test("logs --follow shows another process's job, each line once", async () => {
   expect((await following).stdout.match(/waiting|released/g)).toEqual(["waiting", "released"]);
 });
 
-test("reading commands create no state", async () => {
+test("reading commands write no commit", async () => {
   const box = sandbox({ agents });
   for (const command of ["status", "status ok", "jobs", "logs", "history", "config show", "stop"]) {
     expect((await box.cli(command)).exitCode, command).toBe(0);
   }
-  expect(box.exists(".herdctl")).toBe(false);
+  expect(box.exists(".herdctl/ledger.jsonl")).toBe(false);
+});
+
+test("status follows every change to what a stopped fleet's config is made from", async () => {
+  const box = sandbox({ agents: [{ path: "a.yaml" }] });
+  const agent = (more) => ({
+    name: "a",
+    instances: { max_concurrent: "${LIMIT:-1}" },
+    schedules: { s: { cron: "@daily" } },
+    ...more,
+  });
+  const seen = async (env = {}) =>
+    JSON.parse((await box.cli("status a --json", { env: { ...box.env, ...env } })).stdout).agent;
+  box.write("a.yaml", agent({ model: "one" }));
+  expect([await seen(), await seen()]).toMatchObject([{ model: "one" }, { model: "one", maxConcurrent: 1 }]);
+  box.write("a.yaml", agent({ model: "two" }));
+  expect((await seen()).model).toBe("two");
+  box.write(".env", "LIMIT=2");
+  expect((await seen()).maxConcurrent).toBe(2);
+  expect((await seen({ LIMIT: "3" })).maxConcurrent).toBe(3);
+  expect((await seen({ LIMIT: "3", TZ: "Asia/Tokyo" })).schedules[0].timezone).toBe("Asia/Tokyo");
 });
 
 test("a mistake in the config keeps nobody from a running fleet", async () => {

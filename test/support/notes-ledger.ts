@@ -6,9 +6,11 @@ import { systemDisk } from "../../src/store/system-disk.js";
 export const notesKind = {
   format: 1,
   eventTypes: new Set(["noted"]),
-  validate(event) {
-    if (typeof event.text !== "string") throw new TypeError("a note needs text");
-  },
+  loadSchema: async () => ({
+    parse(event) {
+      if (typeof event.text !== "string") throw new TypeError("a note needs text");
+    },
+  }),
   projection: {
     version: 1,
     initial: () => ({ count: 0, last: "" }),

@@ -1,4 +1,4 @@
-import type { Runtime } from "../../events/outline.js";
+import type { Runtime } from "../../events/runtime.js";
 import { invokeClaude } from "./claude-invocation.js";
 import { claudeOutputs } from "./claude-output.js";
 import { ClaudeVerdict } from "./claude-verdict.js";

@@ -1,5 +1,6 @@
 import type { JobStatus } from "../../events/job.js";
-import { listJobs } from "../../fleet/jobs/queries.js";
+import { metadataOf, recordedMetadataOf } from "../../fleet/jobs/metadata.js";
+import { pageOfJobs } from "../../fleet/jobs/queries.js";
 import { localTime, table } from "../format.js";
 import { costText, durationText, jobJson, statusText } from "../job-view.js";
 import { type FleetOptions, knownAgent, openStore } from "../open.js";
@@ -18,18 +19,25 @@ export async function jobs(options: JobsOptions): Promise<void> {
   const store = openStore(options, "jobs");
   const agent = await knownAgent(options, store, options.agent);
   const page =
-    status === "pending" ? { jobs: [], nextCursor: null } : await listJobs(store, { agent, status, limit, cursor });
-  if (options.json) return printJson({ jobs: page.jobs.map(jobJson), limit, nextCursor: page.nextCursor });
+    status === "pending" ? { jobs: [], nextCursor: null } : await pageOfJobs(store, { agent, status, limit, cursor });
+  if (options.json)
+    return printJson({
+      jobs: page.jobs.map((job) => jobJson(metadataOf(store, job))),
+      limit,
+      nextCursor: page.nextCursor,
+    });
   if (page.jobs.length === 0) return print(agent || status || cursor ? "No jobs match." : "No jobs yet.");
-  const rows = page.jobs.map((job) => [
-    job.id,
-    job.agent,
-    statusText(job),
-    [job.trigger_type, job.schedule].filter(Boolean).join(" "),
-    localTime(job.started_at),
-    durationText(job),
-    costText(job),
-  ]);
+  const rows = page.jobs
+    .map((job) => recordedMetadataOf(store, job))
+    .map((job) => [
+      job.id,
+      job.agent,
+      statusText(job),
+      [job.trigger_type, job.schedule].filter(Boolean).join(" "),
+      localTime(job.started_at),
+      durationText(job),
+      costText(job),
+    ]);
   print(table(["JOB", "AGENT", "STATUS", "TRIGGER", "STARTED", "TOOK", "COST"], rows));
   if (page.nextCursor) note(`For older jobs, add --before ${page.nextCursor}`);
 }

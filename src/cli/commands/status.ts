@@ -1,13 +1,11 @@
-import type { FleetOutline } from "../../commands/configure.js";
-import { ConfigurationError } from "../../errors/config.js";
 import { requireAgent } from "../../fleet/agent-names.js";
 import { observe } from "../../fleet/jobs/orphans.js";
-import { livingSupervisor, outlineOf, recordedOutline } from "../../fleet/outline.js";
+import { livingSupervisor } from "../../fleet/outline.js";
 import { type AgentInfo, agentInfoOf, type FleetStatus, fleetStatusOf } from "../../fleet/status.js";
-import type { FleetStore } from "../../fleet/store.js";
 import type { FleetState } from "../../projections/fleet.js";
+import { currentOutline } from "../current-outline.js";
 import { duration, fields, plural, relativeTime, table } from "../format.js";
-import { type FleetOptions, loadConfig, openStore, warn } from "../open.js";
+import { type FleetOptions, openStore } from "../open.js";
 import { nextRunText, scheduleTable } from "../schedule-view.js";
 import { colors, oneLine, print, printJson } from "../terminal.js";
 
@@ -24,21 +22,6 @@ export async function status(options: FleetOptions, agentName?: string): Promise
   const agents = Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now));
   if (options.json) return printJson({ fleet: { name: outline.name ?? null, ...fleet }, agents });
   printFleet(outline.name ?? "The fleet", fleet, agents, state);
-}
-
-/** A running fleet is shown as its supervisor loaded it, and a stopped one as its config now stands. */
-export async function currentOutline(options: FleetOptions, store: FleetStore): Promise<FleetOutline> {
-  const state = store.ledger.read();
-  const running = livingSupervisor(store, state) && recordedOutline(state);
-  if (running) return running;
-  try {
-    return outlineOf(await loadConfig(options, store));
-  } catch (error) {
-    const recorded = error instanceof ConfigurationError && recordedOutline(state);
-    if (!recorded) throw error;
-    warn(`Showing the fleet as it was last recorded. ${error.message}`);
-    return recorded;
-  }
 }
 
 function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state: FleetState): void {

@@ -27,29 +27,39 @@ export function recordedJob({ ledger }: FleetStore, jobId: string): Job | undefi
     found.push(entry);
     if (entry.event.type === "job.started") break;
   }
-  return found.reduceRight<Job | undefined>((job, { event, commit }) => evolveJob(job, event, commit), undefined);
+  return foldBackward(found);
 }
 
 /** Jobs by start, newest first. `live` is what the ledger has as running, some of which may be seen to have ended. */
 export function* jobsNewestFirst(store: FleetStore, live: Map<string, Job>, filter: JobFilter): Generator<Job> {
   const { agent, status, before } = filter;
   const limit = before?.seq ?? Number.POSITIVE_INFINITY;
-  if (!status) {
-    for (const { event, commit } of store.ledger.find(fleetKey.agent(agent))) {
-      const job =
-        event.type === "job.started" &&
-        commit.seq < limit &&
-        (live.get(event.jobId) ?? recordedJob(store, event.jobId));
-      if (job) yield job;
-    }
-    return;
-  }
+  if (!status) return yield* inStartOrder(store, fleetKey.agent(agent), live, limit);
   const matching = [...live.values()].filter(
     (job) => statusOf(job) === status && (agent ?? job.start.agent) === job.start.agent,
   );
   const waiting = matching.filter(({ seq }) => seq < limit).sort((a, b) => a.seq - b.seq);
   if (status !== "running") yield* endedInStartOrder(store, fleetKey.ended(status, agent), waiting, limit);
   yield* waiting.reverse();
+}
+
+/** Going backward, all of a job's other events have been passed by the time its start comes. */
+function* inStartOrder({ ledger }: FleetStore, key: string, live: Map<string, Job>, limit: number): Generator<Job> {
+  const passed = new Map<string, Found<FleetEvent>[]>();
+  for (const found of ledger.find(key)) {
+    const { event, commit } = found;
+    if (!event.type.startsWith("job.") || !("jobId" in event)) continue;
+    const events = [...(passed.get(event.jobId) ?? []), found];
+    passed.set(event.jobId, events);
+    if (event.type !== "job.started") continue;
+    passed.delete(event.jobId);
+    const job = commit.seq < limit && (live.get(event.jobId) ?? foldBackward(events));
+    if (job) yield job;
+  }
+}
+
+function foldBackward(newestFirst: Found<FleetEvent>[]): Job | undefined {
+  return newestFirst.reduceRight<Job | undefined>((job, { event, commit }) => evolveJob(job, event, commit), undefined);
 }
 
 /** The index has these in order of their ends. A job is given once no job that ended earlier can have started later. */

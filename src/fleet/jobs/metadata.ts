@@ -1,6 +1,6 @@
 import { totalTokens } from "../../adapters/agents/usage.js";
 import type { ExitReason, JobStarted, JobStatus, Tokens, Usage } from "../../events/job.js";
-import type { Runtime } from "../../events/outline.js";
+import type { Runtime } from "../../events/runtime.js";
 import { durationMsOf, type Job, statusOf } from "../../projections/job.js";
 import { withFile } from "../../store/disk.js";
 import type { FleetStore } from "../store.js";
@@ -49,6 +49,12 @@ export interface JobMetadata {
 const LONGEST_SUMMARY = 500;
 
 export function metadataOf(store: FleetStore, job: Job): JobMetadata {
+  const summary = job.end && lastWords(store, job, ["assistant", "stdout"]);
+  return Object.assign(recordedMetadataOf(store, job), { summary: summary ?? null });
+}
+
+/** Without the summary, which has to be read from the job's output. */
+export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
   const { start, end } = job;
   const durationMs = durationMsOf(job);
   return {
@@ -67,7 +73,7 @@ export function metadataOf(store: FleetStore, job: Job): JobMetadata {
     finished_at: end?.endedAt ?? null,
     duration_seconds: durationMs === undefined ? null : durationMs / 1000,
     prompt: start.prompt ?? null,
-    summary: (end && lastWords(store, job, ["assistant", "stdout"])) ?? null,
+    summary: null,
     output_file: store.folderOf(start.jobId).stdout,
     usage: end?.usage ? usageOf(end.usage) : null,
     denied_tools: [...(end?.deniedTools ?? [])],

@@ -2,7 +2,7 @@ import type { JobStatus } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { jobsNewestFirst, requireJob, take } from "./history.js";
-import { type JobMetadata, metadataOf } from "./metadata.js";
+import type { JobMetadata } from "./metadata.js";
 import { observe, unrecordedEnds } from "./orphans.js";
 
 export interface ListJobsOptions {
@@ -22,15 +22,13 @@ export interface JobPage {
 
 export const JOB_STATUSES = ["running", "completed", "failed", "cancelled"] as const satisfies JobStatus[];
 
-export async function listJobs(
-  store: FleetStore,
-  { agent, status, limit = 20, cursor }: ListJobsOptions,
-): Promise<JobPage> {
+export async function pageOfJobs(store: FleetStore, options: ListJobsOptions) {
+  const { agent, status, limit = 20, cursor } = options;
   const before = cursor === undefined ? undefined : requireJob(store, cursor);
   const { live } = await observe(store);
   const found = take(jobsNewestFirst(store, live, { agent, status, before }), limit + 1);
-  const jobs = found.slice(0, limit).map((job) => metadataOf(store, job));
-  return { jobs, nextCursor: (found.length > limit && jobs.at(-1)?.id) || null };
+  const jobs = found.slice(0, limit);
+  return { jobs, nextCursor: (found.length > limit && jobs.at(-1)?.start.jobId) || null };
 }
 
 /** A job as a reader should show it, which is as ended if it ended with nobody watching. */

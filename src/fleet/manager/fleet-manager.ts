@@ -9,7 +9,7 @@ import type { Fleet } from "../fleet.js";
 import { type CancelJobResult, cancelJob } from "../jobs/cancel.js";
 import { explainFailure, finalOutputOf, type JobMetadata, metadataOf } from "../jobs/metadata.js";
 import { observe } from "../jobs/orphans.js";
-import { JOB_STATUSES, type JobPage, type ListJobsOptions, listJobs, observeJob } from "../jobs/queries.js";
+import { JOB_STATUSES, type JobPage, type ListJobsOptions, observeJob, pageOfJobs } from "../jobs/queries.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { entryOfOutput, LOG_LEVELS, type LogEntry } from "../logs/entries.js";
 import { JobOutputStream, LogStream } from "../logs/stream.js";
@@ -178,7 +178,13 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
     const fleet = this.#life.require("listJobs");
     const status = options.status && checkChoice("status", options.status, JOB_STATUSES);
     const limit = options.limit === undefined ? undefined : checkNumber("limit", options.limit, 1);
-    return listJobs(fleet.store, { ...options, status, limit, agent: pastAgentName(fleet, options.agent) });
+    const page = await pageOfJobs(fleet.store, {
+      ...options,
+      status,
+      limit,
+      agent: pastAgentName(fleet, options.agent),
+    });
+    return { ...page, jobs: page.jobs.map((job) => metadataOf(fleet.store, job)) };
   }
 
   /** The agent's last message, or a command's stdout. Waits for a job that is still running. */

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import type { FleetOutline } from "../commands/configure.js";
+import type { AgentOutline } from "../events/outline.js";
+import { loadJsonCache, storeJsonCache } from "../store/cache-file.js";
+import { checksum } from "../store/commit-line.js";
+import type { Disk } from "../store/disk.js";
+import { readTextFile } from "./text-file.js";
+import { hostTimeZone } from "./timing.js";
+import type { LoadedFleet } from "./types.js";
+
+/** Raised when the same files would give another outline. */
+const CACHE_NAME = "outline-v1";
+
+interface Cached {
+  outline: Omit<FleetOutline, "agents">;
+  agents: [string, AgentOutline][];
+  files: string[];
+  digest: string;
+}
+
+export function outlineOf({ config, agents }: LoadedFleet): FleetOutline {
+  const outlines = new Map(Array.from(agents, ([name, { outline }]) => [name, outline]));
+  return { name: config.fleet.fleet?.name, configPath: config.configPath, agents: outlines };
+}
+
+/**
+ * The outline that loading the config would give, if nothing that went into it has changed.
+ * The files are still read, but loading the parser and the schemas costs more than all else that `status` does.
+ */
+export function cachedOutline(disk: Disk, stateDir: string, configPath: string): FleetOutline | undefined {
+  const cached = loadJsonCache<Cached>(disk, join(stateDir, "cache", CACHE_NAME))?.value;
+  if (cached?.outline.configPath !== configPath) return undefined;
+  const texts = cached.files.map((file) => readTextFile(file)).map((read) => ("text" in read ? read.text : read.fault));
+  return digestOf(texts, cached.agents) === cached.digest
+    ? { ...cached.outline, agents: new Map(cached.agents) }
+    : undefined;
+}
+
+export function cacheOutline(disk: Disk, stateDir: string, loaded: LoadedFleet): void {
+  const { agents, ...outline } = outlineOf(loaded);
+  const digest = digestOf([...loaded.sources.values()], [...agents]);
+  const cached: Cached = { outline, agents: [...agents], files: [...loaded.sources.keys()], digest };
+  storeJsonCache(disk, join(stateDir, "cache", CACHE_NAME), cached);
+}
+
+function digestOf(texts: string[], agents: Cached["agents"]): string {
+  const names = texts.flatMap((text) => text.match(/(?<=\$\{)\w+/g) ?? []);
+  const hasCron = agents.some(([, { schedules }]) => schedules.some(({ type }) => type === "cron"));
+  return checksum(
+    JSON.stringify([texts, ["HOME", ...names].map((name) => process.env[name]), hasCron && hostTimeZone()]),
+  );
+}
