@@ -54,6 +54,14 @@ const probes: Record<string, () => Promise<Record<string, number>>> = {
     return { ms };
   },
 
+  async sessions() {
+    const manager = await openManager();
+    const list = async () => {
+      if ((await manager.getAgentSessions("instant")).length !== 1000) throw new Error("Sessions are missing");
+    };
+    return { ms: await time(list), warm: await typicalTime(21, list) };
+  },
+
   async idle() {
     const manager = await openManager();
     await manager.start();

@@ -1,8 +1,8 @@
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { bareNode, cli, inTurns, type Measurement, probe, row, scratch } from "./harness.js";
-import { History, writeFleet } from "./seed.js";
+import { History, writeFleet, writeTranscripts } from "./seed.js";
 
 const MILLION_EVENTS_IN_JOBS = 333_334;
 /** As many jobs as fit in the ledger after the last snapshot: the worst case for a new process. */
@@ -24,6 +24,7 @@ function againstNode(work: string, target: number, runs: number, measure: Measur
 }
 
 function againstEmpty(work: string, runs: number, measure: (stateDir: string) => Measurement, full: string): void {
+  mkdirSync(at(`empty ${work}`));
   const of = inTurns(runs, measure(at(`empty ${work}`)), measure(full));
   row(`${work}: 1,000,000 events against none`, of(1) / of(0), "x", 1.25, `${millis(of(1))} against ${millis(of(0))}`);
 }
@@ -32,6 +33,7 @@ try {
   const [small, large] = [at("small"), at("large")];
   writeFleet(small, 10);
   writeFleet(large, 1000);
+  writeTranscripts(small, scratch, 1000);
   const tenThousand = seed(small, "ten-thousand", 10, 10_000);
   const allHaveRun = seed(large, "all-have-run", 1000, 1000);
   const million = seed(small, "million", 10, MILLION_EVENTS_IN_JOBS);
@@ -47,11 +49,17 @@ try {
   againstNode("initialize(), 1,000 agent files: again", 8, 7, probe(large, "initialize", allHaveRun), "again");
   againstNode("getFleetStatus(), 1,000 agents that have run", 0.1, 5, probe(large, "fleetStatus", allHaveRun));
   againstNode("A job that exits at once, trigger to end", 1, 5, probe(small, "trigger", at("triggers")));
+  let colds = 0;
+  const sessions = (state: string) => probe(small, "sessions", state);
+  againstNode("getAgentSessions(), 1,000 transcripts of 30 KB: cold", 20, 5, () => sessions(at(`cold ${colds++}`))());
+  againstNode("getAgentSessions(): in a new process", 4, 7, sessions(at("cold 0")));
+  againstNode("getAgentSessions(): warm", 0.25, 7, sessions(at("cold 0")), "warm");
 
   againstEmpty("herdbook status", 21, (state) => cli(small, "status", "--state", state), million);
   againstEmpty("herdbook jobs", 21, (state) => cli(small, "jobs", "--state", state), million);
   againstEmpty("initialize()", 7, (state) => probe(large, "initialize", state), largeMillion);
   againstEmpty("Trigger to end", 5, (state) => probe(small, "trigger", state), million);
+  againstEmpty("getAgentSessions()", 7, sessions, million);
   const statuses = inTurns(5, probe(large, "fleetStatus", allHaveRun), probe(large, "fleetStatus", largeMillion));
   row("getFleetStatus(): 1,000,000 events against 3,000", statuses(1) / statuses(0), "x", 1.25, millis(statuses(1)));
 

@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { transcriptFolder } from "../src/adapters/transcripts/location.js";
 import { isoTime } from "../src/events/commit.js";
 import type { FleetEvent } from "../src/events/fleet.js";
 import { encodeCommit, NO_SUM } from "../src/store/commit-line.js";
@@ -23,6 +25,31 @@ export function writeFleet(directory: string, agents: number): void {
   });
   const instant = "  - name: instant\n    command: [/usr/bin/true]\n    schedules: {check: {cron: '@yearly'}}\n";
   writeFileSync(join(directory, "herdctl.yaml"), `defaults:\n  model: sonnet\nagents:\n${entries.join("")}${instant}`);
+}
+
+/** Transcripts of about 30 KB for the fleet's inline agent: a few turns, with tool calls and other line types. */
+export function writeTranscripts(fleet: string, home: string, count: number): void {
+  const folder = transcriptFolder(fleet, { HOME: home });
+  mkdirSync(folder, { recursive: true });
+  for (let session = 0; session < count; session++) {
+    const text = (words: number) => `Line ${session} of "source".\n`.repeat(words);
+    const turns = Array.from({ length: 6 }, (_, turn) => {
+      const reply = (block: object) => ({
+        type: "assistant",
+        message: { id: `msg_${turn}`, content: [block], usage: { input_tokens: 900 } },
+      });
+      return [
+        { type: "user", message: { role: "user", content: text(8) } },
+        { type: "attachment", attachment: { content: text(50) } },
+        reply({ type: "text", text: text(20) }),
+        reply({ type: "tool_use", name: "Read", input: { file_path: "/srv/service/main.ts" } }),
+        { type: "user", message: { role: "user", content: [{ type: "tool_result", content: text(80) }] } },
+      ];
+    });
+    const common = { cwd: fleet, sessionId: randomUUID(), timestamp: isoTime(0), isSidechain: false };
+    const lines = turns.flat().map((record) => `${JSON.stringify({ ...common, uuid: randomUUID(), ...record })}\n`);
+    writeFileSync(join(folder, `${common.sessionId}.jsonl`), lines.join(""));
+  }
 }
 
 /** Appends the history of scheduled jobs that have ended, three events each, straight to a ledger. */

@@ -7,6 +7,7 @@ cd "$examples/$1"
 shift
 state=$(mktemp -d)
 trap 'rm -rf "$state"' EXIT
+trap 'exit 130' INT TERM
 
 herdbook() {
   printf '\n$ herdbook %s\n' "$*"

@@ -5,7 +5,7 @@ import { transformSync } from "rolldown/utils";
 
 const shared = {
   platform: "node",
-  external: ["@anthropic-ai/claude-agent-sdk"],
+  external: ["@anthropic-ai/claude-agent-sdk", "zod"],
   transform: { target: "node20.19" },
   plugins: [
     {

@@ -1,4 +1,5 @@
-import type { OpenFile } from "../store/disk.js";
+import { bestEffort } from "../store/cache-file.js";
+import { type Disk, type OpenFile, withFile } from "../store/disk.js";
 import { readBlocks } from "../store/lines.js";
 
 /** A longer line of an agent program's JSON is passed over. */
@@ -14,11 +15,28 @@ export function parseObject(line: string): Json | undefined {
   }
 }
 
-/** The whole lines of a file from an offset on, a block at a time, with the offset after each block. */
+/** The lines of a file from an offset on, a block at a time, with the offset after each block. A torn last line is left. */
 export function* readWholeLines(file: OpenFile, start = 0): Generator<{ lines: string[]; end: number }> {
   for (const { bytes, offset, kind } of readBlocks(file, start, file.info().size, JSON_LINE_LIMITS)) {
-    if (kind === "lines") yield { lines: bytes.toString().split("\n").slice(0, -1), end: offset + bytes.length };
+    if (kind === "overlong") continue;
+    const text = bytes.toString();
+    const end = offset + bytes.length;
+    if (kind === "lines") yield { lines: text.split("\n").slice(0, -1), end };
+    else if (parseObject(text)) yield { lines: [text], end };
   }
+}
+
+/** The records of a file whose lines hold this text, which spares parsing the rest. None if it cannot be read. */
+export function recordsWith(disk: Disk, path: string, text: string): Json[] {
+  const records: Json[] = [];
+  bestEffort(() =>
+    withFile(disk, path, (file) => {
+      for (const { lines } of readWholeLines(file)) {
+        records.push(...asObjects(lines.filter((line) => line.includes(text)).map(parseObject)));
+      }
+    }),
+  );
+  return records;
 }
 
 // What another program wrote is read field by field: one odd value must not hide the rest of its line.

@@ -1,12 +1,14 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { RUNTIMES } from "../events/runtime.js";
 import { lazily, runProgram } from "./program.js";
 
 const program = new Command("herdbook")
   .description("Run coding agents unattended, with every step recorded in a ledger.")
   .version(manifest.version)
   .showHelpAfterError("Add --help to see the usage.")
+  .configureHelp({ showGlobalOptions: true })
   .exitOverride()
   .addHelpText(
     "after",
@@ -27,9 +29,12 @@ function fleetCommand(usage: string, description: string, ...examples: string[])
     .option("-s, --state <path>", "the state directory (default: .herdctl beside the config)");
 }
 
-const wholeNumber = (least: number) => (value: string) => {
-  if (/^\d{1,15}$/.test(value) && Number(value) >= least) return Number(value);
-  throw new InvalidArgumentError(`Expected a whole number of ${least} or more.`);
+const wholeNumber = (least: number, most?: number) => (value: string) => {
+  if (/^\d{1,15}$/.test(value) && Number(value) >= least && Number(value) <= (most ?? Number(value)))
+    return Number(value);
+  throw new InvalidArgumentError(
+    `Expected a whole number ${most ? `from ${least} to ${most}` : `of ${least} or more`}.`,
+  );
 };
 
 const init = command(program, "init", "write a herdctl.yaml that runs as it is", "init --name my-fleet")
@@ -41,6 +46,19 @@ init
   .command("fleet")
   .description("the same as init")
   .action(lazily(async () => (await import("./commands/init.js")).initFleet));
+
+init
+  .command("agent [name]")
+  .description("write agents/NAME.yaml, and add it to the fleet")
+  .addOption(configOption())
+  .option("-d, --description <text>", "what the agent is for")
+  .addOption(new Option("--runtime <runtime>", "what runs it").choices(RUNTIMES))
+  .option("--permission-mode <mode>", "Claude Code's permission mode")
+  .addOption(new Option("--docker").hideHelp())
+  .addOption(new Option("--no-docker").hideHelp())
+  .addOption(new Option("--discord").hideHelp())
+  .addOption(new Option("--slack").hideHelp())
+  .action(lazily(async () => (await import("./commands/init-agent.js")).initAgent));
 
 fleetCommand("start", "supervise the fleet in the foreground, and show its log", "start", "start --for 10m")
   .option("--for <duration>", "fire schedules for this long, let running jobs finish, and exit")
@@ -55,6 +73,10 @@ fleetCommand("stop", "stop the running fleet, from any terminal", "stop --timeou
   .option("-f, --force", "kill the supervisor at once, and leave its jobs running")
   .action(lazily(async () => (await import("./commands/stop.js")).stop));
 
+fleetCommand("reload", "make the running fleet read its config again, as SIGHUP does", "reload").action(
+  lazily(async () => (await import("./commands/reload.js")).reload),
+);
+
 fleetCommand(
   "status [agent]",
   "show the fleet, or one agent with its schedules",
@@ -62,19 +84,31 @@ fleetCommand(
   "status reviewer --json",
 ).action(lazily(async () => (await import("./commands/status.js")).status));
 
-fleetCommand(
-  "trigger <agent>",
-  "run an agent now, stream its output, and exit 0 or 1 with it",
-  'trigger reviewer --prompt "Review the last commit"',
-  "trigger reviewer --schedule nightly --detach",
-)
-  .option("-S, --schedule <name>", "use this schedule's prompt and settings")
-  .option("-p, --prompt <text>", "the prompt, or - to read it from stdin")
-  .addOption(new Option("-d, --detach", "print the job's id and return").conflicts("wait"))
-  .option("-w, --wait", "wait for the job to end (the default)")
-  .option("-q, --quiet", "do not show the job's output")
-  .addHelpText("after", "\nCtrl-C cancels the job. A second Ctrl-C kills it.")
-  .action(lazily(async () => (await import("./commands/trigger.js")).trigger));
+const runningAJob = (job: Command) =>
+  job
+    .option("-S, --schedule <name>", "use this schedule's prompt and settings")
+    .option("-p, --prompt <text>", "the prompt, or - to read it from stdin")
+    .addOption(new Option("-d, --detach", "print the job's id and return").conflicts("wait"))
+    .option("-w, --wait", "wait for the job to end (the default)")
+    .option("-q, --quiet", "do not show the job's output")
+    .addHelpText("after", "\nCtrl-C cancels the job. A second Ctrl-C kills it.");
+
+runningAJob(
+  fleetCommand(
+    "trigger <agent>",
+    "run an agent now, stream its output, and exit 0 or 1 with it",
+    'trigger reviewer --prompt "Review the last commit"',
+    "trigger reviewer --schedule nightly --detach",
+  ),
+).action(lazily(async () => (await import("./commands/trigger.js")).trigger));
+
+runningAJob(
+  fleetCommand(
+    "fork <id>",
+    "run a job again, going on from a copy of its conversation",
+    'fork job-2027-01-04-k3x9ab -p "Now add tests"',
+  ),
+).action(lazily(async () => (await import("./commands/trigger.js")).fork));
 
 fleetCommand("jobs", "list jobs, newest first", "jobs --status failed", "jobs --agent reviewer --limit 100")
   .option("-a, --agent <name>", "only this agent's")
@@ -111,6 +145,61 @@ fleetCommand("cancel <id>", "stop a job and every process that it started", "can
   .option("-y, --yes", "do not ask (it asks only at a terminal)")
   .action(lazily(async () => (await import("./commands/cancel.js")).cancel));
 
+const schedules = fleetCommand(
+  "schedules [agent]",
+  "list schedules with their next runs",
+  "schedules --next 5",
+  "schedules disable reviewer/nightly",
+)
+  .option("-n, --next <count>", "how many coming runs to show for each", wholeNumber(1, 1000), 1)
+  .action(lazily(async () => (await import("./commands/schedules.js")).list));
+schedules
+  .command("enable <agent> [schedule]")
+  .description("let a schedule fire again. AGENT/SCHEDULE works too")
+  .action(lazily(async () => (await import("./commands/schedules.js")).enable));
+schedules
+  .command("disable <agent> [schedule]")
+  .description("keep a schedule from firing, until it is enabled. AGENT/SCHEDULE works too")
+  .action(lazily(async () => (await import("./commands/schedules.js")).disable));
+
+const sessions = fleetCommand(
+  "sessions",
+  "list Claude Code chat sessions, newest first",
+  "sessions -a reviewer",
+  'sessions rename 3f1c2a54 "Login bug"',
+)
+  .option("-a, --agent <name>", "only this agent's")
+  .option("-l, --limit <count>", "how many", wholeNumber(1), 20)
+  .option("-v, --verbose", "show each one's job and directory too")
+  .action(lazily(async () => (await import("./commands/sessions.js")).list));
+sessions
+  .command("show <id>")
+  .description("print a session's conversation. The start of an id is enough, here and below")
+  .action(lazily(async () => (await import("./commands/sessions.js")).show));
+sessions
+  .command("rename <id> <name>")
+  .description('name a session. "" clears the name')
+  .action(lazily(async () => (await import("./commands/sessions.js")).rename));
+sessions
+  .command("delete <id>")
+  .description("delete a session's transcript")
+  .option("-y, --yes", "do not ask (it asks only at a terminal)")
+  .action(lazily(async () => (await import("./commands/sessions.js")).remove));
+sessions
+  .command("resume [id]")
+  .description("go on with a session yourself, in Claude Code: the newest, or the newest of an agent, unless given")
+  .action(lazily(async () => (await import("./commands/sessions.js")).resume));
+
+const agent = fleetCommand("agent", "list agents, or show one", "agent list", "agent info reviewer");
+agent
+  .command("list")
+  .description("list the fleet's agents")
+  .action(lazily(async () => (await import("./commands/status.js")).listAgents));
+agent
+  .command("info <name>")
+  .description("show one agent with its schedules")
+  .action(lazily(async () => (await import("./commands/status.js")).status));
+
 const config = program.command("config").description("check or show the config");
 command(config, "validate", "check the config and every file that it names", "config validate -c fleets/prod.yaml")
   .addOption(configOption())
@@ -119,5 +208,9 @@ command(config, "validate", "check the config and every file that it names", "co
 command(config, "show", "print each agent's merged settings, with variables unfilled and credentials hidden")
   .addOption(configOption())
   .action(lazily(async () => (await import("./commands/config.js")).show));
+
+command(config, "schema", "print JSON Schema for an editor", "config schema > herdctl.schema.json")
+  .addArgument(new Argument("[file]", "which kind of file").choices(["fleet", "agent"]))
+  .action(lazily(async () => (await import("./commands/config.js")).schema));
 
 runProgram(program);

@@ -1,9 +1,12 @@
 import { systemHost } from "../adapters/host.js";
 import { defaultStateDir, findConfig } from "../config/discover.js";
 import type { LoadedFleet } from "../config/types.js";
-import { describeProblem } from "../errors/config.js";
+import { ConfigurationError, describeProblem } from "../errors/config.js";
+import { FleetManagerStateDirError } from "../errors/fleet.js";
 import { matchAgent, requireAgent } from "../fleet/agent-names.js";
 import { FleetStore } from "../fleet/store.js";
+import { takeInHerdctl } from "../fleet/switching/take-in.js";
+import { bestEffort } from "../store/cache-file.js";
 import { colors, note, plain } from "./terminal.js";
 
 export interface FleetOptions {
@@ -12,13 +15,22 @@ export interface FleetOptions {
   json?: boolean;
 }
 
-export function stateDirOf(options: FleetOptions): string {
-  return options.state ?? defaultStateDir(findConfig(options.config));
-}
-
 /** The config is found but not read, so a mistake in it never keeps anyone from a running fleet. */
-export function openStore(options: FleetOptions, command: string): FleetStore {
-  return new FleetStore(systemHost, stateDirOf(options), `herdbook ${command}`);
+export async function openStore(options: FleetOptions, command: string, { creates = false } = {}): Promise<FleetStore> {
+  const stateDir = options.state ?? defaultStateDir(findConfig(options.config));
+  const store = new FleetStore(systemHost, stateDir, `herdbook ${command}`);
+  const found = bestEffort(() => systemHost.disk.stat(store.stateDir));
+  if (found ? !found.isDirectory : options.state !== undefined && !creates) {
+    throw new FleetManagerStateDirError(store.stateDir, found ? "it is not a folder" : "it does not exist");
+  }
+  try {
+    const tell = (message: string) => note(plain(message));
+    await takeInHerdctl(store, { config: () => loadConfig(options, store), env: process.env, tell });
+  } catch (error) {
+    if (!(error instanceof ConfigurationError)) throw error;
+    if (!creates) warn("herdctl's state cannot be taken in until the config loads: see `herdbook config validate`.");
+  }
+  return store;
 }
 
 /** With `--state` alone, the config is the one that the state directory belongs to. */

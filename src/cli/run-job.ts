@@ -1,14 +1,14 @@
-import { Fleet } from "../fleet/fleet.js";
+import type { Fleet } from "../fleet/fleet.js";
 import { cancelJob } from "../fleet/jobs/cancel.js";
-import { finalOutputOf, metadataOf } from "../fleet/jobs/metadata.js";
+import { explainFailure, finalOutputOf, metadataOf } from "../fleet/jobs/metadata.js";
 import { DEFAULT_GRACE_MS } from "../fleet/jobs/watch.js";
 import { JobOutputStream } from "../fleet/logs/stream.js";
 import type { FleetStore } from "../fleet/store.js";
 import type { Job } from "../projections/job.js";
 import { costText, durationText, jobJson } from "./job-view.js";
-import { type FleetOptions, loadConfig, openStore, warn, warnOfConfig } from "./open.js";
-import { colors, note, plain, print, printJson, write } from "./terminal.js";
-import { whileWatching } from "./watching.js";
+import { type FleetOptions, warn, warnOfConfig } from "./open.js";
+import { colors, neverBlockOnTerminal, note, plain, print, printJson, write } from "./terminal.js";
+import { withFleet } from "./with-fleet.js";
 
 export interface RunOptions extends FleetOptions {
   detach?: boolean;
@@ -20,14 +20,13 @@ const { dim, red } = colors.stderr;
 
 /** Starts a job and stays with it, unless detached. Gives the exit status. */
 export async function runJob(options: RunOptions, command: string, begin: (fleet: Fleet) => Promise<{ job: Job }>) {
-  const store = openStore(options, command);
-  const loaded = await loadConfig(options, store);
-  if (!options.quiet) warnOfConfig(loaded);
-  store.prepare();
-  return whileWatching(store, async (watcher) => {
-    const fleet = new Fleet(store, watcher, loaded, process.env);
+  neverBlockOnTerminal();
+  return withFleet(options, command, async (fleet) => {
+    const { store, watcher } = fleet;
+    if (!options.quiet) warnOfConfig(fleet.loaded);
     const starting = begin(fleet);
-    if (!options.detach) cancelOnSignals(fleet, starting);
+    const impatience = new AbortController();
+    if (!options.detach) cancelOnSignals(fleet, starting, impatience);
     const { job } = await starting;
     const { jobId } = job.start;
     if (options.detach) {
@@ -37,47 +36,55 @@ export async function runJob(options: RunOptions, command: string, begin: (fleet
     }
     if (!options.json && !options.quiet) {
       note(dim(`${jobId} started`));
-      await showOutput(store, jobId);
+      await showOutput(store, jobId, impatience.signal);
     }
     return reportEnd(store, await watcher.waitForEnd(jobId), options);
   });
 }
 
-function cancelOnSignals({ store, watcher }: Fleet, starting: Promise<{ job: Job }>): void {
+function cancelOnSignals(
+  { store, watcher }: Fleet,
+  starting: Promise<{ job: Job }>,
+  impatience: AbortController,
+): void {
   let signals = 0;
   const cancel = async () => {
     const graceMs = signals++ === 0 ? DEFAULT_GRACE_MS : 0;
-    if (graceMs > 0) note("Cancelling. Ctrl-C again kills it.");
     const jobId = (await starting.catch(() => undefined))?.job.start.jobId;
-    if (jobId) await cancelJob(store, watcher, { jobId, graceMs }).catch((error: Error) => warn(error.message));
+    if (!jobId) return;
+    const isRunning = store.ledger.read().jobs.has(jobId);
+    if (isRunning && graceMs > 0) note("Cancelling. Ctrl-C again kills it.");
+    else impatience.abort();
+    if (isRunning) await cancelJob(store, watcher, { jobId, graceMs });
+    // What is left is output that nobody is reading.
+    else if (signals > 1) process.exit(1);
   };
+  const onSignal = () => cancel().catch((error: Error) => warn(error.message));
   // A closed terminal is no request to cancel. This process stays, unseen, to record the job's end.
   process
-    .on("SIGINT", cancel)
-    .on("SIGTERM", cancel)
+    .on("SIGINT", onSignal)
+    .on("SIGTERM", onSignal)
     .on("SIGHUP", () => {});
 }
 
 /** The job's answer goes to stdout and all else to stderr, so that the answer can be piped. */
-async function showOutput(store: FleetStore, jobId: string): Promise<void> {
-  for await (const outputs of new JobOutputStream(store, jobId).follow()) {
-    for (let start = 0, end = 0; start < outputs.length; start = end) {
-      const type = outputs[start]?.type;
-      while (outputs[end]?.type === type) end++;
-      const text = plain(
-        outputs
-          .slice(start, end)
-          .map((output) => output.text)
-          .join(""),
-      );
-      if (type === "stdout" || type === "assistant") await write(text);
-      else await write(type === "stderr" ? text : dim(text), process.stderr);
+async function showOutput(store: FleetStore, jobId: string, signal: AbortSignal): Promise<void> {
+  const stream = new JobOutputStream(store, jobId, true);
+  signal.addEventListener("abort", () => stream.feed.end("now"));
+  for await (const outputs of stream.follow()) {
+    if (signal.aborted) return;
+    for (const { type, text, bytes } of outputs) {
+      // A command's stdout may be a patch or an archive, and only a terminal needs guarding from it.
+      if (type === "stdout" || type === "assistant") await write(bytes && !process.stdout.isTTY ? bytes : plain(text));
+      else await write(type === "stderr" ? plain(text) : dim(plain(text)), "stderr");
     }
   }
 }
 
 async function reportEnd(store: FleetStore, ended: Job, options: RunOptions): Promise<number> {
   const job = metadataOf(store, ended);
+  // Where the job's stderr was not shown, its last line is the likeliest explanation.
+  if (job.error && (options.json || options.quiet)) job.error = explainFailure(store, ended);
   const success = job.status === "completed";
   if (options.json) {
     const { text, isWhole } = await finalOutputOf(store, ended, LARGEST_JSON_OUTPUT_BYTES);

@@ -1,19 +1,23 @@
 import type { FleetStatus, ScheduleInfo } from "../fleet/status.js";
-import { relativeTime, table } from "./format.js";
+import { localTime, relativeTime, table } from "./format.js";
 
-export function scheduleTable(schedules: ScheduleInfo[], fleet: FleetStatus): string {
-  const rows = schedules.map((schedule) => [
-    `${schedule.agentName}/${schedule.name}`,
-    schedule.status,
-    schedule.interval
-      ? `every ${schedule.interval}`
-      : schedule.cron
-        ? `${schedule.cron} (${schedule.timezone})`
-        : schedule.type,
-    schedule.lastRunAt ? relativeTime(schedule.lastRunAt) : "never",
-    nextRunText(schedule, fleet),
+export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] })[], fleet: FleetStatus): string {
+  const rows = schedules.flatMap((schedule) => [
+    [
+      `${schedule.agentName}/${schedule.name}`,
+      schedule.status,
+      schedule.interval
+        ? `every ${schedule.interval}`
+        : schedule.cron
+          ? `${schedule.cron} (${schedule.timezone})`
+          : schedule.type,
+      schedule.lastRunAt ? relativeTime(schedule.lastRunAt) : "never",
+      nextRunText(schedule, fleet),
+      schedule.nextRunAt && localTime(schedule.nextRunAt),
+    ],
+    ...(schedule.nextRuns ?? []).slice(1).map((run) => ["", "", "", "", relativeTime(run), localTime(run)]),
   ]);
-  return table(["SCHEDULE", "STATUS", "WHEN", "LAST RUN", "NEXT RUN"], rows);
+  return table(["SCHEDULE", "STATUS", "WHEN", "LAST RUN", "NEXT RUN", "AT"], rows);
 }
 
 /** A stopped fleet runs nothing, and the text must not suggest otherwise. */

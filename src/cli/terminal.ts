@@ -1,3 +1,4 @@
+import { createWriteStream } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import picocolors from "picocolors";
 
@@ -22,13 +23,25 @@ export function oneLine(text: string, longest = Number.POSITIVE_INFINITY): strin
   return line.length > longest ? `${line.slice(0, longest - 1)}…` : line;
 }
 
+const streams: Record<"stdout" | "stderr", NodeJS.WritableStream> = { stdout: process.stdout, stderr: process.stderr };
+
+/** Node writes to a terminal synchronously, so Ctrl-S or a stalled ssh link would stop schedules and timeouts too. */
+export function neverBlockOnTerminal(): void {
+  const names = (["stdout", "stderr"] as const).filter((name) => process[name].isTTY);
+  const [first] = names;
+  if (!first) return;
+  // One stream for both keeps their order.
+  const terminal = createWriteStream("", { fd: process[first].fd, autoClose: false }).on("error", () => {});
+  for (const name of names) streams[name] = terminal;
+}
+
 export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  streams.stdout.write(`${text}\n`);
 }
 
 /** herdbook's own remarks go to stderr, which leaves stdout to the answer. */
 export function note(text: string): void {
-  process.stderr.write(`${text}\n`);
+  streams.stderr.write(`${text}\n`);
 }
 
 export function jsonLine(value: unknown, indent?: number): string {
@@ -37,11 +50,14 @@ export function jsonLine(value: unknown, indent?: number): string {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(jsonLine(value, process.stdout.isTTY ? 2 : undefined));
+  streams.stdout.write(jsonLine(value, process.stdout.isTTY ? 2 : undefined));
 }
 
 /** Resolves when the stream has taken the text, so a slow reader sets the pace. False once it has closed. */
-export function write(text: string, stream: NodeJS.WriteStream = process.stdout): Promise<boolean> {
+export function write(text: string | Buffer, name: keyof typeof streams = "stdout"): Promise<boolean> {
+  const stream = streams[name];
+  // A file stream that has failed holds later writes for ever.
+  if (!stream.writable) return Promise.resolve(false);
   return new Promise((resolve) => stream.write(text, (error) => resolve(!error)));
 }
 

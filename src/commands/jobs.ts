@@ -29,7 +29,7 @@ export function startJob(state: FleetState, command: StartJob, now: number): Fle
   }
   const bypassedLimit = checkCapacity(state, agent, command) === "bypassed" || undefined;
   events.push({ type: "job.started", ...job, bypassedLimit });
-  const rival = job.session && jobInSession(state, job.session.id);
+  const rival = job.session?.id && jobInSession(state, job.session.id);
   const obstacle = command.obstacle ?? (rival && `job ${rival} is still running in that chat session`);
   if (obstacle) events.push(ended(job, { reason: "not_started", endedAt: isoTime(now), error: obstacle }));
   return events;

@@ -77,7 +77,9 @@ export function isStillDue(state: FleetState, agent: string, schedule: string, o
 }
 
 export function switchSchedule(state: FleetState, agent: string, outline: ScheduleOutline, on: boolean): FleetEvent[] {
-  if (isEnabled(state.agents.get(agent)?.schedules.get(outline.name), outline) === on) return [];
+  const memory = state.agents.get(agent)?.schedules.get(outline.name);
+  // A supervisor may be running with an older config, and it is that one's schedule which must switch.
+  if (isEnabled(memory, memory?.outline ?? outline) === on) return [];
   return [{ type: on ? "schedule.enabled" : "schedule.disabled", agent, schedule: outline.name }];
 }
 

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { invalidConfig } from "../errors/config.js";
 import type { Reporter } from "./findings.js";
-import { type Data, isData } from "./layer.js";
+import { type Data, isData, valueAt } from "./layer.js";
 import type { FileContent } from "./text-file.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -17,8 +17,8 @@ export async function readDotenv(file: string, content: FileContent): Promise<En
   throw invalidConfig([{ file, path: "", message: content.fault }], file);
 }
 
-/** Fills in `${VAR}` and `${VAR:-default}` in every text value. An empty variable counts as set. */
-export function fillVariables(data: Data, env: Environment, report: Reporter): Data {
+/** Fills in `${VAR}` and `${VAR:-default}` in every text value. An empty variable counts as set. Values from `literal` stay. */
+export function fillVariables(data: Data, env: Environment, report: Pick<Reporter, "error">, literal?: Data): Data {
   const path: (string | number)[] = [];
 
   const fillText = (text: string) =>
@@ -42,7 +42,8 @@ export function fillVariables(data: Data, env: Environment, report: Reporter): D
   };
 
   const fill = (value: unknown): unknown => {
-    if (typeof value === "string") return value.includes("${") ? fillText(value) : value;
+    if (typeof value === "string")
+      return value.includes("${") && valueAt(literal, path) === undefined ? fillText(value) : value;
     if (Array.isArray(value)) return value.map((item, index) => fillAt(index, item));
     if (!isData(value)) return value;
     const filled: Data = {};

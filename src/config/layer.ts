@@ -13,6 +13,8 @@ export interface Layer {
   at: KeyPath;
   /** What its relative paths are relative to. */
   baseDir: string;
+  /** Settings given in code have no variables: `${…}` in them is text. */
+  isLiteral?: boolean;
 }
 
 const MOST_VALUES = 2_000_000;

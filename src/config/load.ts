@@ -36,6 +36,7 @@ export async function loadFleet(path?: string, processEnv: Environment = process
   const root = loader.readFleet(parseLayer(configPath, content.text), [], []);
   if (root) loader.loadMembers(root, []);
   const { agents, findings } = loader;
+  if (root && agents.size === 0) findings.about(root.file).warn([], "has no agents");
   findings.throwErrors(configPath);
   const resolved = Array.from(agents.values(), ({ config }) => config);
   const config = { fleet: root?.settings ?? {}, agents: resolved, configPath, configDir, warnings: findings.warnings };

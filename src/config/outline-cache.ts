@@ -7,9 +7,10 @@ import type { Disk } from "../store/disk.js";
 import { readTextFile } from "./text-file.js";
 import { hostTimeZone } from "./timing.js";
 import type { LoadedFleet } from "./types.js";
+import { variableNames } from "./variable-names.js";
 
 /** Raised when the same files would give another outline. */
-const CACHE_NAME = "outline-v1";
+const CACHE_NAME = "outline-v2";
 
 interface Cached {
   outline: Omit<FleetOutline, "agents">;
@@ -44,7 +45,7 @@ export function cacheOutline(disk: Disk, stateDir: string, loaded: LoadedFleet):
 }
 
 function digestOf(texts: string[], agents: Cached["agents"]): string {
-  const names = texts.flatMap((text) => text.match(/(?<=\$\{)\w+/g) ?? []);
+  const names = variableNames(texts);
   const hasCron = agents.some(([, { schedules }]) => schedules.some(({ type }) => type === "cron"));
   return checksum(
     JSON.stringify([texts, ["HOME", ...names].map((name) => process.env[name]), hasCron && hostTimeZone()]),

@@ -13,6 +13,6 @@ export function shownSettings({ config, written }: LoadedAgent): Data {
 function hideSecrets(value: unknown, isSecret: boolean): unknown {
   if (Array.isArray(value)) return value.map((item) => hideSecrets(item, isSecret));
   if (!isData(value)) return isSecret && !/^(?:Bearer )?\$\{\w+\}$/.test(String(value)) ? HIDDEN : value;
-  const holdsSecrets = (key: string) => isSecret || ["env", "headers", "url", "host_config"].includes(key);
+  const holdsSecrets = (key: string) => isSecret || ["env", "headers", "url", "args", "host_config"].includes(key);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, hideSecrets(item, holdsSecrets(key))]));
 }

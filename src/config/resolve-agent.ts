@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { AgentOutline } from "../events/outline.js";
 import { type AgentSettings, agentSchema } from "./agent-schema.js";
 import { type Environment, resolvePath } from "./environment.js";
@@ -29,7 +30,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const written = merge(layers);
   const ownData = merge(ownLayers);
   if (ownData.command !== undefined) written.runtime = ownData.runtime ?? "command";
-  const settings = validate(agentSchema, written, env, report);
+  const settings = validate(agentSchema, written, env, report, own.isLiteral ? own.data : undefined);
   if (!settings) return undefined;
   checkProgram(settings, report);
   warnOfUnusedAgentKeys(settings, ownData, report);
@@ -37,11 +38,9 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const directory = settings.working_directory;
   const directoryKey = typeof directory === "object" ? ["working_directory", "root"] : ["working_directory"];
   const baseDir = (supplierOf(layers, directoryKey) ?? own).baseDir;
-  const workingDirectory = resolvePath(
-    baseDir,
-    typeof directory === "object" ? directory.root : (directory ?? "."),
-    env,
-  );
+  // An agent that was given in code has no folder of its own to default to.
+  const root = typeof directory === "object" ? directory.root : (directory ?? (own.file && "."));
+  const workingDirectory = root && resolvePath(baseDir, root, env);
   const runtime = settings.runtime ?? "sdk";
 
   const schedules: ResolvedAgent["schedules"] = {};
@@ -51,6 +50,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
     description: writtenText(written, ["description"]),
     model: runtime === "command" ? undefined : writtenText(written, ["model"]),
     workingDirectory,
+    chat: settings.chat && Object.keys(settings.chat),
     schedules: [],
   };
   for (const [name, scheduleSettings] of Object.entries(settings.schedules ?? {})) {
@@ -62,8 +62,12 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
 
   const plugins = settings.plugins?.map((plugin) => {
     const entry = typeof plugin === "string" ? { path: plugin } : plugin;
-    return { ...entry, type: "local" as const, path: resolvePath(workingDirectory, entry.path, env) };
+    return { ...entry, type: "local" as const, path: resolvePath(workingDirectory ?? baseDir, entry.path, env) };
   });
+  for (const [index, { path }] of (plugins ?? []).entries()) {
+    if (!existsSync(path))
+      report.warn(["plugins", index], `${path} does not exist, and Claude Code will run without it`);
+  }
   const qualifiedName = [...fleetPath, settings.name].join(".");
   const resolved = { runtime, working_directory: workingDirectory, plugins, schedules };
   const config: ResolvedAgent = Object.assign(settings, resolved, { configPath, fleetPath, qualifiedName });

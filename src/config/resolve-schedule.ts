@@ -34,8 +34,9 @@ export function resolveSchedule(
     const pattern = tidyCron(cron ?? "");
     const fault = cronFault(pattern);
     if (fault) return refuse(fault, "cron");
-    const timezone = settings.timezone ?? agent.timezone ?? hostTimeZone();
-    return { schedule, outline: { name, enabled, catchUp, type, cron: pattern, timezone } };
+    const named = settings.timezone ?? agent.timezone;
+    const zone = named ? { timezone: named } : { timezone: hostTimeZone(), isHostZone: true as const };
+    return { schedule, outline: { name, enabled, catchUp, type, cron: pattern, ...zone } };
   }
   return { schedule, outline: { name, enabled, catchUp, type } };
 }

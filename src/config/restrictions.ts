@@ -1,3 +1,4 @@
+import { isClaude } from "../events/runtime.js";
 import type { ResolvedAgent } from "./types.js";
 
 export interface Unenforceable {
@@ -12,12 +13,14 @@ export function unenforceableRestriction(agent: ResolvedAgent): Unenforceable | 
       "docker.enabled is set, and herdbook does not run jobs in containers. It will not use the host instead";
     return { key: ["docker", "enabled"], reason };
   }
-  if (agent.runtime !== "command") {
-    const reason = 'Claude Code has no permission mode "delegate"';
-    return agent.permission_mode === "delegate" ? { key: ["permission_mode"], reason } : undefined;
+  if (agent.runtime !== "command" && agent.permission_mode === "delegate") {
+    return { key: ["permission_mode"], reason: 'neither Claude Code nor Codex has the permission mode "delegate"' };
   }
+  if (isClaude(agent.runtime)) return undefined;
   const key = (["denied_tools", "tools"] as const).find((candidate) => agent[candidate]?.length);
-  if (key) return { key: [key], reason: `a command agent cannot enforce ${key}. Set \`${key}: []\` on it` };
+  if (key) return { key: [key], reason: `a ${agent.runtime} agent cannot enforce ${key}. Set \`${key}: []\` on it` };
   const reason = "a command agent cannot enforce permission_mode: plan. Set `permission_mode: default` on it";
-  return agent.permission_mode === "plan" ? { key: ["permission_mode"], reason } : undefined;
+  return agent.runtime === "command" && agent.permission_mode === "plan"
+    ? { key: ["permission_mode"], reason }
+    : undefined;
 }

@@ -13,18 +13,10 @@ const UNUSED = {
   schedule: ["outputToFile", "work_source"],
 };
 
-const MODEL_KEYS = [
-  "model",
-  "system_prompt",
-  "max_turns",
-  "permission_mode",
-  "allowed_tools",
-  "setting_sources",
-  "mcp_servers",
-  "plugins",
-  "session",
-];
+const CLAUDE_KEYS = ["max_turns", "allowed_tools", "setting_sources", "mcp_servers", "plugins"];
+const MODEL_KEYS = [...CLAUDE_KEYS, "model", "system_prompt", "permission_mode", "session"];
 
+const NOT_FOR_CODEX = "has no effect on a `codex` agent";
 const NOT_ACTED_ON = "is a herdctl key that herdbook does not act on";
 const NOT_FOR_COMMANDS = "has no effect on a `command` agent";
 
@@ -40,6 +32,10 @@ export function warnOfUnusedAgentKeys(agent: AgentSettings, own: Data, report: R
   warnOf(agent.working_directory, ["working_directory"], UNUSED.workingDirectory, NOT_ACTED_ON, report);
   warnOf(agent.session, ["session"], UNUSED.session, NOT_ACTED_ON, report);
   if (isCommand) warnOf(own, [], MODEL_KEYS, NOT_FOR_COMMANDS, report);
+  if (agent.runtime === "codex") {
+    warnOf(agent, [], CLAUDE_KEYS, NOT_FOR_CODEX, report);
+    warnOf(agent.session, ["session"], ["max_turns"], NOT_FOR_CODEX, report);
+  }
   for (const [name, schedule] of Object.entries(agent.schedules ?? {})) {
     warnOf(schedule, ["schedules", name], UNUSED.schedule, NOT_ACTED_ON, report);
     if (isCommand) warnOf(schedule, ["schedules", name], ["resume_session"], NOT_FOR_COMMANDS, report);

@@ -11,15 +11,14 @@ export function validate<Value>(
   written: Data,
   env: Environment,
   report: Reporter,
+  literal?: Data,
 ): Value | undefined {
   const unfilled: string[] = [];
-  const filled = fillVariables(written, env, {
-    ...report,
-    error(path, message) {
-      unfilled.push(path.join("."));
-      report.error(path, message);
-    },
-  });
+  const error: Reporter["error"] = (path, message) => {
+    unfilled.push(path.join("."));
+    report.error(path, message);
+  };
+  const filled = fillVariables(written, env, { error }, literal);
   const result = schema.safeParse(filled);
   if (result.success) return unfilled.length > 0 ? undefined : result.data;
 

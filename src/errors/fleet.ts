@@ -126,6 +126,17 @@ export class JobForkError extends FleetManagerError {
   }
 }
 
+export class StreamingSessionUnsupportedError extends FleetManagerError {
+  readonly agentName: string;
+
+  constructor(agentName: string, reason: string) {
+    super(`Agent "${agentName}" cannot have a live chat session: ${reason}.`, {
+      code: "STREAMING_SESSION_UNSUPPORTED",
+    });
+    this.agentName = agentName;
+  }
+}
+
 export class FleetManagerStateDirError extends FleetManagerError {
   readonly stateDir: string;
 

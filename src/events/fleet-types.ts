@@ -3,6 +3,9 @@ import type { FleetEvent } from "./fleet.js";
 // Listed apart from the schemas, which only a writer loads. The compiler keeps the two in step.
 const TYPES: Record<FleetEvent["type"], true> = {
   "fleet.configured": true,
+  "fleet.reload_requested": true,
+  "fleet.reloaded": true,
+  "fleet.reload_refused": true,
   "agent.configured": true,
   "agent.removed": true,
   "supervisor.started": true,
@@ -14,6 +17,11 @@ const TYPES: Record<FleetEvent["type"], true> = {
   "schedule.fired": true,
   "schedule.skipped": true,
   "schedule.dropped": true,
+  "schedule.imported": true,
+  "session.named": true,
+  "session.deleted": true,
+  "import.started": true,
+  "import.completed": true,
   "job.started": true,
   "job.adopted": true,
   "job.stop_requested": true,

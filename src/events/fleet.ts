@@ -3,10 +3,21 @@ import { jobAdopted, jobEnded, jobStarted, jobStopRequested, processIdentity } f
 import { agentOutline } from "./outline.js";
 
 const aboutSchedule = { agent: z.string(), schedule: z.string() };
+const aboutSession = { agent: z.string(), sessionId: z.string() };
+const configChange = z.strictObject({
+  type: z.enum(["added", "removed", "modified"]),
+  category: z.enum(["agent", "schedule", "defaults"]),
+  name: z.string(),
+  details: z.optional(z.string()),
+});
 const skipReason = z.enum(["already_running", "max_concurrent", "disabled"]);
 
 export const fleetEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("fleet.configured"), name: z.optional(z.string()), configPath: z.string() }),
+  z.strictObject({ type: z.literal("fleet.reload_requested"), reloadId: z.string() }),
+  z.strictObject({ type: z.literal("fleet.reloaded"), reloadId: z.string(), changes: z.array(configChange) }),
+  /** Only the places of the faults, since a message can quote what was written there. */
+  z.strictObject({ type: z.literal("fleet.reload_refused"), reloadId: z.string(), places: z.array(z.string()) }),
   z.strictObject({ type: z.literal("agent.configured"), agent: z.string(), outline: agentOutline }),
   z.strictObject({ type: z.literal("agent.removed"), agent: z.string() }),
 
@@ -37,6 +48,21 @@ export const fleetEvent = z.discriminatedUnion("type", [
   }),
   z.strictObject({ type: z.literal("schedule.skipped"), ...aboutSchedule, dueAt: z.string(), reason: skipReason }),
   z.strictObject({ type: z.literal("schedule.dropped"), ...aboutSchedule, through: z.string(), missed: z.int() }),
+  z.strictObject({
+    type: z.literal("schedule.imported"),
+    ...aboutSchedule,
+    disabled: z.boolean(),
+    lastRunAt: z.optional(z.string()),
+    lastError: z.optional(z.string()),
+  }),
+
+  /** With no name, it clears the name. */
+  z.strictObject({ type: z.literal("session.named"), ...aboutSession, name: z.optional(z.string()) }),
+  z.strictObject({ type: z.literal("session.deleted"), ...aboutSession }),
+
+  /** `source` is a state directory of herdctl's, relative to this one. */
+  z.strictObject({ type: z.literal("import.started"), source: z.string() }),
+  z.strictObject({ type: z.literal("import.completed"), source: z.string(), jobs: z.int(), unreadable: z.int() }),
 
   jobStarted,
   jobAdopted,
@@ -47,3 +73,4 @@ export const fleetEvent = z.discriminatedUnion("type", [
 export type FleetEvent = z.infer<typeof fleetEvent>;
 export type FleetEventOf<Type extends FleetEvent["type"]> = Extract<FleetEvent, { type: Type }>;
 export type SkipReason = z.infer<typeof skipReason>;
+export type ConfigChange = z.infer<typeof configChange>;

@@ -19,25 +19,46 @@ const usage = z.strictObject({
 });
 
 const session = z.strictObject({
-  id: z.string(),
+  /** Absent where the program chooses the id. The job's end has it then. */
+  id: z.optional(z.string()),
   transcript: z.optional(z.string()),
+  /** Where to look for the transcript, if its name cannot be known in advance. */
+  folder: z.optional(z.string()),
   /** The session that this job continues or forks. */
   from: z.optional(z.string()),
   /** Agent programs report running totals, so a job's own usage is what exceeds this. */
   usageBefore: z.optional(usage),
 });
 
+// All but the first three come only from herdctl's history.
+export const TRIGGERS = [
+  "manual",
+  "schedule",
+  "fork",
+  "webhook",
+  "chat",
+  "discord",
+  "slack",
+  "web",
+  "spawned",
+] as const;
+
 const aboutJob = { jobId: z.string(), agent: z.string() };
 
 export const jobStarted = z.strictObject({
   type: z.literal("job.started"),
   ...aboutJob,
-  trigger: z.enum(["manual", "schedule"]),
+  trigger: z.enum(TRIGGERS),
+  forkedFrom: z.optional(z.string()),
   schedule: z.optional(z.string()),
   runtime: z.enum(RUNTIMES),
   /** A configured prompt is stored as written, before `${VAR}` is filled in. */
   prompt: z.optional(z.string()),
+  promptHasVariables: z.optional(z.literal(true)),
+  workItems: z.optional(z.array(z.record(z.string(), z.json()))),
   cwd: z.string(),
+  /** A job that herdctl ran. `nth` orders the jobs of one commit. */
+  imported: z.optional(z.strictObject({ startedAt: z.string(), nth: z.int().check(z.lt(1000)) })),
   timeoutMs: z.optional(z.number()),
   bypassedLimit: z.optional(z.literal(true)),
   session: z.optional(session),

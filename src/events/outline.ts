@@ -5,7 +5,13 @@ const common = { name: z.string(), enabled: z.boolean(), catchUp: z.enum(["once"
 
 const scheduleOutline = z.discriminatedUnion("type", [
   z.strictObject({ ...common, type: z.literal("interval"), interval: z.string(), intervalMs: z.number() }),
-  z.strictObject({ ...common, type: z.literal("cron"), cron: z.string(), timezone: z.string() }),
+  z.strictObject({
+    ...common,
+    type: z.literal("cron"),
+    cron: z.string(),
+    timezone: z.string(),
+    isHostZone: z.optional(z.literal(true)),
+  }),
   z.strictObject({ ...common, type: z.enum(["webhook", "chat"]) }),
 ]);
 
@@ -16,6 +22,8 @@ export const agentOutline = z.strictObject({
   description: z.optional(z.string()),
   model: z.optional(z.string()),
   workingDirectory: z.optional(z.string()),
+  /** The chat platforms that it is configured for. */
+  chat: z.optional(z.array(z.string())),
   schedules: z.array(scheduleOutline),
 });
 

@@ -1,3 +1,7 @@
-export const RUNTIMES = ["sdk", "cli", "command"] as const;
+export const RUNTIMES = ["sdk", "cli", "codex", "command"] as const;
 
 export type Runtime = (typeof RUNTIMES)[number];
+
+export function isClaude(runtime: Runtime): boolean {
+  return runtime === "sdk" || runtime === "cli";
+}

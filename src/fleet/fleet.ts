@@ -7,6 +7,7 @@ import { JobStartError } from "../errors/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
 import type { Job } from "../projections/job.js";
 import { requireAgent } from "./agent-names.js";
+import { type JobModifications, planFork } from "./jobs/fork.js";
 import { type JobPlan, launch } from "./jobs/launch.js";
 import { type JobRequest, planJob, requireSchedule } from "./jobs/plan.js";
 import type { Watcher } from "./jobs/watcher.js";
@@ -15,7 +16,7 @@ import type { FleetStore } from "./store.js";
 
 export type TriggerRequest = Omit<JobRequest, "agent" | "trigger"> & { bypassLimit?: boolean };
 
-interface Started {
+export interface Started {
   job: Job;
   plan: JobPlan;
 }
@@ -23,7 +24,7 @@ interface Started {
 /** A loaded config on its state directory: the part of a fleet that starts work. */
 export class Fleet {
   outline: FleetOutline;
-  #isRecorded = false;
+  #recorded: FleetOutline | undefined;
   readonly #starts = new Set<Promise<Started>>();
 
   /** `processEnv` is read anew for each job. */
@@ -31,7 +32,7 @@ export class Fleet {
     readonly store: FleetStore,
     readonly watcher: Watcher,
     public loaded: LoadedFleet,
-    private readonly processEnv: Environment,
+    readonly processEnv: Environment,
   ) {
     this.outline = outlineOf(loaded);
   }
@@ -43,7 +44,6 @@ export class Fleet {
   replaceConfig(loaded: LoadedFleet): void {
     this.loaded = loaded;
     this.outline = outlineOf(loaded);
-    this.#isRecorded = false;
   }
 
   agent(name: string): LoadedAgent {
@@ -58,8 +58,11 @@ export class Fleet {
   }
 
   async record({ asSupervisor }: { asSupervisor: boolean }): Promise<void> {
-    if (asSupervisor || !this.#isRecorded) await recordOutline(this.store, this.outline, asSupervisor);
-    this.#isRecorded = true;
+    const { outline } = this;
+    if (!asSupervisor && this.#recorded === outline) return;
+    // An outline that has been replaced meanwhile must not be written over its successor.
+    await recordOutline(this.store, () => this.outline, asSupervisor);
+    this.#recorded = outline;
   }
 
   trigger(agentName: string, request: TriggerRequest): Promise<Started> {
@@ -69,6 +72,10 @@ export class Fleet {
       ...planJob(this.store, { ...request, agent, trigger: "manual" }, this.env),
       bypassLimit,
     }));
+  }
+
+  fork(jobId: string, changes: JobModifications, bypassLimit?: boolean): Promise<Started> {
+    return this.start(() => ({ ...planFork(this.store, this.loaded, jobId, changes, this.env), bypassLimit }));
   }
 
   /** Starts a job by hand. One that cannot start is recorded as failed, and thrown. */
@@ -94,17 +101,16 @@ export class Fleet {
   }
 
   async fire(agentName: string, schedule: string, occurrence: Occurrence): Promise<void> {
-    const plan = planJob(this.store, { agent: this.agent(agentName), trigger: "schedule", schedule }, this.env);
+    const agent = this.loaded.agents.get(agentName);
+    // A reload has taken it away, and is about to record that.
+    if (!agent || !Object.hasOwn(agent.config.schedules, schedule)) return;
+    const plan = planJob(this.store, { agent, trigger: "schedule", schedule }, this.env);
     await launch(this.store, this.watcher, { ...plan, occurrence });
   }
 
   async switchSchedule(agentName: string, name: string, on: boolean): Promise<void> {
     const { agent, outline } = this.schedule(agentName, name);
     await this.record({ asSupervisor: false });
-    await this.store.ledger.commit((state) => {
-      // A supervisor may be running with an older config, and it is that one's schedule which must switch.
-      const recorded = state.agents.get(agent)?.schedules.get(name)?.outline;
-      return switchSchedule(state, agent, recorded ?? outline, on);
-    });
+    await this.store.ledger.commit((state) => switchSchedule(state, agent, outline, on));
   }
 }

@@ -1,4 +1,4 @@
-import { configureFleet, type FleetOutline } from "../commands/configure.js";
+import { configureFleet, type FleetOutline, withRecordedZones } from "../commands/configure.js";
 import type { AgentOutline } from "../events/outline.js";
 import type { FleetState, Supervisor } from "../projections/fleet.js";
 import type { FleetStore } from "./store.js";
@@ -17,9 +17,15 @@ export function livingSupervisor({ host }: FleetStore, { supervisor }: FleetStat
 }
 
 /** The scheduler works from the recorded outline, so while a supervisor lives, only that one may change it. */
-export async function recordOutline(store: FleetStore, outline: FleetOutline, isSupervisor: boolean): Promise<void> {
-  const changes = (state: FleetState) =>
-    isSupervisor || !livingSupervisor(store, state) ? configureFleet(state, outline) : [];
+export async function recordOutline(
+  store: FleetStore,
+  outline: () => FleetOutline,
+  isSupervisor: boolean,
+): Promise<void> {
+  const changes = (state: FleetState) => {
+    if (isSupervisor) return configureFleet(state, outline());
+    return livingSupervisor(store, state) ? [] : configureFleet(state, withRecordedZones(state, outline()));
+  };
   for (let isDone = false; !isDone; ) {
     await store.ledger.commit((state) => {
       const events = changes(state);

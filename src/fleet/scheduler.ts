@@ -20,6 +20,7 @@ const MOST_EVENTS_PER_COMMIT = 1000;
 /** Does what each recorded schedule needs. It only starts jobs and never waits for one. */
 export class Scheduler {
   checkCount = 0;
+  firedCount = 0;
   lastCheck: { now: number; monotonic: number } | undefined;
   #watchingSince: number;
   /** How long the last check took. A long round of starts is not a gap. */
@@ -60,6 +61,7 @@ export class Scheduler {
       await pause(clock);
     }
     this.#busyMs = clock.monotonic() - began;
+    this.firedCount = this.store.ledger.read().supervisor?.firedCount ?? this.firedCount;
     this.checkCount++;
     return Math.min(this.options.checkIntervalMs, nextDueAt - clock.now());
   }

@@ -21,6 +21,13 @@ export interface ScheduleInfo {
   lastError: string | null;
 }
 
+export interface AgentChatStatus {
+  configured: boolean;
+  connectionStatus?: "disconnected" | "connecting" | "connected" | "reconnecting" | "disconnecting" | "error";
+  botUsername?: string;
+  lastError?: string;
+}
+
 export interface AgentInfo {
   name: string;
   qualifiedName: string;
@@ -38,6 +45,8 @@ export interface AgentInfo {
   runtime: Runtime;
   model?: string;
   working_directory?: string;
+  /** By platform, for those that the agent is configured for. */
+  chat?: Record<string, AgentChatStatus>;
 }
 
 export interface FleetCounts {
@@ -125,6 +134,7 @@ export function agentInfoOf(state: FleetState, qualifiedName: string, outline: A
     runtime: outline.runtime,
     model: outline.model,
     working_directory: outline.workingDirectory,
+    chat: outline.chat?.length ? Object.fromEntries(outline.chat.map((name) => [name, chatStatusOf(name)])) : undefined,
   };
 }
 
@@ -152,6 +162,26 @@ export function scheduleInfoOf(
     nextRunAt: next === undefined ? null : isoTime(next),
     lastError: memory.lastError ?? null,
   };
+}
+
+/** The coming runs, if each starts when it is due. One that is overdue counts as starting now. */
+export function nextRunsOf(
+  { nextRunAt }: ScheduleInfo,
+  outline: ScheduleOutline,
+  count: number,
+  now: number,
+): string[] {
+  const runs = nextRunAt ? [nextRunAt] : [];
+  for (let last = runs[0]; last && runs.length < count && (outline.type === "cron" || outline.type === "interval"); ) {
+    const next = nextOccurrence(outline, { cursor: Math.max(now, Date.parse(last)), fired: [] }, now);
+    last = next === undefined ? undefined : isoTime(next);
+    if (last) runs.push(last);
+  }
+  return runs;
+}
+
+function chatStatusOf(platform: string): AgentChatStatus {
+  return { configured: true, connectionStatus: "disconnected", lastError: `herdbook has no ${platform} connector` };
 }
 
 function agentStatusOf(agent: AgentState | undefined): AgentInfo["status"] {

@@ -14,6 +14,8 @@ export interface SupervisorOptions {
   onError(error: Error): void;
   /** The ledger is damaged or gone. Nothing more is started. */
   onLedgerLost(error: Error): void;
+  /** Other processes asked it to reload. It must answer each of them in the ledger. */
+  onReloadRequested(reloadIds: string[]): void;
   /** Another process asked it to stop, giving its jobs this long, or took its place, and then there is no time. */
   onDismissed(timeoutMs: number | undefined): void;
 }
@@ -27,6 +29,7 @@ export class Supervisor {
   #stopTimeoutMs = Number.POSITIVE_INFINITY;
   #checking: Promise<number | undefined> | undefined;
   #lastFault = "";
+  #reloadIds: string[] = [];
 
   private constructor(
     private readonly store: FleetStore,
@@ -85,6 +88,10 @@ export class Supervisor {
       this.#stopTimeoutMs = isReplaced ? 0 : askedMs;
       this.options.onDismissed(isReplaced ? undefined : askedMs);
     }
+    const reloadIds = supervisor?.reloadIds ?? [];
+    const fresh = reloadIds.filter((id) => !this.#reloadIds.includes(id));
+    this.#reloadIds = reloadIds;
+    if (fresh.length > 0 && !isReplaced) this.options.onReloadRequested(fresh);
     const isHalted = () => !this.#isInOffice || Number.isFinite(this.#stopTimeoutMs);
     if (isHalted()) return undefined;
     await this.watcher.adoptOrphans();

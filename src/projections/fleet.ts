@@ -13,6 +13,8 @@ export interface Supervisor {
   firedCount: number;
   /** Set once somebody has asked it to stop: how long it should wait for its jobs. */
   stopTimeoutMs?: number;
+  /** The requests to reload that it has not answered. */
+  reloadIds?: string[];
 }
 
 export interface AgentState {
@@ -29,6 +31,8 @@ export interface FleetState {
   config?: { name?: string; configPath: string };
   supervisor?: Supervisor;
   stoppedAt?: string;
+  /** State directories of herdctl's that have been taken in, or are being. */
+  imports?: { source: string; isComplete: boolean }[];
   agents: Map<string, AgentState>;
   jobs: Map<string, Job>;
 }
@@ -37,7 +41,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 1,
+  version: 2,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -56,6 +60,24 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
   switch (event.type) {
     case "fleet.configured":
       state.config = { name: event.name, configPath: event.configPath };
+      break;
+    case "fleet.reload_requested":
+    case "fleet.reloaded":
+    case "fleet.reload_refused": {
+      const others = state.supervisor?.reloadIds?.filter((id) => id !== event.reloadId) ?? [];
+      const reloadIds = event.type === "fleet.reload_requested" ? [...others, event.reloadId] : others;
+      if (state.supervisor) state.supervisor.reloadIds = reloadIds;
+      break;
+    }
+    case "import.started":
+    case "import.completed": {
+      const others = state.imports?.filter(({ source }) => source !== event.source) ?? [];
+      state.imports = [...others, { source: event.source, isComplete: event.type === "import.completed" }];
+      break;
+    }
+    case "session.named":
+    case "session.deleted":
+      // There is a session for nearly every job, so they are folded one at a time, in session.ts.
       break;
     case "agent.configured": {
       const agent = agentOf(state, event.agent);
@@ -104,6 +126,7 @@ function placeJob(state: FleetState, job: Job): void {
   const { status, endedAt, error } = job.end;
   state.jobs.delete(jobId);
   agent.running = agent.running.filter((id) => id !== jobId);
+  if (job.start.imported && endedAt < (agent.lastEnd?.endedAt ?? "")) return;
   agent.lastEnd = { jobId, status, endedAt, error };
   if (trigger === "schedule" && schedule !== undefined) scheduleOf(agent, schedule).lastError = error;
 }

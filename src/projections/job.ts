@@ -6,9 +6,10 @@ import type { ProcessIdentity } from "../events/process-identity.js";
 export interface Job {
   readonly start: JobStarted;
   readonly startedAt: string;
-  /** The commit that started it. */
+  /** The `seq` of the commit that started it, with a fraction where one commit imported several. */
   readonly seq: number;
   readonly watcher: ProcessIdentity;
+  readonly adoptedAt?: string;
   readonly stop?: JobStopRequested;
   readonly end?: JobEnded;
 }
@@ -19,13 +20,14 @@ export function evolveJob(
   commit: { seq: number; at: string },
 ): Job | undefined {
   if (event.type === "job.started") {
-    return job ?? { start: event, startedAt: commit.at, seq: commit.seq, watcher: event.watcher };
+    const { startedAt = commit.at, nth = 0 } = event.imported ?? {};
+    return job ?? { start: event, startedAt, seq: commit.seq + nth / 1000, watcher: event.watcher };
   }
   if (!job || job.end) return job;
   const { start, startedAt, seq, watcher, stop } = job;
   switch (event.type) {
     case "job.adopted":
-      return { ...job, watcher: event.watcher };
+      return { ...job, watcher: event.watcher, adoptedAt: commit.at };
     case "job.stop_requested":
       return { ...job, stop: event };
     case "job.ended":

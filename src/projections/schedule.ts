@@ -28,8 +28,7 @@ export function newSchedule(): ScheduleState {
 }
 
 export function isEnabled(schedule: ScheduleState | undefined, outline: ScheduleOutline): boolean {
-  const configChanged = schedule?.outline !== undefined && schedule.outline.enabled !== outline.enabled;
-  return (configChanged ? undefined : schedule?.switchedOn) ?? outline.enabled;
+  return schedule?.switchedOn ?? outline.enabled;
 }
 
 export function reconfigure(schedule: ScheduleState, outline: ScheduleOutline): void {
@@ -58,6 +57,13 @@ export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at
       break;
     case "schedule.dropped":
       moveCursor(schedule, Date.parse(event.through));
+      break;
+    case "schedule.imported":
+      if (event.disabled) schedule.switchedOn ??= false;
+      if (event.lastRunAt && event.lastRunAt > (schedule.lastRunAt ?? "")) {
+        moveCursor(schedule, Math.max(schedule.cursor ?? 0, Date.parse(event.lastRunAt)));
+        Object.assign(schedule, { lastRunAt: event.lastRunAt, lastError: event.lastError });
+      }
       break;
     case "schedule.fired": {
       const isCron = schedule.outline?.type === "cron";

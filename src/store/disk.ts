@@ -4,6 +4,7 @@ export interface FileInfo {
   size: number;
   modifiedMs: number;
   isDirectory: boolean;
+  isFile: boolean;
 }
 
 export interface OpenFile {
@@ -27,6 +28,7 @@ export interface Disk {
   writeFile(path: string, content: Buffer | string): void;
   /** Readers see the old content or the new, never a part. Not synced: for caches. */
   replaceFile(path: string, content: Buffer | string): void;
+  copyFile(from: string, to: string): void;
   list(directory: string): string[];
   /** Makes its parents too. False if it was there already. */
   makeDirectory(path: string): boolean;

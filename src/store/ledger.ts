@@ -114,6 +114,12 @@ export class Ledger<State, Event extends { type: string }> {
     }
   }
 
+  /** Whether a position that was kept in a cache is part of this ledger. */
+  has(position: Position): boolean {
+    if (position.seq === 0 || position.sum === this.head.sum) return true;
+    return position.seq < this.head.seq && this.#withFile("read", (file) => reaches(file, position));
+  }
+
   /** Calls `wake` when there may be new commits, until the returned function is called. `wake` must do no more. */
   follow(wake: () => void): () => void {
     return this.#followers.add(wake);

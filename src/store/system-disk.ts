@@ -28,6 +28,10 @@ export const systemDisk: Disk = {
       throw error;
     }
   },
+  copyFile(from, to) {
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
+    fs.chmodSync(to, PRIVATE_FILE);
+  },
   list: (directory) => unlessMissing(() => fs.readdirSync(directory)) ?? [],
   makeDirectory: (path) => fs.mkdirSync(path, { recursive: true, mode: PRIVATE_DIRECTORY }) !== undefined,
   makePrivate: (directory) => fs.chmodSync(directory, PRIVATE_DIRECTORY),
@@ -76,7 +80,7 @@ function openFile(descriptor: number): OpenFile {
 
 function infoOf(stats: fs.Stats): FileInfo {
   const { dev, ino, size, mtimeMs } = stats;
-  return { id: `${dev}:${ino}`, size, modifiedMs: mtimeMs, isDirectory: stats.isDirectory() };
+  return { id: `${dev}:${ino}`, size, modifiedMs: mtimeMs, isDirectory: stats.isDirectory(), isFile: stats.isFile() };
 }
 
 function unlessMissing<Result>(work: () => Result): Result | undefined {

@@ -119,6 +119,13 @@ test("status follows every change to what a stopped fleet's config is made from"
   expect((await seen({ LIMIT: "3", TZ: "Asia/Tokyo" })).schedules[0].timezone).toBe("Asia/Tokyo");
 });
 
+test("a command from a shell with another TZ does not move a stopped fleet's crons", async () => {
+  const box = sandbox({ agents });
+  await box.cli("start --for 300ms");
+  await box.cli("trigger bad", { env: { ...box.env, TZ: "Asia/Tokyo" } });
+  expect(box.events("agent.configured").filter(({ agent }) => agent === "ok")).toHaveLength(1);
+});
+
 test("a mistake in the config keeps nobody from a running fleet", async () => {
   const box = sandbox({ agents });
   await box.supervise();
@@ -150,7 +157,6 @@ test("no control sequence from a job, a prompt or a description reaches the term
   await box.cli("trigger a");
   const { jobId } = await box.event("job.started");
   for (const command of [
-    "trigger a",
     "trigger a --json",
     "logs",
     "logs --json",
@@ -187,6 +193,7 @@ describe("errors have a message, a code and no stack trace", () => {
     ["job job-x", 1, "JOB_NOT_FOUND", "job-x"],
     ["cancel job-x", 1, "JOB_NOT_FOUND", "job-x"],
     ["status -c gone.yaml", 1, "CONFIGURATION_ERROR", "gone.yaml does not exist"],
+    ["stop -s typo", 1, "STATE_DIR_ERROR", "typo"],
     ["trigger ok -s herdctl.yaml -c .", 1, "STATE_DIR_ERROR", "herdctl.yaml"],
   ])("%s", async (command, exitCode, code, message) => {
     const result = await sandbox({ agents }).cli(`${command} --json`);

@@ -144,7 +144,7 @@ describe("after kill -9 of the supervisor", () => {
     await box.supervise();
     expect((await box.json("trigger a")).error.code).toBe("CONCURRENCY_LIMIT");
     box.write("go");
-    expect(await box.event("job.ended")).toMatchObject({ jobId, reason: "lost" });
+    expect(await box.event("job.ended")).toMatchObject({ jobId, reason: "success" });
   });
 });
 
@@ -227,6 +227,21 @@ describe("trigger", () => {
     expect(await box.event("job.ended")).toMatchObject({ jobId: stdout, reason: "timeout" });
     const watchers = box.events("job.adopted").map(({ watcher }) => watcher.pid);
     await expect.poll(() => watchers.filter(isAlive)).toEqual([]);
+  });
+
+  test("a running supervisor enforces the timeout of a trigger that was suspended", async () => {
+    const box = held({ timeout: "2s" });
+    await box.supervise();
+    const child = box.cli("trigger a");
+    await running(box);
+    child.kill("SIGSTOP");
+    expect(await box.event("job.ended")).toMatchObject({ reason: "timeout" });
+  });
+
+  test("passes a command's bytes through a pipe as they are", async () => {
+    const box = held({ command: ["printf", "a\\r\\n\\033[1m\\377\\000b"] });
+    const { stdout } = await box.cli("trigger a", { encoding: "hex" });
+    expect(stdout).toBe("610d0a1b5b316dff0062");
   });
 
   test("a running supervisor adopts the job of a trigger that was killed", async () => {

@@ -64,6 +64,22 @@ describe("a command job", () => {
     expect(outputs.map(([, { output }]) => output).join("")).toBe(text);
   });
 
+  test("loses nothing to a script that writes to /dev/stdout or /dev/stderr", async () => {
+    const box = fleetOf({ command: sh("echo one; echo a >&2; echo two > /dev/stdout; echo three | tee /dev/stderr") });
+    const { jobId } = await runToEnd(await box.manager());
+    expect(box.read(`.herdctl/jobs/${jobId}/stdout`)).toBe("one\ntwo\nthree\n");
+    expect(box.read(`.herdctl/jobs/${jobId}/stderr`)).toBe("a\nthree\n");
+  });
+
+  test("ends when its program does, and leaves alone a daemon that holds its output open", async () => {
+    const box = fleetOf({ command: sh("sleep 600 & echo $!") });
+    const manager = await box.manager();
+    const { jobId, success } = await runToEnd(manager);
+    const daemon = Number(await manager.getJobFinalOutput(jobId));
+    expect([success, isAlive(daemon)]).toEqual([true, true]);
+    process.kill(daemon);
+  });
+
   test("leaves private files, no input, and no variable's value in the ledger", async () => {
     const box = fleetOf(
       { command: sh("cat >&2; exit 1"), prompt: "use ${TOKEN}", description: "${TOKEN}" },

@@ -1,7 +1,8 @@
 import { appendFileSync, rmSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { systemHost } from "../../src/adapters/host.js";
 import { FleetManagerShutdownError, InvalidStateError, SupervisorRunningError } from "../../src/index.js";
-import { HELD, record, sandbox } from "../support/sandbox.js";
+import { collect, HELD, isAlive, record, sandbox } from "../support/sandbox.js";
 
 const often = { s: { interval: "50ms" } };
 const hourly = { s: { interval: "1h" } };
@@ -49,8 +50,10 @@ describe("the lifecycle", () => {
     const box = sandbox({ agents: [{ name: "a", command: HELD }] });
     const manager = await box.manager();
     await manager.start();
+    const log = collect(manager.streamLogs());
     const triggered = manager.trigger("a");
     await expect(manager.stop({ timeout: 50 })).rejects.toBeInstanceOf(FleetManagerShutdownError);
+    expect((await log).at(-1).message).toContain("stopped");
     const { jobId } = await triggered;
     expect((await manager.getJob(jobId)).status).toBe("running");
     await manager.stop({ timeout: 0, cancelOnTimeout: true });
@@ -175,6 +178,24 @@ describe("listeners", () => {
       await expect.poll(() => events.map(([name]) => name)).toEqual(["job:output", "job:completed"]);
     },
   );
+
+  test("added right after a trigger hear of a job that ends before the trigger has resolved", async () => {
+    const box = sandbox({ agents: [{ name: "a", command: ["echo", "hi"] }] });
+    const { spawnGated } = systemHost;
+    // Opening the gate holds this process until the wrapper is gone, as a busy machine can.
+    vi.spyOn(systemHost, "spawnGated").mockImplementationOnce(async (request) => {
+      const gate = await spawnGated(request);
+      const open = () => {
+        gate.open();
+        for (const deadline = Date.now() + 10_000; isAlive(gate.pid) && Date.now() < deadline; );
+      };
+      return { ...gate, open };
+    });
+    const manager = await box.manager();
+    await manager.trigger("a");
+    const events = record(manager, "job:output", "job:completed");
+    await expect.poll(() => events).toHaveLength(2);
+  });
 
   test("that throw or reject harm neither the job nor each other", async () => {
     const box = sandbox({ agents: [{ name: "a", command: ["echo", "hi"] }] });

@@ -117,7 +117,7 @@ export function sandbox(config?, { env: extraEnv = {} } = {}) {
       if (type === "job.adopted" && watcher.pid !== process.pid && processes.liveness(watcher) === "alive") {
         processes.signal(watcher.pid, "SIGKILL");
       }
-      const isUnfinished = type === "job.started" && wrapper && !box.exists(`.herdctl/jobs/${jobId}/exit`);
+      const isUnfinished = type === "job.started" && wrapper && !box.lines(`.herdctl/jobs/${jobId}/exit`)[0]?.trim();
       if (!isUnfinished) continue;
       for (const { pid } of processes.family(wrapper, `HERDBOOK_JOB_ID=${jobId}`)) processes.signal(pid, "SIGKILL");
     }

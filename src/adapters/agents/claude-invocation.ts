@@ -4,10 +4,10 @@ import { findTranscript, transcriptFolder, transcriptPath } from "../transcripts
 import { savedTotals } from "../transcripts/totals.js";
 import { findClaude, SDK_PACKAGE } from "./claude-binary.js";
 import { claudeSettings } from "./claude-settings.js";
-import type { Invocation, InvocationRequest } from "./program.js";
+import { type Invocation, type InvocationRequest, inputFile } from "./program.js";
 
 export function invokeClaude(request: InvocationRequest): Invocation {
-  const { agent, env, folder, disk, from } = request;
+  const { agent, env, from } = request;
   const program = findClaude(agent.runtime, env);
   if (!program) {
     const alternative = agent.runtime === "sdk" ? `, or \`npm install ${SDK_PACKAGE}\` beside herdbook` : "";
@@ -18,12 +18,6 @@ export function invokeClaude(request: InvocationRequest): Invocation {
   const session = sessionFor(request);
   if (!session) return { obstacle: `Claude Code has no transcript of session ${from?.sessionId}` };
 
-  // Anyone on the machine can read a command line, so prompts and MCP credentials go in private files.
-  const inputFile = (name: string, content: string | undefined) => {
-    if (content === undefined) return undefined;
-    disk.writeFile(folder.input(name), content);
-    return folder.input(name);
-  };
   const { mcpServers, plugins = [], ...settings } = claudeSettings(agent);
   const options: [string, string | number | string[] | undefined][] = [
     ["permission-mode", settings.permissionMode],
@@ -33,8 +27,8 @@ export function invokeClaude(request: InvocationRequest): Invocation {
     ["allowedTools", settings.allowedTools],
     ["disallowedTools", settings.disallowedTools],
     ["setting-sources", settings.settingSources],
-    ["system-prompt-file", inputFile("system-prompt", settings.systemPrompt)],
-    ["mcp-config", inputFile("mcp.json", mcpServers && JSON.stringify({ mcpServers }))],
+    ["system-prompt-file", inputFile(request, "system-prompt", settings.systemPrompt)],
+    ["mcp-config", inputFile(request, "mcp.json", mcpServers && JSON.stringify({ mcpServers }))],
     ["resume", from?.sessionId],
     ["session-id", session.id === from?.sessionId ? undefined : session.id],
   ];

@@ -1,20 +1,22 @@
 import { asObject, asObjects, asText, type Json } from "../json-lines.js";
 import { textOfContent } from "../transcripts/content.js";
-import type { Output, OutputType } from "./program.js";
-
-const LONGEST_TOOL_TEXT = 2000;
+import { say } from "./output-text.js";
+import type { Output } from "./program.js";
 
 /** What a person would want to see of one stream-json record. */
 export function claudeOutputs(record: Json): Output[] {
-  const at = asText(record.timestamp) ?? asText(record.written_at);
-  const say = (type: OutputType, text: string | undefined, isError = false): Output[] =>
-    text ? [{ type, text: text.endsWith("\n") ? text : `${text}\n`, isError, at }] : [];
+  const outputs = untimedOutputs(record);
+  for (const output of outputs) output.at = asText(record.timestamp) ?? asText(record.written_at);
+  return outputs;
+}
+
+function untimedOutputs(record: Json): Output[] {
   const blocks = asObjects(asObject(record.message)?.content);
 
   switch (record.type) {
     case "assistant":
       return blocks.flatMap((block) => {
-        if (block.type === "tool_use") return say("tool", clip(`${block.name} ${JSON.stringify(block.input)}`));
+        if (block.type === "tool_use") return say("tool", `${block.name} ${JSON.stringify(block.input)}`);
         if (block.type !== "text") return [];
         if (record.error) return say("system", asText(block.text), true);
         // A subagent's words are the result of a tool, not the agent's answer.
@@ -23,7 +25,7 @@ export function claudeOutputs(record: Json): Output[] {
     case "user":
       return blocks
         .filter((block) => block.type === "tool_result")
-        .flatMap((block) => say("tool", clip(textOfContent(block.content)), block.is_error === true));
+        .flatMap((block) => say("tool", textOfContent(block.content), block.is_error === true));
     case "result":
       return say("system", Array.isArray(record.errors) ? record.errors.join("\n") : undefined, true);
     case "system":
@@ -47,9 +49,4 @@ function describeNotice(record: Json): string | undefined {
     default:
       return undefined;
   }
-}
-
-export function clip(text: string): string {
-  const over = text.length - LONGEST_TOOL_TEXT;
-  return over > 0 ? `${text.slice(0, LONGEST_TOOL_TEXT)}… (${over} more characters)` : text;
 }

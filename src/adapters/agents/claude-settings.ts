@@ -6,6 +6,7 @@ export function claudeSettings(agent: ResolvedAgent) {
   const servers = Object.entries(agent.mcp_servers ?? {}).map(
     ([name, server]) => [name, { type: server.url ? "http" : "stdio", ...server }] as const,
   );
+  const sdkSources = agent.working_directory ? ["project" as const] : [];
   return {
     permissionMode: agent.permission_mode ?? "acceptEdits",
     model: agent.model,
@@ -14,7 +15,7 @@ export function claudeSettings(agent: ResolvedAgent) {
     tools: unlessEmpty(agent.tools),
     allowedTools: unlessEmpty(agent.allowed_tools),
     disallowedTools: unlessEmpty(agent.denied_tools),
-    settingSources: agent.setting_sources ?? (agent.runtime === "sdk" ? ["project" as const] : undefined),
+    settingSources: agent.setting_sources ?? (agent.runtime === "sdk" ? sdkSources : undefined),
     mcpServers: servers.length > 0 ? Object.fromEntries(servers) : undefined,
     plugins: agent.plugins,
   };

@@ -3,6 +3,7 @@ import type { Disk } from "../../store/disk.js";
 import { asNumber, asObject, asObjects, asText, type Json } from "../json-lines.js";
 import { textOfContent } from "../transcripts/content.js";
 import { savedTotals, totalsOf } from "../transcripts/totals.js";
+import { apiFailure } from "./api-error.js";
 import { outcomeOfExit } from "./exit-code.js";
 import type { ProgramOutcome, Verdict } from "./program.js";
 import { usageSince } from "./usage.js";
@@ -52,12 +53,7 @@ export class ClaudeVerdict implements Verdict {
     const kind = this.#apiErrorKind ?? (status === undefined ? undefined : "unknown");
     if (!kind)
       return { reason: "error", error: `Claude Code stopped early (${result.terminal_reason ?? result.subtype})` };
-    const advice = kind === "authentication_failed" ? ". Log in with `claude`, or check ANTHROPIC_API_KEY" : "";
-    return {
-      reason: "error",
-      error: `API error${status ? ` ${status}` : ""} (${kind})${advice}`,
-      apiError: { kind, status },
-    };
+    return apiFailure(kind, status, "Log in with `claude`, or check ANTHROPIC_API_KEY");
   }
 
   #usage(exitCode: number | undefined): Usage | undefined {

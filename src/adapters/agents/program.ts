@@ -25,6 +25,13 @@ export interface InvocationRequest {
   from?: { sessionId: string; fork: boolean };
 }
 
+/** Prompts and credentials go in private files, since anyone on the machine can read a command line. */
+export function inputFile({ disk, folder }: InvocationRequest, name: string, content?: string): string | undefined {
+  if (content === undefined) return undefined;
+  disk.writeFile(folder.input(name), content);
+  return folder.input(name);
+}
+
 /** How to run the program, or why it cannot be run. The prompt goes on its stdin. */
 export type Invocation = { argv: string[]; session?: JobSession } | { obstacle: string };
 
@@ -45,6 +52,8 @@ export interface Protocol {
 }
 
 export interface AgentProgram {
+  /** The transcript of a chat session, if the program has it. */
+  findTranscript?(sessionId: string, place: Pick<InvocationRequest, "cwd" | "env" | "disk">): string | undefined;
   invoke(request: InvocationRequest): Invocation;
   /** What a job with no prompt is given. */
   defaultPrompt?: string;

@@ -1,20 +1,40 @@
+import type { JobStarted } from "../../events/job.js";
 import type { Runtime } from "../../events/runtime.js";
+import { herdctlProtocol } from "../herdctl/output.js";
+import { findTranscript, transcriptFolder } from "../transcripts/location.js";
 import { invokeClaude } from "./claude-invocation.js";
 import { claudeOutputs } from "./claude-output.js";
 import { ClaudeVerdict } from "./claude-verdict.js";
-import type { AgentProgram } from "./program.js";
+import { invokeCodex } from "./codex-invocation.js";
+import { codexProtocol } from "./codex-protocol.js";
+import { findRollout, rolloutFolder } from "./codex-rollouts.js";
+import type { AgentProgram, Protocol } from "./program.js";
+
+const defaultPrompt = "Execute your configured task";
 
 const claude: AgentProgram = {
   invoke: invokeClaude,
-  defaultPrompt: "Execute your configured task",
+  findTranscript: (sessionId, { cwd, env, disk }) => findTranscript(disk, transcriptFolder(cwd, env), sessionId),
+  defaultPrompt,
   protocol: { outputsOf: claudeOutputs, verdict: (session, disk) => new ClaudeVerdict(session, disk) },
 };
 
 export const PROGRAMS: Record<Runtime, AgentProgram> = {
   sdk: claude,
   cli: claude,
+  codex: {
+    invoke: invokeCodex,
+    findTranscript: (sessionId, { cwd, env, disk }) => findRollout(disk, rolloutFolder(cwd, env), sessionId),
+    defaultPrompt,
+    protocol: codexProtocol,
+  },
   command: {
     invoke: ({ agent, from }) =>
       from ? { obstacle: "a command agent has no chat session to go on from" } : { argv: agent.command ?? [] },
   },
 };
+
+/** How to read a job's stdout. Nothing if it is plain text. */
+export function protocolOf({ runtime, imported }: JobStarted): Protocol | undefined {
+  return imported ? herdctlProtocol : PROGRAMS[runtime].protocol;
+}

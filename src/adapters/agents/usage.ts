@@ -14,8 +14,8 @@ export function usageSince(totals: Usage, before: Usage | undefined): Usage {
   return { models: Object.fromEntries(models), costUsd };
 }
 
-export function totalTokens({ models }: Usage): Tokens {
-  return Object.values(models).reduce((sum, tokens) => combine(sum, tokens, (a, b) => a + b), NO_TOKENS);
+export function sumTokens(all: Tokens[]): Tokens {
+  return all.reduce((sum, tokens) => combine(sum, tokens, (a, b) => a + b), NO_TOKENS);
 }
 
 function combine(a: Tokens, b: Tokens = NO_TOKENS, join: (a: number, b: number) => number): Tokens {

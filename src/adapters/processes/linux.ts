@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { uptime } from "node:os";
 import { systemCode } from "../../errors/base.js";
 import type { ProcessRow, ProcessSource } from "./process-table.js";
 import { answersSignals, sendSignal } from "./signals.js";
@@ -14,6 +15,8 @@ export const linuxProcesses: ProcessSource = {
   rows: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && row(Number(name))) || []),
   withVariable: (pids, assignment) =>
     new Set(pids.filter((pid) => `\0${readProc(pid, "environ")}`.includes(`\0${assignment}\0`))),
+  // In hundredths of a second since boot.
+  startedAtMs: (start) => Date.now() - uptime() * 1000 + Number(start) * 10,
   // With `hidepid`, another user's process has no entry but still answers. A zombie has one, and answers too.
   mayExist: (pid) => !existsSync(`/proc/${pid}/stat`) && answersSignals(pid),
   signal: sendSignal,

@@ -19,6 +19,7 @@ export function macosProcesses(run: RunTool = runTool): ProcessSource {
         .map((line) => Number.parseInt(line, 10));
       return new Set(marked.filter((pid) => pids.includes(pid)));
     },
+    startedAtMs: (start) => Date.parse(`${start} UTC`),
     mayExist: () => false,
     signal: sendSignal,
   };

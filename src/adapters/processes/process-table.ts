@@ -17,6 +17,8 @@ export interface ProcessSource {
   rows(): ProcessRow[];
   /** Those of the pids whose environment has this `NAME=value`. */
   withVariable(pids: number[], assignment: string): Set<number>;
+  /** Roughly when a process with this `start` began, by the wall clock. */
+  startedAtMs(start: string): number;
   /** False only if there is certainly no such process. */
   mayExist(pid: number): boolean;
   signal(pid: number, signal: NodeJS.Signals): void;
@@ -42,6 +44,12 @@ export class ProcessTable {
     const row = this.source.row(pid);
     this.#scope ??= this.source.scope();
     return row && { pid, start: row.start, ...this.#scope };
+  }
+
+  /** Nothing if there is no such process. For a bare pid that another program recorded. */
+  startedAtMs(pid: number): number | undefined {
+    const row = this.source.row(pid);
+    return row && this.source.startedAtMs(row.start);
   }
 
   liveness({ pid, start, boot, namespace }: ProcessIdentity): Liveness {

@@ -1,4 +1,4 @@
-import type { Disk } from "../../store/disk.js";
+import { type Disk, withFile } from "../../store/disk.js";
 
 /** What the wrapper left on disk. */
 export type Exit =
@@ -12,6 +12,7 @@ export type Exit =
       signalled: boolean;
     };
 
+const EXIT_BYTES = 16;
 const INPUT_PREFIX = "input.";
 
 /** The files of one run of a program. */
@@ -40,13 +41,17 @@ export class RunFolder {
     }
   }
 
+  /** The wrapper writes over this in place, so the exit status fits even if the program has filled the disk. */
+  reserveExit(): void {
+    this.disk.writeFile(`${this.path}/exit`, " ".repeat(EXIT_BYTES));
+  }
+
   readExit(): Exit | undefined {
-    const path = `${this.path}/exit`;
-    const info = this.disk.stat(path);
-    const [, status, signalled] =
-      /^(\d+|unstarted)( signalled)?\n$/.exec(String(info && this.disk.readFile(path))) ?? [];
-    if (!info || !status) return undefined;
-    const atMs = Math.ceil(info.modifiedMs);
-    return status === "unstarted" ? { ran: false, atMs } : { ran: true, atMs, code: +status, signalled: !!signalled };
+    return withFile(this.disk, `${this.path}/exit`, (file): Exit | undefined => {
+      const [, status, signalled] = /^(\d+|unstarted)( signalled)?\n/.exec(file.read(0, EXIT_BYTES).toString()) ?? [];
+      if (!status) return undefined;
+      const atMs = Math.ceil(file.info().modifiedMs);
+      return status === "unstarted" ? { ran: false, atMs } : { ran: true, atMs, code: +status, signalled: !!signalled };
+    });
   }
 }

@@ -1,17 +1,16 @@
 import type { ProcessIdentity } from "../../events/process-identity.js";
-import { type Clock, pause } from "../../store/clock.js";
-import type { ProcessRow, ProcessTable } from "./process-table.js";
+import type { Clock } from "../../store/clock.js";
+import type { ProcessTable } from "./process-table.js";
 import type { Exit, RunFolder } from "./run-folder.js";
+import { terminate } from "./terminate.js";
 
 /** Every process of a run inherits this variable, which finds even those that have left its session. */
 export const RUN_VARIABLE = "HERDBOOK_JOB_ID";
 
-export type RunState = { state: "running" | "unknown" | "vanished" } | { state: "exited"; exit: Exit };
+/** The last of a program's output is relayed after it exits. A daemon that it left can hold the pipe open for ever. */
+const LONGEST_DRAIN_MS = 1000;
 
-const POLL_MS = 10;
-const MOST_FREEZE_ROUNDS = 5;
-/** A process that outlasts SIGKILL this long is stuck in the kernel, or is not ours to signal. */
-const LONGEST_KILL_MS = 5000;
+export type RunState = { state: "running" | "draining" | "unknown" | "vanished" } | { state: "exited"; exit: Exit };
 
 /** A program under its wrapper, as any process on the machine can see it. */
 export class Run {
@@ -27,53 +26,27 @@ export class Run {
   }
 
   inspect(): RunState {
-    const { processes } = this.host;
-    let exit = this.folder.readExit();
-    if (exit) return { state: "exited", exit };
-    const liveness = processes.liveness(this.wrapper);
-    if (liveness !== "dead") return { state: liveness === "alive" ? "running" : "unknown" };
+    const { processes, clock } = this.host;
     // The wrapper writes its file and then exits, so only a look after its death is final.
-    exit = this.folder.readExit();
-    if (exit) return { state: "exited", exit };
-    const programLives = processes.family(this.wrapper, this.#marker).some(({ group }) => group === this.wrapper.pid);
-    return { state: programLives ? "running" : "vanished" };
+    const liveness = processes.liveness(this.wrapper);
+    const exit = this.folder.readExit();
+    const isDraining = exit && liveness !== "dead" && Math.abs(clock.now() - exit.atMs) < LONGEST_DRAIN_MS;
+    if (exit) return isDraining ? { state: "draining" } : { state: "exited", exit };
+    if (liveness !== "dead") return { state: liveness === "alive" ? "running" : "unknown" };
+    if (this.#family().some(({ group }) => group === this.wrapper.pid)) return { state: "running" };
+    const lateExit = this.folder.readExit();
+    return lateExit ? { state: "exited", exit: lateExit } : { state: "vanished" };
   }
 
-  /** SIGTERM to all its processes, then SIGKILL to those left. `graceMs` is asked again and again, so it can shrink. */
-  async terminate(graceMs: () => number): Promise<"graceful" | "forced"> {
-    const { processes, clock } = this.host;
-    let members: ProcessRow[] = [];
-    const look = () => {
-      members = processes.family(this.wrapper, this.#marker, members);
-      return members.length > 0;
-    };
-    const signalAll = (signal: NodeJS.Signals) => {
-      for (const { pid } of members) processes.signal(pid, signal);
-    };
-    // Frozen first, so that none can start a child between the last look and the signal.
-    const freezeAndSignal = (signal: NodeJS.Signals) => {
-      for (let frozen = 0, round = 0; members.length > frozen && round < MOST_FREEZE_ROUNDS; round++) {
-        frozen = members.length;
-        signalAll("SIGSTOP");
-        look();
-      }
-      signalAll(signal);
-      signalAll("SIGCONT");
-    };
+  hasProcesses(): boolean {
+    return this.#family().length > 0;
+  }
 
-    if (!look()) return "graceful";
-    const began = clock.monotonic();
-    const elapsed = () => clock.monotonic() - began;
-    if (graceMs() > 0) freezeAndSignal("SIGTERM");
-    while (elapsed() < graceMs()) {
-      await pause(clock, Math.min(POLL_MS + elapsed() / 10, 200, graceMs() - elapsed()));
-      if (!look()) return "graceful";
-    }
-    const giveUpAt = elapsed() + LONGEST_KILL_MS;
-    do {
-      freezeAndSignal("SIGKILL");
-      await pause(clock, POLL_MS);
-    } while (look() && elapsed() < giveUpAt);
-    return "forced";
+  #family() {
+    return this.host.processes.family(this.wrapper, this.#marker);
+  }
+
+  terminate(graceMs: () => number): Promise<"graceful" | "forced"> {
+    return terminate(this.host, this.wrapper, this.#marker, graceMs);
   }
 }

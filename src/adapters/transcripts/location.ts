@@ -7,8 +7,12 @@ import type { Disk } from "../../store/disk.js";
 
 const LONGEST_FOLDER_NAME = 200;
 
+export function isSessionId(value: unknown): value is string {
+  return typeof value === "string" && /^[A-Za-z0-9-]{1,200}$/.test(value);
+}
+
 export function checkSessionId(sessionId: string): string {
-  if (typeof sessionId === "string" && /^[A-Za-z0-9-]{1,200}$/.test(sessionId)) return sessionId;
+  if (isSessionId(sessionId)) return sessionId;
   throw new InvalidArgumentError(`Invalid session id ${JSON.stringify(sessionId)}: use only letters, digits and -.`);
 }
 

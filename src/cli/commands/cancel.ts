@@ -10,7 +10,7 @@ export async function cancel(
   options: FleetOptions & { force?: boolean; yes?: boolean },
   jobId: string,
 ): Promise<number> {
-  const store = openStore(options, "cancel");
+  const store = await openStore(options, "cancel");
   const { start, end } = requireJob(store, jobId);
   const mayAsk = process.stdin.isTTY && !options.yes && !options.json && !end;
   if (mayAsk && !(await confirm(`Cancel ${jobId} of agent ${start.agent}?`))) {

@@ -32,3 +32,8 @@ export async function show(options: FleetOptions): Promise<void> {
     ).trimEnd(),
   );
 }
+
+export async function schema(_options: unknown, kind = "fleet"): Promise<void> {
+  const { jsonSchemaOf } = await import("../../config/json-schema.js");
+  print(JSON.stringify(jsonSchemaOf(kind === "agent" ? "agent" : "fleet"), undefined, 2));
+}

@@ -9,7 +9,7 @@ export async function history(
   options: FleetOptions & { job?: string; lines: number },
   agentName?: string,
 ): Promise<void> {
-  const store = openStore(options, "history");
+  const store = await openStore(options, "history");
   const agent = await knownAgent(options, store, agentName);
   store.ledger.read();
   const key =

@@ -9,7 +9,7 @@ import { type FleetOptions, openStore } from "../open.js";
 import { jsonLine, print, printJson, write } from "../terminal.js";
 
 export async function job(options: FleetOptions & { logs?: boolean }, jobId: string): Promise<void> {
-  const store = openStore(options, "job");
+  const store = await openStore(options, "job");
   const found = await observeJob(store, jobId);
   const job = metadataOf(store, found);
   const { usage } = job;
@@ -21,6 +21,7 @@ export async function job(options: FleetOptions & { logs?: boolean }, jobId: str
     Status: statusText(job),
     Error: job.error && explainFailure(store, found),
     Trigger: [job.trigger_type, job.schedule].filter(Boolean).join(" "),
+    "Forked from": job.forked_from,
     Started: localTime(job.started_at),
     [found.end ? "Took" : "Running for"]: durationText(job),
     "Exit status": job.exit_code,

@@ -16,7 +16,7 @@ interface JobsOptions extends FleetOptions {
 
 export async function jobs(options: JobsOptions): Promise<void> {
   const { status, limit, before: cursor } = options;
-  const store = openStore(options, "jobs");
+  const store = await openStore(options, "jobs");
   const agent = await knownAgent(options, store, options.agent);
   const page =
     status === "pending" ? { jobs: [], nextCursor: null } : await pageOfJobs(store, { agent, status, limit, cursor });

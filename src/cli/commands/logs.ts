@@ -10,7 +10,7 @@ interface LogsOptions extends FleetOptions {
 }
 
 export async function logs(options: LogsOptions, agentName?: string): Promise<void> {
-  const store = openStore(options, "logs");
+  const store = await openStore(options, "logs");
   const agent = await knownAgent(options, store, agentName);
   const log = new LogStream(store, { level: "info", agent, jobId: options.job, history: options.lines });
   if (!options.follow && !options.json && log.past.length === 0) note("Nothing has been logged yet.");

@@ -1,12 +1,14 @@
+import { isatty } from "node:tty";
 import { DURATION_EXPECTED, parseDuration } from "../../config/duration.js";
 import { InvalidArgumentError } from "../../errors/base.js";
+import type { LogEntry } from "../../fleet/logs/entries.js";
 import { FleetManager } from "../../fleet/manager/fleet-manager.js";
-import type { FleetManagerLogger } from "../../fleet/manager/types.js";
+import type { FleetManagerLogger, FleetManagerStopOptions } from "../../fleet/manager/types.js";
 import { systemClock } from "../../store/clock.js";
 import { plural } from "../format.js";
 import { logLines } from "../log-lines.js";
 import { configPathOf, type FleetOptions, openStore, warn } from "../open.js";
-import { note, oneLine, write } from "../terminal.js";
+import { neverBlockOnTerminal, note, oneLine, plain, write } from "../terminal.js";
 
 interface StartOptions extends FleetOptions {
   for?: string;
@@ -16,46 +18,56 @@ interface StartOptions extends FleetOptions {
 }
 
 const STOP_TIMEOUT_MS = 30_000;
-const logger: FleetManagerLogger = { debug: () => {}, info: (message) => note(oneLine(message)), warn, error: warn };
+const LAST_OUTPUT_MS = 5000;
+const MOST_ENTRIES_PER_WRITE = 500;
+const logger: FleetManagerLogger = { debug: () => {}, info: (message) => note(plain(message)), warn, error: warn };
 
 export async function start(options: StartOptions): Promise<number> {
   const forMs = options.for === undefined ? undefined : parseDuration(options.for);
   if (options.for !== undefined && !forMs) throw new InvalidArgumentError(`--for: ${DURATION_EXPECTED}.`);
   if (options.web || options.webPort) warn("--web is a herdctl flag that herdbook does not act on");
-  const store = openStore(options, "start");
+  neverBlockOnTerminal();
+  const store = await openStore(options, "start", { creates: true });
   const configPath = configPathOf(options, store);
   const manager = new FleetManager({ configPath, stateDir: store.stateDir, logger, clientName: "herdbook start" });
   await manager.initialize();
 
   const log = manager.streamLogs({ includeHistory: false, level: options.verbose ? "debug" : "info" });
   stopOnSignals(manager);
+  reloadOnHangUp(manager);
   await manager.start();
   const { totalAgents, totalSchedules } = (await manager.getFleetStatus()).counts;
   const name = oneLine(manager.getConfig()?.fleet.fleet?.name ?? "the fleet");
   const until = forMs ? `It stops after ${options.for}.` : "Ctrl-C stops it.";
   note(`Started ${name}: ${plural(totalAgents, "agent")}, ${plural(totalSchedules, "schedule")}. ${until}`);
-  if (forMs) systemClock.after(forMs, () => stop(manager, Number.POSITIVE_INFINITY), { background: true });
+  if (forMs) systemClock.after(forMs, () => stop(manager, { timeout: Number.POSITIVE_INFINITY }), { background: true });
 
-  let unwritten = "";
-  for await (const entry of log) {
-    // Entries that come together are written together, and a reader that lags holds back only this loop.
-    if (!unwritten) setImmediate(flush);
-    unwritten += logLines([entry], options.json);
-    if (unwritten.length > 65_536 || process.stdout.writableNeedDrain) await flush();
-  }
-  await flush();
+  // A reader that has stalled must not keep a stopped fleet's process alive.
+  manager.once("stopped", () => systemClock.after(LAST_OUTPUT_MS, () => process.exit(0), { background: true }));
+  await show(log, options.json);
   return manager.state.status === "error" ? 1 : 0;
-
-  function flush(): Promise<boolean> {
-    const text = unwritten;
-    unwritten = "";
-    return write(text);
-  }
 }
 
-function stop(manager: FleetManager, timeout: number): void {
-  manager.stop({ timeout, cancelOnTimeout: true }).catch((error: Error) => {
-    warn(error.message);
+/** Entries that come together are written together, and a reader that lags holds back only this loop. */
+async function show(log: AsyncIterable<LogEntry>, asJson?: boolean): Promise<void> {
+  let batch: LogEntry[] = [];
+  let written = Promise.resolve(true);
+  const flush = () => {
+    if (batch.length > 0) written = write(logLines(batch, asJson));
+    batch = [];
+  };
+  for await (const entry of log) {
+    if (batch.length === 0) await written;
+    if (batch.push(entry) === 1) setImmediate(flush);
+    if (batch.length >= MOST_ENTRIES_PER_WRITE) flush();
+  }
+  flush();
+  await written;
+}
+
+function stop(manager: FleetManager, options: FleetManagerStopOptions): void {
+  manager.stop({ cancelOnTimeout: true, ...options }).catch(async (error: Error) => {
+    await write(`${plain(error.message)}\n`, "stderr");
     process.exit(1);
   });
 }
@@ -63,10 +75,23 @@ function stop(manager: FleetManager, timeout: number): void {
 function stopOnSignals(manager: FleetManager): void {
   let signals = 0;
   const onSignal = () => {
+    if (manager.state.status === "stopped") process.exit(0);
     if (++signals === 1) note("Stopping. Running jobs get 30 s; Ctrl-C again cancels them now.");
-    if (signals <= 2) return stop(manager, signals === 1 ? STOP_TIMEOUT_MS : 0);
+    if (signals <= 2) return stop(manager, { timeout: signals === 1 ? STOP_TIMEOUT_MS : 0 });
     // Jobs outlive this process, and the next command adopts them.
     process.exit(1);
   };
   process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+}
+
+/** SIGHUP asks for a reload, unless it came from a terminal that has closed. Then the jobs go on under a watcher. */
+function reloadOnHangUp(manager: FleetManager): void {
+  const terminals = [0, 1, 2].filter(isatty);
+  process.on("SIGHUP", () => {
+    if (!terminals.every(isatty)) return stop(manager, { waitForJobs: false });
+    manager.reload().then(
+      ({ changes }) => changes.length === 0 && note("Reloaded. Nothing has changed."),
+      (error: Error) => warn(`The old config stays. ${error.message}`),
+    );
+  });
 }

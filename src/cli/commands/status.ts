@@ -1,27 +1,34 @@
-import { requireAgent } from "../../fleet/agent-names.js";
-import { observe } from "../../fleet/jobs/orphans.js";
-import { livingSupervisor } from "../../fleet/outline.js";
-import { type AgentInfo, agentInfoOf, type FleetStatus, fleetStatusOf } from "../../fleet/status.js";
+import type { AgentInfo, FleetStatus } from "../../fleet/status.js";
 import type { FleetState } from "../../projections/fleet.js";
-import { currentOutline } from "../current-outline.js";
+import { viewFleet } from "../fleet-view.js";
 import { duration, fields, plural, relativeTime, table } from "../format.js";
-import { type FleetOptions, openStore } from "../open.js";
+import type { FleetOptions } from "../open.js";
 import { nextRunText, scheduleTable } from "../schedule-view.js";
 import { colors, oneLine, print, printJson } from "../terminal.js";
 
 export async function status(options: FleetOptions, agentName?: string): Promise<void> {
-  const store = openStore(options, "status");
-  const outline = await currentOutline(options, store);
-  const { state } = await observe(store);
-  const now = Date.now();
-  const fleet = fleetStatusOf(state, outline.agents, livingSupervisor(store, state), now);
-  if (agentName !== undefined) {
-    const agent = agentInfoOf(state, ...requireAgent(outline.agents, agentName), now);
-    return options.json ? printJson({ agent }) : printAgent(agent, fleet);
-  }
-  const agents = Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now));
-  if (options.json) return printJson({ fleet: { name: outline.name ?? null, ...fleet }, agents });
-  printFleet(outline.name ?? "The fleet", fleet, agents, state);
+  const { name, fleet, state, agents } = await viewFleet(options, "status", agentName);
+  const [agent] = agents;
+  if (agentName !== undefined && agent) return options.json ? printJson({ agent }) : printAgent(agent, fleet);
+  if (options.json) return printJson({ fleet: { name: name ?? null, ...fleet }, agents });
+  printFleet(name ?? "The fleet", fleet, agents, state);
+}
+
+export async function listAgents(options: FleetOptions): Promise<void> {
+  const { agents } = await viewFleet(options, "agent list");
+  if (options.json) return printJson({ agents });
+  const rows = agents.map((agent) => [
+    agent.qualifiedName,
+    agent.status,
+    agent.runtime,
+    agent.scheduleCount,
+    agent.description,
+  ]);
+  print(
+    rows.length > 0
+      ? table(["AGENT", "STATUS", "RUNTIME", "SCHEDULES", "DESCRIPTION"], rows)
+      : "The fleet has no agents.",
+  );
 }
 
 function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state: FleetState): void {
@@ -66,6 +73,9 @@ function printAgent(agent: AgentInfo, fleet: FleetStatus): void {
       Jobs: `${agent.runningCount} of ${agent.maxConcurrent} running`,
       "Current job": agent.currentJobId,
       "Last job": agent.lastJobId,
+      Chat: Object.values(agent.chat ?? {})
+        .map(({ lastError }) => lastError)
+        .join("; "),
     }),
   );
   if (agent.schedules.length > 0) print(`\n${scheduleTable(agent.schedules, fleet)}`);

@@ -5,7 +5,7 @@ import { note, print, printJson } from "../terminal.js";
 import { whileWatching } from "../watching.js";
 
 export async function stop(options: FleetOptions & { timeout: number; force?: boolean }): Promise<void> {
-  const store = openStore(options, "stop");
+  const store = await openStore(options, "stop");
   const { supervisor, jobs } = store.ledger.read();
   if (supervisor && jobs.size > 0 && !options.force && !options.json) {
     note(`Running jobs get up to ${options.timeout} s to finish.`);

@@ -47,14 +47,14 @@ export function* jobsNewestFirst(store: FleetStore, live: Map<string, Job>, filt
 function* inStartOrder({ ledger }: FleetStore, key: string, live: Map<string, Job>, limit: number): Generator<Job> {
   const passed = new Map<string, Found<FleetEvent>[]>();
   for (const found of ledger.find(key)) {
-    const { event, commit } = found;
+    const { event } = found;
     if (!event.type.startsWith("job.") || !("jobId" in event)) continue;
     const events = [...(passed.get(event.jobId) ?? []), found];
     passed.set(event.jobId, events);
     if (event.type !== "job.started") continue;
     passed.delete(event.jobId);
-    const job = commit.seq < limit && (live.get(event.jobId) ?? foldBackward(events));
-    if (job) yield job;
+    const job = live.get(event.jobId) ?? foldBackward(events);
+    if (job && job.seq < limit) yield job;
   }
 }
 
@@ -65,7 +65,8 @@ function foldBackward(newestFirst: Found<FleetEvent>[]): Job | undefined {
 /** The index has these in order of their ends. A job is given once no job that ended earlier can have started later. */
 function* endedInStartOrder(store: FleetStore, key: string, waiting: Job[], limit: number): Generator<Job> {
   for (const { event, commit } of store.ledger.find(key)) {
-    for (let next = waiting.at(-1); next && next.seq > commit.seq; next = waiting.at(-1)) yield waiting.pop() as Job;
+    for (let next = waiting.at(-1); next && next.seq >= commit.seq + 1; next = waiting.at(-1))
+      yield waiting.pop() as Job;
     const job = recordedJob(store, (event as JobEnded).jobId);
     if (job && job.seq < limit) waiting.splice(waiting.findLastIndex(({ seq }) => seq < job.seq) + 1, 0, job);
   }

@@ -17,13 +17,17 @@ import { evolveJob, type Job } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { FleetStore } from "../store.js";
 import type { Watcher } from "./watcher.js";
+import { withWorkItems } from "./work-items.js";
 
 export const LARGEST_PROMPT_BYTES = 1024 * 1024;
 
 export interface JobPlan {
   agent: LoadedAgent;
   /** What is recorded of the job, whether or not it can start. */
-  facts: Pick<JobStarted, "trigger" | "schedule" | "prompt" | "cwd" | "timeoutMs">;
+  facts: Pick<
+    JobStarted,
+    "trigger" | "schedule" | "forkedFrom" | "prompt" | "promptHasVariables" | "workItems" | "cwd" | "timeoutMs"
+  >;
   /** What the program is given: the recorded prompt with its variables filled in. */
   prompt?: string;
   env: NodeJS.ProcessEnv;
@@ -100,8 +104,15 @@ async function prepare(store: FleetStore, plan: JobPlan, jobId: string, folder: 
   try {
     const invocation = program.invoke({ agent, cwd, env, folder, disk, from: plan.from });
     if ("obstacle" in invocation) return invocation;
-    const stdin = plan.prompt ?? program.defaultPrompt ?? "";
-    const gate = await store.host.spawnGated({ argv: invocation.argv, cwd, env, stdin, folder });
+    const stdin = withWorkItems(plan.prompt ?? program.defaultPrompt, plan.facts.workItems) ?? "";
+    const gate = await store.host.spawnGated({
+      argv: invocation.argv,
+      cwd,
+      env,
+      stdin,
+      folder,
+      relayOutput: !program.protocol,
+    });
     const process = processes.identify(gate.pid);
     return process ? { gate, process, session: invocation.session } : { gate, obstacle: "its wrapper died at once" };
   } catch (error) {
@@ -113,7 +124,10 @@ async function prepare(store: FleetStore, plan: JobPlan, jobId: string, folder: 
 }
 
 function promptFault({ prompt = "", facts }: JobPlan): string | undefined {
-  const bytes = Math.max(Buffer.byteLength(prompt), Buffer.byteLength(facts.prompt ?? ""));
+  const bytes = Math.max(
+    Buffer.byteLength(withWorkItems(prompt, facts.workItems) ?? ""),
+    Buffer.byteLength(facts.prompt ?? ""),
+  );
   return bytes > LARGEST_PROMPT_BYTES
     ? `the prompt has ${bytes} bytes, and the limit is ${LARGEST_PROMPT_BYTES}`
     : undefined;

@@ -1,4 +1,4 @@
-import { totalTokens } from "../../adapters/agents/usage.js";
+import { sumTokens } from "../../adapters/agents/usage.js";
 import type { ExitReason, JobStarted, JobStatus, Tokens, Usage } from "../../events/job.js";
 import type { Runtime } from "../../events/runtime.js";
 import { durationMsOf, type Job, statusOf } from "../../projections/job.js";
@@ -34,6 +34,7 @@ export interface JobMetadata {
   runtime: Runtime;
   working_directory: string;
   session_id: string | null;
+  forked_from: string | null;
   started_at: string;
   finished_at: string | null;
   duration_seconds: number | null;
@@ -69,6 +70,7 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
     runtime: start.runtime,
     working_directory: start.cwd,
     session_id: (end ? end.sessionId : start.session?.id) ?? null,
+    forked_from: start.forkedFrom ?? null,
     started_at: job.startedAt,
     finished_at: end?.endedAt ?? null,
     duration_seconds: durationMs === undefined ? null : durationMs / 1000,
@@ -116,7 +118,7 @@ function usageOf(usage: Usage): JobUsage {
     cache_creation_input_tokens: cacheWrite,
   });
   return {
-    ...named(totalTokens(usage)),
+    ...named(sumTokens(Object.values(usage.models))),
     per_model: Object.fromEntries(Object.entries(usage.models).map(([model, tokens]) => [model, named(tokens)])),
     num_turns: usage.turns ?? null,
     total_cost_usd: usage.costUsd ?? null,

@@ -1,29 +1,40 @@
 import { ended } from "../../commands/jobs.js";
+import { isSameProcess } from "../../events/process-identity.js";
 import { type FleetState, fleetProjection } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { outcomeOf } from "./outcome.js";
 
-/** A watcher that has not recorded an exit in this time is suspended, or out of sight and gone. */
-const LONGEST_UNRECORDED_EXIT_MS = 15_000;
+/** A watcher that is this late to act is suspended, as by Ctrl-Z, or out of sight and gone. */
+const LONGEST_NEGLECT_MS = 3000;
+/** More, for one that has adopted the job: it may be reading a long output, and two must not take turns for ever. */
+const ADOPTER_ALLOWANCE_MS = 30_000;
 
 /** The running jobs that nobody is watching. */
 export function orphansOf(store: FleetStore, jobs: Iterable<Job>): Job[] {
   const { processes, clock } = store.host;
-  const isNeglected = memoize((watcher: Job["watcher"]) => processes.liveness(watcher) === "dead");
+  const isDead = memoize((watcher: Job["watcher"]) => processes.liveness(watcher) === "dead");
   return [...jobs].filter((job) => {
-    if (job.watcher.pid === processes.self.pid && !isNeglected(job.watcher)) return false;
-    const exitedAt = store.folderOf(job.start.jobId).readExit()?.atMs ?? Number.POSITIVE_INFINITY;
-    return isNeglected(job.watcher) || clock.now() - exitedAt > LONGEST_UNRECORDED_EXIT_MS;
+    if (isSameProcess(job.watcher, processes.self)) return false;
+    return isDead(job.watcher) || clock.now() - neededWatcherSince(store, job) > LONGEST_NEGLECT_MS;
   });
+}
+
+/** Since when its present watcher should have recorded its end, or stopped it for its timeout. */
+function neededWatcherSince(store: FleetStore, { start, startedAt, adoptedAt, stop }: Job): number {
+  const never = Number.POSITIVE_INFINITY;
+  const exitedAt = store.folderOf(start.jobId).readExit()?.atMs ?? never;
+  const due = stop ? exitedAt + stop.graceMs : Math.min(exitedAt, Date.parse(startedAt) + (start.timeoutMs ?? never));
+  return adoptedAt ? Math.max(due, Date.parse(adoptedAt) + ADOPTER_ALLOWANCE_MS) : due;
 }
 
 /** Orphans that the process table and the exit file show to be over, each with the end that an adopter will record. */
 export async function unrecordedEnds(store: FleetStore, jobs: Iterable<Job>): Promise<Job[]> {
   const over: Job[] = [];
   for (const job of orphansOf(store, jobs)) {
-    const seen = store.runOf(job).inspect();
-    if (seen.state !== "exited" && seen.state !== "vanished") continue;
+    const run = store.runOf(job);
+    const seen = run.inspect();
+    if ((seen.state !== "exited" && seen.state !== "vanished") || (job.stop && run.hasProcesses())) continue;
     const outcome = await outcomeOf(store, job, seen.state === "exited" ? seen.exit : undefined);
     over.push({ ...job, end: ended(job.start, outcome) });
   }

@@ -1,6 +1,6 @@
 import { outcomeOfExit } from "../../adapters/agents/exit-code.js";
 import type { Verdict } from "../../adapters/agents/program.js";
-import { PROGRAMS } from "../../adapters/agents/programs.js";
+import { protocolOf } from "../../adapters/agents/programs.js";
 import { parseObject, readWholeLines } from "../../adapters/json-lines.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
 import { isoTime } from "../../events/commit.js";
@@ -39,7 +39,7 @@ export async function outcomeOf(
 /** What the program's own records say. Nothing for a program whose output is plain text. */
 export async function readVerdict(store: FleetStore, { start }: Job): Promise<Verdict | undefined> {
   const { disk, clock } = store.host;
-  const verdict = PROGRAMS[start.runtime].protocol?.verdict(start.session, disk);
+  const verdict = protocolOf(start)?.verdict(start.session, disk);
   const file = verdict && disk.open(store.folderOf(start.jobId).stdout, "read");
   if (!file) return verdict;
   try {

@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
-import { clip } from "../../adapters/agents/claude-output.js";
+import { clip } from "../../adapters/agents/output-text.js";
 import type { Output, Protocol } from "../../adapters/agents/program.js";
-import { PROGRAMS } from "../../adapters/agents/programs.js";
+import { protocolOf } from "../../adapters/agents/programs.js";
 import { JSON_LINE_LIMITS, parseObject } from "../../adapters/json-lines.js";
 import { isoTime } from "../../events/commit.js";
 import type { Job } from "../../projections/job.js";
@@ -9,7 +9,7 @@ import { type Disk, type OpenFile, withFile } from "../../store/disk.js";
 import { type Block, NEWLINE, readBlocks } from "../../store/lines.js";
 import type { FleetStore } from "../store.js";
 
-export type TimedOutput = Output & { at: string };
+export type TimedOutput = Output & { at: string; bytes?: Buffer };
 
 const TEXT_LIMITS = { readBytes: 64 * 1024, longestLine: 64 * 1024 };
 const FIRST_LOOK_BACK_BYTES = 16 * 1024;
@@ -19,12 +19,13 @@ const LONGEST_LOOK_BACK_BYTES = 64 * 1024 * 1024;
 export class OutputTail {
   readonly #streams: StreamTail[];
 
-  constructor(store: FleetStore, { start }: Job) {
+  /** With `inChunks`, plain output comes as it was written and not by lines, with its exact `bytes`. */
+  constructor(store: FleetStore, { start }: Job, inChunks = false) {
     const { disk } = store.host;
     const folder = store.folderOf(start.jobId);
     this.#streams = [
-      new StreamTail(disk, folder.stdout, "stdout", PROGRAMS[start.runtime].protocol),
-      new StreamTail(disk, folder.stderr, "stderr"),
+      new StreamTail(disk, folder.stdout, "stdout", inChunks, protocolOf(start)),
+      new StreamTail(disk, folder.stderr, "stderr", inChunks),
     ];
   }
 
@@ -49,6 +50,7 @@ class StreamTail {
     private readonly disk: Disk,
     private readonly path: string,
     private readonly type: "stdout" | "stderr",
+    private readonly inChunks: boolean,
     private readonly protocol?: Protocol,
   ) {}
 
@@ -75,6 +77,11 @@ class StreamTail {
   }
 
   #next(file: OpenFile, size: number, ended: boolean): TimedOutput[] | undefined {
+    if (this.inChunks && !this.protocol) {
+      const bytes = file.read(this.#offset, TEXT_LIMITS.readBytes);
+      this.#offset += bytes.length;
+      return [{ type: this.type, text: this.#decoder.write(bytes), bytes, at: isoTime(file.info().modifiedMs) }];
+    }
     const [block] = readBlocks(file, this.#offset, size, this.protocol ? JSON_LINE_LIMITS : TEXT_LIMITS);
     if (!block?.bytes.length || (block.kind === "unfinished" && !ended)) return undefined;
     this.#offset += block.bytes.length;

@@ -1,3 +1,4 @@
+import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { checkSessionId } from "../../adapters/transcripts/location.js";
 import { parseDuration } from "../../config/duration.js";
 import { type Environment, resolvePath } from "../../config/environment.js";
@@ -11,12 +12,16 @@ import { fleetKey } from "../../projections/fleet-keys.js";
 import type { FleetStore } from "../store.js";
 import { recordedJob, take } from "./history.js";
 import type { JobPlan } from "./launch.js";
+import { recordedItems, type WorkItem } from "./work-items.js";
 
 export interface JobRequest {
   agent: LoadedAgent;
   trigger: JobStarted["trigger"];
   schedule?: string;
   prompt?: string;
+  /** What to record in place of `prompt`, where that has had variables filled in. */
+  writtenPrompt?: string;
+  workItems?: WorkItem[];
   workingDirectory?: string;
   resume?: string | boolean | null;
 }
@@ -28,26 +33,30 @@ const SESSION_LOOK_BACK = 20;
 export function planJob(store: FleetStore, request: JobRequest, env: Environment): JobPlan {
   const { agent, trigger } = request;
   const { config, written } = agent;
-  const schedule = request.schedule === undefined ? undefined : requireSchedule(agent, request.schedule);
-  for (const key of ["prompt", "workingDirectory"] as const) {
+  for (const key of ["schedule", "prompt", "workingDirectory"] as const) {
     const value = request[key];
     if (value !== undefined && (typeof value !== "string" || (key === "workingDirectory" && !value.trim()))) {
       throw new InvalidArgumentError(`${key} must be text, but is ${JSON.stringify(value)}.`);
     }
   }
+  const schedule = request.schedule === undefined ? undefined : requireSchedule(agent, request.schedule);
   const promptKey =
     schedule?.prompt === undefined ? ["default_prompt"] : ["schedules", request.schedule ?? "", "prompt"];
   const timeout = schedule?.timeout ?? config.timeout;
+  const prompt = request.prompt ?? schedule?.prompt ?? config.default_prompt;
+  const writtenPrompt = request.writtenPrompt ?? request.prompt ?? writtenText(written, promptKey);
   const facts: JobPlan["facts"] = {
     trigger,
     schedule: request.schedule,
-    prompt: request.prompt ?? writtenText(written, promptKey),
+    prompt: writtenPrompt,
+    promptHasVariables: writtenPrompt !== prompt || undefined,
+    workItems: request.workItems && recordedItems(request.workItems),
     cwd: resolvePath(".", request.workingDirectory ?? config.working_directory ?? ".", env),
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
   };
   const resume = request.resume === undefined ? schedule?.resume_session : request.resume;
-  const sessionId = typeof resume === "string" ? checkSessionId(resume) : resume && lastSession(store, agent, facts);
-  const prompt = request.prompt ?? schedule?.prompt ?? config.default_prompt;
+  const sessionId =
+    typeof resume === "string" ? checkSessionId(resume) : resume && lastSession(store, agent, facts, env);
   return { agent, facts, prompt, env, from: sessionId ? { sessionId, fork: false } : undefined };
 }
 
@@ -58,17 +67,23 @@ export function requireSchedule({ config }: LoadedAgent, name: string): Schedule
 }
 
 /** The session of the last job like this one, if it is idle, still on disk and within `session.timeout`. */
-function lastSession(store: FleetStore, { config }: LoadedAgent, { schedule, cwd }: JobPlan["facts"]) {
+function lastSession(
+  store: FleetStore,
+  { config }: LoadedAgent,
+  { schedule, cwd }: JobPlan["facts"],
+  env: Environment,
+) {
   const { ledger, host } = store;
   const state = ledger.read();
   const oldest = host.clock.now() - (parseDuration(config.session?.timeout ?? "") ?? Number.POSITIVE_INFINITY);
   for (const { event } of take(ledger.find(fleetKey.sessions(config.qualifiedName, schedule)), SESSION_LOOK_BACK)) {
-    if (event.type !== "job.started" || event.cwd !== cwd || event.runtime !== config.runtime) continue;
+    // A fork is a branch, and not where the conversation goes on.
+    if (event.type !== "job.started" || event.cwd !== cwd || event.forkedFrom) continue;
     const end = recordedJob(store, event.jobId)?.end;
     if (!end?.sessionId) continue;
-    const transcript = event.session?.transcript;
-    const isUsable = Date.parse(end.endedAt) >= oldest && (!transcript || host.disk.stat(transcript));
-    return isUsable && !jobInSession(state, end.sessionId) ? end.sessionId : undefined;
+    const transcript = PROGRAMS[config.runtime].findTranscript?.(end.sessionId, { cwd, env, disk: host.disk });
+    const isUsable = transcript && Date.parse(end.endedAt) >= oldest && !jobInSession(state, end.sessionId);
+    return isUsable ? end.sessionId : undefined;
   }
   return undefined;
 }

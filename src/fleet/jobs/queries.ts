@@ -11,7 +11,7 @@ export interface ListJobsOptions {
   /** 20 unless given. */
   limit?: number;
   /** The `nextCursor` of the page before. Jobs that start meanwhile shift no page. */
-  cursor?: string;
+  cursor?: string | null;
 }
 
 export interface JobPage {
@@ -24,7 +24,7 @@ export const JOB_STATUSES = ["running", "completed", "failed", "cancelled"] as c
 
 export async function pageOfJobs(store: FleetStore, options: ListJobsOptions) {
   const { agent, status, limit = 20, cursor } = options;
-  const before = cursor === undefined ? undefined : requireJob(store, cursor);
+  const before = cursor ? requireJob(store, cursor) : undefined;
   const { live } = await observe(store);
   const found = take(jobsNewestFirst(store, live, { agent, status, before }), limit + 1);
   const jobs = found.slice(0, limit);

@@ -3,14 +3,15 @@ import type { JobOutcome } from "../../events/job.js";
 import { isSameProcess } from "../../events/process-identity.js";
 import type { Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
+import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
 import { outcomeOf } from "./outcome.js";
 
 export const DEFAULT_GRACE_MS = 10_000;
 
-/** How often an adopted job is looked at. A child of this process announces its own exit. */
+/** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
 const POLL_MS = 100;
-const CHILD_POLL_MS = 60_000;
+const CHILD_POLL_MS = 1000;
 
 /** The watching of one job: its timeout, its stopping, and the record of its end. */
 export class Watch {
@@ -19,6 +20,7 @@ export class Watch {
   #deadline: number | undefined;
   #termination: JobOutcome["termination"];
   #hasChild = false;
+  #pid: number | undefined;
 
   constructor(
     private readonly store: FleetStore,
@@ -40,12 +42,20 @@ export class Watch {
     this.#alarm.ring();
   }
 
+  /** For the user, who must find the job's processes if the ledger is lost. */
+  get description(): string {
+    return `${this.jobId} (process group ${this.#pid})`;
+  }
+
   /** Resolves when the job has ended or has another watcher. After a failure it can be called again. */
   async run(): Promise<void> {
     const { ledger, host } = this.store;
+    // However fast the job, whoever started it has a turn to add listeners before its end is recorded.
+    await pause(host.clock);
     for (;;) {
       const job = ledger.read().jobs.get(this.jobId);
       this.#job = job;
+      this.#pid ??= job?.start.process?.pid;
       if (!job || !isSameProcess(job.watcher, host.processes.self)) return;
       await this.#step(job);
     }
@@ -58,7 +68,9 @@ export class Watch {
     const exit = seen.state === "exited" ? seen.exit : undefined;
     const finishedByItself = exit && !(exit.ran && exit.signalled);
 
-    if (job.stop && !this.#termination && !finishedByItself && seen.state !== "unknown") {
+    if (seen.state === "draining") {
+      await this.#alarm.sleep(POLL_MS);
+    } else if (job.stop && !this.#termination && !finishedByItself && seen.state !== "unknown") {
       const { graceMs } = job.stop;
       const termination = await run.terminate(() => this.#job?.stop?.graceMs ?? graceMs);
       this.#termination = seen.state === "vanished" ? "forced" : termination;

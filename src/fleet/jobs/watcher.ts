@@ -1,5 +1,5 @@
 import { changeWatcher } from "../../commands/jobs.js";
-import { toError } from "../../errors/base.js";
+import { FleetManagerError, toError } from "../../errors/base.js";
 import { isLedgerLost } from "../../errors/ledger.js";
 import { isSameProcess, type ProcessIdentity } from "../../events/process-identity.js";
 import type { Job } from "../../projections/job.js";
@@ -53,7 +53,8 @@ export class Watcher {
     const orphans = orphansOf(this.store, this.store.ledger.read().jobs.values());
     if (orphans.length === 0) return;
     await this.adopt(orphans);
-    const isOver = (job: Job) => !job.stop && ["exited", "vanished"].includes(this.store.runOf(job).inspect().state);
+    const isOver = (job: Job) =>
+      !job.stop && ["draining", "exited", "vanished"].includes(this.store.runOf(job).inspect().state);
     const recorded = Promise.all(orphans.filter(isOver).map(({ start }) => this.#watches.get(start.jobId)?.done));
     await this.#within(RETRY_MS * 5, recorded);
   }
@@ -131,8 +132,11 @@ export class Watcher {
         return await watch.run();
       } catch (thrown) {
         const error = toError(thrown);
+        if (isLedgerLost(error)) {
+          const message = `Job ${watch.description} may still be running, and nothing watches it now. ${error.message}`;
+          return this.onError(new FleetManagerError(message, { code: "LEDGER_UNAVAILABLE", cause: error }));
+        }
         if (error.message !== lastFault) this.onError(error);
-        if (isLedgerLost(error)) return;
         lastFault = error.message;
         await pause(this.store.host.clock, RETRY_MS);
       }

@@ -19,6 +19,7 @@ export interface FeedOptions {
   follows?: (start: JobStarted) => boolean;
   /** While it says no, output waits in its files. */
   wantsOutput?: () => boolean;
+  inChunks?: boolean;
   /** A background feed does not keep the process alive. */
   background?: boolean;
 }
@@ -85,6 +86,8 @@ export class ActivityFeed {
     const links = take(ledger.commitsAfter(this.#position), COMMITS_PER_READ);
     for (const { commit, after } of links) {
       for (const event of commit.events) {
+        // Jobs that herdctl ran long ago are no news. Their ends match no tracked job, and are passed over too.
+        if (event.type === "job.started" && event.imported) continue;
         const tracked = "jobId" in event ? this.running.get(event.jobId) : undefined;
         const job = evolveJob(tracked?.job, event, commit);
         if (tracked && job) tracked.job = job;
@@ -131,7 +134,7 @@ export class ActivityFeed {
 
   #track(job: Job): void {
     if (this.options.follows?.(job.start) === false) return;
-    this.running.set(job.start.jobId, { job, tail: new OutputTail(this.store, job) });
+    this.running.set(job.start.jobId, { job, tail: new OutputTail(this.store, job, this.options.inChunks) });
   }
 
   #wantsOutput(): boolean {

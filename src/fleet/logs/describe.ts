@@ -1,4 +1,5 @@
-import type { FleetEvent, SkipReason } from "../../events/fleet.js";
+import { listSome } from "../../errors/fleet.js";
+import type { ConfigChange, FleetEvent, SkipReason } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 
 export type LogLevel = "debug" | "info" | "warn" | "error";
@@ -16,6 +17,22 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
   switch (event.type) {
     case "fleet.configured":
       return ["debug", `Config read from ${event.configPath}`];
+    case "fleet.reload_requested":
+      return ["debug", "A reload was asked for"];
+    case "fleet.reloaded":
+      return ["info", `Config reloaded: ${listSome(event.changes.map(describeChange))}`];
+    case "fleet.reload_refused":
+      return ["warn", `The config was not reloaded, for faults at ${listSome(event.places)}`];
+    case "import.started":
+      return ["info", `Taking in herdctl's state from ${event.source}`];
+    case "import.completed":
+      return ["info", `Took in herdctl's state from ${event.source}, with ${event.jobs} jobs`];
+    case "schedule.imported":
+      return ["debug", `Schedule ${event.schedule} taken in from herdctl${event.disabled ? ", disabled" : ""}`];
+    case "session.named":
+      return ["info", `Session ${event.sessionId} ${event.name ? `named "${event.name}"` : "lost its name"}`];
+    case "session.deleted":
+      return ["info", `Session ${event.sessionId} deleted`];
     case "agent.configured": {
       const schedules = event.outline.schedules.map(({ name }) => name).join(", ");
       return ["debug", `Configured on the ${event.outline.runtime} runtime, with schedules: ${schedules || "none"}`];
@@ -51,7 +68,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
         `Schedule ${event.schedule} dropped the runs that it missed (${event.missed}), as catch_up is skip`,
       ];
     case "job.started":
-      return ["info", `${event.jobId} started (${[event.trigger, event.schedule].filter(Boolean).join(" ")})`];
+      return [
+        "info",
+        `${event.jobId} started (${[event.trigger, event.forkedFrom ? `of ${event.forkedFrom}` : event.schedule].filter(Boolean).join(" ")})`,
+      ];
     case "job.adopted":
       return ["info", `${event.jobId} is now watched by pid ${event.watcher.pid}`];
     case "job.stop_requested":
@@ -62,6 +82,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
     case "job.ended":
       return [event.status === "failed" ? "error" : event.deniedTools ? "warn" : "info", describeEnd(event)];
   }
+}
+
+export function describeChange({ type, category, name, details }: ConfigChange): string {
+  return `${type} ${category === "defaults" ? name : `${category} ${name}`}${details ? ` (${details})` : ""}`;
 }
 
 function describeEnd({ jobId, status, error, usage, deniedTools }: JobEnded): string {

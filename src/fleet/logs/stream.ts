@@ -7,7 +7,7 @@ import { OutputTail, type TimedOutput } from "../jobs/output.js";
 import type { FleetStore } from "../store.js";
 import { ActivityFeed } from "./activity.js";
 import type { LogLevel } from "./describe.js";
-import { entryOfEvent, entryOfOutput, LOG_LEVELS, type LogEntry, levelOfOutput } from "./entries.js";
+import { entryOfEvent, entryOfOutput, LOG_LEVELS, type LogEntry, levelOfOutput, timeOf } from "./entries.js";
 
 export interface LogQuery {
   level: LogLevel;
@@ -65,7 +65,7 @@ export class LogStream {
     if (room() === 0) return newestFirst.reverse();
 
     for (const { event, commit } of store.ledger.find(this.#key(), this.feed.began)) {
-      const entry = entryOfEvent(event, commit.at);
+      const entry = entryOfEvent(event, timeOf(event, commit.at));
       if (this.#wants(entry)) newestFirst.push(entry);
       const job =
         event.type === "job.ended" && this.#isAbout(event.agent, event.jobId) && recordedJob(store, event.jobId);
@@ -105,13 +105,14 @@ export class JobOutputStream {
   constructor(
     private readonly store: FleetStore,
     jobId: string,
+    private readonly inChunks = false,
   ) {
-    this.feed = new ActivityFeed(store, { follows: (start) => start.jobId === jobId });
+    this.feed = new ActivityFeed(store, { follows: (start) => start.jobId === jobId, inChunks });
     this.job = this.feed.running.get(jobId)?.job ?? requireJob(store, jobId);
   }
 
   async *follow(): AsyncGenerator<TimedOutput[]> {
-    if (this.job.end) return yield* outputSoFar(this.store, this.job);
+    if (this.job.end) return yield* outputSoFar(this.store, this.job, this.inChunks);
     for await (const activity of this.feed) {
       if (activity.kind === "output") yield activity.outputs;
       else if (activity.kind === "event" && activity.job?.end && activity.job.start.jobId === this.job.start.jobId)
@@ -120,8 +121,8 @@ export class JobOutputStream {
   }
 }
 
-export async function* outputSoFar(store: FleetStore, job: Job): AsyncGenerator<TimedOutput[]> {
-  const tail = new OutputTail(store, job);
+export async function* outputSoFar(store: FleetStore, job: Job, inChunks = false): AsyncGenerator<TimedOutput[]> {
+  const tail = new OutputTail(store, job, inChunks);
   for (let outputs = tail.read(true); outputs; outputs = tail.read(true)) {
     yield outputs;
     await pause(store.host.clock);

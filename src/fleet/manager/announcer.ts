@@ -1,19 +1,30 @@
 import type { EventEmitter } from "node:events";
+import type { FleetOutline } from "../../commands/configure.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
 import { isLedgerLost } from "../../errors/ledger.js";
+import type { ConfigChange } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
 import { pause } from "../../store/clock.js";
 import type { Fleet } from "../fleet.js";
+import { recordedJob } from "../jobs/history.js";
 import { explainFailure, metadataOf } from "../jobs/metadata.js";
 import { type Activity, ActivityFeed } from "../logs/activity.js";
-import type { FleetManagerEventMap, FleetManagerEventName, FleetManagerLogger } from "./types.js";
+import { recordedOutline } from "../outline.js";
+import type {
+  ConfigReloadedPayload,
+  FleetManagerEventMap,
+  FleetManagerEventName,
+  FleetManagerLogger,
+} from "./types.js";
 
-const FROM_THE_LEDGER = /^(?:job|schedule):/;
+const FROM_THE_LEDGER = /^(?:job|schedule|config):/;
 const RETRY_MS = 1000;
 
 /** Emits a manager's events. Those of jobs and schedules come from the ledger, so they cover every process. */
 export class Announcer {
+  /** The reloads that this manager announces by itself, as it makes them. */
+  readonly ownReloadIds = new Set<string>();
   #fleet: Fleet | undefined;
   #feed: ActivityFeed | undefined;
   #pumping: Promise<void> | undefined;
@@ -130,6 +141,17 @@ export class Announcer {
     } else if (event.type === "job.started" && job) {
       const metadata = metadataOf(fleet.store, job);
       this.emit("job:created", { job: metadata, agentName: event.agent, scheduleName: event.schedule, timestamp });
+      const original = event.forkedFrom && recordedJob(fleet.store, event.forkedFrom);
+      if (original)
+        this.emit("job:forked", {
+          job: metadata,
+          originalJob: metadataOf(fleet.store, original),
+          agentName: event.agent,
+          timestamp,
+        });
+    } else if (event.type === "fleet.reloaded" && !this.ownReloadIds.delete(event.reloadId)) {
+      const outline = recordedOutline(fleet.store.ledger.read()) ?? fleet.outline;
+      this.emit("config:reloaded", reloadedPayload(outline, event.changes, timestamp));
     } else if (event.type === "job.ended" && job) {
       this.#announceEnd(fleet, job, event, timestamp);
     }
@@ -150,6 +172,14 @@ export class Announcer {
       });
     }
   }
+}
+
+export function reloadedPayload(
+  { agents, configPath }: FleetOutline,
+  changes: ConfigChange[],
+  timestamp: string,
+): ConfigReloadedPayload {
+  return { agentCount: agents.size, agentNames: [...agents.keys()], configPath, changes, timestamp };
 }
 
 /** Another process may have fired a schedule that this one's config lacks. Then its recorded outline stands in. */

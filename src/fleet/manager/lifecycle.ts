@@ -1,5 +1,7 @@
 import { systemHost } from "../../adapters/host.js";
+import type { Environment } from "../../config/environment.js";
 import { loadFleet } from "../../config/load.js";
+import type { LoadedFleet } from "../../config/types.js";
 import { InvalidArgumentError, toError } from "../../errors/base.js";
 import { describeProblem } from "../../errors/config.js";
 import { FleetManagerShutdownError, InvalidStateError } from "../../errors/fleet.js";
@@ -8,12 +10,30 @@ import { Fleet } from "../fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { Watcher } from "../jobs/watcher.js";
+import { type Reconfiguration, Reconfigurer } from "../reconfigure.js";
+import { Chats } from "../sessions/chats.js";
+import { Sessions } from "../sessions/sessions.js";
 import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../status.js";
 import { FleetStore } from "../store.js";
 import { Supervisor } from "../supervisor.js";
-import type { Announcer } from "./announcer.js";
+import { refuseBesideHerdctl, takeInHerdctl } from "../switching/take-in.js";
+import { type Announcer, reloadedPayload } from "./announcer.js";
 import { checkNumber } from "./arguments.js";
-import type { FleetManagerLogger, FleetManagerOptions, FleetManagerState, FleetManagerStopOptions } from "./types.js";
+import type {
+  ConfigReloadedPayload,
+  FleetManagerLogger,
+  FleetManagerOptions,
+  FleetManagerState,
+  FleetManagerStopOptions,
+} from "./types.js";
+
+/** What a manager has once it is initialized. */
+export interface Parts {
+  fleet: Fleet;
+  reconfigurer: Reconfigurer;
+  sessions: Sessions;
+  chats: Chats;
+}
 
 const DEFAULT_STOP_TIMEOUT_MS = 30_000;
 
@@ -27,7 +47,7 @@ export class Lifecycle {
     stoppedAt: null,
     lastError: null,
   };
-  fleet: Fleet | undefined;
+  #parts: Parts | undefined;
   /** Present while this manager is the recorded supervisor. */
   supervisor: Supervisor | undefined;
   /** The scheduler of its current or last term. */
@@ -39,8 +59,8 @@ export class Lifecycle {
 
   constructor(
     private readonly options: FleetManagerOptions,
-    private readonly announcer: Announcer,
-    private readonly logger: FleetManagerLogger,
+    readonly announcer: Announcer,
+    readonly logger: FleetManagerLogger,
   ) {
     if (typeof options.stateDir !== "string" || !options.stateDir) {
       throw new InvalidArgumentError('FleetManager needs a stateDir, such as ".herdctl".');
@@ -48,8 +68,12 @@ export class Lifecycle {
     this.checkIntervalMs = checkNumber("checkInterval", options.checkInterval ?? DEFAULT_CHECK_INTERVAL_MS, 1);
   }
 
-  require(operation: string): Fleet {
-    if (this.fleet) return this.fleet;
+  get fleet(): Fleet | undefined {
+    return this.#parts?.fleet;
+  }
+
+  require(operation: string): Parts {
+    if (this.#parts) return this.#parts;
     throw new InvalidStateError(operation, this.state.status, ["initialized", "running", "stopped"]);
   }
 
@@ -69,16 +93,17 @@ export class Lifecycle {
       store.prepare();
       store.ledger.read();
       for (const warning of loaded.config.warnings) this.logger.warn(describeProblem(warning));
-      if (this.fleet) this.fleet.replaceConfig(loaded);
-      else this.fleet = new Fleet(store, new Watcher(store, (error) => this.#report(error)), loaded, env);
-      this.announcer.attach(this.fleet);
+      await this.#takeIn(store, loaded);
+      this.#parts?.fleet.replaceConfig(this.#parts.reconfigurer.withAdded(loaded));
+      this.#parts ??= this.#assemble(store, loaded, env);
+      this.announcer.attach(this.#parts.fleet);
     });
     Object.assign(this.state, { status: "initialized", initializedAt: this.#now(), lastError: null });
     this.announcer.emit("initialized");
   }
 
   async start(): Promise<void> {
-    const fleet = this.require("start");
+    const { fleet } = this.require("start");
     this.#expect("start", ["initialized", "stopped", "error"]);
     this.state.status = "starting";
     this.announcer.attach(fleet);
@@ -114,11 +139,10 @@ export class Lifecycle {
         await this.#settleJobs(fleet, options, timeoutMs, graceMs);
       } finally {
         this.supervisor = undefined;
-        await supervisor?.resign();
+        await Promise.all([supervisor?.resign(), this.#parts?.chats.closeAll()]).finally(() => this.#endStreams());
       }
     });
     await this.announcer.drain();
-    this.#endStreams();
     state.status = "stopped";
     if (wasStopped) return;
     const timestamp = this.#now();
@@ -129,7 +153,45 @@ export class Lifecycle {
     this.announcer.emit("stopped");
   }
 
+  /** Runs in turn, and announces what it changed. */
+  reconfigure<Result extends Reconfiguration>(
+    operation: string,
+    work: (reconfigurer: Reconfigurer) => Promise<Result>,
+  ): Promise<Result & { payload: ConfigReloadedPayload }> {
+    return this.inTurn(async () => {
+      const { fleet, reconfigurer } = this.require(operation);
+      const result = await work(reconfigurer);
+      const { announcer } = this;
+      const timestamp = this.#now();
+      for (const warning of result.warnings) this.logger.warn(describeProblem(warning));
+      for (const { category, type, name } of this.supervisor ? result.changes : []) {
+        const agent = fleet.loaded.agents.get(name)?.config;
+        if (category === "agent" && type === "added" && agent) announcer.emit("agent:started", { agent, timestamp });
+        if (category === "agent" && type === "removed")
+          announcer.emit("agent:stopped", { agentName: name, reason: "removed", timestamp });
+      }
+      const payload = reloadedPayload(fleet.outline, result.changes, timestamp);
+      if (!result.isVoid) announcer.emit("config:reloaded", payload);
+      return { ...result, payload };
+    });
+  }
+
+  #assemble(store: FleetStore, loaded: LoadedFleet, env: Environment): Parts {
+    const fleet = new Fleet(store, new Watcher(store, (error) => this.#report(error)), loaded, env);
+    const isSupervisor = () => this.supervisor !== undefined;
+    const reconfigurer = new Reconfigurer(fleet, isSupervisor, (reloadId) => this.announcer.ownReloadIds.add(reloadId));
+    return { fleet, reconfigurer, sessions: new Sessions(fleet), chats: new Chats() };
+  }
+
+  #takeIn(store: FleetStore, loaded: LoadedFleet): Promise<void> {
+    const tell = (message: string) => this.logger.info(message);
+    return takeInHerdctl(store, { config: () => loaded, env: this.options.env ?? process.env, tell });
+  }
+
   async #takeOffice(fleet: Fleet): Promise<Supervisor> {
+    // Another process may have begun an import since this one was initialized.
+    await this.#takeIn(fleet.store, fleet.loaded);
+    refuseBesideHerdctl(fleet.store);
     const supervisor = await Supervisor.takeOffice(fleet.store, fleet.watcher, {
       checkIntervalMs: this.checkIntervalMs,
       fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
@@ -139,6 +201,11 @@ export class Lifecycle {
         this.state.status = "error";
         this.#endStreams();
         this.#report(error);
+      },
+      onReloadRequested: (reloadIds) => {
+        this.reconfigure("reload", (reconfigurer) => reconfigurer.reload(reloadIds)).catch((error: Error) =>
+          this.logger.error(error.message),
+        );
       },
       onDismissed: (timeout) => {
         const options = { waitForJobs: timeout !== undefined, timeout, cancelOnTimeout: true };

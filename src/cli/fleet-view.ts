@@ -2,12 +2,32 @@ import type { FleetOutline } from "../commands/configure.js";
 import { findConfig } from "../config/discover.js";
 import { cachedOutline, cacheOutline, outlineOf } from "../config/outline-cache.js";
 import { ConfigurationError } from "../errors/config.js";
+import { requireAgent } from "../fleet/agent-names.js";
+import { observe } from "../fleet/jobs/orphans.js";
 import { livingSupervisor, recordedOutline } from "../fleet/outline.js";
+import { agentInfoOf, fleetStatusOf } from "../fleet/status.js";
 import type { FleetStore } from "../fleet/store.js";
-import { configPathOf, type FleetOptions, loadConfig, warn } from "./open.js";
+import { configPathOf, type FleetOptions, loadConfig, openStore, warn } from "./open.js";
+
+/** What the commands that show agents and schedules work from: all agents, or the one named. */
+export async function viewFleet(options: FleetOptions, command: string, agentName?: string) {
+  const store = await openStore(options, command, { creates: true });
+  const outline = await currentOutline(options, store);
+  const { state } = await observe(store);
+  const now = store.host.clock.now();
+  const chosen = agentName === undefined ? [...outline.agents] : [requireAgent(outline.agents, agentName)];
+  return {
+    store,
+    state,
+    outline,
+    name: outline.name,
+    fleet: fleetStatusOf(state, outline.agents, livingSupervisor(store, state), now),
+    agents: chosen.map(([name, agent]) => agentInfoOf(state, name, agent, now)),
+  };
+}
 
 /** A running fleet is shown as its supervisor loaded it, and a stopped one as its config now stands. */
-export async function currentOutline(options: FleetOptions, store: FleetStore): Promise<FleetOutline> {
+async function currentOutline(options: FleetOptions, store: FleetStore): Promise<FleetOutline> {
   const state = store.ledger.read();
   const running = livingSupervisor(store, state) && recordedOutline(state);
   if (running) return running;

@@ -1,0 +1,34 @@
+import type { ResolvedAgent } from "../../config/types.js";
+import type { JobSession } from "../../events/job.js";
+import { findProgram } from "../processes/find-program.js";
+import { findRollout, rolloutFolder, rolloutUsage } from "./codex-rollouts.js";
+import { type Invocation, type InvocationRequest, inputFile } from "./program.js";
+
+export function invokeCodex(request: InvocationRequest): Invocation {
+  const { agent, cwd, env, disk, from } = request;
+  const program = findProgram("codex", env.PATH);
+  if (!program) return { obstacle: "`codex` is not on PATH. Install it with `npm install -g @openai/codex`" };
+  const folder = rolloutFolder(cwd, env);
+  const transcript = from && findRollout(disk, folder, from.sessionId);
+  if (from && !transcript) return { obstacle: `Codex has no transcript of session ${from.sessionId}` };
+
+  const session: JobSession = { folder, from: from?.sessionId };
+  if (transcript && !from.fork)
+    Object.assign(session, { id: from.sessionId, transcript, usageBefore: rolloutUsage(disk, transcript) });
+  const instructions = inputFile(request, "system-prompt", agent.system_prompt);
+  const argv = [
+    ...[program, "exec", "--json", "--skip-git-repo-check", `--sandbox=${sandboxFor(agent)}`],
+    // Nobody is there to ask.
+    '--config=approval_policy="never"',
+    ...(agent.model ? [`--model=${agent.model}`] : []),
+    ...(instructions ? [`--config=model_instructions_file=${JSON.stringify(instructions)}`] : []),
+    ...(from ? [from.fork ? "fork" : "resume", from.sessionId] : []),
+    "-",
+  ];
+  return { argv, session };
+}
+
+function sandboxFor({ permission_mode: mode = "acceptEdits" }: ResolvedAgent): string {
+  if (mode === "bypassPermissions") return "danger-full-access";
+  return mode === "acceptEdits" || mode === "auto" ? "workspace-write" : "read-only";
+}

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { load } from "js-yaml";
+import { FleetManagerError, toError } from "../../errors/base.js";
+import type { FleetEventOf } from "../../events/fleet.js";
+import type { Disk } from "../../store/disk.js";
+import { asObject, asText, type Json } from "../json-lines.js";
+import { isSessionId } from "../transcripts/location.js";
+import { asTime, type HerdctlJob, readJob } from "./job-record.js";
+
+/** Reads a state directory that herdctl wrote, and never writes to it. */
+export class HerdctlState {
+  /** Files that were passed over. */
+  readonly unreadable: string[] = [];
+
+  constructor(
+    private readonly disk: Disk,
+    readonly path: string,
+  ) {}
+
+  /** Without this file a disabled schedule would fire, so a fault in it is not passed over. */
+  agents(): Map<string, Json> {
+    const file = join(this.path, "state.yaml");
+    try {
+      const text = this.disk.readFile(file)?.toString() ?? "";
+      const state = text.trim() ? asObject(load(text)) : {};
+      const agents = state && asObject(state.agents ?? {});
+      if (!agents) throw new Error("it is not in herdctl's format");
+      return new Map(Object.entries(agents).map(([name, agent]) => [name, asObject(agent) ?? {}]));
+    } catch (cause) {
+      const fault = toError(cause).message.split("\n")[0];
+      const remedy = "Mend it, or move it away to go on without herdctl's last runs and disabled schedules.";
+      throw new FleetManagerError(`herdctl's ${file} cannot be read: ${fault}. ${remedy}`, {
+        code: "IMPORT_ERROR",
+        cause,
+      });
+    }
+  }
+
+  schedules(): FleetEventOf<"schedule.imported">[] {
+    return [...this.agents()].flatMap(([agent, { schedules }]) =>
+      Object.entries(asObject(schedules) ?? {}).map(([schedule, value]) => {
+        const { status, last_run_at, last_error } = asObject(value) ?? {};
+        // herdctl's message is the program's own text, which the ledger does not take.
+        const lastError = last_error ? "Its last run under herdctl failed" : undefined;
+        return {
+          type: "schedule.imported",
+          agent,
+          schedule,
+          disabled: status === "disabled",
+          lastRunAt: asTime(last_run_at),
+          lastError,
+        } as const;
+      }),
+    );
+  }
+
+  jobFiles(): string[] {
+    return this.disk.list(join(this.path, "jobs")).filter((name) => /^job-[\w-]+\.yaml$/.test(name));
+  }
+
+  job(fileName: string): HerdctlJob | undefined {
+    return this.#read(join("jobs", fileName), (text) =>
+      readJob(fileName.replace(/\.yaml$/, ""), asObject(load(text)) ?? {}),
+    );
+  }
+
+  outputOf(jobId: string): string {
+    return join(this.path, "jobs", `${jobId}.jsonl`);
+  }
+
+  sessionNames(): FleetEventOf<"session.named">[] {
+    const files = this.disk.list(join(this.path, "session-metadata")).filter((name) => /^[^.].*\.json$/.test(name));
+    return files.flatMap((fileName) => {
+      const { agentName, sessions } =
+        this.#read(join("session-metadata", fileName), (text) => asObject(JSON.parse(text))) ?? {};
+      const agent = asText(agentName) ?? fileName.replace(/\.json$/, "");
+      return Object.entries(asObject(sessions) ?? {}).flatMap(([sessionId, value]) => {
+        const name = asText(asObject(value)?.customName)?.trim();
+        return name && isSessionId(sessionId) ? ({ type: "session.named", agent, sessionId, name } as const) : [];
+      });
+    });
+  }
+
+  #read<Value>(name: string, parse: (text: string) => Value | undefined): Value | undefined {
+    const file = join(this.path, name);
+    try {
+      const value = parse(String(this.disk.readFile(file)));
+      if (value !== undefined) return value;
+    } catch {
+      // Reported by name below, like a file that parses but lacks what it must have.
+    }
+    this.unreadable.push(file);
+    return undefined;
+  }
+}

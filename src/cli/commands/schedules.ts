@@ -1,0 +1,44 @@
+import { switchSchedule } from "../../commands/schedules.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { ScheduleNotFoundError } from "../../errors/fleet.js";
+import { requireAgent } from "../../fleet/agent-names.js";
+import { recordOutline } from "../../fleet/outline.js";
+import { nextRunsOf, scheduleInfoOf } from "../../fleet/status.js";
+import { viewFleet } from "../fleet-view.js";
+import type { FleetOptions } from "../open.js";
+import { scheduleTable } from "../schedule-view.js";
+import { print, printJson } from "../terminal.js";
+
+export async function list(options: FleetOptions & { next: number }, agentName?: string): Promise<void> {
+  const { agents, outline, fleet, store } = await viewFleet(options, "schedules", agentName);
+  const now = store.host.clock.now();
+  const schedules = agents.flatMap(({ qualifiedName, schedules: infos }) =>
+    infos.map((info, index) => {
+      const timing = outline.agents.get(qualifiedName)?.schedules[index];
+      return { ...info, nextRuns: timing ? nextRunsOf(info, timing, options.next, now) : [] };
+    }),
+  );
+  if (options.json) return printJson({ schedules });
+  print(schedules.length > 0 ? scheduleTable(schedules, fleet) : "There are no schedules.");
+}
+
+const switchTo = (on: boolean) => async (options: FleetOptions, target: string, operand?: string) => {
+  const [agentName = "", ...rest] = target.split("/");
+  const name = operand ?? rest.join("/");
+  if (!name) throw new InvalidArgumentError(`Name the schedule too, as in ${target}/SCHEDULE.`);
+  // From the outline, so that a schedule can be stopped even while the config is being edited.
+  const { store, outline, fleet } = await viewFleet(options, `schedules ${on ? "enable" : "disable"}`);
+  const [agent, { schedules }] = requireAgent(outline.agents, agentName);
+  const timing = schedules.find((schedule) => schedule.name === name);
+  if (!timing)
+    throw new ScheduleNotFoundError(agent, name, { availableSchedules: schedules.map((schedule) => schedule.name) });
+  store.prepare();
+  await recordOutline(store, () => outline, false);
+  await store.ledger.commit((state) => switchSchedule(state, agent, timing, on));
+  const schedule = scheduleInfoOf(store.ledger.read(), agent, timing, store.host.clock.now());
+  if (options.json) printJson({ schedule });
+  else print(scheduleTable([schedule], fleet));
+};
+
+export const enable = switchTo(true);
+export const disable = switchTo(false);

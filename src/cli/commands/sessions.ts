@@ -1,0 +1,122 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { findClaude } from "../../adapters/agents/claude-binary.js";
+import { unenforceableRestriction } from "../../config/restrictions.js";
+import { FleetManagerError } from "../../errors/base.js";
+import { matchAgent } from "../../fleet/agent-names.js";
+import type { Fleet } from "../../fleet/fleet.js";
+import { observe } from "../../fleet/jobs/orphans.js";
+import { type AgentSession, pickSession, sessionsAcross } from "../../fleet/sessions/lookup.js";
+import { refuseIfInUse, Sessions } from "../../fleet/sessions/sessions.js";
+import { fields, localTime, relativeTime, table } from "../format.js";
+import type { FleetOptions } from "../open.js";
+import { colors, confirm, note, oneLine, plain, print, printJson } from "../terminal.js";
+import { withFleet } from "../with-fleet.js";
+
+interface SessionOptions extends FleetOptions {
+  agent?: string;
+}
+
+export function list(options: SessionOptions & { limit: number; verbose?: boolean }): Promise<void> {
+  return withFleet(options, "sessions", async (fleet) => {
+    const found = sessionsAcross(fleet, new Sessions(fleet), options.agent, options.limit);
+    if (options.json) return printJson({ sessions: found.map(({ session }) => session) });
+    const rows = found.map(({ session }) => [
+      session.sessionId,
+      session.agentName,
+      relativeTime(session.lastModified),
+      session.messageCount,
+      ...(options.verbose ? [session.createdByJobId, session.workingDirectory] : []),
+      oneLine(session.customName ?? session.firstPrompt ?? "", 60),
+    ]);
+    const header = [
+      "SESSION",
+      "AGENT",
+      "CHANGED",
+      "MESSAGES",
+      ...(options.verbose ? ["JOB", "DIRECTORY"] : []),
+      "NAME",
+    ];
+    print(rows.length > 0 ? table(header, rows) : "No sessions yet.");
+  });
+}
+
+function withSession<Result>(
+  options: SessionOptions,
+  command: string,
+  id: string,
+  work: (picked: AgentSession, sessions: Sessions) => Promise<Result>,
+): Promise<Result> {
+  return withFleet(options, `sessions ${command}`, (fleet) => {
+    const sessions = new Sessions(fleet);
+    return work(pickSession(sessionsAcross(fleet, sessions, options.agent), id), sessions);
+  });
+}
+
+export function show(options: SessionOptions, id: string): Promise<void> {
+  return withSession(options, "show", id, async ({ agent, session }, sessions) => {
+    const [messages, usage] = [sessions.messages(agent, session.sessionId), sessions.usage(agent, session.sessionId)];
+    if (options.json) return printJson({ session, usage, messages });
+    const context = usage.hasData ? `${usage.inputTokens} tokens` : undefined;
+    const { sessionId: Session, customName: Name, agentName: Agent, createdByJobId: Job } = session;
+    print(fields({ Session, Name, Agent, Job, Turns: usage.turnCount, Context: context }));
+    for (const { role, content, timestamp = "" } of messages) {
+      const time = Number.isNaN(Date.parse(timestamp)) ? "" : colors.stdout.dim(` ${localTime(timestamp)}`);
+      print(`\n${colors.stdout.bold(role)}${time}\n${plain(content).trimEnd().replace(/^/gm, "  ")}`);
+    }
+  });
+}
+
+export function rename(options: SessionOptions, id: string, name: string): Promise<void> {
+  return withSession(options, "rename", id, async ({ agent, session: { sessionId } }, sessions) => {
+    await sessions.rename(agent, sessionId, name);
+    const customName = name.trim() || null;
+    if (options.json) printJson({ success: true, sessionId, customName });
+    else print(customName ? `Named ${sessionId} "${oneLine(customName)}".` : `Cleared the name of ${sessionId}.`);
+  });
+}
+
+export function remove(options: SessionOptions & { yes?: boolean }, id: string): Promise<number> {
+  return withSession(options, "delete", id, async ({ agent, session: { sessionId } }, sessions) => {
+    const mayAsk = process.stdin.isTTY && !options.yes && !options.json;
+    const success =
+      (!mayAsk || (await confirm(`Delete the transcript of ${sessionId} for good?`))) &&
+      (await sessions.delete(agent, sessionId));
+    if (options.json) printJson({ success, sessionId });
+    else print(success ? `Deleted ${sessionId}.` : "Nothing was deleted.");
+    return success ? 0 : 1;
+  });
+}
+
+/** With `--json` it only says what it would run. */
+export async function resume(options: SessionOptions, target?: string): Promise<number> {
+  const { command, cwd, env } = await withFleet(options, "sessions resume", (fleet) =>
+    resumption(fleet, options, target),
+  );
+  if (options.json) {
+    printJson({ command, workingDirectory: cwd });
+    return 0;
+  }
+  note(plain(`Resuming in ${cwd}`));
+  // Ctrl-C is for Claude Code, which shares the terminal.
+  process.on("SIGINT", () => {});
+  const [program = "", ...parameters] = command;
+  const [code] = await once(spawn(program, parameters, { cwd, env, stdio: "inherit" }), "exit");
+  return code ?? 1;
+}
+
+async function resumption(fleet: Fleet, options: SessionOptions, target: string | undefined) {
+  const named = target === undefined ? undefined : matchAgent(fleet.loaded.agents, target);
+  const all = sessionsAcross(fleet, new Sessions(fleet), named ?? options.agent);
+  // In a directory that agents share, an agent's own newest session comes before a neighbour's.
+  const newest = all.find(({ session }) => session.agentName === (named ?? options.agent)) ?? all[0];
+  const picked = target === undefined || named ? (named || options.agent ? newest : all[0]) : pickSession(all, target);
+  if (!picked) throw new FleetManagerError("There is no session to resume.", { code: "SESSION_NOT_FOUND" });
+  const { agent, session } = picked;
+  const obstacle = unenforceableRestriction(agent)?.reason;
+  if (obstacle) throw new FleetManagerError(`The session cannot be resumed: ${obstacle}.`);
+  refuseIfInUse((await observe(fleet.store)).state, session.sessionId);
+  const program = findClaude("cli", fleet.env) ?? findClaude("sdk", fleet.env);
+  if (!program) throw new FleetManagerError("`claude` is not on PATH.");
+  return { command: [program, "--resume", session.sessionId], cwd: session.workingDirectory, env: fleet.env };
+}

@@ -1,0 +1,72 @@
+import { PROGRAMS } from "../../adapters/agents/programs.js";
+import { type Environment, fillVariables } from "../../config/environment.js";
+import type { LoadedFleet } from "../../config/types.js";
+import { JobForkError } from "../../errors/fleet.js";
+import type { JobStarted } from "../../events/job.js";
+import type { FleetStore } from "../store.js";
+import { requireJob } from "./history.js";
+import type { JobPlan } from "./launch.js";
+import { planJob } from "./plan.js";
+import type { WorkItem } from "./work-items.js";
+
+export interface JobModifications {
+  prompt?: string;
+  /** Its prompt and settings replace the original's. */
+  schedule?: string;
+  workItems?: WorkItem[];
+}
+
+/** A job like an earlier one, on its agent's current config, that goes on from a copy of its conversation. */
+export function planFork(
+  store: FleetStore,
+  loaded: LoadedFleet,
+  jobId: string,
+  changes: JobModifications,
+  env: Environment,
+): JobPlan {
+  const { start, end } = requireJob(store, jobId);
+  const agent = loaded.agents.get(start.agent);
+  if (!agent)
+    throw new JobForkError(jobId, "agent_not_found", {
+      message: `its agent "${start.agent}" is no longer in the fleet.`,
+    });
+
+  const hasSchedule = start.schedule !== undefined && Object.hasOwn(agent.config.schedules, start.schedule);
+  const keepsPrompt = changes.prompt === undefined && changes.schedule === undefined;
+  const plan = planJob(
+    store,
+    {
+      agent,
+      trigger: "fork",
+      schedule: changes.schedule ?? (hasSchedule ? start.schedule : undefined),
+      prompt: keepsPrompt ? filledPrompt(start, env) : changes.prompt,
+      writtenPrompt: keepsPrompt ? start.prompt : undefined,
+      workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
+      workingDirectory: start.cwd || undefined,
+      resume: false,
+    },
+    env,
+  );
+  plan.facts.forkedFrom = jobId;
+
+  const sessionId = end ? end.sessionId : start.session?.id;
+  if (!end && start.session && !sessionId) {
+    throw new JobForkError(jobId, "no_session", { message: "its session is not known until it ends." });
+  }
+  if (!sessionId) return plan;
+  const { runtime } = agent.config;
+  if (!PROGRAMS[runtime].findTranscript?.(sessionId, { cwd: plan.facts.cwd, env, disk: store.host.disk })) {
+    throw new JobForkError(jobId, "no_session", {
+      message: `the ${runtime} runtime has no transcript of its session ${sessionId}.`,
+    });
+  }
+  return { ...plan, from: { sessionId, fork: true } };
+}
+
+function filledPrompt({ jobId, prompt, promptHasVariables }: JobStarted, env: Environment): string | undefined {
+  if (!promptHasVariables) return prompt;
+  const error = (_: unknown, message: string) => {
+    throw new JobForkError(jobId, "unknown", { message: `in its prompt, ${message}.` });
+  };
+  return String(fillVariables({ prompt }, env, { error }).prompt);
+}

@@ -1,0 +1,104 @@
+import { FleetManagerError } from "../../errors/base.js";
+import type { Job } from "../../projections/job.js";
+import { matchAgent } from "../agent-names.js";
+import type { Fleet } from "../fleet.js";
+import { type CancelJobResult, cancelJob } from "../jobs/cancel.js";
+import { explainFailure, finalOutputOf, metadataOf } from "../jobs/metadata.js";
+import { JOB_STATUSES, type JobPage, type ListJobsOptions, pageOfJobs } from "../jobs/queries.js";
+import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
+import { checkChoice, checkNumber } from "./arguments.js";
+import type { Lifecycle } from "./lifecycle.js";
+import type { AwaitedOutcome, ForkJobOptions, ForkJobResult, TriggerOptions, TriggerResult } from "./types.js";
+
+const LARGEST_FINAL_OUTPUT_BYTES = 256 * 1024 * 1024;
+
+export async function trigger(
+  life: Lifecycle,
+  agent: string,
+  schedule: string | undefined,
+  options: TriggerOptions,
+): Promise<TriggerResult> {
+  const fleet = acting(life, "trigger");
+  const { prompt, workingDirectory, workItems, resume, bypassConcurrencyLimit: bypassLimit } = options;
+  const { job, plan } = await fleet.trigger(agent, {
+    schedule,
+    prompt,
+    workingDirectory,
+    workItems,
+    resume,
+    bypassLimit,
+  });
+  return {
+    ...identityOf(job),
+    scheduleName: schedule ?? null,
+    prompt: plan.prompt,
+    ...(await afterStart(life, fleet, job, options.wait)),
+  };
+}
+
+export async function fork(life: Lifecycle, jobId: string, options: ForkJobOptions): Promise<ForkJobResult> {
+  const fleet = acting(life, "forkJob");
+  const { job, plan } = await fleet.fork(jobId, options, options.bypassConcurrencyLimit);
+  return {
+    ...identityOf(job),
+    forkedFromJobId: jobId,
+    prompt: plan.prompt,
+    ...(await afterStart(life, fleet, job, options.wait)),
+  };
+}
+
+export async function cancel(life: Lifecycle, jobId: string, timeout = DEFAULT_GRACE_MS): Promise<CancelJobResult> {
+  const { store, watcher } = acting(life, "cancelJob");
+  const result = await cancelJob(store, watcher, { jobId, graceMs: checkNumber("timeout", timeout) });
+  await life.announcer.reached(store.ledger.head.seq);
+  return result;
+}
+
+export async function list(fleet: Fleet, options: ListJobsOptions): Promise<JobPage> {
+  const status = options.status && checkChoice("status", options.status, JOB_STATUSES);
+  const limit = options.limit === undefined ? undefined : checkNumber("limit", options.limit, 1);
+  const page = await pageOfJobs(fleet.store, {
+    cursor: options.cursor,
+    status,
+    limit,
+    agent: pastAgentName(fleet, options.agent),
+  });
+  return { ...page, jobs: page.jobs.map((job) => metadataOf(fleet.store, job)) };
+}
+
+export async function finalOutput({ store, watcher }: Fleet, jobId: string): Promise<string> {
+  const { text, isWhole } = await finalOutputOf(store, await watcher.waitForEnd(jobId), LARGEST_FINAL_OUTPUT_BYTES);
+  if (isWhole) return text;
+  throw new FleetManagerError(`The output of ${jobId} is over 256 MB. Read it with streamJobOutput().`);
+}
+
+/** An agent that has left the config still has a past, so an unknown name is a filter and not an error. */
+export function pastAgentName(fleet: Fleet, name: string | undefined): string | undefined {
+  return name === undefined ? undefined : (matchAgent(fleet.loaded.agents, name) ?? name);
+}
+
+/** For a method that causes events, which must be emitted even after `stop()`. */
+function acting(life: Lifecycle, operation: string): Fleet {
+  const { fleet } = life.require(operation);
+  life.announcer.attach(fleet);
+  return fleet;
+}
+
+function identityOf({ start, startedAt }: Job) {
+  return { jobId: start.jobId, agentName: start.agent, startedAt };
+}
+
+async function afterStart(
+  { announcer }: Lifecycle,
+  { store, watcher }: Fleet,
+  started: Job,
+  wait = false,
+): Promise<AwaitedOutcome> {
+  await announcer.reached(started.seq);
+  if (!wait) return {};
+  const job = await watcher.waitForEnd(started.start.jobId);
+  await announcer.reached(store.ledger.head.seq);
+  const success = job.end?.status === "completed";
+  const error = success ? undefined : new FleetManagerError(explainFailure(store, job));
+  return { success, sessionId: job.end?.sessionId, error };
+}

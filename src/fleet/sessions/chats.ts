@@ -1,0 +1,48 @@
+import type { ChatSession, ChatSessionOptions } from "../../adapters/agents/chat-types.js";
+import { PROGRAMS } from "../../adapters/agents/programs.js";
+import { resolvePath } from "../../config/environment.js";
+import { unenforceableRestriction } from "../../config/restrictions.js";
+import type { ResolvedAgent } from "../../config/types.js";
+import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
+import { StreamingSessionUnsupportedError } from "../../errors/fleet.js";
+import { isClaude } from "../../events/runtime.js";
+import type { Fleet } from "../fleet.js";
+import { observe } from "../jobs/orphans.js";
+import { refuseIfInUse } from "./sessions.js";
+
+/** The live chat sessions that one manager has open. They are not jobs, and take no concurrency slot. */
+export class Chats {
+  readonly #open = new Set<Promise<ChatSession>>();
+
+  open(fleet: Fleet, agent: ResolvedAgent, options: ChatSessionOptions): Promise<ChatSession> {
+    const forget = () => void this.#open.delete(opening);
+    const opening = open(fleet, agent, options, forget);
+    this.#open.add(opening);
+    opening.catch(forget);
+    return opening;
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.allSettled(Array.from(this.#open, async (opening) => (await opening).close()));
+  }
+}
+
+async function open({ store, env }: Fleet, agent: ResolvedAgent, options: ChatSessionOptions, onClosed: () => void) {
+  const { disk } = store.host;
+  const obstacle = isClaude(agent.runtime)
+    ? unenforceableRestriction(agent)?.reason
+    : `its runtime is ${agent.runtime}, and live sessions are Claude Code's`;
+  if (obstacle) throw new StreamingSessionUnsupportedError(agent.qualifiedName, obstacle);
+  const cwd = resolvePath(".", options.workingDirectory ?? agent.working_directory ?? ".", env);
+  if (!disk.stat(cwd)?.isDirectory) throw new InvalidArgumentError(`The working directory ${cwd} does not exist.`);
+  if (options.resume) {
+    if (!PROGRAMS.sdk.findTranscript?.(options.resume, { cwd, env, disk })) {
+      throw new FleetManagerError(`Claude Code has no transcript of session ${options.resume}.`, {
+        code: "SESSION_NOT_FOUND",
+      });
+    }
+    refuseIfInUse((await observe(store)).state, options.resume);
+  }
+  const { openChat } = await import("../../adapters/agents/chat-session.js");
+  return openChat(store.host, { ...options, agent, cwd, env, onClosed });
+}

@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { isCurrent, summarize, type TranscriptSummary } from "../../adapters/transcripts/summary.js";
+import { fleetKey } from "../../projections/fleet-keys.js";
+import { evolveSession, type SessionFacts, sessionIdOf } from "../../projections/session.js";
+import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { BEGINNING, type Position } from "../../store/chain.js";
+import { checksum } from "../../store/commit-line.js";
+import { type FileInfo, withFile } from "../../store/disk.js";
+import type { FleetStore } from "../store.js";
+
+export interface SessionEntry {
+  summary?: TranscriptSummary;
+  facts?: SessionFacts;
+}
+
+interface Saved {
+  /** The facts are as of this place in the ledger. */
+  head: Position;
+  entries: [string, SessionEntry][];
+}
+
+/** The session cache of one transcript folder: each transcript's summary, and the fold of its events. Disposable. */
+export class FolderCache {
+  readonly #path: string;
+  readonly #entries: Map<string, SessionEntry>;
+  #head: Position;
+  #hasChanged = false;
+
+  constructor(
+    private readonly store: FleetStore,
+    readonly folder: string,
+  ) {
+    this.#path = join(store.stateDir, "cache", `sessions-v1-${checksum(folder)}`);
+    const saved = loadJsonCache<Saved>(store.host.disk, this.#path)?.value;
+    this.#entries = new Map(saved?.entries);
+    this.#head = saved?.head ?? BEGINNING;
+  }
+
+  /** Forgets the facts that the ledger has since changed. */
+  catchUp(): void {
+    const { ledger } = this.store;
+    ledger.read();
+    if (ledger.head.sum === this.#head.sum) return;
+    // Past as many events as there are sessions, looking each one up again is cheaper.
+    let budget = ledger.has(this.#head) ? this.#entries.size : -1;
+    for (const { event, commit } of budget > 0 ? ledger.find(fleetKey.session()) : []) {
+      if (commit.seq <= this.#head.seq || --budget < 0) break;
+      const entry = this.#entries.get(sessionIdOf(event) ?? "");
+      if (entry) entry.facts = undefined;
+    }
+    if (budget < 0) for (const entry of this.#entries.values()) entry.facts = undefined;
+    this.#head = ledger.head;
+  }
+
+  /** Nothing if the transcript cannot be read. */
+  summaryOf(sessionId: string, info: FileInfo): TranscriptSummary | undefined {
+    const entry = this.#entryOf(sessionId);
+    if (entry.summary && isCurrent(entry.summary, info)) return entry.summary;
+    const path = `${this.folder}/${sessionId}.jsonl`;
+    entry.summary = bestEffort(() => withFile(this.store.host.disk, path, (file) => summarize(file, entry.summary)));
+    this.#hasChanged ||= entry.summary !== undefined;
+    return entry.summary;
+  }
+
+  factsOf(sessionId: string): SessionFacts {
+    const entry = this.#entryOf(sessionId);
+    if (entry.facts) return entry.facts;
+    entry.facts = sessionFacts(this.store, sessionId);
+    this.#hasChanged = true;
+    return entry.facts;
+  }
+
+  /** Makes each transcript be read again. */
+  forgetSummaries(): void {
+    for (const entry of this.#entries.values()) entry.summary = undefined;
+  }
+
+  /** Drops the entries of transcripts that are gone, and stores the rest if anything changed. */
+  save(present: { sessionId: string }[]): void {
+    if (!this.#hasChanged && this.#entries.size <= present.length) return;
+    const ids = new Set(present.map(({ sessionId }) => sessionId));
+    for (const id of this.#entries.keys()) if (!ids.has(id)) this.#entries.delete(id);
+    const saved: Saved = { head: this.#head, entries: [...this.#entries] };
+    storeJsonCache(this.store.host.disk, this.#path, saved);
+    this.#hasChanged = false;
+  }
+
+  #entryOf(sessionId: string): SessionEntry {
+    const entry = this.#entries.get(sessionId) ?? {};
+    this.#entries.set(sessionId, entry);
+    return entry;
+  }
+}
+
+/** As of the last read of the ledger. */
+export function sessionFacts({ ledger }: FleetStore, sessionId: string): SessionFacts {
+  return [...ledger.find(fleetKey.session(sessionId))].reduceRight(
+    (facts, { event }) => evolveSession(facts, event),
+    {},
+  );
+}

@@ -1,0 +1,41 @@
+import type { ResolvedAgent } from "../../config/types.js";
+import { FleetManagerError } from "../../errors/base.js";
+import { listSome } from "../../errors/fleet.js";
+import { isClaude } from "../../events/runtime.js";
+import type { Fleet } from "../fleet.js";
+import type { DiscoveredSession, Sessions } from "./sessions.js";
+
+export interface AgentSession {
+  agent: ResolvedAgent;
+  session: DiscoveredSession;
+}
+
+/** The sessions of one agent or of all, newest first. One in a shared directory goes to the agent that began it. */
+export function sessionsAcross(fleet: Fleet, sessions: Sessions, agentName?: string, limit?: number): AgentSession[] {
+  const { agents, config } = fleet.loaded;
+  const chosen =
+    agentName === undefined
+      ? config.agents.filter(({ runtime }) => isClaude(runtime))
+      : [fleet.agent(agentName).config];
+  const placeOf = ({ working_directory, docker, qualifiedName }: ResolvedAgent) =>
+    docker?.enabled ? qualifiedName : working_directory;
+  const onePerPlace = new Map(chosen.toReversed().map((agent) => [placeOf(agent), agent]));
+  const found = [...onePerPlace.values()].flatMap((first) =>
+    sessions.list(first, limit).map((session) => {
+      const creator = agents.get(session.agentName ?? "")?.config;
+      return { agent: creator && placeOf(creator) === placeOf(first) ? creator : first, session };
+    }),
+  );
+  return found.sort((a, b) => Date.parse(b.session.lastModified) - Date.parse(a.session.lastModified)).slice(0, limit);
+}
+
+/** The session that has this id, or the only one whose id starts so. */
+export function pickSession(all: AgentSession[], id: string): AgentSession {
+  const matches = all.filter(({ session }) => id && session.sessionId.startsWith(id));
+  const picked = matches.length === 1 ? matches[0] : matches.find(({ session }) => session.sessionId === id);
+  if (picked) return picked;
+  const ids = matches.map(({ session }) => session.sessionId);
+  const message =
+    ids.length > 0 ? `"${id}" starts more than one session's id: ${listSome(ids)}.` : `Session "${id}" not found.`;
+  throw new FleetManagerError(message, { code: "SESSION_NOT_FOUND" });
+}

@@ -1,0 +1,24 @@
+import type { ResolvedConfig } from "../../config/types.js";
+import { listSome } from "../../errors/fleet.js";
+
+/** What someone who ran this very config on herdctl will find changed. */
+export function differencesFor({ agents, fleet }: ResolvedConfig): string[] {
+  const about = (matches: (agent: (typeof agents)[number]) => unknown, difference: string) => {
+    const names = agents.filter(matches).map(({ qualifiedName }) => qualifiedName);
+    return names.length > 0 ? [`${difference}: ${listSome(names)}`] : [];
+  };
+  return [
+    "A triggered job starts a fresh chat session, where herdctl resumed the last one",
+    "The library's trigger() resolves when the job starts. Pass { wait: true } to wait for its end",
+    "max_concurrent counts every job, manual ones too, and schedules no longer wait for each other's jobs",
+    ...about((agent) => agent.docker?.enabled, "Agents that ask for Docker will not start"),
+    ...about((agent) => Object.values(agent.hooks ?? {}).some((hooks) => hooks?.length), "Hooks will not run"),
+    ...about((agent) => agent.chat, "Discord and Slack will not connect"),
+    ...about((agent) => agent.runtime === "cli" && agent.max_turns, "max_turns now holds on the cli runtime"),
+    ...about(
+      (agent) => Object.values(agent.schedules).some((schedule) => schedule.resume_session),
+      "resume_session now takes effect",
+    ),
+    ...(fleet.web?.enabled ? ["The web dashboard will not be served"] : []),
+  ];
+}
