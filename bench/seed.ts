@@ -97,13 +97,21 @@ export class History {
       const about = { jobId, agent: `agent-${number % (this.agents - 1)}` };
       const facts = {
         schedule: "check",
-        runtime: "command",
+        runtime: "sdk",
         prompt: "Check the service and fix what is broken.",
         cwd: "/srv/service",
       } as const;
       commit(
         { type: "schedule.fired", ...about, schedule: "check", dueAt: at, missed: 0 },
-        { type: "job.started", ...about, ...facts, trigger: "schedule", process, watcher: process },
+        {
+          type: "job.started",
+          ...about,
+          ...facts,
+          trigger: "schedule",
+          session: { id: randomUUID() },
+          process,
+          watcher: process,
+        },
       );
       const outcome =
         number % 50
@@ -121,6 +129,11 @@ export class History {
   #writeOutput(jobId: string): void {
     const folder = join(this.stateDir, "jobs", jobId);
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, "stdout"), "Checked the service.\n".repeat(20));
+    writeFileSync(
+      join(folder, "stdout"),
+      `${JSON.stringify({ type: "assistant", message: { content: [{ type: "text", text: "Checked." }] } })}\n`.repeat(
+        20,
+      ),
+    );
   }
 }
