@@ -7,6 +7,8 @@ const shared = {
   platform: "node",
   external: ["@anthropic-ai/claude-agent-sdk", "zod"],
   transform: { target: "node20.19" },
+  // Its CommonJS build hides its imports from a bundler.
+  resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   plugins: [
     {
       // On Node 20 an object built by spreading gets a shape of its own each time. js-yaml builds its parser state so,
@@ -30,7 +32,7 @@ rmSync("dist", { recursive: true, force: true });
 const results = await build([
   {
     ...shared,
-    input: { herdbook: "src/cli/herdbook.ts", watcher: "src/cli/watcher.ts" },
+    input: { herdbook: "src/cli/herdbook.ts", fleet: "src/cli/fleet.ts", watcher: "src/cli/watcher.ts" },
     output: {
       dir: "dist/bin",
       format: "cjs",
@@ -47,7 +49,7 @@ const results = await build([
   },
 ]);
 
-chmodSync("dist/bin/herdbook.cjs", 0o755);
+for (const bin of ["herdbook", "fleet"]) chmodSync(`dist/bin/${bin}.cjs`, 0o755);
 
 const modules = results.flatMap(({ output }) =>
   output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),

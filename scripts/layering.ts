@@ -19,7 +19,8 @@ const PARTS = [
   "errors",
 ];
 const PURE_PARTS = new Set(["commands", "projections", "events", "errors"]);
-const IMPURE = /["']node:|\bDate\.now\(|\bnew Date\(\)|\bMath\.random\(|\bperformance\.now\(|\bprocess\.(?:env|pid)\b/;
+const IMPURE =
+  /["']node:|\bDate\.now\(|\bnew Date\(\)|\bMath\.random\(|\bperformance\.now\(|(?<![.\w])process\.(?:env|pid)\b/;
 const SPECIFIER = /(?:\bfrom|\bimport)\s*\(?\s*["'](\.[^"']*)["']/g;
 
 export interface Source {

@@ -32,6 +32,7 @@ export {
   LedgerTooNewError,
   LedgerUnavailableError,
 } from "./errors/ledger.js";
+export { WorkspaceOccupiedError } from "./errors/occupancy.js";
 export type { ConfigChange } from "./events/fleet.js";
 export type { ExitReason, JobStatus } from "./events/job.js";
 export type { CancelJobResult } from "./fleet/jobs/cancel.js";

@@ -6,6 +6,7 @@ agents:
   - name: reviewer
     runtime: cli
     working_directory: ../..
+    workspace_claim: off
     prompt: Read README.md and docs/ledger.md. In five lines, say what this project promises and where it could fail.
     tools: [Read, Glob, Grep]
     max_turns: 8

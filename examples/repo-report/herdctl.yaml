@@ -4,6 +4,7 @@ fleet:
 
 defaults:
   working_directory: ../..
+  workspace_claim: off # they only read
   timeout: 1m
 
 agents:

@@ -14,5 +14,11 @@ export function reportFailure(thrown: unknown, asJson: boolean): number {
   }
   // Commander has already printed its own.
   if (!isUsage) note(`${colors.stderr.red("error:")} ${plain(known ? error.message : (error.stack ?? error.message))}`);
+  if (code === "WORKSPACE_OCCUPIED") {
+    note(
+      "Wait, or ask its owner. `fleet status` shows who is there, and `workspace_claim: off` is for an agent that only reads.",
+    );
+    return 3;
+  }
   return isUsage || code === "INVALID_ARGUMENT" ? 2 : 1;
 }

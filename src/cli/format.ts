@@ -3,7 +3,19 @@ import { colors, oneLine } from "./terminal.js";
 
 const { dim, bold, green, red, yellow, cyan } = colors.stdout;
 const STATUS_COLORS = new Map(
-  Object.entries({ running: cyan, completed: green, failed: red, error: red, cancelled: yellow, disabled: dim }),
+  Object.entries({
+    running: cyan,
+    completed: green,
+    failed: red,
+    error: red,
+    collision: red,
+    fail: red,
+    pass: green,
+    warn: yellow,
+    expired: yellow,
+    cancelled: yellow,
+    disabled: dim,
+  }),
 );
 
 type Cell = string | number | null | undefined;

@@ -12,7 +12,7 @@ const program = new Command("herdbook")
   .exitOverride()
   .addHelpText(
     "after",
-    "\nExit status: 0 success, 1 failure, 2 usage error.\nTo begin: herdbook init && herdbook start",
+    "\nExit status: 0 success, 1 failure, 2 usage error, 3 workspace claimed by another party.\nTo begin: herdbook init && herdbook start",
   );
 
 function command(parent: Command, usage: string, description: string, ...examples: string[]): Command {
@@ -213,4 +213,4 @@ command(config, "schema", "print JSON Schema for an editor", "config schema > he
   .addArgument(new Argument("[file]", "which kind of file").choices(["fleet", "agent"]))
   .action(lazily(async () => (await import("./commands/config.js")).schema));
 
-runProgram(program);
+runProgram(program, async () => (await import("./failure.js")).reportFailure);

@@ -11,12 +11,15 @@ export function lazily<Options>(load: () => Promise<Handler<Options>>) {
   };
 }
 
-export function runProgram(program: Command): void {
+export function runProgram(
+  program: Command,
+  loadReporter: () => Promise<(error: unknown, asJson: boolean) => number>,
+): void {
   // A closed pipe or terminal must not crash a supervisor. Commands that stream see it in what `write` gives.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   program.parseAsync().catch(async (error: unknown) => {
     if (error instanceof CommanderError && error.exitCode === 0) return;
-    const { reportFailure } = await import("./failure.js");
-    process.exitCode = reportFailure(error, process.argv.includes("--json"));
+    const own = process.argv.slice(0, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
+    process.exitCode = (await loadReporter())(error, own.includes("--json"));
   });
 }

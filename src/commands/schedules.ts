@@ -76,6 +76,25 @@ export function isStillDue(state: FleetState, agent: string, schedule: string, o
   return reasonToSkip(state, agent, outline) === undefined;
 }
 
+/** An occurrence that waits for another party's lease is reported once, like any other that cannot start. */
+export function skipForWorkspace(
+  state: FleetState,
+  skip: { agent: string; schedule: string; blocker: { leaseId: string; owner: string } },
+  now: number,
+): FleetEvent[] {
+  const memory = state.agents.get(skip.agent)?.schedules.get(skip.schedule);
+  const outline = memory?.outline;
+  if (!memory || memory.skipReported || (outline?.type !== "cron" && outline?.type !== "interval")) return [];
+  return [
+    {
+      type: "schedule.skipped",
+      ...skip,
+      reason: "workspace_occupied",
+      dueAt: isoTime(nextOccurrence(outline, memory, now) ?? now),
+    },
+  ];
+}
+
 export function switchSchedule(state: FleetState, agent: string, outline: ScheduleOutline, on: boolean): FleetEvent[] {
   const memory = state.agents.get(agent)?.schedules.get(outline.name);
   // A supervisor may be running with an older config, and it is that one's schedule which must switch.

@@ -92,6 +92,7 @@ const plugin = pathOr(block({ path: filledText, ...optionals({ type: oneOf(["loc
 export const inheritable = optionals({
   runtime: oneOf(RUNTIMES),
   working_directory: workingDirectory,
+  workspace_claim: oneOf(["shared", "exclusive", "off"]),
   model: filledText,
   system_prompt: text,
   max_turns: count,

@@ -1,7 +1,7 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { invalidConfig } from "../errors/config.js";
 import type { Reporter } from "./findings.js";
+import { homeOf } from "./home.js";
 import { type Data, isData, valueAt } from "./layer.js";
 import type { FileContent } from "./text-file.js";
 
@@ -55,5 +55,5 @@ export function fillVariables(data: Data, env: Environment, report: Pick<Reporte
 }
 
 export function resolvePath(baseDir: string, path: string, env: Environment): string {
-  return resolve(baseDir, /^~(?:\/|$)/.test(path) ? (env.HOME ?? homedir()) + path.slice(1) : path);
+  return resolve(baseDir, /^~(?:\/|$)/.test(path) ? homeOf(env) + path.slice(1) : path);
 }

@@ -10,7 +10,7 @@ const configChange = z.strictObject({
   name: z.string(),
   details: z.optional(z.string()),
 });
-const skipReason = z.enum(["already_running", "max_concurrent", "disabled"]);
+const skipReason = z.enum(["already_running", "max_concurrent", "disabled", "workspace_occupied"]);
 
 export const fleetEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("fleet.configured"), name: z.optional(z.string()), configPath: z.string() }),
@@ -46,7 +46,14 @@ export const fleetEvent = z.discriminatedUnion("type", [
     missed: z.int(),
     jobId: z.string(),
   }),
-  z.strictObject({ type: z.literal("schedule.skipped"), ...aboutSchedule, dueAt: z.string(), reason: skipReason }),
+  z.strictObject({
+    type: z.literal("schedule.skipped"),
+    ...aboutSchedule,
+    dueAt: z.string(),
+    reason: skipReason,
+    /** The lease that it waits for. */
+    blocker: z.optional(z.strictObject({ leaseId: z.string(), owner: z.string() })),
+  }),
   z.strictObject({ type: z.literal("schedule.dropped"), ...aboutSchedule, through: z.string(), missed: z.int() }),
   z.strictObject({
     type: z.literal("schedule.imported"),

@@ -62,6 +62,8 @@ export const jobStarted = z.strictObject({
   timeoutMs: z.optional(z.number()),
   bypassedLimit: z.optional(z.literal(true)),
   session: z.optional(session),
+  /** Its lease on its workspace, and the folder of the ledger that has it. */
+  lease: z.optional(z.strictObject({ id: z.string(), ledger: z.string() })),
   /** The gated wrapper. Absent when there was none to spawn, and then the job ends in the same commit. */
   process: z.optional(processIdentity),
   watcher: processIdentity,

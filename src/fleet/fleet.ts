@@ -1,14 +1,17 @@
 import type { FleetOutline } from "../commands/configure.js";
-import { type Occurrence, switchSchedule } from "../commands/schedules.js";
+import { type Occurrence, skipForWorkspace, switchSchedule } from "../commands/schedules.js";
 import type { Environment } from "../config/environment.js";
 import { outlineOf } from "../config/outline-cache.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import { JobStartError } from "../errors/fleet.js";
+import { WorkspaceOccupiedError } from "../errors/occupancy.js";
 import type { ScheduleOutline } from "../events/outline.js";
+import type { FleetState } from "../projections/fleet.js";
 import type { Job } from "../projections/job.js";
 import { requireAgent } from "./agent-names.js";
 import { type JobModifications, planFork } from "./jobs/fork.js";
 import { type JobPlan, launch } from "./jobs/launch.js";
+import { partyOf } from "./jobs/leases.js";
 import { type JobRequest, planJob, requireSchedule } from "./jobs/plan.js";
 import type { Watcher } from "./jobs/watcher.js";
 import { recordOutline } from "./outline.js";
@@ -95,17 +98,35 @@ export class Fleet {
     await this.watcher.adoptOrphans();
     const plan = makePlan();
     await this.record({ asSupervisor: false });
-    const job = (await launch(this.store, this.watcher, plan)) as Job;
+    const job = (await this.#launch(plan)) as Job;
     if (job.end) throw new JobStartError(job.start.jobId, job.start.agent, `${job.end.error}.`);
     return { job, plan };
   }
 
-  async fire(agentName: string, schedule: string, occurrence: Occurrence): Promise<void> {
+  async fire(agentName: string, schedule: string, occurrence: () => Occurrence): Promise<void> {
     const agent = this.loaded.agents.get(agentName);
     // A reload has taken it away, and is about to record that.
     if (!agent || !Object.hasOwn(agent.config.schedules, schedule)) return;
     const plan = planJob(this.store, { agent, trigger: "schedule", schedule }, this.env);
-    await launch(this.store, this.watcher, { ...plan, occurrence });
+    try {
+      await this.#launch({ ...plan, occurrence });
+    } catch (error) {
+      if (!(error instanceof WorkspaceOccupiedError)) throw error;
+      const { ledger } = this.store;
+      const blocker = { leaseId: error.leaseId, owner: error.owner };
+      const skip = (state: FleetState, now: number) =>
+        skipForWorkspace(state, { agent: agentName, schedule, blocker }, now);
+      if (skip(ledger.read(), this.store.host.clock.now()).length > 0) await ledger.commit(skip);
+    }
+  }
+
+  #launch(plan: JobPlan): Promise<Job | undefined> {
+    const mode = plan.agent.config.workspace_claim ?? (plan.namesDirectory ? "unless_home" : "off");
+    return launch(this.store, this.watcher, plan, {
+      party: partyOf(this.store, this.loaded),
+      mode,
+      env: this.processEnv,
+    });
   }
 
   async switchSchedule(agentName: string, name: string, on: boolean): Promise<void> {

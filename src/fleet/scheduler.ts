@@ -5,7 +5,7 @@ import type { FleetState } from "../projections/fleet.js";
 import { pause } from "../store/clock.js";
 import type { FleetStore } from "./store.js";
 
-export type Fire = (agent: string, schedule: string, occurrence: Occurrence) => Promise<void>;
+export type Fire = (agent: string, schedule: string, occurrence: () => Occurrence) => Promise<void>;
 
 interface Pending {
   agent: string;
@@ -57,7 +57,7 @@ export class Scheduler {
         steppedBackMs: 0,
       });
       if (step.action !== "fire") continue;
-      await this.options.fire(agent, outline.name, step.occurrence()).catch(this.options.onError);
+      await this.options.fire(agent, outline.name, step.occurrence).catch(this.options.onError);
       await pause(clock);
     }
     this.#busyMs = clock.monotonic() - began;

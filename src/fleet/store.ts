@@ -5,6 +5,7 @@ import { RunFolder } from "../adapters/processes/run-folder.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
 import type { FleetEvent } from "../events/fleet.js";
 import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
+import { Claims } from "../occupancy/claims.js";
 import { type FleetState, fleetProjection } from "../projections/fleet.js";
 import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/fleet-keys.js";
 import type { Job } from "../projections/job.js";
@@ -25,13 +26,14 @@ export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
 /** One state directory on one machine: its ledger and its jobs' files. Opening it touches nothing. */
 export class FleetStore {
   readonly stateDir: string;
+  readonly #claims = new Map<string, Claims>();
   readonly ledger: Ledger<FleetState, FleetEvent>;
 
   /** `asker` names the command or API in the commits made through this store. */
   constructor(
     readonly host: Host,
     stateDir: string,
-    asker: string,
+    private readonly asker: string,
   ) {
     this.stateDir = resolve(stateDir);
     const { disk, clock } = host;
@@ -56,6 +58,13 @@ export class FleetStore {
   #prepare(): true {
     prepareStateDirectory(this.host.disk, this.stateDir, ["jobs"]);
     return true;
+  }
+
+  /** The claims ledger in this folder. A job records which it used, since its watcher's environment may differ. */
+  claimsAt(directory: string): Claims {
+    const claims = this.#claims.get(directory) ?? new Claims(this.host, directory, this.asker);
+    this.#claims.set(directory, claims);
+    return claims;
   }
 
   folderOf(jobId: string): RunFolder {

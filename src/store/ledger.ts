@@ -114,6 +114,14 @@ export class Ledger<State, Event extends { type: string }> {
     }
   }
 
+  /** Reads every line, whatever the caches say, and throws on damage. Gives the number of commits. */
+  verify(): number {
+    this.read();
+    let commits = 0;
+    for (const _ of this.commitsAfter(BEGINNING)) commits++;
+    return commits;
+  }
+
   /** Whether a position that was kept in a cache is part of this ledger. */
   has(position: Position): boolean {
     if (position.seq === 0 || position.sum === this.head.sum) return true;

@@ -66,7 +66,12 @@ manager.on("job:failed", ({ error }) => (seen.failed = error.message));
 manager.on(
   "schedule:skipped",
   ({ reason }) =>
-    (seen.skipped = reason satisfies "already_running" | "disabled" | "max_concurrent" | "work_source_empty"),
+    (seen.skipped = reason satisfies
+      | "already_running"
+      | "disabled"
+      | "max_concurrent"
+      | "work_source_empty"
+      | "workspace_occupied"),
 );
 // @ts-expect-error: payloads are typed, and this one has no such field.
 manager.on("job:output", ({ nonsense }) => nonsense);

@@ -67,7 +67,9 @@ async function fleetAt(time, ...schedules) {
   };
   async function fire(agent, schedule, occurrence) {
     const job = { jobId: `job-${++jobs}`, agent, schedule, trigger: "schedule", runtime: "command", cwd: "/", watcher };
-    await store.ledger.commit((state, now) => startJob(state, { job, maxConcurrent: 1, occurrence }, now));
+    await store.ledger.commit((state, now) =>
+      startJob(state, { job, maxConcurrent: 1, occurrence: occurrence() }, now),
+    );
     if (!fleet.hold) await fleet.endJobs();
   }
   await fleet.restart();

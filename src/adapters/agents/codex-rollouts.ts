@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { homeOf } from "../../config/home.js";
 import type { Tokens, Usage } from "../../events/job.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
@@ -10,8 +10,12 @@ import { sumTokens } from "./usage.js";
 const FOLDER_LEVELS = 3;
 const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
+export function codexHome(env: NodeJS.ProcessEnv): string {
+  return env.CODEX_HOME || join(homeOf(env), ".codex");
+}
+
 export function rolloutFolder(cwd: string, env: NodeJS.ProcessEnv): string {
-  return resolve(cwd, env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"), "sessions");
+  return resolve(cwd, codexHome(env), "sessions");
 }
 
 /** Only a UUID can match. Asked to resume anything else, Codex would start a new thread and say nothing. */

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
 import { PRIVATE_FILE } from "../../store/system-disk.js";
 import { findProgram } from "./find-program.js";
 import type { RunFolder } from "./run-folder.js";
@@ -9,10 +10,13 @@ export interface RunRequest {
   argv: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
-  stdin: string;
-  folder: RunFolder;
-  /** Its output goes through pipes. Linux would empty the file itself for a script's `echo > /dev/stderr`. */
-  relayOutput: boolean;
+  /** With this the run is detached, and leaves all it has to say in its folder. Without, it shares this terminal. */
+  files?: {
+    folder: RunFolder;
+    stdin: string;
+    /** Its output goes through pipes. Linux would empty the file itself for a script's `echo > /dev/stderr`. */
+    relayOutput: boolean;
+  };
 }
 
 /** A wrapper that has been spawned and has not yet run its program. */
@@ -21,8 +25,8 @@ export interface Gate {
   open(): void;
   /** The wrapper exits and runs nothing. The death of this process has the same effect. */
   close(): void;
-  /** Resolves when the wrapper exits. It does not keep this process alive. */
-  exited: Promise<void>;
+  /** The wrapper's exit status, which on a shared terminal is the program's. A detached one lets this process exit. */
+  exited: Promise<number>;
 }
 
 export type SpawnGated = (request: RunRequest) => Promise<Gate>;
@@ -31,53 +35,63 @@ export type SpawnGated = (request: RunRequest) => Promise<Gate>;
 // Each shell traps SIGTERM, so that it lives to record how the program took it.
 // The subshell's `exec` finds the program on PATH, and never runs a shell builtin of the same name.
 const WRAPPER = `herdbook_folder=$1 herdbook_cat=$2 herdbook_signal=; shift 2
-leave() { echo "$1" 1<>"$herdbook_folder/exit"; }
-guard() { trap 'herdbook_signal=" signalled"' TERM; trap : INT HUP; }
+leave() { [ -z "$herdbook_folder" ] || echo "$1" 1<>"$herdbook_folder/exit"; }
+guard() { trap 'herdbook_signal=" signalled"' TERM; trap : INT HUP QUIT; }
 relay() { trap '' TERM INT HUP; exec "$herdbook_cat"; }
 run() {
   guard
   ([ -z "$herdbook_signal" ] || exit 143; exec <&3 2>&4 3<&- 4>&- 5>&-; exec "$@")
-  leave "$?$herdbook_signal"
+  set -- $?; leave "$1$herdbook_signal"; return "$1"
 }
-if ! read -r herdbook_gate; then leave unstarted; rm -f "$herdbook_folder"/input.*; exit; fi
+if ! read -r herdbook_gate; then leave unstarted; [ -z "$herdbook_folder" ] || rm -f "$herdbook_folder"/input.*; exit; fi
 guard
 if [ -z "$herdbook_cat" ]; then run "$@"; else { guard; run "$@" 4>&1 >&5 | relay >&4; } 5>&1 | relay; fi`;
 
 let cat: string | undefined;
 
-export const spawnGated: SpawnGated = async ({ argv, cwd, env, stdin, folder, relayOutput }) => {
-  const descriptors: number[] = [];
-  const open = (path: string, flags: string) => descriptors[descriptors.push(openSync(path, flags, PRIVATE_FILE)) - 1];
+export const spawnGated: SpawnGated = async ({ argv, cwd, env, files }) => {
+  const opened: number[] = [];
   try {
-    folder.reserveExit();
-    cat ??= findProgram("cat", `/bin:/usr/bin:${process.env.PATH}`);
-    const prompt = folder.input("prompt");
-    writeFileSync(prompt, stdin, { mode: PRIVATE_FILE });
-    const stdio = [
-      "pipe" as const,
-      open(folder.stdout, "a"),
-      "ignore" as const,
-      open(prompt, "r"),
-      open(folder.stderr, "a"),
+    const [stdin, stdout, stderr] = files ? openStreams(files, opened) : [0, 1, 2];
+    if (files?.relayOutput) cat ??= findProgram("cat", `/bin:/usr/bin:${process.env.PATH}`);
+    const parameters = [
+      "-c",
+      WRAPPER,
+      "herdbook",
+      files?.folder.path ?? "",
+      (files?.relayOutput && cat) || "",
+      ...argv,
     ];
-    unlinkSync(prompt);
-    const child = spawn("/bin/sh", ["-c", WRAPPER, "herdbook", folder.path, (relayOutput && cat) || "", ...argv], {
+    const child = spawn("/bin/sh", parameters, {
       cwd,
       env,
-      stdio,
-      detached: true,
+      stdio: ["pipe", stdout, "ignore", stdin, stderr],
+      detached: files !== undefined,
     });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
-    child.unref();
+    if (files) child.unref();
     // A wrapper that was killed at the gate shows as lost.
     child.stdin?.on("error", () => {});
     return {
       pid: child.pid,
       open: () => void child.stdin?.end("\n"),
       close: () => void child.stdin?.end(),
-      exited: new Promise((resolve) => child.once("exit", () => resolve())),
+      exited: new Promise((resolve) =>
+        child.once("exit", (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1))),
+      ),
     };
   } finally {
-    for (const descriptor of descriptors) closeSync(descriptor);
+    for (const descriptor of opened) closeSync(descriptor);
   }
 };
+
+/** The program's stdin, stdout and stderr, each added to `opened` as it is. */
+function openStreams({ folder, stdin }: NonNullable<RunRequest["files"]>, opened: number[]): number[] {
+  folder.reserveExit();
+  const prompt = folder.input("prompt");
+  writeFileSync(prompt, stdin, { mode: PRIVATE_FILE });
+  opened.push(openSync(prompt, "r"));
+  unlinkSync(prompt);
+  for (const path of [folder.stdout, folder.stderr]) opened.push(openSync(path, "a", PRIVATE_FILE));
+  return opened;
+}

@@ -12,9 +12,34 @@ export const linuxProcesses: ProcessSource = {
     namespace: readlinkSync("/proc/self/ns/pid").replace(/\D/g, ""),
   }),
   row,
-  rows: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && row(Number(name))) || []),
-  withVariable: (pids, assignment) =>
-    new Set(pids.filter((pid) => `\0${readProc(pid, "environ")}`.includes(`\0${assignment}\0`))),
+  rows() {
+    // Without a /proc of its own, a pid namespace sees another's, in which its pids mean other processes.
+    if (readlinkSync("/proc/self") !== String(process.pid)) throw new Error("/proc belongs to another pid namespace");
+    return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && row(Number(name))) || []);
+  },
+  // A process that sets its title leaves the rest of its arguments as empty ones.
+  commands: (pids) =>
+    byPid(
+      pids,
+      (pid) => readProc(pid, "cmdline").replace(/\0+$/, "") || undefined,
+      (text) => text.split("\0"),
+    ),
+  directories: (pids) =>
+    byPid(
+      pids,
+      (pid) => readLink(pid, "cwd"),
+      (path) => path,
+    ),
+  variables: (pids, name) =>
+    byPid(
+      pids,
+      (pid) =>
+        readProc(pid, "environ")
+          .split("\0")
+          .find((entry) => entry.startsWith(`${name}=`)),
+      (entry) => entry.slice(name.length + 1),
+    ),
+  executable: (pid) => readLink(pid, "exe"),
   // In hundredths of a second since boot.
   startedAtMs: (start) => Date.now() - uptime() * 1000 + Number(start) * 10,
   // With `hidepid`, another user's process has no entry but still answers. A zombie has one, and answers too.
@@ -32,11 +57,29 @@ function row(pid: number): ProcessRow | undefined {
   return { pid, parent: Number(parent), group: Number(session), start };
 }
 
+function byPid<Value>(pids: number[], read: (pid: number) => string | undefined, parse: (text: string) => Value) {
+  const values = new Map<number, Value>();
+  for (const pid of pids) {
+    const text = read(pid);
+    if (text !== undefined) values.set(pid, parse(text));
+  }
+  return values;
+}
+
 function readProc(pid: number, name: string): string {
+  return unlessGone(() => readFileSync(`/proc/${pid}/${name}`, "utf8")) ?? "";
+}
+
+function readLink(pid: number, name: string): string | undefined {
+  const target = unlessGone(() => readlinkSync(`/proc/${pid}/${name}`));
+  return target && !existsSync(target) ? target.replace(/ \(deleted\)$/, "") : target;
+}
+
+function unlessGone(read: () => string): string | undefined {
   try {
-    return readFileSync(`/proc/${pid}/${name}`, "latin1");
+    return read();
   } catch (error) {
-    if (GONE_OR_HIDDEN.has(systemCode(error) ?? "")) return "";
+    if (GONE_OR_HIDDEN.has(systemCode(error) ?? "")) return undefined;
     throw error;
   }
 }

@@ -7,18 +7,50 @@ export type RunTool = (program: string, parameters: string[]) => string;
 const COLUMNS = ["-o", "pid=,ppid=,pgid=,stat=,lstart="];
 
 export function macosProcesses(run: RunTool = runTool): ProcessSource {
+  function column(pids: number[], flags: string, name: string): Map<number, string> {
+    const wanted = new Set(pids);
+    const lines = pids.length > 0 ? run("/bin/ps", [flags, "-o", `pid=,${name}=`]) : "";
+    const entries = Array.from(
+      lines.matchAll(/^ *(\d+) (.*)$/gm),
+      ([, pid, value = ""]) => [Number(pid), value] as const,
+    );
+    return new Map(entries.filter(([pid]) => wanted.has(pid)));
+  }
+
+  function openFiles(pids: number[], descriptor: string): Map<number, string> {
+    // Without -a, lsof would list every process's file of that kind.
+    const fields =
+      pids.length > 0 ? run("/usr/sbin/lsof", ["-w", "-a", "-p", pids.join(), "-d", descriptor, "-Fn"]) : "";
+    return new Map(
+      Array.from(fields.matchAll(/^p(\d+)\n(?:f.*\n)?n(\/.*)$/gm), ([, pid, path = ""]) => [Number(pid), path]),
+    );
+  }
+
   return {
     scope: () => ({ boot: run("/usr/sbin/sysctl", ["-n", "kern.bootsessionuuid"]).trim(), namespace: "" }),
     row: (pid) => parseRows(run("/bin/ps", ["-p", String(pid), ...COLUMNS]))[0],
     rows: () => parseRows(run("/bin/ps", ["-ax", ...COLUMNS])),
-    withVariable(pids, assignment) {
-      // -E appends the environment to the command, for the user's own processes.
-      const lines = run("/bin/ps", ["-axEww", "-o", "pid=,command="]).split("\n");
-      const marked = lines
-        .filter((line) => `${line} `.includes(` ${assignment} `))
-        .map((line) => Number.parseInt(line, 10));
-      return new Set(marked.filter((pid) => pids.includes(pid)));
+    commands(pids) {
+      // `args` loses the spaces between arguments, but `comm` gives the program's path whole.
+      const programs = column(pids, "-axww", "comm");
+      const commands = [...column(pids, "-axww", "args")].map(([pid, line]): [number, string[]] => {
+        const program = programs.get(pid) ?? "";
+        const rest =
+          program && line.startsWith(program) ? [program, ...line.slice(program.length).split(" ")] : line.split(" ");
+        return [pid, rest.filter(Boolean)];
+      });
+      return new Map(commands);
     },
+    directories: (pids) => openFiles(pids, "cwd"),
+    variables(pids, name) {
+      // -E appends the environment to the command, for the user's own processes. A value runs up to the next name.
+      const assignment = new RegExp(`.* ${name}=(.*?)(?= \\w+=|$)`);
+      const values = [...column(pids, "-axEww", "command")].map(
+        ([pid, line]) => [pid, assignment.exec(line)?.[1]] as const,
+      );
+      return new Map(values.filter((entry): entry is [number, string] => entry[1] !== undefined));
+    },
+    executable: (pid) => openFiles([pid], "txt").get(pid),
     startedAtMs: (start) => Date.parse(`${start} UTC`),
     mayExist: () => false,
     signal: sendSignal,
@@ -35,13 +67,13 @@ function parseRows(output: string): ProcessRow[] {
 
 function runTool(program: string, parameters: string[]): string {
   // A start time is compared as text, so it must not depend on the reader's locale or zone.
-  const env = { LC_ALL: "C", TZ: "UTC" };
+  const env = { LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" };
   const { stdout, stderr, error, signal } = spawnSync(program, parameters, {
     env,
     encoding: "utf8",
     maxBuffer: 2 ** 28,
   });
-  // `ps` exits 1 in silence when no process matches. Anything else must not be read as "dead".
+  // Both tools exit 1 in silence when no process matches. Anything else must not be read as "dead".
   if (error || signal || stderr) throw error ?? new Error(`${program} failed: ${signal ?? stderr}`);
   return stdout;
 }

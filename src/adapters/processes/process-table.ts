@@ -15,8 +15,11 @@ export interface ProcessSource {
   scope(): Pick<ProcessIdentity, "boot" | "namespace">;
   row(pid: number): ProcessRow | undefined;
   rows(): ProcessRow[];
-  /** Those of the pids whose environment has this `NAME=value`. */
-  withVariable(pids: number[], assignment: string): Set<number>;
+  /** In these three, a process that is gone or cannot be read is left out. */
+  commands(pids: number[]): Map<number, string[]>;
+  directories(pids: number[]): Map<number, string>;
+  variables(pids: number[], name: string): Map<number, string>;
+  executable(pid: number): string | undefined;
   /** Roughly when a process with this `start` began, by the wall clock. */
   startedAtMs(start: string): number;
   /** False only if there is certainly no such process. */
@@ -30,7 +33,7 @@ export class ProcessTable {
   #scope: ReturnType<ProcessSource["scope"]> | undefined;
 
   constructor(
-    private readonly source: ProcessSource,
+    readonly source: ProcessSource,
     private readonly ownPid: number,
   ) {}
 
@@ -42,8 +45,20 @@ export class ProcessTable {
 
   identify(pid: number): ProcessIdentity | undefined {
     const row = this.source.row(pid);
+    return row && this.#identityOf(row);
+  }
+
+  /** The process, and then its ancestors. */
+  lineage(pid: number, rowOf = (ancestor: number) => this.source.row(ancestor)): ProcessIdentity[] {
+    const rows = new Map<number, ProcessRow>();
+    for (let row = rowOf(pid); row && !rows.has(row.pid); row = row.parent > 0 ? rowOf(row.parent) : undefined)
+      rows.set(row.pid, row);
+    return Array.from(rows.values(), (row) => this.#identityOf(row));
+  }
+
+  #identityOf({ pid, start }: ProcessRow): ProcessIdentity {
     this.#scope ??= this.source.scope();
-    return row && { pid, start: row.start, ...this.#scope };
+    return { pid, start, ...this.#scope };
   }
 
   /** Nothing if there is no such process. For a bare pid that another program recorded. */
@@ -68,10 +83,11 @@ export class ProcessTable {
     if (leader.boot !== this.self.boot || leader.namespace !== this.self.namespace) return [];
     const rows = this.source.rows().filter(({ pid }) => pid !== this.ownPid);
     const pids = rows.map(({ pid }) => pid);
-    const marked = this.source.withVariable(pids, marker);
+    const [name = "", value] = marker.split("=");
+    const marks = this.source.variables(pids, name);
     const isKnown = (row: ProcessRow) =>
       [leader, ...known].some(({ pid, start }) => pid === row.pid && start === row.start);
-    const members = new Set(rows.filter((row) => marked.has(row.pid) || isKnown(row)));
+    const members = new Set(rows.filter((row) => marks.get(row.pid) === value || isKnown(row)));
     // A group's number can be reused once it is empty, so it counts only while it has a proven member.
     const ownsGroup = [...members].some(({ group }) => group === leader.pid);
     if (ownsGroup) for (const row of rows) if (row.group === leader.pid) members.add(row);

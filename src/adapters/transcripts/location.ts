@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { homeOf } from "../../config/home.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
@@ -16,10 +16,13 @@ export function checkSessionId(sessionId: string): string {
   throw new InvalidArgumentError(`Invalid session id ${JSON.stringify(sessionId)}: use only letters, digits and -.`);
 }
 
+export function claudeHome(env: NodeJS.ProcessEnv): string {
+  return env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude");
+}
+
 /** The folder in which Claude Code keeps the transcripts of a working directory. Others can share it. */
 export function transcriptFolder(cwd: string, env: NodeJS.ProcessEnv): string {
-  const home = env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), ".claude");
-  return resolve(cwd, home, "projects", folderName(realDirectory(cwd)));
+  return resolve(cwd, claudeHome(env), "projects", folderName(realDirectory(cwd)));
 }
 
 export function transcriptPath(folder: string, sessionId: string): string {

@@ -1,10 +1,9 @@
 import { isatty } from "node:tty";
-import { DURATION_EXPECTED, parseDuration } from "../../config/duration.js";
-import { InvalidArgumentError } from "../../errors/base.js";
 import type { LogEntry } from "../../fleet/logs/entries.js";
 import { FleetManager } from "../../fleet/manager/fleet-manager.js";
 import type { FleetManagerLogger, FleetManagerStopOptions } from "../../fleet/manager/types.js";
 import { systemClock } from "../../store/clock.js";
+import { durationOf } from "../duration-option.js";
 import { plural } from "../format.js";
 import { logLines } from "../log-lines.js";
 import { configPathOf, type FleetOptions, openStore, warn } from "../open.js";
@@ -23,8 +22,7 @@ const MOST_ENTRIES_PER_WRITE = 500;
 const logger: FleetManagerLogger = { debug: () => {}, info: (message) => note(plain(message)), warn, error: warn };
 
 export async function start(options: StartOptions): Promise<number> {
-  const forMs = options.for === undefined ? undefined : parseDuration(options.for);
-  if (options.for !== undefined && !forMs) throw new InvalidArgumentError(`--for: ${DURATION_EXPECTED}.`);
+  const forMs = options.for === undefined ? undefined : durationOf("--for", options.for);
   if (options.web || options.webPort) warn("--web is a herdctl flag that herdbook does not act on");
   neverBlockOnTerminal();
   const store = await openStore(options, "start", { creates: true });

@@ -4,6 +4,7 @@ import { isoTime } from "../../events/commit.js";
 import type { Job } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
+import { giveUpLease } from "./leases.js";
 import type { Watcher } from "./watcher.js";
 
 export interface CancelJobResult {
@@ -60,4 +61,5 @@ async function abandon(store: FleetStore, job: Job, { jobId, abandonUnseen }: Ca
     return [...adopted, ended(job.start, { reason: "lost", endedAt: isoTime(now), error })];
   });
   store.folderOf(jobId).removeInputs();
+  await giveUpLease(store, job.start.lease);
 }

@@ -42,7 +42,10 @@ export function planFork(
       prompt: keepsPrompt ? filledPrompt(start, env) : changes.prompt,
       writtenPrompt: keepsPrompt ? start.prompt : undefined,
       workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
-      workingDirectory: start.cwd || undefined,
+      workingDirectory:
+        start.lease || start.cwd !== (agent.config.working_directory ?? process.cwd())
+          ? start.cwd || undefined
+          : undefined,
       resume: false,
     },
     env,

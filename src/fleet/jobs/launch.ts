@@ -16,6 +16,7 @@ import type { JobStarted } from "../../events/job.js";
 import { evolveJob, type Job } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { FleetStore } from "../store.js";
+import { giveUpLease, type LeaseTerms, refuseIfOccupied, takeLease } from "./leases.js";
 import type { Watcher } from "./watcher.js";
 import { withWorkItems } from "./work-items.js";
 
@@ -33,16 +34,24 @@ export interface JobPlan {
   env: NodeJS.ProcessEnv;
   from?: InvocationRequest["from"];
   bypassLimit?: boolean;
-  occurrence?: Occurrence;
+  /** Whether the agent or the caller named the directory, which is what makes a job take a lease by default. */
+  namesDirectory: boolean;
+  /** Counting what was missed takes time, so it waits until the job is known to have its workspace. */
+  occurrence?: () => Occurrence;
 }
 
 type Preparation = Pick<JobStarted, "session" | "process"> & { gate?: Gate; obstacle?: string };
 
 /**
- * The one way that a job starts: spawn it behind a gate, commit, open the gate.
+ * The one way that a job starts: spawn it behind a gate, take its lease, commit, open the gate.
  * Gives a job that has already ended if it could not start, and nothing if its occurrence was no longer due.
  */
-export async function launch(store: FleetStore, watcher: Watcher, plan: JobPlan): Promise<Job | undefined> {
+export async function launch(
+  store: FleetStore,
+  watcher: Watcher,
+  plan: JobPlan,
+  terms: LeaseTerms,
+): Promise<Job | undefined> {
   const { ledger, host } = store;
   const { qualifiedName: agent, runtime } = plan.agent.config;
   const limit = { maxConcurrent: plan.agent.outline.maxConcurrent, bypassLimit: plan.bypassLimit };
@@ -52,18 +61,25 @@ export async function launch(store: FleetStore, watcher: Watcher, plan: JobPlan)
     checkCapacity(ledger.read(), agent, limit);
   }
 
+  await refuseIfOccupied(store, plan.facts.cwd, terms);
+  const occurrence = plan.occurrence?.();
+
   const { jobId, folder } = newJobFolder(store);
-  const { gate, obstacle, ...prepared } = await prepare(store, plan, jobId, folder);
+  const { gate, obstacle, ...prepared } = await prepare(store, plan, terms.party, jobId, folder);
   const facts = promptFault(plan) ? { ...plan.facts, prompt: undefined } : plan.facts;
-  const job = { jobId, agent, runtime, ...facts, ...prepared, watcher: host.processes.self };
-  const command: StartJob = { job, ...limit, occurrence: plan.occurrence, obstacle };
-  const abandon = () => {
+  let lease: JobStarted["lease"];
+  const abandon = async () => {
     // In this order the wrapper has nowhere to leave an exit file.
     bestEffort(() => host.disk.remove(folder.path));
     gate?.close();
+    await giveUpLease(store, lease);
   };
 
   try {
+    const taken = prepared.process ? await takeLease(store, facts.cwd, terms, jobId, prepared.process) : {};
+    lease = taken.lease;
+    const job = { jobId, agent, runtime, ...facts, ...prepared, lease, watcher: host.processes.self };
+    const command: StartJob = { job, ...limit, occurrence, obstacle: obstacle ?? taken.obstacle };
     const commit = await ledger.commit((state, now) => startJob(state, command, now));
     const started = commit?.events.reduce<Job | undefined>(
       (sofar, event) => evolveJob(sofar, event, commit),
@@ -73,7 +89,7 @@ export async function launch(store: FleetStore, watcher: Watcher, plan: JobPlan)
       gate.open();
       watcher.watch(jobId, gate.exited);
     } else {
-      abandon();
+      await abandon();
     }
     return started;
   } catch (error) {
@@ -82,13 +98,19 @@ export async function launch(store: FleetStore, watcher: Watcher, plan: JobPlan)
       gate.close();
       watcher.watch(jobId, gate.exited);
     } else {
-      abandon();
+      await abandon();
     }
     throw error;
   }
 }
 
-async function prepare(store: FleetStore, plan: JobPlan, jobId: string, folder: RunFolder): Promise<Preparation> {
+async function prepare(
+  store: FleetStore,
+  plan: JobPlan,
+  party: string,
+  jobId: string,
+  folder: RunFolder,
+): Promise<Preparation> {
   const { disk, processes } = store.host;
   const agent = plan.agent.config;
   const { cwd, schedule } = plan.facts;
@@ -98,7 +120,13 @@ async function prepare(store: FleetStore, plan: JobPlan, jobId: string, folder: 
     return { obstacle: `its working directory ${cwd} does not exist, or is not a folder` };
   }
   const program = PROGRAMS[agent.runtime];
-  const own = { [RUN_VARIABLE]: jobId, HERDBOOK_AGENT: agent.qualifiedName, HERDBOOK_SCHEDULE: schedule, PWD: cwd };
+  const own = {
+    [RUN_VARIABLE]: jobId,
+    HERDBOOK_AGENT: agent.qualifiedName,
+    HERDBOOK_SCHEDULE: schedule,
+    FLEET_OWNER: party,
+    PWD: cwd,
+  };
   // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
   const env = { ...plan.env, ...own, CLAUDECODE: undefined };
   try {
@@ -109,9 +137,7 @@ async function prepare(store: FleetStore, plan: JobPlan, jobId: string, folder: 
       argv: invocation.argv,
       cwd,
       env,
-      stdin,
-      folder,
-      relayOutput: !program.protocol,
+      files: { folder, stdin, relayOutput: !program.protocol },
     });
     const process = processes.identify(gate.pid);
     return process ? { gate, process, session: invocation.session } : { gate, obstacle: "its wrapper died at once" };

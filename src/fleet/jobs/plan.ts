@@ -57,7 +57,8 @@ export function planJob(store: FleetStore, request: JobRequest, env: Environment
   const resume = request.resume === undefined ? schedule?.resume_session : request.resume;
   const sessionId =
     typeof resume === "string" ? checkSessionId(resume) : resume && lastSession(store, agent, facts, env);
-  return { agent, facts, prompt, env, from: sessionId ? { sessionId, fork: false } : undefined };
+  const namesDirectory = (request.workingDirectory ?? written.working_directory) !== undefined;
+  return { agent, facts, prompt, env, namesDirectory, from: sessionId ? { sessionId, fork: false } : undefined };
 }
 
 export function requireSchedule({ config }: LoadedAgent, name: string): Schedule {

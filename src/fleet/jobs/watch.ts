@@ -5,6 +5,7 @@ import type { Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
+import { giveUpLease } from "./leases.js";
 import { outcomeOf } from "./outcome.js";
 
 export const DEFAULT_GRACE_MS = 10_000;
@@ -25,7 +26,7 @@ export class Watch {
   constructor(
     private readonly store: FleetStore,
     private readonly jobId: string,
-    childExited?: Promise<void>,
+    childExited?: Promise<unknown>,
   ) {
     this.#alarm = new Alarm(store.host.clock);
     this.#hasChild = childExited !== undefined;
@@ -77,6 +78,8 @@ export class Watch {
     } else if (exit || seen.state === "vanished") {
       const outcome = await outcomeOf(store, job, exit, this.#termination);
       store.folderOf(jobId).removeInputs();
+      // First, so that whoever sees the job ended finds its workspace free.
+      await giveUpLease(store, job.start.lease);
       await store.ledger.commit((state) => endJob(state, { jobId, watcher: job.watcher, outcome }));
     } else if (this.#timeLeftMs(job) <= 0) {
       await store.ledger.commit((state) => requestStop(state, { jobId, reason: "timeout", graceMs: DEFAULT_GRACE_MS }));

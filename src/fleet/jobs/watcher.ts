@@ -28,7 +28,7 @@ export class Watcher {
     return [...this.#watches.keys()];
   }
 
-  watch(jobId: string, childExited?: Promise<void>): void {
+  watch(jobId: string, childExited?: Promise<unknown>): void {
     if (this.#watches.has(jobId)) return;
     this.#unfollow ??= this.store.ledger.follow(() => this.#noticeSoon());
     const watch = new Watch(this.store, jobId, childExited);

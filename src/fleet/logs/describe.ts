@@ -8,6 +8,7 @@ const SKIP_REASONS: Record<SkipReason, string> = {
   already_running: "its last job is still running",
   max_concurrent: "the agent is at max_concurrent",
   disabled: "it is disabled",
+  workspace_occupied: "its workspace is claimed",
 };
 
 const SUPERVISOR_ENDS = { stopped: "stopped", died: "was found dead", forced: "was stopped by force" };
@@ -61,7 +62,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
         ? ["info", `Schedule ${event.schedule} came due, and this run stands for ${event.missed} more that it missed`]
         : ["debug", `Schedule ${event.schedule} came due`];
     case "schedule.skipped":
-      return ["info", `Schedule ${event.schedule} is due but skipped: ${SKIP_REASONS[event.reason]}`];
+      return [
+        "info",
+        `Schedule ${event.schedule} is due but skipped: ${SKIP_REASONS[event.reason]}${event.blocker ? ` by "${event.blocker.owner}" (${event.blocker.leaseId})` : ""}`,
+      ];
     case "schedule.dropped":
       return [
         "warn",

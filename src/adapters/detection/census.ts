@@ -1,0 +1,117 @@
+import { realpathSync } from "node:fs";
+import { basename, isAbsolute, join } from "node:path";
+import { toError } from "../../errors/base.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
+import type { SeenAgent } from "../../projections/actors.js";
+import { bestEffort } from "../../store/cache-file.js";
+import type { Host } from "../host.js";
+import { asText, parseObject } from "../json-lines.js";
+import type { ProcessRow } from "../processes/process-table.js";
+import { claudeHome } from "../transcripts/location.js";
+import { locate } from "../workspaces.js";
+import { type Match, matchCommand, namedDirectory } from "./match.js";
+import { CLAUDE_SPARE, SANDBOX_PROGRAMS } from "./signatures.js";
+
+export const OWNER_VARIABLE = "FLEET_OWNER";
+
+const SANDBOX_REMEDY = "Run fleet outside the sandbox, or start the agent with `fleet run`";
+
+/** One look at every process on the machine. Making it throws if what is seen is not the whole machine. */
+export class Census {
+  readonly #rows: Map<number, ProcessRow>;
+  readonly #commands: Map<number, string[]>;
+  readonly #matches = new Map<number, Match>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {
+    const { source, self } = host.processes;
+    this.#rows = new Map(source.rows().map((row) => [row.pid, row]));
+    if (!this.#rows.has(self.pid)) throw new Error(`fleet itself is missing from the process list. ${SANDBOX_REMEDY}`);
+    this.#commands = source.commands([...this.#rows.keys()]);
+    for (const [pid, argv] of this.#commands) {
+      const realPathOf = (script?: string) =>
+        script ? bestEffort(() => realpathSync(script)) : source.executable(pid);
+      const match = matchCommand(argv, realPathOf);
+      if (match) this.#matches.set(pid, match);
+    }
+    // A sandbox has its own pid namespace, in which it is the first process and every other agent is invisible.
+    if (this.#isSandboxPart(1) || this.#matches.get(1)?.isSession === false) {
+      throw new Error(`fleet is inside a sandbox, which hides the machine's other processes. ${SANDBOX_REMEDY}`);
+    }
+  }
+
+  commandOf(pid: number): string[] | undefined {
+    return this.#commands.get(pid);
+  }
+
+  /** The workspaces that delegate's workflow supervisors were started for. */
+  supervisedDirectories(): string[] {
+    const supervisors = [...this.#commands.values()].filter(
+      (argv) => argv.includes("_supervise") && argv.includes("--cwd"),
+    );
+    return supervisors.flatMap((argv) => argv[argv.indexOf("--cwd") + 1] ?? []);
+  }
+
+  /** The process, and then its ancestors. */
+  lineageOf(pid: number): ProcessIdentity[] {
+    return this.host.processes.lineage(pid, (ancestor) => this.#rows.get(ancestor));
+  }
+
+  /** The nearest agent at or above a process. */
+  agentAbove(pid: number): ProcessIdentity | undefined {
+    return this.lineageOf(pid).find((process) => this.#isAgent(process.pid));
+  }
+
+  /** `unplaced` says which agents are alive in a directory that cannot be read. */
+  agents(): { agents: SeenAgent[]; unplaced: string[] } {
+    const { source } = this.host.processes;
+    const found = [...this.#matches].filter(([pid]) => this.#isAgent(pid));
+    const pids = found.map(([pid]) => pid);
+    const [directories, parties] = [source.directories(pids), source.variables(pids, OWNER_VARIABLE)];
+    const agents: SeenAgent[] = [];
+    const unplaced: string[] = [];
+    for (const [pid, match] of found) {
+      const { kind } = match.signature;
+      try {
+        const cwd = this.#spareDirectory(pid) ?? directories.get(pid);
+        if (cwd === undefined) throw new Error("its working directory cannot be read");
+        const { workspace } = locate(namedDirectory(match) ?? ".", cwd);
+        agents.push({ kind, workspace, lineage: this.lineageOf(pid), declaredParty: parties.get(pid) || undefined });
+      } catch (error) {
+        if (source.row(pid)) unplaced.push(`${kind}, pid ${pid}: ${toError(error).message}`);
+      }
+    }
+    return { agents, unplaced };
+  }
+
+  /** A launcher and the program that it starts are one agent, for which the outermost stands. */
+  #isAgent(pid: number): boolean {
+    const match = this.#matches.get(pid);
+    if (!match?.isSession) return false;
+    if (this.#isSpare(pid)) return this.#spareDirectory(pid) !== undefined;
+    let parent = this.#rows.get(pid)?.parent ?? 0;
+    while (this.#isSandboxPart(parent)) parent = this.#rows.get(parent)?.parent ?? 0;
+    const above = this.#matches.get(parent);
+    return !(above?.signature === match.signature && above.isSession);
+  }
+
+  #isSandboxPart(pid: number): boolean {
+    return SANDBOX_PROGRAMS.has(basename(this.#commands.get(pid)?.[0] ?? ""));
+  }
+
+  #isSpare(pid: number): boolean {
+    return this.#matches.get(pid)?.parameters.some((word) => CLAUDE_SPARE.includes(word)) ?? false;
+  }
+
+  /** Where a spare works, once it has become a session. The file outlives a kill, so its start time must match. */
+  #spareDirectory(pid: number): string | undefined {
+    if (!this.#isSpare(pid)) return undefined;
+    const file = join(claudeHome(this.env), "sessions", `${pid}.json`);
+    const session = parseObject(String(bestEffort(() => this.host.disk.readFile(file))));
+    const isStale = /^\d+$/.test(String(session?.procStart)) && session?.procStart !== this.#rows.get(pid)?.start;
+    const cwd = asText(session?.cwd);
+    return cwd && isAbsolute(cwd) && !isStale ? cwd : undefined;
+  }
+}

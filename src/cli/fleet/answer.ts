@@ -1,0 +1,106 @@
+import { CommanderError } from "commander";
+import { systemHost } from "../../adapters/host.js";
+import { findProgram } from "../../adapters/processes/find-program.js";
+import { FleetManagerError, systemCode, toError } from "../../errors/base.js";
+import { CommitOutcomeUnknownError, LedgerError } from "../../errors/ledger.js";
+import type { Envelope, Failure } from "../../occupancy/contracts.js";
+import { Sources } from "../../occupancy/sources.js";
+import type { Context } from "../../occupancy/survey.js";
+import { colors, note, oneLine, plain, print, printJson } from "../terminal.js";
+
+export const SCHEMA_VERSION = 1;
+
+/** What a command found. With `error` it failed, and the code gives the exit status. */
+export interface Answer<Data> {
+  data: Data | null;
+  /** For people. */
+  text?(): string | Promise<string>;
+  error?: Failure;
+}
+
+export const EXIT_STATUS_OF: Record<string, number> = {
+  usage_error: 2,
+  workspace_occupied: 3,
+  collision: 3,
+  claim_conflict: 4,
+  release_conflict: 4,
+};
+
+export function newContext(command: string): Context {
+  return { host: systemHost, env: process.env, sources: new Sources(), asker: `fleet ${command}` };
+}
+
+/** Runs a command and prints its answer, or its failure, in the form that was asked for. Gives the exit status. */
+export async function respond<Data>(
+  command: string,
+  asJson: boolean | undefined,
+  work: (context: Context) => Answer<Data> | Promise<Answer<Data>>,
+): Promise<number> {
+  const context = newContext(command);
+  let answer: Answer<Data>;
+  try {
+    answer = await work(context);
+  } catch (error) {
+    if (error instanceof LedgerError || error instanceof CommitOutcomeUnknownError)
+      context.sources.fail("claims", error);
+    answer = { data: null, error: failureOf(error) };
+  }
+  const { error } = answer;
+  if (asJson) {
+    printJson(envelope(answer, context.sources));
+  } else {
+    const text = await answer.text?.();
+    if (text) print(text);
+    if (error) note(`${colors.stderr.red("error:")} ${plain(error.message)}${error.hint ? `\n${error.hint}` : ""}`);
+    for (const line of sourceLines(context.sources, error?.message ?? text))
+      note(`${colors.stderr.yellow("warning:")} ${line}`);
+  }
+  return error ? (EXIT_STATUS_OF[error.code] ?? 1) : 0;
+}
+
+export function envelope({ data, error }: Answer<unknown>, { all: sources }: Sources): Envelope {
+  const isComplete = sources.every(({ status }) => status === "ok") && (data !== null || sources.length > 0);
+  const meta = {
+    schema_version: SCHEMA_VERSION,
+    generated_at: new Date().toISOString(),
+    complete: isComplete,
+    sources,
+  };
+  return { ok: !error, data, error, meta };
+}
+
+/** The sources that are not whole, leaving out any whose reason has been said. */
+export function sourceLines({ all }: Sources, said = ""): string[] {
+  const lacking = all.filter(({ status, reason = "" }) => status !== "ok" && !said.includes(reason));
+  return lacking.map(({ name, status, reason }) => oneLine(`source ${name} ${status}: ${reason}`));
+}
+
+/** Commander has already printed its own message. */
+export function reportUsage(error: unknown, asJson: boolean): number {
+  const failure = failureOf(error);
+  if (asJson) printJson(envelope({ data: null, error: failure }, new Sources()));
+  else if (!(error instanceof CommanderError)) note(plain(failure.message));
+  return EXIT_STATUS_OF[failure.code] ?? 1;
+}
+
+/** What to do when another party is in the way. */
+export function occupiedHint({ env }: Context, more = ""): string {
+  const post = findProgram("post", env.PATH)
+    ? " Send them a note with `post` (`post rooms` finds their room); a reply is no permission."
+    : "";
+  return `Do not write there. Wait, work elsewhere, or tell the user; \`fleet status\` shows more.${post}${more}`;
+}
+
+export function failureOf(thrown: unknown): Failure {
+  const error = toError(thrown);
+  const { message } = error;
+  if (error instanceof CommanderError) return { code: "usage_error", message: message.replace(/^error: /, "") };
+  if (!(error instanceof FleetManagerError))
+    return { code: "unexpected_error", message: systemCode(error) ? message : (error.stack ?? message) };
+  if (error.code === "INVALID_ARGUMENT") return { code: "usage_error", message };
+  const isSource = error instanceof LedgerError || error.code === "SOURCE_UNAVAILABLE";
+  if (!isSource) return { code: error.code.toLowerCase(), message };
+  const hint =
+    'This is not a "safe". Restore the source and try again: `fleet doctor` checks each. From a sandbox, run fleet outside it.';
+  return { code: "source_unavailable", message, hint };
+}

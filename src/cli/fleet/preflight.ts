@@ -1,0 +1,56 @@
+import type { DataOf } from "../../occupancy/contracts.js";
+import { survey } from "../../occupancy/survey.js";
+import { actorView, collisionViews, liveLeaseView } from "../../occupancy/views.js";
+import { describeLease } from "../../projections/leases.js";
+import { occupantsOf, sitesOf } from "../../projections/occupancy.js";
+import { overlaps } from "../../projections/workspace.js";
+import { plain } from "../terminal.js";
+import { occupiedHint, respond } from "./answer.js";
+import { collisionFailure } from "./collision.js";
+import { existingLocation, nameOf } from "./operands.js";
+
+export function repo(options: { for?: string; json?: boolean }, path?: string): Promise<number> {
+  return respond<DataOf<"repo">>("repo", options.json, (context) => {
+    const { workspace } = existingLocation(path);
+    const name = nameOf("--for", options.for);
+    const { live, actors, callerAs } = survey(context, workspace);
+    const others = occupantsOf(workspace, live, actors, callerAs(name));
+    const claims = others.leases.map(liveLeaseView);
+    const occupied = claims.length + others.actors.length > 0;
+    // "Occupied" holds whatever else is unknown. "Safe" needs every required source.
+    if (!occupied) context.sources.insist();
+    const data = {
+      workspace: workspace.path,
+      for: name ?? null,
+      occupied,
+      claims,
+      actors: others.actors.map(actorView),
+    };
+    if (!occupied) return { data, text: () => plain(`${workspace.path} is safe${name ? ` for "${name}"` : ""}.`) };
+
+    const writers = others.actors.filter(
+      ({ process }) => !others.leases.some(({ holder }) => holder?.pid === process.pid),
+    );
+    const lines = writers.map(
+      ({ kind, process, party, workspace: { path: where } }) =>
+        `${kind} (pid ${process.pid}) is working in ${where} ${party ? `for "${party}"` : "with no claim"}`,
+    );
+    const message = `${[...others.leases.map(describeLease), ...lines].join(".\n")}.`;
+    return { data, error: { code: "workspace_occupied", message, hint: occupiedHint(context), claims } };
+  });
+}
+
+export function collisions(options: { json?: boolean }, path?: string): Promise<number> {
+  return respond<DataOf<"collisions">>("collisions", options.json, (context) => {
+    const asked = path === undefined ? undefined : existingLocation(path).workspace;
+    const { live, actors } = survey(context, asked);
+    const sites = sitesOf(live, actors).filter(
+      ({ workspace, state }) => state === "collision" && (!asked || overlaps(asked, workspace)),
+    );
+    if (sites.length === 0) context.sources.insist();
+    const data = { collisions: collisionViews(sites) };
+    return sites.length > 0
+      ? { data, error: collisionFailure(context, data.collisions) }
+      : { data, text: () => "No collisions." };
+  });
+}

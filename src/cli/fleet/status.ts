@@ -1,0 +1,50 @@
+import { InvalidArgumentError } from "../../errors/base.js";
+import type { DataOf } from "../../occupancy/contracts.js";
+import { type Context, survey } from "../../occupancy/survey.js";
+import { statusView } from "../../occupancy/views.js";
+import { pause, systemClock } from "../../store/clock.js";
+import { jsonLine, print, write } from "../terminal.js";
+import { type Answer, envelope, failureOf, newContext, respond, sourceLines } from "./answer.js";
+import { collisionFailure } from "./collision.js";
+import { statusText, swiftBarText } from "./status-text.js";
+
+const CLEAR_SCREEN = "\u001b[H\u001b[2J";
+
+export async function status(options: { all?: boolean; swiftbar?: boolean; json?: boolean }): Promise<number> {
+  if (!options.swiftbar || options.json)
+    return respond("status", options.json, (context) => look(context, options.all));
+  // SwiftBar shows nothing of a plugin that fails, so the menu itself says what is wrong.
+  const context = newContext("status");
+  print(swiftBarText(look(context).data, sourceLines(context.sources)));
+  return 0;
+}
+
+export async function watch(options: { interval: string; json?: boolean }): Promise<void> {
+  const seconds = Number(options.interval.replace(/s$/, ""));
+  if (!(seconds >= 0.1 && seconds <= 86_400))
+    throw new InvalidArgumentError("--interval must be from 0.1 to 86400 seconds.");
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => process.exit(0));
+  for (; ; await pause(systemClock, seconds * 1000)) {
+    const context = newContext("watch");
+    const answer = look(context);
+    const [before, after] = process.stdout.isTTY ? [CLEAR_SCREEN, "\n"] : ["", "\n\n"];
+    if (!(await write(options.json ? jsonLine(envelope(answer, context.sources)) : before + answer.text() + after)))
+      return;
+  }
+}
+
+function look(
+  context: Context,
+  withHistory = false,
+): Answer<DataOf<"status">> & { data: DataOf<"status">; text(): string } {
+  const data = statusView(survey(context), withHistory);
+  const answer = { data, text: () => statusText(data, sourceLines(context.sources)) };
+  const proven = data.collisions.filter((collision) => collision.proven);
+  if (proven.length > 0) return { ...answer, error: collisionFailure(context, proven) };
+  try {
+    context.sources.insist("partial");
+    return answer;
+  } catch (error) {
+    return { ...answer, error: failureOf(error) };
+  }
+}

@@ -1,0 +1,97 @@
+import { ReleaseConflictError, WorkspaceOccupiedError } from "../errors/occupancy.js";
+import type { ClaimsEvent, LeaseClaimed, LeaseReleased } from "../events/claims.js";
+import {
+  type ClaimsState,
+  describeLease,
+  isLive,
+  type Lease,
+  type LeaseEvidence,
+  liveLeases,
+} from "../projections/leases.js";
+import { overlaps } from "../projections/workspace.js";
+
+export type LeaseRequest = Omit<LeaseClaimed, "type" | "displaced">;
+export type Contender = Pick<LeaseRequest, "workspace" | "party" | "jobId" | "exclusive">;
+
+/** The live leases that keep this one out. */
+export function blockersOf(state: ClaimsState, wanted: Contender, evidence: LeaseEvidence): Lease[] {
+  const areRivalJobs = (lease: Lease) =>
+    lease.jobId !== undefined && wanted.jobId !== undefined && (lease.exclusive || wanted.exclusive);
+  return liveLeases(state, evidence).filter(
+    (lease) => overlaps(lease.workspace, wanted.workspace) && (lease.party !== wanted.party || areRivalJobs(lease)),
+  );
+}
+
+export function refuseIfBlocked(state: ClaimsState, wanted: Contender, evidence: LeaseEvidence): void {
+  const blockers = blockersOf(state, wanted, evidence);
+  const [first] = blockers;
+  if (!first) return;
+  const { leaseId, workspace, owner, expiresAt = null } = first;
+  const more = blockers.length > 1 ? `, and ${blockers.length - 1} more leases overlap it` : "";
+  throw new WorkspaceOccupiedError(`${describeLease(first)}${more}.`, {
+    leaseId,
+    workspace: workspace.path,
+    owner,
+    expiresAt,
+  });
+}
+
+/** Claiming again renews. A process-bound lease is one for each holder, and so never renews another. */
+export function claimLease(
+  state: ClaimsState,
+  request: LeaseRequest,
+  evidence: LeaseEvidence,
+  steal = false,
+): ClaimsEvent[] {
+  if (!steal) refuseIfBlocked(state, request, evidence);
+  const displaced = blockersOf(state, request, evidence);
+  const here = [...state.leases.values()].filter(({ workspace }) => workspace.path === request.workspace.path);
+  const { expiresAt, agent } = request;
+  const own = here.find((lease) => lease.expiresAt && lease.owner === request.owner && isLive(lease, evidence));
+  if (expiresAt && own && displaced.length === 0) return [{ type: "lease.renewed", ...about(own), expiresAt, agent }];
+
+  // A dead run's lease is its only record, and stays to show it as stalled.
+  const replaced = here.filter((lease) => (expiresAt && lease === own) || (!isLive(lease, evidence) && !lease.run));
+  return [
+    ...displaced.map((lease) => released(lease, "stolen")),
+    ...replaced.map((lease) => released(lease, "replaced")),
+    { type: "lease.claimed", ...request, displaced: displaced.length > 0 ? displaced.map(about) : undefined },
+  ];
+}
+
+/** A process-bound lease is released by its own end. Only by its id can it be cleared, and only if it is not `running`. */
+export function releaseLease(
+  state: ClaimsState,
+  { path, owner, leaseId }: { path: string; owner: string; leaseId?: string },
+  running: ReadonlySet<string>,
+): ClaimsEvent[] {
+  const here = [...state.leases.values()].filter(({ workspace }) => workspace.path === path);
+  const own = here.find((lease) => lease.owner === owner && (leaseId ? lease.leaseId === leaseId : !lease.holder));
+  if (own && !running.has(own.leaseId)) return [released(own, "released")];
+  const fault = own
+    ? `${own.leaseId} ends with its process`
+    : `"${owner}" has no ${leaseId ? `current lease ${leaseId}` : "claim"} on ${path}`;
+  throw new ReleaseConflictError(
+    `Nothing was released: ${fault}.${here.map((lease) => ` ${describeLease(lease)}.`).join("")}`,
+  );
+}
+
+/** For the holder's watcher. The lease may have been stolen or swept by now, and then there is nothing to do. */
+export function endLease(state: ClaimsState, leaseId: string, exitCode?: number): ClaimsEvent[] {
+  const lease = state.leases.get(leaseId);
+  return lease ? [{ ...released(lease, "ended"), exitCode }] : [];
+}
+
+export function sweepLeases(state: ClaimsState, evidence: LeaseEvidence): LeaseReleased[] {
+  return [...state.leases.values()]
+    .filter((lease) => !isLive(lease, evidence))
+    .map((lease) => released(lease, "swept"));
+}
+
+function released(lease: Lease, reason: LeaseReleased["reason"]): LeaseReleased {
+  return { type: "lease.released", ...about(lease), reason };
+}
+
+function about({ leaseId, workspace, owner }: Lease) {
+  return { leaseId, path: workspace.path, owner };
+}

@@ -1,0 +1,54 @@
+import * as z from "zod/mini";
+import { processIdentity } from "./job.js";
+
+const workspace = z.strictObject({
+  path: z.string(),
+  /** The root of a git work tree, or else a plain directory. */
+  isRepository: z.boolean(),
+  /** The root of the linked worktree that it is, or is in. */
+  worktree: z.optional(z.string()),
+});
+
+const aboutLease = { leaseId: z.string(), path: z.string(), owner: z.string() };
+
+const leaseClaimed = z.strictObject({
+  type: z.literal("lease.claimed"),
+  leaseId: z.string(),
+  workspace,
+  owner: z.string(),
+  /** Leases of one party never conflict. It is the owner, or the group that the owner runs in. */
+  party: z.string(),
+  /** A claim has this, and may have the agent process that asked for it. */
+  expiresAt: z.optional(z.string()),
+  agent: z.optional(processIdentity),
+  /** A process-bound lease has this instead, and lasts as long as it lives. */
+  holder: z.optional(processIdentity),
+  /** The job that holds it, which is the id that follows the work through every ledger. */
+  jobId: z.optional(z.string()),
+  /** Keeps out its own party's other jobs too. */
+  exclusive: z.optional(z.literal(true)),
+  /** The `fleet run` that holds it. Only the program's name is kept, since arguments can hold secrets. */
+  run: z.optional(z.strictObject({ supervisor: processIdentity, program: z.string() })),
+  displaced: z.optional(z.array(z.strictObject(aboutLease))),
+});
+
+export const claimsEvent = z.discriminatedUnion("type", [
+  leaseClaimed,
+  z.strictObject({
+    type: z.literal("lease.renewed"),
+    ...aboutLease,
+    expiresAt: z.string(),
+    agent: z.optional(processIdentity),
+  }),
+  z.strictObject({
+    type: z.literal("lease.released"),
+    ...aboutLease,
+    reason: z.enum(["released", "ended", "swept", "replaced", "stolen"]),
+    exitCode: z.optional(z.int()),
+  }),
+]);
+
+export type Workspace = z.infer<typeof workspace>;
+export type ClaimsEvent = z.infer<typeof claimsEvent>;
+export type LeaseClaimed = z.infer<typeof leaseClaimed>;
+export type LeaseReleased = Extract<ClaimsEvent, { type: "lease.released" }>;

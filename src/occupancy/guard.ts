@@ -1,0 +1,34 @@
+import { writesOf } from "../adapters/hooks/protocol.js";
+import type { Host } from "../adapters/host.js";
+import { locate } from "../adapters/workspaces.js";
+import { toError } from "../errors/base.js";
+import { lanesOf, partiesOf } from "../projections/actors.js";
+import { describeLease, liveLeases } from "../projections/leases.js";
+import { partiesNamed } from "../projections/occupancy.js";
+import { covers } from "../projections/workspace.js";
+import { Claims, claimsDirectory } from "./claims.js";
+
+/** Why an agent's tool call must not run, if it must not. A guard that cannot tell denies. */
+export function reasonToDeny(host: Host, env: NodeJS.ProcessEnv, input: string): string | undefined {
+  try {
+    const { cwd, paths } = writesOf(input);
+    if (paths.length === 0) return undefined;
+    const { state, evidence } = new Claims(host, claimsDirectory(env), "fleet hook").read();
+    const live = liveLeases(state, evidence);
+    const targets = paths.map((path) => locate(path, cwd).workspace);
+    const covering = live.filter((lease) => targets.some((target) => covers(lease.workspace, target)));
+    if (covering.length === 0) return undefined;
+
+    const lineage = host.processes.lineage(host.processes.self.pid);
+    const own = [
+      ...partiesOf(lineage, lanesOf(live), live),
+      ...(env.FLEET_OWNER ? partiesNamed(env.FLEET_OWNER, live) : []),
+    ];
+    const others = covering.find(({ party }) => !own.includes(party));
+    if (!others) return undefined;
+    const advice = `Do not write there by any other means: wait, work elsewhere, or tell the user. \`fleet status\` shows more.`;
+    return `${describeLease(others)}. ${advice}`;
+  } catch (error) {
+    return `fleet cannot tell whether this workspace is claimed, so the edit is denied: ${toError(error).message} Run \`fleet doctor\`.`;
+  }
+}

@@ -1,0 +1,67 @@
+import type { ClaimsEvent, LeaseClaimed } from "../events/claims.js";
+import type { Projection } from "./projection.js";
+
+export type Lease = Readonly<Omit<LeaseClaimed, "type"> & { claimedAt: string }>;
+
+export interface FinishedRun {
+  lease: Lease;
+  endedAt: string;
+  /** Absent if its end was never seen. */
+  exitCode?: number;
+}
+
+export interface ClaimsState {
+  /** Current leases, oldest first. One that has expired stays until it is released, swept or replaced. */
+  leases: Map<string, Lease>;
+  /** The last few `fleet run`s that are over. */
+  finishedRuns: FinishedRun[];
+}
+
+/** What a verdict on leases needs to know of the world. */
+export interface LeaseEvidence {
+  now: number;
+  /** The ids of process-bound leases whose holder is known to be dead. */
+  deadHolders: ReadonlySet<string>;
+}
+
+const MOST_FINISHED_RUNS = 20;
+
+export const leaseProjection: Projection<ClaimsState, ClaimsEvent, { leases: Lease[]; finishedRuns: FinishedRun[] }> = {
+  version: 1,
+  initial: () => ({ leases: new Map(), finishedRuns: [] }),
+  evolve(state, event, { at }) {
+    const lease = state.leases.get(event.leaseId);
+    if (event.type === "lease.claimed") {
+      const { type: _, ...claimed } = event;
+      state.leases.set(event.leaseId, Object.assign(claimed, { claimedAt: at }));
+    } else if (lease && event.type === "lease.renewed") {
+      state.leases.set(event.leaseId, { ...lease, expiresAt: event.expiresAt, agent: event.agent });
+    } else if (lease && event.type === "lease.released") {
+      state.leases.delete(event.leaseId);
+      if (lease.run)
+        state.finishedRuns = [...state.finishedRuns, { lease, endedAt: at, exitCode: event.exitCode }].slice(
+          -MOST_FINISHED_RUNS,
+        );
+    }
+  },
+  save: ({ leases, finishedRuns }) => ({ leases: [...leases.values()], finishedRuns }),
+  restore: ({ leases, finishedRuns }) => ({
+    leases: new Map(leases.map((lease) => [lease.leaseId, lease])),
+    finishedRuns,
+  }),
+};
+
+export function isLive({ leaseId, expiresAt }: Lease, { now, deadHolders }: LeaseEvidence): boolean {
+  return expiresAt === undefined ? !deadHolders.has(leaseId) : Date.parse(expiresAt) > now;
+}
+
+export function liveLeases({ leases }: ClaimsState, evidence: LeaseEvidence): Lease[] {
+  return [...leases.values()].filter((lease) => isLive(lease, evidence));
+}
+
+/** Who holds it and until when, in a sentence's worth. */
+export function describeLease({ leaseId, owner, party, workspace, expiresAt, holder, jobId }: Lease): string {
+  const group = party === owner ? "" : ` of group "${party}"`;
+  const until = expiresAt ? `until ${expiresAt}` : `while ${jobId ? `job ${jobId}` : `pid ${holder?.pid}`} runs`;
+  return `${workspace.path} is claimed by "${owner}"${group} (${leaseId}) ${until}`;
+}

@@ -1,0 +1,72 @@
+import type { Workspace } from "../events/claims.js";
+import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
+import type { Actor } from "./actors.js";
+import type { Lease } from "./leases.js";
+import { covers, overlaps } from "./workspace.js";
+
+export interface Party {
+  name: string;
+  isProven: boolean;
+}
+
+/** A workspace with all who have a stake in it. */
+export interface Site {
+  workspace: Workspace;
+  /** The live leases that cover it. */
+  leases: Lease[];
+  /** An actor is only where it works: one in a parent directory is not in all that lies under it. */
+  actors: Actor[];
+  parties: Party[];
+  state: "claimed" | "active" | "coordinated" | "collision";
+}
+
+/** Who is asking. */
+export interface Caller {
+  parties: ReadonlySet<string>;
+  lineage: ProcessIdentity[];
+}
+
+export function sitesOf(live: Lease[], actors: Actor[]): Site[] {
+  const workspaces = new Map([...live, ...actors].map(({ workspace }) => [workspace.path, workspace]));
+  const sites = Array.from(workspaces.values(), (workspace): Site => {
+    const leases = live.filter((lease) => covers(lease.workspace, workspace));
+    const here = actors.filter((actor) => actor.workspace.path === workspace.path);
+    const proven = new Set([...leases, ...here].flatMap(({ party }) => party ?? []));
+    const parties = [
+      ...Array.from(proven, (name) => ({ name, isProven: true })),
+      ...here
+        .filter(({ party }) => party === undefined)
+        .map(({ kind, process: { pid } }) => ({ name: `${kind}:${pid}`, isProven: false })),
+    ];
+    const state =
+      parties.length > 1 ? "collision" : here.length > 1 ? "coordinated" : here.length > 0 ? "active" : "claimed";
+    return { workspace, leases, actors: here, parties, state };
+  });
+  return sites.sort((a, b) => (a.workspace.path < b.workspace.path ? -1 : 1));
+}
+
+export function isProvenCollision({ parties }: Site): boolean {
+  return parties.filter(({ isProven }) => isProven).length > 1;
+}
+
+/** Writers whose party has no lease on where they work. */
+export function unclaimedWriters(sites: Site[]): Actor[] {
+  return sites.flatMap(({ actors, leases }) =>
+    actors.filter(({ party }) => !leases.some((lease) => lease.party === party)),
+  );
+}
+
+/** The leases and writers of others that make a workspace unsafe for the caller. Its own agent never does. */
+export function occupantsOf(workspace: Workspace, live: Lease[], actors: Actor[], caller: Caller) {
+  const isOthers = ({ party }: { party?: string }) => party === undefined || !caller.parties.has(party);
+  const isCallers = (actor: Actor) => caller.lineage.some((process) => isSameProcess(actor.process, process));
+  return {
+    leases: live.filter((lease) => overlaps(lease.workspace, workspace) && isOthers(lease)),
+    actors: actors.filter((actor) => covers(workspace, actor.workspace) && isOthers(actor) && !isCallers(actor)),
+  };
+}
+
+/** A name is its own party, and that of any run which it owns under a group. */
+export function partiesNamed(name: string, live: Lease[]): string[] {
+  return [name, ...live.filter(({ owner }) => owner === name).map(({ party }) => party)];
+}

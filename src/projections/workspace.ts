@@ -1,0 +1,16 @@
+import type { Workspace } from "../events/claims.js";
+
+/** By whole segments, so `repo` does not hold `repo2`. */
+export function isWithin(path: string, parent: string): boolean {
+  return path === parent || path.startsWith(parent.endsWith("/") ? parent : `${parent}/`);
+}
+
+/** Whether a claim on `outer` extends to `inner`. A repository's does not reach into a linked worktree. */
+export function covers(outer: Workspace, inner: Workspace): boolean {
+  if (!isWithin(inner.path, outer.path)) return false;
+  return !outer.isRepository || !inner.worktree || isWithin(outer.path, inner.worktree);
+}
+
+export function overlaps(a: Workspace, b: Workspace): boolean {
+  return covers(a, b) || covers(b, a);
+}
