@@ -1,12 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { build } from "rolldown";
 import { median } from "./statistics.js";
 
 export const scratch = mkdtempSync(join(tmpdir(), "herdbook-bench-"));
-const HERDBOOK = resolve("dist/bin/herdbook.cjs");
 const LIBRARY = resolve("dist/lib/index.js");
 const PROBE = join(scratch, "probe/probe.mjs");
 
@@ -16,12 +15,18 @@ await build({
   output: { dir: join(scratch, "probe"), entryFileNames: "probe.mjs", chunkFileNames: "[name]-[hash].mjs" },
 });
 
+interface Surroundings {
+  env?: Record<string, string>;
+  input?: string;
+}
+
 /** Variables such as NODE_EXTRA_CA_CERTS triple Node's start-up, so the environment is emptied. */
-function node(parameters: string[], cwd: string): { ms: number; stdout: string } {
+function node(parameters: string[], cwd: string, { env, input }: Surroundings = {}): { ms: number; stdout: string } {
   const began = performance.now();
   const { status, stdout, stderr } = spawnSync(process.execPath, parameters, {
     cwd,
-    env: { HOME: scratch },
+    env: { HOME: scratch, ...env },
+    input,
     encoding: "utf8",
     maxBuffer: 2 ** 28,
   });
@@ -34,9 +39,11 @@ export type Measurement = () => Record<string, number>;
 
 export const bareNode: Measurement = () => ({ ms: node(["-e", "0"], scratch).ms });
 
-export const cli =
-  (cwd: string, ...parameters: string[]): Measurement =>
-  () => ({ ms: node([HERDBOOK, ...parameters], cwd).ms });
+export const bin =
+  (name: string, cwd: string, parameters: string[], surroundings?: Surroundings): Measurement =>
+  () => ({ ms: node([resolve(`dist/bin/${name}.cjs`), ...parameters], cwd, surroundings).ms });
+
+export const cli = (cwd: string, ...parameters: string[]): Measurement => bin("herdbook", cwd, parameters);
 
 export const probe =
   (cwd: string, name: string, stateDir: string): Measurement =>
@@ -55,4 +62,24 @@ export function row(work: string, measured: number, unit: string, target: number
   const figure = `${measured.toFixed(measured < 100 ? 2 : 0)} ${unit}`;
   const goal = target === undefined ? "" : `${isMet ? "met" : "MISSED"}: ${target} ${unit}`;
   console.log(`${work.padEnd(60)}${figure.padStart(10)}   ${goal.padEnd(16)}${detail}`.trimEnd());
+}
+
+export const at = (name: string) => join(scratch, name);
+export const millis = (ms: number) => `${ms.toFixed(ms < 10 ? 2 : 0)} ms`;
+
+export function againstNode(work: string, target: number, runs: number, measure: Measurement, figure = "ms"): void {
+  const of = inTurns(runs, bareNode, measure);
+  row(work, of(1, figure) / of(0), "N", target, millis(of(1, figure)));
+}
+
+export function againstEmpty(
+  work: string,
+  runs: number,
+  measure: (stateDir: string) => Measurement,
+  full: string,
+  past = "1,000,000 events",
+): void {
+  mkdirSync(at(`empty ${work}`));
+  const of = inTurns(runs, measure(at(`empty ${work}`)), measure(full));
+  row(`${work}: ${past} against none`, of(1) / of(0), "x", 1.25, `${millis(of(1))} against ${millis(of(0))}`);
 }

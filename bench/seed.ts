@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { transcriptFolder } from "../src/adapters/transcripts/location.js";
+import type { ClaimsEvent } from "../src/events/claims.js";
 import { isoTime } from "../src/events/commit.js";
 import type { FleetEvent } from "../src/events/fleet.js";
-import { encodeCommit, NO_SUM } from "../src/store/commit-line.js";
-
-const HOUR_MS = 3_600_000;
+import { SeededLedger } from "./seeded-ledger.js";
 
 /** A fleet of agent files like those people write, each with one schedule, and one agent that exits at once. */
 export function writeFleet(directory: string, agents: number): void {
@@ -52,45 +51,20 @@ export function writeTranscripts(fleet: string, home: string, count: number): vo
   }
 }
 
-/** Appends the history of scheduled jobs that have ended, three events each, straight to a ledger. */
+/** Appends the history of scheduled jobs that have ended, three events each. */
 export class History {
-  readonly #path: string;
-  #seq = 0;
-  #prev = NO_SUM;
+  readonly #ledger: SeededLedger<FleetEvent>;
   #jobs = 0;
 
   constructor(
     private readonly stateDir: string,
     private readonly agents: number,
   ) {
-    mkdirSync(stateDir, { recursive: true });
-    this.#path = join(stateDir, "ledger.jsonl");
+    this.#ledger = new SeededLedger(stateDir);
   }
 
   addJobs(count: number): this {
-    const process = {
-      pid: 4242,
-      start: "123456789",
-      boot: "3f1c2a54-9d0e-4b7a-8c11-5e6f7a8b9c0d",
-      namespace: "4026531836",
-    };
-    const at = isoTime(Date.now() - HOUR_MS);
-    let lines: string[] = [];
-    const commit = (...events: FleetEvent[]) => {
-      const seq = ++this.#seq;
-      const by = { name: "herdbook start", pid: process.pid };
-      const line = encodeCommit({
-        seq,
-        prev: this.#prev,
-        at,
-        id: "0a1b2c3d4e5f",
-        by,
-        events,
-        format: seq === 1 ? 1 : undefined,
-      });
-      this.#prev = line.slice(-19, -3);
-      lines.push(line);
-    };
+    const { process, at, commit } = this.#ledger;
     for (let left = count; left > 0; left--) {
       const number = this.#jobs++;
       const jobId = `job-${at.slice(0, 10)}-${number.toString(36).padStart(6, "0")}`;
@@ -119,10 +93,8 @@ export class History {
           : ({ status: "failed", reason: "error" } as const);
       commit({ type: "job.ended", ...about, ...outcome, endedAt: at, exitCode: 0 });
       if (left <= 25) this.#writeOutput(jobId);
-      if (lines.length < 10_000 && left > 1) continue;
-      appendFileSync(this.#path, lines.join(""));
-      lines = [];
     }
+    this.#ledger.flush();
     return this;
   }
 
@@ -136,4 +108,25 @@ export class History {
       ),
     );
   }
+}
+
+/** Leases that were claimed and released, two events each. */
+export function addLeases({ at, commit, flush }: SeededLedger<ClaimsEvent>, count: number): void {
+  for (let number = 0; number < count; number++) {
+    const [leaseId, path, owner] = [
+      `lease-${randomUUID().slice(-12)}`,
+      `/srv/service-${number % 500}`,
+      `owner-${number % 7}`,
+    ];
+    commit({
+      type: "lease.claimed",
+      leaseId,
+      workspace: { path, isRepository: true },
+      owner,
+      party: owner,
+      expiresAt: at,
+    });
+    commit({ type: "lease.released", leaseId, path, owner, reason: "released" });
+  }
+  flush();
 }

@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import { OWNER_VARIABLE } from "../adapters/detection/census.js";
-import type { Gate } from "../adapters/processes/gate.js";
 import { FleetManagerError } from "../errors/base.js";
 import { WorkspaceOccupiedError } from "../errors/occupancy.js";
 import type { Workspace } from "../events/claims.js";
@@ -53,16 +52,13 @@ async function attempt(claims: Claims, { workspace, owner, party, argv, cwd, env
     const run = { supervisor: processes.self, program: basename(argv[0] ?? "") };
     const { lease } = await claims.claim({ workspace, owner, party, holder, run });
     gate.open();
-    return { lease, signal: (name) => signalCommand(claims, gate, name), exited: gate.exited };
+    return {
+      lease,
+      signal: (name) => processes.liveness(holder) === "alive" && processes.signal(holder.pid, name),
+      exited: gate.exited,
+    };
   } catch (error) {
     gate.close();
     throw error;
   }
-}
-
-function signalCommand({ host: { processes } }: Claims, gate: Gate, name: NodeJS.Signals): void {
-  const command = processes.source.rows().find(({ parent }) => parent === gate.pid);
-  // A wrapper that has not started its command yet takes SIGTERM as "do not".
-  if (command) processes.signal(command.pid, name);
-  else processes.signal(gate.pid, "SIGTERM");
 }

@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import { DelegateRecords } from "../adapters/delegate/records.js";
 import { Census } from "../adapters/detection/census.js";
 import type { Host } from "../adapters/host.js";
@@ -9,6 +8,7 @@ import { type Actor, actorsOf, lanesOf, partiesOf } from "../projections/actors.
 import { type ClaimsState, type Lease, leaseProjection, liveLeases } from "../projections/leases.js";
 import { type Caller, partiesNamed } from "../projections/occupancy.js";
 import { type WorkflowRecord, type WorkflowState, workflowStateOf } from "../projections/workflows.js";
+import { ancestorsOf } from "../projections/workspace.js";
 import { Claims, claimsDirectory } from "./claims.js";
 import type { Sources } from "./sources.js";
 
@@ -53,7 +53,7 @@ export function survey(context: Context, asked?: Workspace): Survey {
 
   const places = [
     ...[...state.leases.values(), ...agents].map(({ workspace }) => workspace.path),
-    ...ancestorsOf(asked?.path),
+    ...(asked ? ancestorsOf(asked.path) : []),
   ];
   const delegate = sources.read("delegate", () =>
     new DelegateRecords(host, seen?.census).read(homeOf(env), [
@@ -108,8 +108,4 @@ function runsOf({ processes }: Host, { leases, finishedRuns }: ClaimsState): Wor
 function historyAfterMs({ FLEET_WORKFLOW_HISTORY_SECS: given }: NodeJS.ProcessEnv): number {
   if (!given || /^\d+$/.test(given)) return Number(given || DEFAULT_HISTORY_SECONDS) * 1000;
   throw new InvalidArgumentError(`FLEET_WORKFLOW_HISTORY_SECS must be a whole number of seconds, but is "${given}".`);
-}
-
-function ancestorsOf(path: string | undefined): string[] {
-  return path === undefined ? [] : [path, ...ancestorsOf(path === "/" ? undefined : dirname(path))];
 }

@@ -14,3 +14,8 @@ export function covers(outer: Workspace, inner: Workspace): boolean {
 export function overlaps(a: Workspace, b: Workspace): boolean {
   return covers(a, b) || covers(b, a);
 }
+
+/** An absolute path, and then each folder above it. */
+export function ancestorsOf(path: string): string[] {
+  return path === "/" ? [path] : [path, ...ancestorsOf(path.slice(0, path.lastIndexOf("/")) || "/")];
+}

@@ -47,10 +47,11 @@ export function sandbox(config?, { env: extraEnv = {} } = {}) {
       writeFileSync(join(dir, name), isRaw ? content : JSON.stringify(content, undefined, 1), { mode });
     },
 
-    cli(args, options = {}) {
+    cli: (args, options?) => box.run(HERDBOOK, args, options),
+    run(bin, args, options = {}) {
       const words = typeof args === "string" ? args.split(" ") : args;
       const stdin = "input" in options ? {} : { stdin: "ignore" };
-      const child = execa(process.execPath, [HERDBOOK, ...words], {
+      const child = execa(process.execPath, [bin, ...words], {
         cwd: dir,
         env,
         extendEnv: false,

@@ -18,7 +18,7 @@ const SANDBOX_REMEDY = "Run fleet outside the sandbox, or start the agent with `
 
 /** One look at every process on the machine. Making it throws if what is seen is not the whole machine. */
 export class Census {
-  readonly #rows: Map<number, ProcessRow>;
+  readonly #rowOf: (pid: number) => ProcessRow | undefined;
   readonly #commands: Map<number, string[]>;
   readonly #matches = new Map<number, Match>();
 
@@ -27,9 +27,11 @@ export class Census {
     private readonly env: NodeJS.ProcessEnv,
   ) {
     const { source, self } = host.processes;
-    this.#rows = new Map(source.rows().map((row) => [row.pid, row]));
-    if (!this.#rows.has(self.pid)) throw new Error(`fleet itself is missing from the process list. ${SANDBOX_REMEDY}`);
-    this.#commands = source.commands([...this.#rows.keys()]);
+    this.#commands = source.commands();
+    this.#rowOf = source.rowFinder();
+    if (!this.#commands.has(self.pid))
+      throw new Error(`fleet itself is missing from the process list. ${SANDBOX_REMEDY}`);
+
     for (const [pid, argv] of this.#commands) {
       const realPathOf = (script?: string) =>
         script ? bestEffort(() => realpathSync(script)) : source.executable(pid);
@@ -56,7 +58,7 @@ export class Census {
 
   /** The process, and then its ancestors. */
   lineageOf(pid: number): ProcessIdentity[] {
-    return this.host.processes.lineage(pid, (ancestor) => this.#rows.get(ancestor));
+    return this.host.processes.lineage(pid, this.#rowOf);
   }
 
   /** The nearest agent at or above a process. */
@@ -91,8 +93,8 @@ export class Census {
     const match = this.#matches.get(pid);
     if (!match?.isSession) return false;
     if (this.#isSpare(pid)) return this.#spareDirectory(pid) !== undefined;
-    let parent = this.#rows.get(pid)?.parent ?? 0;
-    while (this.#isSandboxPart(parent)) parent = this.#rows.get(parent)?.parent ?? 0;
+    let parent = this.#rowOf(pid)?.parent ?? 0;
+    while (this.#isSandboxPart(parent)) parent = this.#rowOf(parent)?.parent ?? 0;
     const above = this.#matches.get(parent);
     return !(above?.signature === match.signature && above.isSession);
   }
@@ -110,7 +112,7 @@ export class Census {
     if (!this.#isSpare(pid)) return undefined;
     const file = join(claudeHome(this.env), "sessions", `${pid}.json`);
     const session = parseObject(String(bestEffort(() => this.host.disk.readFile(file))));
-    const isStale = /^\d+$/.test(String(session?.procStart)) && session?.procStart !== this.#rows.get(pid)?.start;
+    const isStale = /^\d+$/.test(String(session?.procStart)) && session?.procStart !== this.#rowOf(pid)?.start;
     const cwd = asText(session?.cwd);
     return cwd && isAbsolute(cwd) && !isStale ? cwd : undefined;
   }

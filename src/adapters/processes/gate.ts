@@ -35,17 +35,20 @@ export type SpawnGated = (request: RunRequest) => Promise<Gate>;
 // Each shell traps SIGTERM, so that it lives to record how the program took it.
 // The subshell's `exec` finds the program on PATH, and never runs a shell builtin of the same name.
 const WRAPPER = `herdbook_folder=$1 herdbook_cat=$2 herdbook_signal=; shift 2
-leave() { [ -z "$herdbook_folder" ] || echo "$1" 1<>"$herdbook_folder/exit"; }
+leave() { echo "$1" 1<>"$herdbook_folder/exit"; }
 guard() { trap 'herdbook_signal=" signalled"' TERM; trap : INT HUP QUIT; }
-relay() { trap '' TERM INT HUP; exec "$herdbook_cat"; }
+relay() { trap '' TERM INT HUP; "$herdbook_cat" || : >"$herdbook_folder/cut"; }
 run() {
   guard
   ([ -z "$herdbook_signal" ] || exit 143; exec <&3 2>&4 3<&- 4>&- 5>&-; exec "$@")
   set -- $?; leave "$1$herdbook_signal"; return "$1"
 }
-if ! read -r herdbook_gate; then leave unstarted; [ -z "$herdbook_folder" ] || rm -f "$herdbook_folder"/input.*; exit; fi
+if ! read -r herdbook_gate; then leave unstarted; rm -f "$herdbook_folder"/input.*; exit; fi
 guard
 if [ -z "$herdbook_cat" ]; then run "$@"; else { guard; run "$@" 4>&1 >&5 | relay >&4; } 5>&1 | relay; fi`;
+
+// On a terminal no status is left on disk, so the wrapper becomes the program, which keeps its identity.
+const ATTACHED_WRAPPER = 'read -r herdbook_gate || exit; exec <&3 2>&4 3<&- 4>&-; exec "$@"';
 
 let cat: string | undefined;
 
@@ -54,15 +57,10 @@ export const spawnGated: SpawnGated = async ({ argv, cwd, env, files }) => {
   try {
     const [stdin, stdout, stderr] = files ? openStreams(files, opened) : [0, 1, 2];
     if (files?.relayOutput) cat ??= findProgram("cat", `/bin:/usr/bin:${process.env.PATH}`);
-    const parameters = [
-      "-c",
-      WRAPPER,
-      "herdbook",
-      files?.folder.path ?? "",
-      (files?.relayOutput && cat) || "",
-      ...argv,
-    ];
-    const child = spawn("/bin/sh", parameters, {
+    const wrapper = files
+      ? [WRAPPER, "herdbook", files.folder.path, (files.relayOutput && cat) || ""]
+      : [ATTACHED_WRAPPER, "herdbook"];
+    const child = spawn("/bin/sh", ["-c", ...wrapper, ...argv], {
       cwd,
       env,
       stdio: ["pipe", stdout, "ignore", stdin, stderr],

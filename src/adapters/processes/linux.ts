@@ -12,15 +12,12 @@ export const linuxProcesses: ProcessSource = {
     namespace: readlinkSync("/proc/self/ns/pid").replace(/\D/g, ""),
   }),
   row,
-  rows() {
-    // Without a /proc of its own, a pid namespace sees another's, in which its pids mean other processes.
-    if (readlinkSync("/proc/self") !== String(process.pid)) throw new Error("/proc belongs to another pid namespace");
-    return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && row(Number(name))) || []);
-  },
+  rows: () => allPids().flatMap((pid) => row(pid) ?? []),
+  rowFinder: () => row,
   // A process that sets its title leaves the rest of its arguments as empty ones.
-  commands: (pids) =>
+  commands: () =>
     byPid(
-      pids,
+      allPids(),
       (pid) => readProc(pid, "cmdline").replace(/\0+$/, "") || undefined,
       (text) => text.split("\0"),
     ),
@@ -46,6 +43,12 @@ export const linuxProcesses: ProcessSource = {
   mayExist: (pid) => !existsSync(`/proc/${pid}/stat`) && answersSignals(pid),
   signal: sendSignal,
 };
+
+function allPids(): number[] {
+  // Without a /proc of its own, a pid namespace sees another's, in which its pids mean other processes.
+  if (readlinkSync("/proc/self") !== String(process.pid)) throw new Error("/proc belongs to another pid namespace");
+  return readdirSync("/proc").map(Number).filter(Boolean);
+}
 
 function row(pid: number): ProcessRow | undefined {
   const stat = readProc(pid, "stat");

@@ -7,16 +7,11 @@ export type RunTool = (program: string, parameters: string[]) => string;
 const COLUMNS = ["-o", "pid=,ppid=,pgid=,stat=,lstart="];
 
 export function macosProcesses(run: RunTool = runTool): ProcessSource {
-  function column(pids: number[], flags: string, name: string): Map<number, string> {
-    const wanted = new Set(pids);
-    const lines = pids.length > 0 ? run("/bin/ps", [flags, "-o", `pid=,${name}=`]) : "";
-    const entries = Array.from(
-      lines.matchAll(/^ *(\d+) (.*)$/gm),
-      ([, pid, value = ""]) => [Number(pid), value] as const,
-    );
-    return new Map(entries.filter(([pid]) => wanted.has(pid)));
+  const rows = () => parseRows(run("/bin/ps", ["-ax", ...COLUMNS]));
+  function column(flags: string, name: string): Map<number, string> {
+    const lines = run("/bin/ps", [flags, "-o", `pid=,${name}=`]).matchAll(/^ *(\d+) (.*)$/gm);
+    return new Map(Array.from(lines, ([, pid, value = ""]) => [Number(pid), value]));
   }
-
   function openFiles(pids: number[], descriptor: string): Map<number, string> {
     // Without -a, lsof would list every process's file of that kind.
     const fields =
@@ -29,11 +24,15 @@ export function macosProcesses(run: RunTool = runTool): ProcessSource {
   return {
     scope: () => ({ boot: run("/usr/sbin/sysctl", ["-n", "kern.bootsessionuuid"]).trim(), namespace: "" }),
     row: (pid) => parseRows(run("/bin/ps", ["-p", String(pid), ...COLUMNS]))[0],
-    rows: () => parseRows(run("/bin/ps", ["-ax", ...COLUMNS])),
-    commands(pids) {
+    rows,
+    rowFinder() {
+      const byPid = new Map(rows().map((row) => [row.pid, row]));
+      return (pid) => byPid.get(pid);
+    },
+    commands() {
       // `args` loses the spaces between arguments, but `comm` gives the program's path whole.
-      const programs = column(pids, "-axww", "comm");
-      const commands = [...column(pids, "-axww", "args")].map(([pid, line]): [number, string[]] => {
+      const programs = column("-axww", "comm");
+      const commands = [...column("-axww", "args")].map(([pid, line]): [number, string[]] => {
         const program = programs.get(pid) ?? "";
         const rest =
           program && line.startsWith(program) ? [program, ...line.slice(program.length).split(" ")] : line.split(" ");
@@ -45,9 +44,8 @@ export function macosProcesses(run: RunTool = runTool): ProcessSource {
     variables(pids, name) {
       // -E appends the environment to the command, for the user's own processes. A value runs up to the next name.
       const assignment = new RegExp(`.* ${name}=(.*?)(?= \\w+=|$)`);
-      const values = [...column(pids, "-axEww", "command")].map(
-        ([pid, line]) => [pid, assignment.exec(line)?.[1]] as const,
-      );
+      const lines = pids.length > 0 ? column("-axEww", "command") : undefined;
+      const values = pids.map((pid) => [pid, assignment.exec(lines?.get(pid) ?? "")?.[1]] as const);
       return new Map(values.filter((entry): entry is [number, string] => entry[1] !== undefined));
     },
     executable: (pid) => openFiles([pid], "txt").get(pid),

@@ -15,8 +15,10 @@ export interface ProcessSource {
   scope(): Pick<ProcessIdentity, "boot" | "namespace">;
   row(pid: number): ProcessRow | undefined;
   rows(): ProcessRow[];
+  /** For many look-ups in one moment, by whichever way is cheaper here. */
+  rowFinder(): (pid: number) => ProcessRow | undefined;
   /** In these three, a process that is gone or cannot be read is left out. */
-  commands(pids: number[]): Map<number, string[]>;
+  commands(): Map<number, string[]>;
   directories(pids: number[]): Map<number, string>;
   variables(pids: number[], name: string): Map<number, string>;
   executable(pid: number): string | undefined;
