@@ -188,7 +188,7 @@ sessions
 sessions
   .command("resume [id]")
   .description("go on with a session yourself, in Claude Code: the newest, or the newest of an agent, unless given")
-  .action(lazily(async () => (await import("./commands/sessions.js")).resume));
+  .action(lazily(async () => (await import("./commands/resume.js")).resume));
 
 const agent = fleetCommand("agent", "list agents, or show one", "agent list", "agent info reviewer");
 agent

@@ -25,7 +25,12 @@ export async function openStore(options: FleetOptions, command: string, { create
   }
   try {
     const tell = (message: string) => note(plain(message));
-    await takeInHerdctl(store, { config: () => loadConfig(options, store), env: process.env, tell });
+    await takeInHerdctl(store, {
+      configPath: () => findConfig(configPathOf(options, store)),
+      config: () => loadConfig(options, store),
+      env: process.env,
+      tell,
+    });
   } catch (error) {
     if (!(error instanceof ConfigurationError)) throw error;
     if (!creates) warn("herdctl's state cannot be taken in until the config loads: see `herdbook config validate`.");

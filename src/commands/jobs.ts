@@ -3,7 +3,7 @@ import { isoTime } from "../events/commit.js";
 import type { FleetEvent } from "../events/fleet.js";
 import type { JobEnded, JobOutcome, JobStarted, JobStopRequested } from "../events/job.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
-import { type FleetState, jobInSession } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet.js";
 import { isStillDue, type Occurrence } from "./schedules.js";
 import { isSupervising } from "./supervisor.js";
 
@@ -19,7 +19,7 @@ export interface StartJob {
 
 /** No events means that the scheduler's occurrence is no longer due. */
 export function startJob(state: FleetState, command: StartJob, now: number): FleetEvent[] {
-  const { job, occurrence } = command;
+  const { job, occurrence, obstacle } = command;
   const { jobId, agent, schedule = "" } = job;
   const events: FleetEvent[] = [];
   if (occurrence) {
@@ -29,8 +29,6 @@ export function startJob(state: FleetState, command: StartJob, now: number): Fle
   }
   const bypassedLimit = checkCapacity(state, agent, command) === "bypassed" || undefined;
   events.push({ type: "job.started", ...job, bypassedLimit });
-  const rival = job.session?.id && jobInSession(state, job.session.id);
-  const obstacle = command.obstacle ?? (rival && `job ${rival} is still running in that chat session`);
   if (obstacle) events.push(ended(job, { reason: "not_started", endedAt: isoTime(now), error: obstacle }));
   return events;
 }

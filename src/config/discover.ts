@@ -11,7 +11,7 @@ export function findConfig(path = "."): string {
   if (kind === "file") return start;
   if (!kind) throw new ConfigurationError(`The config ${start} does not exist.`, { configPath: start });
   for (let directory = start; ; directory = dirname(directory)) {
-    const found = CONFIG_NAMES.map((name) => join(directory, name)).find((file) => kindOf(file) === "file");
+    const found = configIn(directory);
     if (found) return found;
     if (directory === dirname(directory)) break;
   }
@@ -19,6 +19,10 @@ export function findConfig(path = "."): string {
     `No herdctl.yaml was found in ${start} or any folder above it. \`herdbook init\` makes one.`,
     { configPath: start },
   );
+}
+
+export function configIn(directory: string): string | undefined {
+  return CONFIG_NAMES.map((name) => join(directory, name)).find((file) => kindOf(file) === "file");
 }
 
 export function defaultStateDir(configFile: string): string {

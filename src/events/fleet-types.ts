@@ -20,6 +20,8 @@ const TYPES: Record<FleetEvent["type"], true> = {
   "schedule.imported": true,
   "session.named": true,
   "session.deleted": true,
+  "session.opened": true,
+  "session.closed": true,
   "import.started": true,
   "import.completed": true,
   "job.started": true,

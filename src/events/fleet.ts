@@ -15,7 +15,12 @@ const skipReason = z.enum(["already_running", "max_concurrent", "disabled", "wor
 export const fleetEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("fleet.configured"), name: z.optional(z.string()), configPath: z.string() }),
   z.strictObject({ type: z.literal("fleet.reload_requested"), reloadId: z.string() }),
-  z.strictObject({ type: z.literal("fleet.reloaded"), reloadId: z.string(), changes: z.array(configChange) }),
+  z.strictObject({
+    type: z.literal("fleet.reloaded"),
+    reloadId: z.string(),
+    changes: z.array(configChange),
+    bySupervisor: z.boolean(),
+  }),
   /** Only the places of the faults, since a message can quote what was written there. */
   z.strictObject({ type: z.literal("fleet.reload_refused"), reloadId: z.string(), places: z.array(z.string()) }),
   z.strictObject({ type: z.literal("agent.configured"), agent: z.string(), outline: agentOutline }),
@@ -66,9 +71,12 @@ export const fleetEvent = z.discriminatedUnion("type", [
   /** With no name, it clears the name. */
   z.strictObject({ type: z.literal("session.named"), ...aboutSession, name: z.optional(z.string()) }),
   z.strictObject({ type: z.literal("session.deleted"), ...aboutSession }),
+  /** A live chat, or a person at a terminal. A job's session is in its own events. */
+  z.strictObject({ type: z.literal("session.opened"), ...aboutSession, process: processIdentity }),
+  z.strictObject({ type: z.literal("session.closed"), ...aboutSession }),
 
-  /** `source` is a state directory of herdctl's, relative to this one. */
-  z.strictObject({ type: z.literal("import.started"), source: z.string() }),
+  /** `source` is a state directory of herdctl's, relative to this one, and `digest` is of its state file. */
+  z.strictObject({ type: z.literal("import.started"), source: z.string(), digest: z.string() }),
   z.strictObject({ type: z.literal("import.completed"), source: z.string(), jobs: z.int(), unreadable: z.int() }),
 
   jobStarted,

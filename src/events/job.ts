@@ -55,6 +55,8 @@ export const jobStarted = z.strictObject({
   /** A configured prompt is stored as written, before `${VAR}` is filled in. */
   prompt: z.optional(z.string()),
   promptHasVariables: z.optional(z.literal(true)),
+  /** herdctl kept prompts with their secrets filled in, so one of those stays in a job's folder. */
+  promptInFolderOf: z.optional(z.string()),
   workItems: z.optional(z.array(z.record(z.string(), z.json()))),
   cwd: z.string(),
   /** A job that herdctl ran. `nth` orders the jobs of one commit. */

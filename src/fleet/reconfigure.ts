@@ -94,7 +94,12 @@ export class Reconfigurer {
     }
     const recorded = changes.slice(0, MOST_CHANGES_RECORDED);
     if (changes.length > 0 || requestIds.length > 0) {
-      await this.#record(requestIds, (reloadId) => ({ type: "fleet.reloaded", reloadId, changes: recorded }));
+      await this.#record(requestIds, (reloadId) => ({
+        type: "fleet.reloaded",
+        reloadId,
+        changes: recorded,
+        bySupervisor: this.isSupervisor(),
+      }));
     }
     return changes;
   }

@@ -32,7 +32,9 @@ export interface FleetState {
   supervisor?: Supervisor;
   stoppedAt?: string;
   /** State directories of herdctl's that have been taken in, or are being. */
-  imports?: { source: string; isComplete: boolean }[];
+  imports?: { source: string; digest: string; isComplete: boolean }[];
+  /** The process that has each chat session open outside any job. It may have died. */
+  chats?: { sessionId: string; agent: string; process: ProcessIdentity }[];
   agents: Map<string, AgentState>;
   jobs: Map<string, Job>;
 }
@@ -41,7 +43,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 2,
+  version: 3,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -69,12 +71,23 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       if (state.supervisor) state.supervisor.reloadIds = reloadIds;
       break;
     }
-    case "import.started":
-    case "import.completed": {
+    case "import.started": {
       const others = state.imports?.filter(({ source }) => source !== event.source) ?? [];
-      state.imports = [...others, { source: event.source, isComplete: event.type === "import.completed" }];
+      state.imports = [...others, { source: event.source, digest: event.digest, isComplete: false }];
       break;
     }
+    case "import.completed":
+      for (const known of state.imports ?? []) known.isComplete ||= known.source === event.source;
+      break;
+    case "session.opened":
+      state.chats = [
+        ...(state.chats ?? []),
+        { sessionId: event.sessionId, agent: event.agent, process: event.process },
+      ];
+      break;
+    case "session.closed":
+      state.chats = state.chats?.filter(({ sessionId }) => sessionId !== event.sessionId);
+      break;
     case "session.named":
     case "session.deleted":
       // There is a session for nearly every job, so they are folded one at a time, in session.ts.

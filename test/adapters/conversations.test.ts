@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { modelSandbox } from "../support/model-server.js";
@@ -228,6 +228,43 @@ describe("live chat sessions, through the real SDK", () => {
     expect(await manager.getAgentSessions("a")).toMatchObject([{ messageCount: 4 }]);
   });
 
+  test("an injected tool's schema reaches the model as given, and its handler gets every argument", async () => {
+    const { model, manager } = await fleetOf({ tools: ["Read"] }, { env: { ENABLE_TOOL_SEARCH: "false" } });
+    const sent = { id: 7, extra: { deep: true } };
+    model.calls("ask", "mcp__s__find", sent, "done");
+    const properties = {
+      id: { anyOf: [{ type: "string" }, { type: "integer" }] },
+      mode: { not: { const: "x" }, default: "y" },
+    };
+    const inputSchema = { type: "object", properties, required: ["id"], additionalProperties: true };
+    const received = [];
+    const handler = async (input) => ({ content: [{ type: "text", text: String(received.push(input)) }] });
+    const injectedMcpServers = {
+      s: { name: "s", tools: [{ name: "find", description: "Finds", inputSchema, handler }] },
+    };
+    const chat = await manager.openChatSession("a", { prompt: "ask", injectedMcpServers });
+    for await (const { type } of chat.messages) if (type === "result") break;
+    expect(received).toEqual([sent]);
+    const shown = model
+      .requests()
+      .flatMap(({ tools }) => tools ?? [])
+      .find((tool) => tool.function.name === "mcp__s__find");
+    expect(shown.function.parameters).toMatchObject(inputSchema);
+  });
+
+  test("while a chat is open, no process can resume, reopen or delete its session", async () => {
+    const { box, model, manager } = await fleetOf({}, marked("held"));
+    model.says("ask", "answer");
+    const chat = await manager.openChatSession("a", { prompt: "ask" });
+    await expect.poll(async () => (await manager.getAgentSessions("a"))[0]?.messageCount).toBe(2);
+    const [{ sessionId }] = await manager.getAgentSessions("a");
+    await expect(manager.openChatSession("a", { resume: sessionId })).rejects.toMatchObject({ code: "SESSION_IN_USE" });
+    await expect(manager.trigger("a", undefined, { resume: sessionId })).rejects.toThrow("has that chat session open");
+    expect((await box.json(`sessions delete ${sessionId}`)).error.code).toBe("SESSION_IN_USE");
+    await chat.close();
+    expect(await manager.deleteSession("a", sessionId)).toBe(true);
+  });
+
   test("stop closes a chat in mid-tool, and its MCP credentials were never on a command line", async () => {
     const mcp_servers = { probe: { command: "sh", args: ["-c", 'echo "$KEY" > got'], env: { KEY: "private-token" } } };
     const { box, model, manager } = await fleetOf({ allowed_tools: ["Bash"], mcp_servers }, marked("stop"));
@@ -235,9 +272,9 @@ describe("live chat sessions, through the real SDK", () => {
     await manager.openChatSession("a", { prompt: "hang" });
     await expect.poll(() => box.exists("work/ready") && box.exists("work/got")).toBe(true);
     const configFile = /--mcp-config[= ](\S+)/.exec(box.read("work/argv"))[1];
-    expect(readFileSync(configFile, "utf8")).toContain("private-token");
+    expect([box.read("work/got"), existsSync(configFile)]).toEqual(["private-token\n", false]);
     await manager.stop();
     expect(box.read("work/argv")).not.toContain("private-token");
-    expect([leftOf("stop"), existsSync(configFile)]).toEqual([[], false]);
+    expect(leftOf("stop")).toEqual([]);
   });
 });

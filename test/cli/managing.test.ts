@@ -75,7 +75,7 @@ test("agent list and agent info", async () => {
 test("sessions are listed, shown, renamed, resumed and deleted, by the start of their id", async () => {
   const box = sandbox({
     agents: [
-      { name: "a", working_directory: "work" },
+      { name: "a", working_directory: "work", denied_tools: ["Bash"], model: "m" },
       { name: "b", working_directory: "work" },
     ],
   });
@@ -83,9 +83,14 @@ test("sessions are listed, shown, renamed, resumed and deleted, by the start of 
   box.write("work/.keep");
   box.write("bin/claude", '#!/bin/sh\necho "$PWD $*"; exit 4', 0o755);
   writeTranscript(box, "work", "abc-1", [user("Question\u001b[2J"), reply("m", "Answer")]);
-  writeTranscript(box, "work", "abd-2", [user("Other")]);
+  writeTranscript(box, "work", "abd-2", [
+    user("<command-message>x</command-message>\n<command-name>/fix</command-name>\n<command-args>it</command-args>"),
+  ]);
 
-  expect((await box.json("sessions")).sessions).toHaveLength(2);
+  expect((await box.json("sessions")).sessions.map(({ firstPrompt }) => firstPrompt).sort()).toEqual([
+    "/fix it",
+    "Question\u001b[2J",
+  ]);
   expect((await box.cli("sessions show abc")).stdout).toMatch(/user\n {2}Question\n\nassistant\n {2}Answer$/);
   expect(await box.cli("sessions show ab")).toMatchObject({
     exitCode: 1,
@@ -95,7 +100,7 @@ test("sessions are listed, shown, renamed, resumed and deleted, by the start of 
   expect((await box.cli("sessions -a b -v")).stdout).toMatch(/abc-1 .*work +Login bug/);
   expect(await box.cli("sessions resume abc")).toMatchObject({
     exitCode: 4,
-    stdout: `${box.path("work")} --resume abc-1`,
+    stdout: `${box.path("work")} --permission-mode=acceptEdits --model=m --disallowedTools=Bash --setting-sources=project --resume abc-1`,
   });
   expect((await box.cli("sessions delete abc")).exitCode).toBe(0);
   expect((await box.json("sessions resume a")).command.at(-1)).toBe("abd-2");

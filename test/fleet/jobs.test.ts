@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
+import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { ConcurrencyLimitError, JobNotFoundError, JobStartError } from "../../src/index.js";
-import { collect, HELD, isAlive, record, sandbox } from "../support/sandbox.js";
+import { collect, HELD, HERDBOOK, isAlive, record, sandbox } from "../support/sandbox.js";
 
 const sh = (script) => ["sh", "-c", script];
 const fleetOf = (settings, options?) => sandbox({ agents: [{ name: "a", ...settings }] }, options);
@@ -208,4 +209,34 @@ test("a job's output streams from its first line, while it runs and afterwards",
   }
   expect(live).toEqual(["waiting", "released"]);
   expect((await collect(manager.streamJobOutput(jobId))).map(({ message }) => message)).toEqual(live);
+});
+
+test("a job's output stream outlasts the manager's stop", async () => {
+  const box = fleetOf({ command: HELD });
+  const manager = await box.manager();
+  const output = collect(manager.streamJobOutput((await manager.trigger("a")).jobId));
+  await manager.stop({ waitForJobs: false });
+  box.write("go");
+  expect((await output).map(({ message }) => message)).toEqual(["waiting", "released"]);
+});
+
+test("a command whose output could not all be written fails, although it exited 0", async () => {
+  const box = fleetOf({ command: sh("head -c 60000 /dev/zero") });
+  const limited = ["-c", 'ulimit -f 40; exec "$@"', "sh", process.execPath, HERDBOOK, "trigger", "a", "--json", "-q"];
+  const { stdout } = await execa("sh", limited, { cwd: box.dir, env: box.env, extendEnv: false, reject: false });
+  expect(JSON.parse(stdout).job).toMatchObject({
+    status: "failed",
+    error: expect.stringContaining("Not all of its output"),
+  });
+});
+
+test("an option that is not acted on is named, and null stands for no options", async () => {
+  const box = fleetOf({ command: ["true"] });
+  const manager = await box.manager({ claudeHomePath: "/x" });
+  const { jobId } = await runToEnd(manager, { onMessage() {} });
+  expect(box.logged).toEqual(["FleetManager does not act on claudeHomePath", "trigger() does not act on onMessage"]);
+  expect(await manager.forkJob(jobId, null)).toMatchObject({ forkedFromJobId: jobId });
+  expect(await manager.cancelJob(jobId, null)).toMatchObject({ success: true });
+  expect(await manager.getAgentSessions("a", null)).toEqual([]);
+  await manager.stop(null);
 });

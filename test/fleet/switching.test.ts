@@ -100,7 +100,7 @@ test("jobs, output and session names are taken in once, and herdctl's files are 
       id: "job-2027-01-03-zzzzzz",
       status: "completed",
       session_id: "s-1",
-      prompt: "Use ${TOKEN}",
+      prompt: "Use s3cret-token",
       duration_seconds: expect.closeTo(60, 0),
       usage: { output_tokens: 7, total_cost_usd: 0.25 },
     },
@@ -144,6 +144,49 @@ test("state under the folder that herdctl was started in is found, but another f
   expect(stderr).toContain(box.path("deep/.herdctl"));
   fs.rmSync(box.path("deep"), { recursive: true });
   expect((await box.cli("logs talker")).stdout).toContain("Old answer");
+});
+
+test("state above the config is found, unless that folder has a fleet of its own", async () => {
+  const { box } = herdctlFleet();
+  box.write("prod/herdctl.yaml", config);
+  const jobsIn = async (cwd) => JSON.parse((await box.cli(`jobs --json -c ${box.path("prod")}`, { cwd })).stdout).jobs;
+  expect([await jobsIn(box.dir), await jobsIn(box.path("prod"))]).toEqual([[], []]);
+  fs.rmSync(box.path("herdctl.yaml"));
+  expect(await jobsIn(box.path("prod"))).toHaveLength(3);
+});
+
+test("a stranger's broken state file in the current folder is passed over", async () => {
+  const box = sandbox(config, { env: { TOKEN: "t" } });
+  box.write("other/.herdctl/state.yaml", "agents: {stranger: [");
+  expect(await box.cli("stop", { cwd: box.path("other") })).toMatchObject({ exitCode: 0, stderr: "" });
+});
+
+test("what herdctl does after the import is taken in too, but never keeps a running fleet from being stopped", async () => {
+  const { box } = herdctlFleet();
+  await box.supervise();
+  box.write(".herdctl/state.yaml", "agents: {worker: [");
+  expect((await box.cli("stop")).exitCode).toBe(0);
+  box.write(
+    ".herdctl/state.yaml",
+    "agents: {worker: {schedules: {recent: {status: disabled}}}}\nsession_wakes: {w: {agent: talker}}",
+  );
+  const { stdout, stderr } = await box.cli("schedules");
+  expect(stdout).toMatch(/worker\/recent +disabled/);
+  expect(stderr).toMatch(/Wake-ups .* talker/);
+  expect(box.events("job.started").filter(({ imported }) => imported)).toHaveLength(3);
+});
+
+test("a fork of an imported job gets its prompt, which stays out of the ledger", async () => {
+  const { box } = herdctlFleet();
+  const job = `agent: copier\nstatus: completed\nstarted_at: ${minutesAgo(1)}\nprompt: Use rotated-key\n`;
+  box.write(".herdctl/jobs/job-2027-01-03-forked.yaml", job);
+  box.write("herdctl.yaml", { agents: [{ name: "copier", command: ["cat"] }] });
+  const first = await box.json("fork job-2027-01-03-forked");
+  expect([first.output, (await box.json(`fork ${first.job.id}`)).output]).toEqual([
+    "Use rotated-key",
+    "Use rotated-key",
+  ]);
+  expect(box.read(".herdctl/ledger.jsonl")).not.toContain("rotated-key");
 });
 
 test("it is refused while that herdctl runs, before or after the import, but not for a stale or reused pid", async () => {

@@ -10,9 +10,10 @@ import { FleetManagerError, toError } from "../../errors/base.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { Host } from "../host.js";
 import { terminate } from "../processes/terminate.js";
-import type { ChatSession, ChatSessionOptions, InjectedMcpServerDef } from "./chat-types.js";
+import type { ChatSession, ChatSessionOptions } from "./chat-types.js";
 import { SDK_PACKAGE } from "./claude-binary.js";
 import { claudeSettings } from "./claude-settings.js";
+import { injectedServer } from "./injected-server.js";
 
 type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
 
@@ -20,7 +21,9 @@ export interface ChatRequest extends ChatSessionOptions {
   agent: ResolvedAgent;
   cwd: string;
   env: NodeJS.ProcessEnv;
-  onClosed(): void;
+  /** That of the session to resume, or one for a new session. */
+  sessionId: string;
+  onClosed(): Promise<void>;
 }
 
 const CHAT_VARIABLE = "HERDBOOK_CHAT_ID";
@@ -30,24 +33,32 @@ const GRACE_MS = 5000;
 export async function openChat(host: Host, request: ChatRequest): Promise<ChatSession> {
   const sdk = await loadSdk();
   const options = await optionsFor(sdk, request);
+  const { mcpServers } = claudeSettings(request.agent);
+  if (!mcpServers) return connect(host, sdk, options, request);
+  // The SDK would put MCP credentials on the command line. Claude Code has read this file once it answers.
+  const folder = mkdtempSync(join(tmpdir(), "herdbook-"));
+  try {
+    const file = join(folder, "mcp.json");
+    host.disk.writeFile(file, JSON.stringify({ mcpServers }));
+    return await connect(host, sdk, { ...options, extraArgs: { "mcp-config": file } }, request);
+  } finally {
+    host.disk.remove(folder);
+  }
+}
+
+async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequest): Promise<ChatSession> {
   const chatId = randomUUID();
   const input = new PassThrough({ objectMode: true });
   let child: ProcessIdentity | undefined;
   let complaint = "";
   let closed: Promise<void> | undefined;
 
-  // The SDK would put MCP credentials on the command line.
-  const { mcpServers } = claudeSettings(request.agent);
-  const privateFolder = mcpServers && mkdtempSync(join(tmpdir(), "herdbook-"));
-  const mcpConfig = privateFolder && join(privateFolder, "mcp.json");
-  if (mcpConfig) host.disk.writeFile(mcpConfig, JSON.stringify({ mcpServers }));
-
   const query = sdk.query({
     prompt: input,
     options: {
       ...options,
       env: { ...request.env, CLAUDECODE: undefined, [CHAT_VARIABLE]: chatId },
-      extraArgs: mcpConfig ? { "mcp-config": mcpConfig } : undefined,
+
       // Spawned here, so that there is an identity by which to find and end all that it starts.
       spawnClaudeCodeProcess({ command, args, cwd, env }) {
         const spawned = spawn(command, args, { cwd, env });
@@ -64,8 +75,7 @@ export async function openChat(host: Host, request: ChatRequest): Promise<ChatSe
     input.end();
     query.close();
     await ended;
-    if (privateFolder) host.disk.remove(privateFolder);
-    request.onClosed();
+    await request.onClosed();
   }
   const close = () => (closed ??= shutDown());
   const explained = (cause: unknown) =>
@@ -122,12 +132,12 @@ async function optionsFor(sdk: Sdk, request: ChatRequest): Promise<Options> {
   const { mcpServers: _, systemPrompt, allowedTools = [], permissionMode, ...settings } = claudeSettings(agent);
   const injected = Object.entries(request.injectedMcpServers ?? {});
   const servers = await Promise.all(
-    injected.map(async ([name, server]) => [name, await serverOf(sdk, server)] as const),
+    injected.map(async ([name, server]) => [name, await injectedServer(sdk, server)] as const),
   );
   return {
     ...settings,
     cwd,
-    resume: resume ?? undefined,
+    ...(resume ? { resume } : { sessionId: request.sessionId }),
     includePartialMessages,
     permissionMode: permissionMode as Options["permissionMode"],
     allowDangerouslySkipPermissions: permissionMode === "bypassPermissions",
@@ -138,17 +148,4 @@ async function optionsFor(sdk: Sdk, request: ChatRequest): Promise<Options> {
     // Whoever injects a tool means it to be used, and nobody is there to approve it.
     allowedTools: [...allowedTools, ...injected.map(([name]) => `mcp__${name}__*`)],
   };
-}
-
-async function serverOf(sdk: Sdk, { name, version, tools }: InjectedMcpServerDef) {
-  const { fromJSONSchema } = await import("zod");
-  const shapeOf = (schema: object) =>
-    (fromJSONSchema({ ...schema, type: "object" }) as import("zod").ZodObject).shape ?? {};
-  return sdk.createSdkMcpServer({
-    name,
-    version,
-    tools: tools.map((tool) =>
-      sdk.tool(tool.name, tool.description, shapeOf(tool.inputSchema), (input) => tool.handler(input) as never),
-    ),
-  });
 }

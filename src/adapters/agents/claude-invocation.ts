@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { ResolvedAgent } from "../../config/types.js";
 import type { JobSession } from "../../events/job.js";
 import { findTranscript, transcriptFolder, transcriptPath } from "../transcripts/location.js";
 import { savedTotals } from "../transcripts/totals.js";
@@ -18,27 +19,44 @@ export function invokeClaude(request: InvocationRequest): Invocation {
   const session = sessionFor(request);
   if (!session) return { obstacle: `Claude Code has no transcript of session ${from?.sessionId}` };
 
-  const { mcpServers, plugins = [], ...settings } = claudeSettings(agent);
-  const options: [string, string | number | string[] | undefined][] = [
-    ["permission-mode", settings.permissionMode],
-    ["model", settings.model],
-    ["max-turns", settings.maxTurns],
-    ["tools", settings.tools],
-    ["allowedTools", settings.allowedTools],
-    ["disallowedTools", settings.disallowedTools],
-    ["setting-sources", settings.settingSources],
-    ["system-prompt-file", inputFile(request, "system-prompt", settings.systemPrompt)],
-    ["mcp-config", inputFile(request, "mcp.json", mcpServers && JSON.stringify({ mcpServers }))],
-    ["resume", from?.sessionId],
-    ["session-id", session.id === from?.sessionId ? undefined : session.id],
-  ];
   const argv = [
     ...[program, "--print", "--output-format=stream-json", "--verbose"],
-    ...options.flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${[value].flat().join(",")}`)),
-    ...plugins.map(({ path, skipMcpDiscovery }) => `--plugin-dir${skipMcpDiscovery ? "-no-mcp" : ""}=${path}`),
+    ...claudeArguments(agent, (name, content) => inputFile(request, name, content)),
+    ...asArguments({
+      "max-turns": claudeSettings(agent).maxTurns,
+      resume: from?.sessionId,
+      "session-id": session.id === from?.sessionId ? undefined : session.id,
+    }),
     ...(from?.fork ? ["--fork-session"] : []),
   ];
   return { argv, session };
+}
+
+/** What makes Claude Code this agent, in a job or at a terminal. `fileOf` stores what must stay out of argv. */
+export function claudeArguments(
+  agent: ResolvedAgent,
+  fileOf: (name: string, content?: string) => string | undefined,
+): string[] {
+  const { mcpServers, plugins = [], ...settings } = claudeSettings(agent);
+  return [
+    ...asArguments({
+      "permission-mode": settings.permissionMode,
+      model: settings.model,
+      tools: settings.tools,
+      allowedTools: settings.allowedTools,
+      disallowedTools: settings.disallowedTools,
+      "setting-sources": settings.settingSources,
+      "system-prompt-file": fileOf("system-prompt", settings.systemPrompt),
+      "mcp-config": fileOf("mcp.json", mcpServers && JSON.stringify({ mcpServers })),
+    }),
+    ...plugins.map(({ path, skipMcpDiscovery }) => `--plugin-dir${skipMcpDiscovery ? "-no-mcp" : ""}=${path}`),
+  ];
+}
+
+function asArguments(options: Record<string, string | number | string[] | undefined>): string[] {
+  return Object.entries(options).flatMap(([name, value]) =>
+    value === undefined ? [] : `--${name}=${[value].flat().join(",")}`,
+  );
 }
 
 /** The id is chosen here, so that it is on record however the job ends. */

@@ -26,7 +26,11 @@ export interface InvocationRequest {
 }
 
 /** Prompts and credentials go in private files, since anyone on the machine can read a command line. */
-export function inputFile({ disk, folder }: InvocationRequest, name: string, content?: string): string | undefined {
+export function inputFile(
+  { disk, folder }: Pick<InvocationRequest, "disk" | "folder">,
+  name: string,
+  content?: string,
+): string | undefined {
   if (content === undefined) return undefined;
   disk.writeFile(folder.input(name), content);
   return folder.input(name);

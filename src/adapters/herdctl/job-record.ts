@@ -5,7 +5,9 @@ import { isSessionId } from "../transcripts/location.js";
 /** One of herdctl's job files, in the ledger's terms. */
 export interface HerdctlJob {
   startedAt: string;
-  start: Pick<JobStarted, "jobId" | "agent" | "schedule" | "trigger" | "forkedFrom" | "prompt" | "session">;
+  start: Pick<JobStarted, "jobId" | "agent" | "schedule" | "trigger" | "forkedFrom" | "session">;
+  /** With its variables filled in, so it may hold secrets. */
+  prompt?: string;
   outcome: JobOutcome;
   summary?: string;
 }
@@ -21,12 +23,11 @@ export function readJob(jobId: string, record: Json): HerdctlJob | undefined {
     schedule: asText(record.schedule),
     trigger: TRIGGERS.find((trigger) => trigger === record.trigger_type) ?? "manual",
     forkedFrom: asText(record.forked_from),
-    prompt: asText(record.prompt),
     session: sessionId ? { id: sessionId } : undefined,
   };
   const endedAt = asTime(record.finished_at) ?? startedAt;
   const outcome = { ...endOf(record), endedAt, sessionId, usage: usageOf(asObject(record.usage)) };
-  return { startedAt, start, outcome, summary: asText(record.summary) };
+  return { startedAt, start, outcome, prompt: asText(record.prompt), summary: asText(record.summary) };
 }
 
 export function asTime(value: unknown): string | undefined {
@@ -41,7 +42,7 @@ function endOf({ status, exit_reason: reason }: Json): Pick<JobOutcome, "reason"
   if (status !== "failed") return { reason: "lost", error: "herdctl stopped without recording its end" };
   return {
     reason: reason === "timeout" || reason === "max_turns" ? reason : "error",
-    error: "It failed under herdctl",
+    error: "It ran under herdctl, and its output has the cause",
   };
 }
 

@@ -17,15 +17,25 @@ export class HerdctlState {
     readonly path: string,
   ) {}
 
+  /** None if they cannot be told. */
+  agentNames(): string[] {
+    return this.#read("state.yaml", (text) => Object.keys(asObject(asObject(load(text))?.agents) ?? {})) ?? [];
+  }
+
+  /** The agents that had asked to be woken later in a chat session. */
+  wakes(): string[] {
+    const wakes = Object.values(asObject(this.#state().session_wakes) ?? {});
+    return [...new Set(wakes.map((wake) => String(asObject(wake)?.agent)))];
+  }
+
   /** Without this file a disabled schedule would fire, so a fault in it is not passed over. */
-  agents(): Map<string, Json> {
+  #state(): Json {
     const file = join(this.path, "state.yaml");
     try {
       const text = this.disk.readFile(file)?.toString() ?? "";
       const state = text.trim() ? asObject(load(text)) : {};
-      const agents = state && asObject(state.agents ?? {});
-      if (!agents) throw new Error("it is not in herdctl's format");
-      return new Map(Object.entries(agents).map(([name, agent]) => [name, asObject(agent) ?? {}]));
+      if (!state || !asObject(state.agents ?? {})) throw new Error("it is not in herdctl's format");
+      return state;
     } catch (cause) {
       const fault = toError(cause).message.split("\n")[0];
       const remedy = "Mend it, or move it away to go on without herdctl's last runs and disabled schedules.";
@@ -37,8 +47,8 @@ export class HerdctlState {
   }
 
   schedules(): FleetEventOf<"schedule.imported">[] {
-    return [...this.agents()].flatMap(([agent, { schedules }]) =>
-      Object.entries(asObject(schedules) ?? {}).map(([schedule, value]) => {
+    return Object.entries(asObject(this.#state().agents) ?? {}).flatMap(([agent, known]) =>
+      Object.entries(asObject(asObject(known)?.schedules) ?? {}).map(([schedule, value]) => {
         const { status, last_run_at, last_error } = asObject(value) ?? {};
         // herdctl's message is the program's own text, which the ledger does not take.
         const lastError = last_error ? "Its last run under herdctl failed" : undefined;

@@ -30,6 +30,16 @@ export class RunFolder {
     return `${this.path}/stderr`;
   }
 
+  /** Only a job that herdctl ran has this. */
+  get prompt(): string {
+    return `${this.path}/prompt`;
+  }
+
+  /** The wrapper leaves this file if it could not write all of the program's output. */
+  get isOutputCut(): boolean {
+    return this.disk.stat(`${this.path}/cut`) !== undefined;
+  }
+
   /** Inputs can hold secrets, so they last only as long as the run. */
   input(name: string): string {
     return `${this.path}/${INPUT_PREFIX}${name}`;

@@ -37,10 +37,10 @@ export function readTranscriptLine(line: string): TranscriptLine | undefined {
 
   const body = asObject(record.message);
   const text = textOfContent(body?.content);
-  const isSaid = role === "assistant" || !(record.isMeta || record.isCompactSummary || INJECTED.test(text));
+  const isSaid = !(record.isMeta || record.isCompactSummary || INJECTED.test(text));
   const message = {
     role,
-    content: isSaid ? text : "",
+    content: role === "assistant" ? text : isSaid ? asTyped(text) : "",
     timestamp: asText(record.timestamp),
     uuid: asText(record.uuid),
   } as const;
@@ -54,4 +54,11 @@ export function readTranscriptLine(line: string): TranscriptLine | undefined {
 
 export function joinReply(earlier: string, later: string): string {
   return `${earlier}\n\n${later}`;
+}
+
+/** A slash command is stored as markup. */
+function asTyped(text: string): string {
+  const tag = (name: string) => new RegExp(`<command-${name}>(.*?)</command-${name}>`, "s").exec(text)?.[1];
+  const command = text.startsWith("<command-") && tag("name");
+  return command ? `${command} ${tag("args") ?? ""}`.trim() : text;
 }

@@ -1,16 +1,8 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { findClaude } from "../../adapters/agents/claude-binary.js";
-import { unenforceableRestriction } from "../../config/restrictions.js";
-import { FleetManagerError } from "../../errors/base.js";
-import { matchAgent } from "../../fleet/agent-names.js";
-import type { Fleet } from "../../fleet/fleet.js";
-import { observe } from "../../fleet/jobs/orphans.js";
 import { type AgentSession, pickSession, sessionsAcross } from "../../fleet/sessions/lookup.js";
-import { refuseIfInUse, Sessions } from "../../fleet/sessions/sessions.js";
+import { Sessions } from "../../fleet/sessions/sessions.js";
 import { fields, localTime, relativeTime, table } from "../format.js";
 import type { FleetOptions } from "../open.js";
-import { colors, confirm, note, oneLine, plain, print, printJson } from "../terminal.js";
+import { colors, confirm, oneLine, plain, print, printJson } from "../terminal.js";
 import { withFleet } from "../with-fleet.js";
 
 interface SessionOptions extends FleetOptions {
@@ -86,37 +78,4 @@ export function remove(options: SessionOptions & { yes?: boolean }, id: string):
     else print(success ? `Deleted ${sessionId}.` : "Nothing was deleted.");
     return success ? 0 : 1;
   });
-}
-
-/** With `--json` it only says what it would run. */
-export async function resume(options: SessionOptions, target?: string): Promise<number> {
-  const { command, cwd, env } = await withFleet(options, "sessions resume", (fleet) =>
-    resumption(fleet, options, target),
-  );
-  if (options.json) {
-    printJson({ command, workingDirectory: cwd });
-    return 0;
-  }
-  note(plain(`Resuming in ${cwd}`));
-  // Ctrl-C is for Claude Code, which shares the terminal.
-  process.on("SIGINT", () => {});
-  const [program = "", ...parameters] = command;
-  const [code] = await once(spawn(program, parameters, { cwd, env, stdio: "inherit" }), "exit");
-  return code ?? 1;
-}
-
-async function resumption(fleet: Fleet, options: SessionOptions, target: string | undefined) {
-  const named = target === undefined ? undefined : matchAgent(fleet.loaded.agents, target);
-  const all = sessionsAcross(fleet, new Sessions(fleet), named ?? options.agent);
-  // In a directory that agents share, an agent's own newest session comes before a neighbour's.
-  const newest = all.find(({ session }) => session.agentName === (named ?? options.agent)) ?? all[0];
-  const picked = target === undefined || named ? (named || options.agent ? newest : all[0]) : pickSession(all, target);
-  if (!picked) throw new FleetManagerError("There is no session to resume.", { code: "SESSION_NOT_FOUND" });
-  const { agent, session } = picked;
-  const obstacle = unenforceableRestriction(agent)?.reason;
-  if (obstacle) throw new FleetManagerError(`The session cannot be resumed: ${obstacle}.`);
-  refuseIfInUse((await observe(fleet.store)).state, session.sessionId);
-  const program = findClaude("cli", fleet.env) ?? findClaude("sdk", fleet.env);
-  if (!program) throw new FleetManagerError("`claude` is not on PATH.");
-  return { command: [program, "--resume", session.sessionId], cwd: session.workingDirectory, env: fleet.env };
 }

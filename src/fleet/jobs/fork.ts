@@ -6,6 +6,7 @@ import type { JobStarted } from "../../events/job.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
 import type { JobPlan } from "./launch.js";
+import { promptOf } from "./metadata.js";
 import { planJob } from "./plan.js";
 import type { WorkItem } from "./work-items.js";
 
@@ -39,7 +40,7 @@ export function planFork(
       agent,
       trigger: "fork",
       schedule: changes.schedule ?? (hasSchedule ? start.schedule : undefined),
-      prompt: keepsPrompt ? filledPrompt(start, env) : changes.prompt,
+      prompt: keepsPrompt ? filledPrompt(store, start, env) : changes.prompt,
       writtenPrompt: keepsPrompt ? start.prompt : undefined,
       workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
       workingDirectory:
@@ -51,6 +52,8 @@ export function planFork(
     env,
   );
   plan.facts.forkedFrom = jobId;
+  if (keepsPrompt && start.promptInFolderOf)
+    Object.assign(plan.facts, { prompt: undefined, promptInFolderOf: start.promptInFolderOf });
 
   const sessionId = end ? end.sessionId : start.session?.id;
   if (!end && start.session && !sessionId) {
@@ -60,13 +63,17 @@ export function planFork(
   const { runtime } = agent.config;
   if (!PROGRAMS[runtime].findTranscript?.(sessionId, { cwd: plan.facts.cwd, env, disk: store.host.disk })) {
     throw new JobForkError(jobId, "no_session", {
-      message: `the ${runtime} runtime has no transcript of its session ${sessionId}.`,
+      message: end
+        ? `the ${runtime} runtime has no transcript of its session ${sessionId}.`
+        : "it has only just started, and has saved no conversation yet.",
     });
   }
   return { ...plan, from: { sessionId, fork: true } };
 }
 
-function filledPrompt({ jobId, prompt, promptHasVariables }: JobStarted, env: Environment): string | undefined {
+function filledPrompt(store: FleetStore, start: JobStarted, env: Environment): string | undefined {
+  const { jobId, promptHasVariables } = start;
+  const prompt = promptOf(store, start);
   if (!promptHasVariables) return prompt;
   const error = (_: unknown, message: string) => {
     throw new JobForkError(jobId, "unknown", { message: `in its prompt, ${message}.` });

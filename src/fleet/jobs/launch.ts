@@ -15,6 +15,7 @@ import { isoTime } from "../../events/commit.js";
 import type { JobStarted } from "../../events/job.js";
 import { evolveJob, type Job } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
+import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { giveUpLease, type LeaseTerms, refuseIfOccupied, takeLease } from "./leases.js";
 import type { Watcher } from "./watcher.js";
@@ -27,7 +28,15 @@ export interface JobPlan {
   /** What is recorded of the job, whether or not it can start. */
   facts: Pick<
     JobStarted,
-    "trigger" | "schedule" | "forkedFrom" | "prompt" | "promptHasVariables" | "workItems" | "cwd" | "timeoutMs"
+    | "trigger"
+    | "schedule"
+    | "forkedFrom"
+    | "prompt"
+    | "promptHasVariables"
+    | "promptInFolderOf"
+    | "workItems"
+    | "cwd"
+    | "timeoutMs"
   >;
   /** What the program is given: the recorded prompt with its variables filled in. */
   prompt?: string;
@@ -80,7 +89,10 @@ export async function launch(
     lease = taken.lease;
     const job = { jobId, agent, runtime, ...facts, ...prepared, lease, watcher: host.processes.self };
     const command: StartJob = { job, ...limit, occurrence, obstacle: obstacle ?? taken.obstacle };
-    const commit = await ledger.commit((state, now) => startJob(state, command, now));
+    const commit = await ledger.commit((state, now) => {
+      const rival = job.session?.id && userOfSession(store, state, job.session.id);
+      return startJob(state, { ...command, obstacle: command.obstacle ?? rival }, now);
+    });
     const started = commit?.events.reduce<Job | undefined>(
       (sofar, event) => evolveJob(sofar, event, commit),
       undefined,

@@ -51,7 +51,14 @@ const LONGEST_SUMMARY = 500;
 
 export function metadataOf(store: FleetStore, job: Job): JobMetadata {
   const summary = job.end && lastWords(store, job, ["assistant", "stdout"]);
-  return Object.assign(recordedMetadataOf(store, job), { summary: summary ?? null });
+  return Object.assign(recordedMetadataOf(store, job), {
+    summary: summary ?? null,
+    prompt: promptOf(store, job.start) ?? null,
+  });
+}
+
+export function promptOf(store: FleetStore, { prompt, promptInFolderOf }: JobStarted): string | undefined {
+  return promptInFolderOf ? store.host.disk.readFile(store.folderOf(promptInFolderOf).prompt)?.toString() : prompt;
 }
 
 /** Without the summary, which has to be read from the job's output. */

@@ -10,6 +10,7 @@ import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
 
 const LOST = "Its processes are gone and left no exit status, so its outcome is unknown";
+const CUT = "Not all of its output could be written, as when the disk is full";
 const NEVER_RAN = "The process that was starting it stopped first, so its program never ran";
 
 /** How a job went, once its processes are gone. There is no `exit` if the wrapper was killed. */
@@ -33,6 +34,7 @@ export async function outcomeOf(
       job.stop.reason === "timeout" ? `It ran past its timeout of ${(job.start.timeoutMs ?? 0) / 1000}s` : undefined;
     return { ...overruled, reason: job.stop.reason, termination, error };
   }
+  if (exit && !verdict && store.folderOf(job.start.jobId).isOutputCut) return { ...own, reason: "error", error: CUT };
   return exit ? own : { ...overruled, reason: "lost", error: LOST };
 }
 

@@ -7,8 +7,8 @@ import type { LoadedAgent, Schedule } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
-import { jobInSession } from "../../projections/fleet.js";
 import { fleetKey } from "../../projections/fleet-keys.js";
+import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { recordedJob, take } from "./history.js";
 import type { JobPlan } from "./launch.js";
@@ -83,7 +83,7 @@ function lastSession(
     const end = recordedJob(store, event.jobId)?.end;
     if (!end?.sessionId) continue;
     const transcript = PROGRAMS[config.runtime].findTranscript?.(end.sessionId, { cwd, env, disk: host.disk });
-    const isUsable = transcript && Date.parse(end.endedAt) >= oldest && !jobInSession(state, end.sessionId);
+    const isUsable = transcript && Date.parse(end.endedAt) >= oldest && !userOfSession(store, state, end.sessionId);
     return isUsable ? end.sessionId : undefined;
   }
   return undefined;

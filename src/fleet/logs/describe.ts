@@ -25,15 +25,19 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
     case "fleet.reload_refused":
       return ["warn", `The config was not reloaded, for faults at ${listSome(event.places)}`];
     case "import.started":
-      return ["info", `Taking in herdctl's state from ${event.source}`];
+      return ["info", `Taking in herdctl's state${placeOf(event.source)}`];
     case "import.completed":
-      return ["info", `Took in herdctl's state from ${event.source}, with ${event.jobs} jobs`];
+      return ["info", `Took in herdctl's state${placeOf(event.source)}. Jobs: ${event.jobs}`];
     case "schedule.imported":
       return ["debug", `Schedule ${event.schedule} taken in from herdctl${event.disabled ? ", disabled" : ""}`];
     case "session.named":
       return ["info", `Session ${event.sessionId} ${event.name ? `named "${event.name}"` : "lost its name"}`];
     case "session.deleted":
       return ["info", `Session ${event.sessionId} deleted`];
+    case "session.opened":
+      return ["debug", `Session ${event.sessionId} opened by pid ${event.process.pid}`];
+    case "session.closed":
+      return ["debug", `Session ${event.sessionId} closed`];
     case "agent.configured": {
       const schedules = event.outline.schedules.map(({ name }) => name).join(", ");
       return ["debug", `Configured on the ${event.outline.runtime} runtime, with schedules: ${schedules || "none"}`];
@@ -90,6 +94,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
 
 export function describeChange({ type, category, name, details }: ConfigChange): string {
   return `${type} ${category === "defaults" ? name : `${category} ${name}`}${details ? ` (${details})` : ""}`;
+}
+
+function placeOf(source: string): string {
+  return source === "." ? "" : ` from ${source}`;
 }
 
 function describeEnd({ jobId, status, error, usage, deniedTools }: JobEnded): string {

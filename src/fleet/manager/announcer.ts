@@ -149,7 +149,7 @@ export class Announcer {
           agentName: event.agent,
           timestamp,
         });
-    } else if (event.type === "fleet.reloaded" && !this.ownReloadIds.delete(event.reloadId)) {
+    } else if (event.type === "fleet.reloaded" && !this.ownReloadIds.delete(event.reloadId) && event.bySupervisor) {
       const outline = recordedOutline(fleet.store.ledger.read()) ?? fleet.outline;
       this.emit("config:reloaded", reloadedPayload(outline, event.changes, timestamp));
     } else if (event.type === "job.ended" && job) {

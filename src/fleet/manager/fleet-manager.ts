@@ -70,7 +70,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
 
   /** Fires nothing more, and sees to the jobs that this manager started or adopted. */
   stop(options: FleetManagerStopOptions = {}): Promise<void> {
-    return this.#life.stop(options);
+    return this.#life.stop(options ?? {});
   }
 
   /** A config that is not valid is thrown, and the old one stays. Running jobs keep theirs. */
@@ -83,7 +83,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
     agent: AgentConfig | (Record<string, unknown> & { name: string }),
     options: AddAgentOptions = {},
   ): Promise<AgentInfo> {
-    const added = await this.#life.reconfigure("addAgent", (reconfigurer) => reconfigurer.add(agent, options));
+    const added = await this.#life.reconfigure("addAgent", (reconfigurer) => reconfigurer.add(agent, options ?? {}));
     return status.agentInfo(this.#life.require("addAgent").fleet, added.agent);
   }
 
@@ -132,12 +132,12 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
 
   /** Runs a job like an earlier one, from a copy of its conversation if it had one. It resolves as `trigger` does. */
   forkJob(jobId: string, modifications: ForkJobOptions = {}): Promise<ForkJobResult> {
-    return jobs.fork(this.#life, jobId, modifications);
+    return jobs.fork(this.#life, jobId, modifications ?? {});
   }
 
   /** SIGTERM to the job's whole process tree, then SIGKILL after `timeout` milliseconds. Any process's job. */
   cancelJob(jobId: string, options: { timeout?: number } = {}): Promise<CancelJobResult> {
-    return jobs.cancel(this.#life, jobId, options.timeout);
+    return jobs.cancel(this.#life, jobId, options?.timeout);
   }
 
   async getJob(jobId: string): Promise<JobMetadata> {
@@ -146,7 +146,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
   }
 
   async listJobs(options: ListJobsOptions = {}): Promise<JobPage> {
-    return jobs.list(this.#life.require("listJobs").fleet, options);
+    return jobs.list(this.#life.require("listJobs").fleet, options ?? {});
   }
 
   /** The agent's last message, or a command's stdout. Waits for a job that is still running. */
@@ -156,7 +156,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
 
   /** Past entries and then live ones, until the loop is left, the manager stops, or the one job asked for ends. */
   streamLogs(options: LogStreamOptions = {}): AsyncIterable<LogEntry> {
-    return logs.streamLogs(this.#life, options);
+    return logs.streamLogs(this.#life, options ?? {});
   }
 
   streamAgentLogs(agentName: string): AsyncIterable<LogEntry> {
@@ -169,7 +169,8 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
   }
 
   /** The Claude Code sessions of the agent's working directory, newest first. */
-  async getAgentSessions(name: string, { limit }: { limit?: number } = {}): Promise<DiscoveredSession[]> {
+  async getAgentSessions(name: string, options: { limit?: number } = {}): Promise<DiscoveredSession[]> {
+    const limit = options?.limit;
     const { sessions, agent } = this.#partsFor("getAgentSessions", name);
     return sessions.list(agent, limit === undefined ? undefined : checkNumber("limit", limit));
   }
@@ -203,13 +204,13 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
   /** A live conversation through the Agent SDK. `stop()` closes any that are still open. */
   async openChatSession(agentName: string, options: ChatSessionOptions = {}): Promise<ChatSession> {
     const { chats, fleet, agent } = this.#partsFor("openChatSession", agentName);
-    return chats.open(fleet, agent, options);
+    return chats.open(fleet, agent, options ?? {});
   }
 
   /** Starts `claude` and ends it again, without asking the model anything. */
   async listAgentCommands(agentName: string, options: ChatSessionOptions = {}): Promise<SlashCommand[]> {
     const { chats, fleet, agent } = this.#partsFor("listAgentCommands", agentName);
-    const session = await chats.open(fleet, agent, { ...options, prompt: undefined });
+    const session = await chats.open(fleet, agent, { ...options, prompt: undefined, resume: undefined });
     try {
       return await session.listCommands();
     } finally {

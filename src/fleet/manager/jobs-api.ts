@@ -6,10 +6,11 @@ import { type CancelJobResult, cancelJob } from "../jobs/cancel.js";
 import { explainFailure, finalOutputOf, metadataOf } from "../jobs/metadata.js";
 import { JOB_STATUSES, type JobPage, type ListJobsOptions, pageOfJobs } from "../jobs/queries.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
-import { checkChoice, checkNumber } from "./arguments.js";
+import { checkChoice, checkNumber, warnOfUnknown } from "./arguments.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { AwaitedOutcome, ForkJobOptions, ForkJobResult, TriggerOptions, TriggerResult } from "./types.js";
 
+const JOB_OPTIONS = ["prompt", "workItems", "bypassConcurrencyLimit", "wait"];
 const LARGEST_FINAL_OUTPUT_BYTES = 256 * 1024 * 1024;
 
 export async function trigger(
@@ -19,6 +20,7 @@ export async function trigger(
   options: TriggerOptions,
 ): Promise<TriggerResult> {
   const fleet = acting(life, "trigger");
+  warnOfUnknown(life.logger, "trigger()", options, [...JOB_OPTIONS, "workingDirectory", "resume"]);
   const { prompt, workingDirectory, workItems, resume, bypassConcurrencyLimit: bypassLimit } = options;
   const { job, plan } = await fleet.trigger(agent, {
     schedule,
@@ -38,6 +40,7 @@ export async function trigger(
 
 export async function fork(life: Lifecycle, jobId: string, options: ForkJobOptions): Promise<ForkJobResult> {
   const fleet = acting(life, "forkJob");
+  warnOfUnknown(life.logger, "forkJob()", options, [...JOB_OPTIONS, "schedule"]);
   const { job, plan } = await fleet.fork(jobId, options, options.bypassConcurrencyLimit);
   return {
     ...identityOf(job),

@@ -18,7 +18,7 @@ import { FleetStore } from "../store.js";
 import { Supervisor } from "../supervisor.js";
 import { refuseBesideHerdctl, takeInHerdctl } from "../switching/take-in.js";
 import { type Announcer, reloadedPayload } from "./announcer.js";
-import { checkNumber } from "./arguments.js";
+import { checkNumber, warnOfUnknown } from "./arguments.js";
 import type {
   ConfigReloadedPayload,
   FleetManagerLogger,
@@ -65,6 +65,14 @@ export class Lifecycle {
     if (typeof options.stateDir !== "string" || !options.stateDir) {
       throw new InvalidArgumentError('FleetManager needs a stateDir, such as ".herdctl".');
     }
+    warnOfUnknown(logger, "FleetManager", options, [
+      "stateDir",
+      "configPath",
+      "logger",
+      "checkInterval",
+      "env",
+      "clientName",
+    ]);
     this.checkIntervalMs = checkNumber("checkInterval", options.checkInterval ?? DEFAULT_CHECK_INTERVAL_MS, 1);
   }
 
@@ -185,7 +193,12 @@ export class Lifecycle {
 
   #takeIn(store: FleetStore, loaded: LoadedFleet): Promise<void> {
     const tell = (message: string) => this.logger.info(message);
-    return takeInHerdctl(store, { config: () => loaded, env: this.options.env ?? process.env, tell });
+    return takeInHerdctl(store, {
+      configPath: () => loaded.config.configPath,
+      config: () => loaded,
+      env: this.options.env ?? process.env,
+      tell,
+    });
   }
 
   async #takeOffice(fleet: Fleet): Promise<Supervisor> {

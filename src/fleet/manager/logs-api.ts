@@ -13,7 +13,10 @@ interface OpenLog {
 }
 
 export function streamLogs(life: Lifecycle, options: LogStreamOptions): AsyncIterable<LogEntry> {
-  return iterateLog(() => openLog(life.require("streamLogs").fleet, options), life.onStop);
+  return iterateLog(
+    () => openLog(life.require("streamLogs").fleet, options),
+    options.jobId === undefined ? life.onStop : undefined,
+  );
 }
 
 export function streamAgentLogs(life: Lifecycle, agentName: string): AsyncIterable<LogEntry> {
@@ -30,7 +33,7 @@ export function streamJobOutput(life: Lifecycle, jobId: string): AsyncIterable<L
       for await (const outputs of stream.follow()) yield outputs.map((output) => entryOfOutput(stream.job, output));
     }
     return { feed: stream.feed, batches: batches() };
-  }, life.onStop);
+  });
 }
 
 function openLog(fleet: Fleet, options: LogStreamOptions): OpenLog {
@@ -49,7 +52,7 @@ function openLog(fleet: Fleet, options: LogStreamOptions): OpenLog {
  * A log as a caller iterates it. It is opened at once, so nothing is missed before the first `next()`,
  * but an error waits for that call. `enders` holds a way to end it for as long as it is being read.
  */
-function iterateLog(open: () => OpenLog, enders: Set<() => void>): AsyncIterableIterator<LogEntry> {
+function iterateLog(open: () => OpenLog, enders = new Set<() => void>()): AsyncIterableIterator<LogEntry> {
   let log: OpenLog | undefined;
   let failure: unknown;
   try {

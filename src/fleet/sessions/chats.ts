@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { ChatSession, ChatSessionOptions } from "../../adapters/agents/chat-types.js";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { resolvePath } from "../../config/environment.js";
@@ -7,8 +8,7 @@ import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { StreamingSessionUnsupportedError } from "../../errors/fleet.js";
 import { isClaude } from "../../events/runtime.js";
 import type { Fleet } from "../fleet.js";
-import { observe } from "../jobs/orphans.js";
-import { refuseIfInUse } from "./sessions.js";
+import { holdSession } from "./use.js";
 
 /** The live chat sessions that one manager has open. They are not jobs, and take no concurrency slot. */
 export class Chats {
@@ -27,7 +27,8 @@ export class Chats {
   }
 }
 
-async function open({ store, env }: Fleet, agent: ResolvedAgent, options: ChatSessionOptions, onClosed: () => void) {
+async function open(fleet: Fleet, agent: ResolvedAgent, options: ChatSessionOptions, forget: () => void) {
+  const { store, env } = fleet;
   const { disk } = store.host;
   const obstacle = isClaude(agent.runtime)
     ? unenforceableRestriction(agent)?.reason
@@ -35,14 +36,19 @@ async function open({ store, env }: Fleet, agent: ResolvedAgent, options: ChatSe
   if (obstacle) throw new StreamingSessionUnsupportedError(agent.qualifiedName, obstacle);
   const cwd = resolvePath(".", options.workingDirectory ?? agent.working_directory ?? ".", env);
   if (!disk.stat(cwd)?.isDirectory) throw new InvalidArgumentError(`The working directory ${cwd} does not exist.`);
-  if (options.resume) {
-    if (!PROGRAMS.sdk.findTranscript?.(options.resume, { cwd, env, disk })) {
-      throw new FleetManagerError(`Claude Code has no transcript of session ${options.resume}.`, {
-        code: "SESSION_NOT_FOUND",
-      });
-    }
-    refuseIfInUse((await observe(store)).state, options.resume);
+  if (options.resume && !PROGRAMS.sdk.findTranscript?.(options.resume, { cwd, env, disk })) {
+    throw new FleetManagerError(`Claude Code has no transcript of session ${options.resume}.`, {
+      code: "SESSION_NOT_FOUND",
+    });
   }
   const { openChat } = await import("../../adapters/agents/chat-session.js");
-  return openChat(store.host, { ...options, agent, cwd, env, onClosed });
+  const sessionId = options.resume || randomUUID();
+  const release = await holdSession(fleet, agent.qualifiedName, sessionId);
+  const onClosed = () => release().finally(forget);
+  try {
+    return await openChat(store.host, { ...options, agent, cwd, env, sessionId, onClosed });
+  } catch (error) {
+    await release();
+    throw error;
+  }
 }

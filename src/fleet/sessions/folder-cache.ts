@@ -30,7 +30,7 @@ export class FolderCache {
     private readonly store: FleetStore,
     readonly folder: string,
   ) {
-    this.#path = join(store.stateDir, "cache", `sessions-v1-${checksum(folder)}`);
+    this.#path = join(store.stateDir, "cache", `sessions-v2-${checksum(folder)}`);
     const saved = loadJsonCache<Saved>(store.host.disk, this.#path)?.value;
     this.#entries = new Map(saved?.entries);
     this.#head = saved?.head ?? BEGINNING;

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { resolve } from "node:path";
 import {
   checkSessionId,
   isSessionId,
@@ -10,11 +10,12 @@ import type { ChatMessage } from "../../adapters/transcripts/messages.js";
 import { readMessages, type TranscriptSummary } from "../../adapters/transcripts/summary.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
-import { type FleetState, jobInSession } from "../../projections/fleet.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { withFile } from "../../store/disk.js";
 import type { Fleet } from "../fleet.js";
+import type { FleetStore } from "../store.js";
 import { FolderCache, sessionFacts } from "./folder-cache.js";
+import { refuseIfInUse } from "./use.js";
 
 export interface DiscoveredSession {
   sessionId: string;
@@ -99,7 +100,7 @@ export class Sessions {
     if (!found) return false;
     await watcher.adoptOrphans();
     await store.ledger.commit((state) => {
-      refuseIfInUse(state, sessionId);
+      refuseIfInUse(store, state, sessionId);
       return [{ type: "session.deleted", agent: agent.qualifiedName, sessionId }];
     });
     store.host.disk.remove(found.path);
@@ -143,10 +144,10 @@ export class Sessions {
   #placeOf(agent: ResolvedAgent): Place | undefined {
     const { store, env } = this.fleet;
     const directory = agent.working_directory;
-    if (!directory) return undefined;
+    if (!directory || agent.runtime === "codex") return undefined;
     // herdctl kept the transcripts of all its containers in one folder, where the paths in them tell nothing.
     const isContained = agent.docker?.enabled;
-    const folder = isContained ? join(store.stateDir, "docker-sessions") : transcriptFolder(directory, env);
+    const folder = isContained ? containerSessions(store) : transcriptFolder(directory, env);
     const cache = this.#caches.get(folder) ?? new FolderCache(store, folder);
     this.#caches.set(folder, cache);
     cache.catchUp();
@@ -172,9 +173,8 @@ export class Sessions {
   }
 }
 
-export function refuseIfInUse(state: FleetState, sessionId: string): void {
-  const jobId = jobInSession(state, sessionId);
-  if (!jobId) return;
-  const message = `Job ${jobId} is still running in session ${sessionId}. Wait for it, or cancel it.`;
-  throw new FleetManagerError(message, { code: "SESSION_IN_USE" });
+function containerSessions(store: FleetStore): string {
+  const imported = (store.ledger.read().imports ?? []).map(({ source }) => source);
+  const folders = imported.map((source) => resolve(realDirectory(store.stateDir), source, "docker-sessions"));
+  return folders.find((folder) => store.host.disk.stat(folder)) ?? resolve(store.stateDir, "docker-sessions");
 }

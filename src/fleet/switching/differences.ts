@@ -1,16 +1,25 @@
+import { findClaude, SDK_PACKAGE } from "../../adapters/agents/claude-binary.js";
 import type { ResolvedConfig } from "../../config/types.js";
 import { listSome } from "../../errors/fleet.js";
 
 /** What someone who ran this very config on herdctl will find changed. */
-export function differencesFor({ agents, fleet }: ResolvedConfig): string[] {
+export function differencesFor({ agents, fleet }: ResolvedConfig, env: NodeJS.ProcessEnv, wakes: string[]): string[] {
   const about = (matches: (agent: (typeof agents)[number]) => unknown, difference: string) => {
     const names = agents.filter(matches).map(({ qualifiedName }) => qualifiedName);
     return names.length > 0 ? [`${difference}: ${listSome(names)}`] : [];
   };
+  const lacksClaude = !findClaude("sdk", env);
   return [
     "A triggered job starts a fresh chat session, where herdctl resumed the last one",
     "The library's trigger() resolves when the job starts. Pass { wait: true } to wait for its end",
     "max_concurrent counts every job, manual ones too, and schedules no longer wait for each other's jobs",
+    ...about(
+      (agent) => lacksClaude && agent.runtime === "sdk",
+      `herdctl carried Claude Code and herdbook does not. Without \`claude\` on PATH or \`npm install ${SDK_PACKAGE}\`, these will not start`,
+    ),
+    ...(wakes.length > 0
+      ? [`Wake-ups that these agents set in their chat sessions will not fire: ${listSome(wakes)}`]
+      : []),
     ...about((agent) => agent.docker?.enabled, "Agents that ask for Docker will not start"),
     ...about((agent) => Object.values(agent.hooks ?? {}).some((hooks) => hooks?.length), "Hooks will not run"),
     ...about((agent) => agent.chat, "Discord and Slack will not connect"),

@@ -2,7 +2,6 @@ import type { HerdctlJob } from "../../adapters/herdctl/job-record.js";
 import { HerdctlState } from "../../adapters/herdctl/state-directory.js";
 import { ended } from "../../commands/jobs.js";
 import type { LoadedFleet } from "../../config/types.js";
-import { variableNames } from "../../config/variable-names.js";
 import { listSome } from "../../errors/fleet.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import { isClaude } from "../../events/runtime.js";
@@ -20,8 +19,6 @@ import { refuseIfHerdctlRuns, type Source } from "./sources.js";
 const JOBS_PER_COMMIT = 25;
 const NAMES_PER_COMMIT = 200;
 const PROGRESS_EVERY = 2500;
-const LONGEST_PROMPT = 50_000;
-const SHORTEST_SECRET = 8;
 
 /** Takes a herdctl state directory into the ledger. Each step checks what is there, so it can be resumed or raced. */
 export class Import {
@@ -43,18 +40,20 @@ export class Import {
     const schedules = this.#herdctl.schedules();
     store.prepare();
     tell(
-      `${source.progress === "new" ? "Taking in" : "Going on with"} herdctl's state from ${source.path}. Its files stay as they are.`,
+      `${source.progress === "interrupted" ? "Going on with" : "Taking in"} herdctl's state from ${source.path}. Its files stay as they are.`,
     );
     // In the first commit, so that no crash can leave a disabled schedule unknown.
     await this.#commit((state) =>
-      this.#progress(state) ? [] : [{ type: "import.started", source: source.name }, ...schedules],
+      this.#progress(state)
+        ? []
+        : [{ type: "import.started", source: source.name, digest: source.digest }, ...schedules],
     );
 
     const jobs = await this.#readJobs();
-    const unfill = variableRestorer(this.loaded, env);
+
     for (let done = 0; done < jobs.length; done += JOBS_PER_COMMIT) {
       if (done > 0 && done % PROGRESS_EVERY === 0) tell(`Took in ${done} of ${jobs.length} jobs`);
-      await this.#importJobs(jobs.slice(done, done + JOBS_PER_COMMIT), unfill);
+      await this.#importJobs(jobs.slice(done, done + JOBS_PER_COMMIT));
     }
     const names = this.#herdctl.sessionNames();
     for (let done = 0; done < names.length; done += NAMES_PER_COMMIT) {
@@ -78,21 +77,19 @@ export class Import {
     );
     if (unreadable.length > 0) tell(`Left out, as they cannot be read: ${listSome(unreadable)}`);
     tell(
-      `What now behaves differently:${differencesFor(this.loaded.config)
+      `What now behaves differently:${differencesFor(this.loaded.config, env, this.#herdctl.wakes())
         .map((line) => `\n  - ${line}`)
         .join("")}`,
     );
   }
 
-  /** The folder that a command happens to be run in may hold the state of some other fleet. */
+  /** A folder above this one, or the one that a command happens to be run in, may hold the state of some other fleet. */
   #belongsToFleet(): boolean {
     if (this.source.name === ".") return true;
     const herdctl = new HerdctlState(this.store.host.disk, this.source.path);
     const isOurs = (agent: string | undefined) => agent !== undefined && this.loaded.agents.has(agent);
     const recentJobs = herdctl.jobFiles().sort().slice(-JOBS_PER_COMMIT);
-    return (
-      recentJobs.some((file) => isOurs(herdctl.job(file)?.start.agent)) || [...herdctl.agents().keys()].some(isOurs)
-    );
+    return recentJobs.some((file) => isOurs(herdctl.job(file)?.start.agent)) || herdctl.agentNames().some(isOurs);
   }
 
   async #readJobs(): Promise<HerdctlJob[]> {
@@ -109,21 +106,18 @@ export class Import {
     return jobs.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
   }
 
-  async #importJobs(batch: HerdctlJob[], unfill: (prompt: string) => string): Promise<void> {
+  async #importJobs(batch: HerdctlJob[]): Promise<void> {
     const { store, loaded } = this;
     const isMissing = ({ start }: HerdctlJob) => !recordedJob(store, start.jobId);
     const missing = batch.filter(isMissing);
     if (missing.length === 0) return;
-    for (const job of missing) this.#copyOutput(job);
-    const eventsOf = ({ start, startedAt, outcome }: HerdctlJob, nth: number): FleetEvent[] => {
+    for (const job of missing) this.#copyFiles(job);
+    const eventsOf = ({ start, startedAt, outcome, prompt }: HerdctlJob, nth: number): FleetEvent[] => {
       const agent = loaded.agents.get(start.agent)?.config;
       const runtime = agent && isClaude(agent.runtime) ? agent.runtime : "sdk";
-      const filled = start.prompt?.slice(0, LONGEST_PROMPT);
-      const prompt = start.prompt && unfill(start.prompt).slice(0, LONGEST_PROMPT);
       const facts = {
         runtime,
-        prompt,
-        promptHasVariables: prompt !== filled || undefined,
+        promptInFolderOf: prompt ? start.jobId : undefined,
         cwd: agent?.working_directory ?? "",
       };
       const watcher = store.host.processes.self;
@@ -136,16 +130,17 @@ export class Import {
   }
 
   /** Copied, so that herdctl's directory can be deleted afterwards. */
-  #copyOutput({ start, summary, outcome }: HerdctlJob): void {
+  #copyFiles({ start, summary, outcome, prompt }: HerdctlJob): void {
     const { disk } = this.store.host;
     const original = this.#herdctl.outputOf(start.jobId);
     const hasOutput = bestEffort(() => withFile(disk, original, (file) => file.info().isFile));
     if (!hasOutput && bestEffort(() => disk.stat(original))) this.#herdctl.unreadable.push(original);
-    if (!hasOutput && !summary) return;
+    if (!hasOutput && !summary && !prompt) return;
     const folder = this.store.folderOf(start.jobId);
     disk.makeDirectory(folder.path);
+    if (prompt) disk.writeFile(folder.prompt, prompt);
     if (hasOutput) disk.copyFile(original, folder.stdout);
-    else
+    else if (summary)
       disk.writeFile(
         folder.stdout,
         `${JSON.stringify({ type: "assistant", content: summary, timestamp: outcome.endedAt })}\n`,
@@ -158,7 +153,7 @@ export class Import {
   }
 
   #progress({ imports }: FleetState) {
-    return imports?.find(({ source }) => source === this.source.name);
+    return imports?.find(({ source, digest }) => source === this.source.name && digest === this.source.digest);
   }
 }
 
@@ -172,13 +167,4 @@ function lastScheduledRuns(jobs: HerdctlJob[]): FleetEvent[] {
     runs.set(`${agent}/${schedule}`, { type: "schedule.imported", ...run });
   }
   return [...runs.values()];
-}
-
-/** herdctl stored prompts with their variables filled in. This puts back the names of those that the config uses. */
-function variableRestorer(loaded: LoadedFleet, env: NodeJS.ProcessEnv): (prompt: string) => string {
-  const values = variableNames(loaded.sources.values())
-    .map((name) => ({ name, value: String(env[name] ?? "") }))
-    .filter(({ value }) => value.length >= SHORTEST_SECRET);
-  values.sort((a, b) => b.value.length - a.value.length);
-  return (prompt) => values.reduce((text, { name, value }) => text.replaceAll(value, () => `\${${name}}`), prompt);
 }

@@ -1,7 +1,10 @@
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { realDirectory } from "../../adapters/transcripts/location.js";
+import { configIn } from "../../config/discover.js";
 import { FleetManagerError } from "../../errors/base.js";
+import { ancestorsOf } from "../../projections/workspace.js";
 import { bestEffort } from "../../store/cache-file.js";
+import { checksum } from "../../store/commit-line.js";
 import type { FleetStore } from "../store.js";
 
 /** A state directory of herdctl's. */
@@ -9,35 +12,57 @@ export interface Source {
   /** Relative to herdbook's own, so that it is still known after the project has been moved. */
   name: string;
   path: string;
-  progress: "new" | "interrupted" | "complete";
+  /** Of its state file, which herdctl rewrites at every run. */
+  digest: string;
+  progress: "new" | "interrupted" | "changed" | "complete";
 }
 
 /** A process that began this long after the pid file was written only has its pid by chance. */
 const PID_REUSE_MARGIN_MS = 60_000;
 
-/** Those on record, and any in this state directory or under the current one, where herdctl keeps its own. */
-export function herdctlSources({ stateDir, ledger, host }: FleetStore): Source[] {
-  const sources = new Map<string, Source>();
-  const own = () => realDirectory(stateDir);
-  for (const path of [stateDir, bestEffort(() => resolve(".herdctl")) ?? stateDir]) {
-    if (!bestEffort(() => host.disk.stat(join(path, "state.yaml")))) continue;
-    const name = relative(own(), realDirectory(path)) || ".";
-    sources.set(name, { name, path, progress: "new" });
-  }
-  for (const { source: name, isComplete } of ledger.read().imports ?? []) {
-    sources.set(name, { name, path: resolve(own(), name), progress: isComplete ? "complete" : "interrupted" });
+/** Those that have been taken in, wholly or in part. */
+export function recordedSources(store: FleetStore): Source[] {
+  return (store.ledger.read().imports ?? []).map(({ source: name, digest: recorded, isComplete }) => {
+    const path = resolve(realDirectory(store.stateDir), name);
+    const digest = digestOf(store, path) ?? recorded;
+    return { name, path, digest, progress: !isComplete ? "interrupted" : digest === recorded ? "complete" : "changed" };
+  });
+}
+
+/** Those too that may be this fleet's. herdctl keeps its state under the folder that it was started in. */
+export function herdctlSources(store: FleetStore, configPath: () => string): Source[] {
+  const { stateDir } = store;
+  const sources = new Map(recordedSources(store).map((source) => [source.name, source]));
+  const folders = new Set([bestEffort(() => process.cwd()) ?? "/", ...ancestorsOf(dirname(stateDir))]);
+  for (const path of new Set([stateDir, ...Array.from(folders, (folder) => join(folder, ".herdctl"))])) {
+    const digest = digestOf(store, path);
+    const name = digest && (relative(realDirectory(stateDir), realDirectory(path)) || ".");
+    if (!name || sources.has(name)) continue;
+    const itsConfig = name !== "." && configIn(dirname(path));
+    const isAnotherFleets = itsConfig && realDirectory(itsConfig) !== realDirectory(configPath());
+    if (!isAnotherFleets) sources.set(name, { name, path, digest, progress: "new" });
   }
   return [...sources.values()];
 }
 
-/** Two schedulers on one fleet would each run every schedule. */
-export function refuseIfHerdctlRuns({ host }: FleetStore, { path }: Source): void {
+function digestOf({ host: { disk } }: FleetStore, path: string): string | undefined {
+  const file = join(path, "state.yaml");
+  return bestEffort(() => disk.stat(file)) && checksum(bestEffort(() => disk.readFile(file)) ?? "");
+}
+
+export function herdctlPid({ host }: FleetStore, { path }: Source): number | undefined {
   const pidFile = join(path, "herdctl.pid");
   const info = bestEffort(() => host.disk.stat(pidFile));
   const pid = info && Number.parseInt(String(host.disk.readFile(pidFile)), 10);
   const startedAtMs = pid && pid > 0 ? host.processes.startedAtMs(pid) : undefined;
-  if (!info || startedAtMs === undefined || startedAtMs > info.modifiedMs + PID_REUSE_MARGIN_MS) return;
-  const remedy = `Stop it with \`herdctl stop\` first. If that process is something else, delete ${pidFile}.`;
+  return info && startedAtMs !== undefined && startedAtMs <= info.modifiedMs + PID_REUSE_MARGIN_MS ? pid : undefined;
+}
+
+/** Two schedulers on one fleet would each run every schedule. */
+export function refuseIfHerdctlRuns(store: FleetStore, source: Source): void {
+  const pid = herdctlPid(store, source);
+  if (pid === undefined) return;
+  const remedy = `Stop it with \`herdctl stop\` first. If that process is something else, delete ${join(source.path, "herdctl.pid")}.`;
   throw new FleetManagerError(`herdctl is still running this fleet, as pid ${pid}. ${remedy}`, {
     code: "HERDCTL_RUNNING",
   });

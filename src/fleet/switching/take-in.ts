@@ -1,19 +1,24 @@
 import type { Environment } from "../../config/environment.js";
 import type { LoadedFleet } from "../../config/types.js";
+import { livingSupervisor } from "../outline.js";
 import type { FleetStore } from "../store.js";
-import { herdctlSources, refuseIfHerdctlRuns } from "./sources.js";
+import { herdctlPid, herdctlSources, recordedSources, refuseIfHerdctlRuns } from "./sources.js";
 
 export interface TakeIn {
-  /** Called only if there is something to take in. */
+  /** These two are called only if there is something to take in. */
+  configPath(): string;
   config(): Promise<LoadedFleet> | LoadedFleet;
   env: Environment;
   tell(message: string): void;
 }
 
-/** Imports whatever herdctl left that has not been imported whole. Nearly always, that is two looks at the disk. */
-export async function takeInHerdctl(store: FleetStore, { config, env, tell }: TakeIn): Promise<void> {
-  for (const source of herdctlSources(store)) {
+/** Imports whatever herdctl left that has not been imported whole. Nearly always, that is a few looks at the disk. */
+export async function takeInHerdctl(store: FleetStore, { configPath, config, env, tell }: TakeIn): Promise<void> {
+  for (const source of herdctlSources(store, configPath)) {
     if (source.progress === "complete") continue;
+    // What herdctl has added since can wait for the next start, and must keep nobody from stopping a fleet.
+    if (source.progress === "changed" && (herdctlPid(store, source) || livingSupervisor(store, store.ledger.read())))
+      continue;
     const [{ Import }, loaded] = await Promise.all([import("./import.js"), config()]);
     await new Import(store, loaded, source, tell).run({ ...loaded.dotenv, ...env });
   }
@@ -21,5 +26,5 @@ export async function takeInHerdctl(store: FleetStore, { config, env, tell }: Ta
 
 /** herdctl may have been started again since its state was taken in. */
 export function refuseBesideHerdctl(store: FleetStore): void {
-  for (const source of herdctlSources(store)) if (source.progress !== "new") refuseIfHerdctlRuns(store, source);
+  for (const source of recordedSources(store)) refuseIfHerdctlRuns(store, source);
 }
