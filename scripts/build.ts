@@ -32,7 +32,12 @@ rmSync("dist", { recursive: true, force: true });
 const results = await build([
   {
     ...shared,
-    input: { herdbook: "src/cli/herdbook.ts", fleet: "src/cli/fleet.ts", watcher: "src/cli/watcher.ts" },
+    input: {
+      herdbook: "src/cli/herdbook.ts",
+      fleet: "src/cli/fleet.ts",
+      "herdr-dispatch": "src/cli/dispatch.ts",
+      watcher: "src/cli/watcher.ts",
+    },
     output: {
       dir: "dist/bin",
       format: "cjs",
@@ -49,7 +54,7 @@ const results = await build([
   },
 ]);
 
-for (const bin of ["herdbook", "fleet"]) chmodSync(`dist/bin/${bin}.cjs`, 0o755);
+for (const bin of ["herdbook", "fleet", "herdr-dispatch"]) chmodSync(`dist/bin/${bin}.cjs`, 0o755);
 
 const modules = results.flatMap(({ output }) =>
   output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),

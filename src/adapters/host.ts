@@ -21,5 +21,5 @@ export const systemHost: Host = {
   disk: systemDisk,
   processes: new ProcessTable(process.platform === "darwin" ? macosProcesses() : linuxProcesses, process.pid),
   spawnGated: async (request) => (await import("./processes/gate.js")).spawnGated(request),
-  spawnWatcher: async (stateDir) => (await import("./processes/detached-watcher.js")).spawnWatcher(stateDir),
+  spawnWatcher: async (...parameters) => (await import("./processes/detached-watcher.js")).spawnWatcher(...parameters),
 };

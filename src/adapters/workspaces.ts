@@ -29,6 +29,11 @@ export function locate(given: string, cwd = "."): Location {
   }
 }
 
+/** An absolute path with its links resolved, as far as it exists. */
+export function canonicalPath(path: string): string {
+  return canonical(path, MOST_LINKS).path;
+}
+
 function canonical(path: string, linksLeft: number): { path: string; exists: boolean } {
   const real = unlessAbsent(() => fs.realpathSync.native(path));
   if (real) return { path: storedCase(real), exists: true };

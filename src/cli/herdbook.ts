@@ -1,7 +1,8 @@
 #!/usr/bin/env node
-import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { RUNTIMES } from "../events/runtime.js";
+import { wholeNumber } from "./options.js";
 import { lazily, runProgram } from "./program.js";
 
 const program = new Command("herdbook")
@@ -28,14 +29,6 @@ function fleetCommand(usage: string, description: string, ...examples: string[])
     .addOption(configOption())
     .option("-s, --state <path>", "the state directory (default: .herdctl beside the config)");
 }
-
-const wholeNumber = (least: number, most?: number) => (value: string) => {
-  if (/^\d{1,15}$/.test(value) && Number(value) >= least && Number(value) <= (most ?? Number(value)))
-    return Number(value);
-  throw new InvalidArgumentError(
-    `Expected a whole number ${most ? `from ${least} to ${most}` : `of ${least} or more`}.`,
-  );
-};
 
 const init = command(program, "init", "write a herdctl.yaml that runs as it is", "init --name my-fleet")
   .option("-n, --name <name>", "the fleet's name (default: this folder's)")

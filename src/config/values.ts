@@ -18,6 +18,11 @@ export const flag = lenient(asBoolean, z.boolean("expected true or false"));
 const COUNT_EXPECTED = "expected a whole number of 1 or more";
 export const count = lenient(asNumber, z.int(COUNT_EXPECTED).check(z.gte(1, COUNT_EXPECTED)));
 
+export function wholeNumber(least: number, most: number) {
+  const expected = least === most ? `expected ${least}` : `expected a whole number from ${least} to ${most}`;
+  return lenient(asNumber, z.int(expected).check(z.gte(least, expected), z.lte(most, expected)));
+}
+
 export const textWhere = (isValid: (value: string) => boolean, expected: string) =>
   lenient(asText, z.string(expected).check(z.refine(isValid, expected)));
 

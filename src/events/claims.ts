@@ -25,6 +25,9 @@ const leaseClaimed = z.strictObject({
   holder: z.optional(processIdentity),
   /** The job that holds it, which is the id that follows the work through every ledger. */
   jobId: z.optional(z.string()),
+  /** The dispatch event whose handler holds it, and what marks that handler's processes. */
+  eventId: z.optional(z.string()),
+  runId: z.optional(z.string()),
   /** Keeps out its own party's other jobs too. */
   exclusive: z.optional(z.literal(true)),
   /** The `fleet run` that holds it. Only the program's name is kept, since arguments can hold secrets. */

@@ -10,7 +10,7 @@ import {
   releaseLease,
   sweepLeases,
 } from "../commands/leases.js";
-import { homeOf } from "../config/home.js";
+import { herdbookHome } from "../config/home.js";
 import { toError } from "../errors/base.js";
 import { LedgerUnavailableError } from "../errors/ledger.js";
 import type { ClaimsEvent } from "../events/claims.js";
@@ -36,12 +36,11 @@ export const claimsLedgerKind: LedgerKind<ClaimsState, ClaimsEvent> = {
   keysOf: ({ leaseId }) => [`lease:${leaseId}`],
 };
 
-/** XDG_STATE_HOME is not consulted: a shell and a service that disagreed on it would both win a claim. */
 export function claimsDirectory(env: NodeJS.ProcessEnv): string {
-  const home = env.HERDBOOK_HOME || join(homeOf(env), ".local/state/herdbook");
-  if (isAbsolute(home)) return join(home, "claims");
+  const directory = join(herdbookHome(env), "claims");
+  if (isAbsolute(directory)) return directory;
   throw new LedgerUnavailableError(
-    join(home, "claims"),
+    directory,
     "would differ from folder to folder: HERDBOOK_HOME must be an absolute path.",
   );
 }

@@ -10,7 +10,7 @@ const lease = z.strictObject({
   workspace: text,
   owner: text,
   party: text,
-  kind: z.enum(["claim", "job", "run"]),
+  kind: z.enum(["claim", "job", "handler", "run"]),
   live: z.boolean(),
   claimed_at: text,
   /** Null for a lease that lasts as long as its process. */
@@ -18,6 +18,7 @@ const lease = z.strictObject({
   /** The process that holds it, or the agent that claimed it. */
   pid: orNull(z.int()),
   job_id: orNull(text),
+  event_id: orNull(text),
   exclusive: z.boolean(),
 });
 

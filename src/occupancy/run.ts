@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { OWNER_VARIABLE } from "../adapters/detection/census.js";
+import { OWNER_VARIABLE } from "../adapters/detection/signatures.js";
 import { FleetManagerError } from "../errors/base.js";
 import { WorkspaceOccupiedError } from "../errors/occupancy.js";
 import type { Workspace } from "../events/claims.js";

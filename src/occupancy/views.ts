@@ -1,5 +1,5 @@
 import type { Actor } from "../projections/actors.js";
-import type { Lease } from "../projections/leases.js";
+import { kindOf, type Lease } from "../projections/leases.js";
 import { isProvenCollision, type Site, sitesOf, unclaimedWriters } from "../projections/occupancy.js";
 import type { WorkflowRecord } from "../projections/workflows.js";
 import type { ActorView, DataOf, LeaseView, SiteView, WorkflowView } from "./contracts.js";
@@ -11,12 +11,13 @@ export function leaseView(lease: Lease, live: boolean): LeaseView {
     workspace: lease.workspace.path,
     owner: lease.owner,
     party: lease.party,
-    kind: lease.jobId ? "job" : lease.holder ? "run" : "claim",
+    kind: kindOf(lease),
     live,
     claimed_at: lease.claimedAt,
     expires_at: lease.expiresAt ?? null,
     pid: (lease.holder ?? lease.agent)?.pid ?? null,
     job_id: lease.jobId ?? null,
+    event_id: lease.eventId ?? null,
     exclusive: lease.exclusive ?? false,
   };
 }

@@ -1,6 +1,6 @@
 import type { Workspace } from "../events/claims.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
-import type { Lease } from "./leases.js";
+import { kindOf, type Lease } from "./leases.js";
 import { covers } from "./workspace.js";
 
 /** An agent's process, as the process table shows it. */
@@ -36,9 +36,10 @@ export interface Actor {
 }
 
 export function lanesOf(live: Lease[]): Lane[] {
-  return live.flatMap(({ holder, jobId, leaseId, workspace, party }) =>
-    holder ? { kind: jobId ? "job" : "run", id: jobId ?? leaseId, process: holder, workspace, party } : [],
-  );
+  return live.flatMap((lease) => {
+    const { holder, jobId, eventId, leaseId, workspace, party } = lease;
+    return holder ? { kind: kindOf(lease), id: jobId ?? eventId ?? leaseId, process: holder, workspace, party } : [];
+  });
 }
 
 /** Each agent is one actor. So is each lane, unless an agent at work in its workspace already stands for it. */

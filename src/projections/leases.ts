@@ -59,9 +59,14 @@ export function liveLeases({ leases }: ClaimsState, evidence: LeaseEvidence): Le
   return [...leases.values()].filter((lease) => isLive(lease, evidence));
 }
 
+export function kindOf({ jobId, eventId, holder }: Lease): "job" | "handler" | "run" | "claim" {
+  return jobId ? "job" : eventId ? "handler" : holder ? "run" : "claim";
+}
+
 /** Who holds it and until when, in a sentence's worth. */
-export function describeLease({ leaseId, owner, party, workspace, expiresAt, holder, jobId }: Lease): string {
+export function describeLease({ leaseId, owner, party, workspace, expiresAt, holder, jobId, eventId }: Lease): string {
   const group = party === owner ? "" : ` of group "${party}"`;
-  const until = expiresAt ? `until ${expiresAt}` : `while ${jobId ? `job ${jobId}` : `pid ${holder?.pid}`} runs`;
+  const work = jobId ? `job ${jobId}` : eventId ? `the handler of ${eventId}` : `pid ${holder?.pid}`;
+  const until = expiresAt ? `until ${expiresAt}` : `while ${work} runs`;
   return `${workspace.path} is claimed by "${owner}"${group} (${leaseId}) ${until}`;
 }

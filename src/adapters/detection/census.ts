@@ -10,9 +10,7 @@ import type { ProcessRow } from "../processes/process-table.js";
 import { claudeHome } from "../transcripts/location.js";
 import { locate } from "../workspaces.js";
 import { type Match, matchCommand, namedDirectory } from "./match.js";
-import { CLAUDE_SPARE, SANDBOX_PROGRAMS } from "./signatures.js";
-
-export const OWNER_VARIABLE = "FLEET_OWNER";
+import { CLAUDE_SPARE, OWNER_VARIABLE, SANDBOX_PROGRAMS } from "./signatures.js";
 
 const SANDBOX_REMEDY = "Run fleet outside the sandbox, or start the agent with `fleet run`";
 

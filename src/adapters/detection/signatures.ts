@@ -89,3 +89,6 @@ export const OPTIONS_WITH_A_VALUE = new Set([
 export const CLAUDE_SPARE = ["--bg-spare", "bg-spare"];
 /** Stand between an agent and its own sandboxed helper. */
 export const SANDBOX_PROGRAMS = new Set(["bwrap", "codex-linux-sandbox", "sandbox-exec"]);
+
+/** Names the party that a process works for. */
+export const OWNER_VARIABLE = "FLEET_OWNER";

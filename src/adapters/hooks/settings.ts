@@ -4,6 +4,7 @@ import { applyEdits, type JSONPath, modify } from "jsonc-parser";
 import { FleetManagerError } from "../../errors/base.js";
 import { codexHome } from "../agents/codex-rollouts.js";
 import { asObject, asObjects, parseObject } from "../json-lines.js";
+import { shellLine } from "../shell.js";
 import { claudeHome } from "../transcripts/location.js";
 
 export const HOOKED_PROGRAMS = {
@@ -20,9 +21,8 @@ const GROUPS = ["hooks", "PreToolUse"];
 
 /** Both programs let an edit through if its hook cannot be run, so the command turns that into a denial. */
 export function hookCommand(program: HookedProgram, fleet: string[]): string {
-  const quoted = fleet.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
   const remedy = "The edit guard could not run. Run fleet hook install again, or remove this hook from the settings.";
-  return `${quoted} hook ${program} || { echo '${remedy}' >&2; exit 2; }`;
+  return `${shellLine(fleet)} hook ${program} || { echo '${remedy}' >&2; exit 2; }`;
 }
 
 /** Makes the user's settings hold this guard, or with no command none. All else keeps its place. True if they changed. */

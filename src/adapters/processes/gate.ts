@@ -16,6 +16,8 @@ export interface RunRequest {
     stdin: string;
     /** Its output goes through pipes. Linux would empty the file itself for a script's `echo > /dev/stderr`. */
     relayOutput: boolean;
+    /** Its stderr goes to the `stdout` file too. */
+    inOneFile?: boolean;
   };
 }
 
@@ -84,12 +86,13 @@ export const spawnGated: SpawnGated = async ({ argv, cwd, env, files }) => {
 };
 
 /** The program's stdin, stdout and stderr, each added to `opened` as it is. */
-function openStreams({ folder, stdin }: NonNullable<RunRequest["files"]>, opened: number[]): number[] {
+function openStreams({ folder, stdin, inOneFile }: NonNullable<RunRequest["files"]>, opened: number[]): number[] {
   folder.reserveExit();
   const prompt = folder.input("prompt");
   writeFileSync(prompt, stdin, { mode: PRIVATE_FILE });
   opened.push(openSync(prompt, "r"));
   unlinkSync(prompt);
-  for (const path of [folder.stdout, folder.stderr]) opened.push(openSync(path, "a", PRIVATE_FILE));
+  for (const path of [folder.stdout, inOneFile ? folder.stdout : folder.stderr])
+    opened.push(openSync(path, "a", PRIVATE_FILE));
   return opened;
 }

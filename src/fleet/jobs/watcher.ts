@@ -76,7 +76,7 @@ export class Watcher {
       .flatMap((id) => jobs.get(id) ?? [])
       .filter(({ watcher }) => isSameProcess(watcher, host.processes.self));
     if (own.length === 0) return;
-    const successor = await host.spawnWatcher(stateDir);
+    const successor = await host.spawnWatcher("jobs", stateDir);
     try {
       const identity = host.processes.identify(successor.pid);
       if (identity) await this.#reassign(own, identity);

@@ -1,0 +1,71 @@
+import { connect, type Socket } from "node:net";
+import { systemCode, toError } from "../errors/base.js";
+import { DispatchError } from "../errors/dispatch.js";
+import { asObject, asText, type Json, parseObject } from "./json-lines.js";
+
+// Herdr and the broker speak alike: on a Unix socket, one line of JSON each way for each connection.
+
+const LONGEST_REPLY = 64 * 1024 * 1024;
+
+/** Nothing if the other side closes first. */
+export function readLine(socket: Socket, longest: number): Promise<string | undefined> {
+  return new Promise((resolve, reject) => {
+    let text = "";
+    const onData = (chunk: string) => {
+      const end = chunk.indexOf("\n");
+      text += end < 0 ? chunk : chunk.slice(0, end);
+      if (end < 0 && text.length <= longest) return;
+      socket.off("data", onData);
+      if (text.length <= longest) resolve(text);
+      else reject(new DispatchError("invalid_request", `A line is longer than the limit of ${longest} characters.`));
+    };
+    socket.setEncoding("utf8").on("data", onData).on("error", reject);
+    for (const name of ["end", "close"]) socket.on(name, () => resolve(text || undefined));
+  });
+}
+
+/** Gives the reply's `result`, or throws its `error`. Only `<peer>_unavailable` means that nothing was sent. */
+export async function ask(peer: "herdr" | "broker", path: string, request: Json, timeoutMs: number): Promise<Json> {
+  const socket = connect(path);
+  let isConnected = false;
+  socket.once("connect", () => {
+    isConnected = true;
+    socket.write(`${JSON.stringify(request)}\n`);
+  });
+  socket.setTimeout(timeoutMs, () =>
+    socket.destroy(new DispatchError("timeout", `${path} gave no answer in ${timeoutMs / 1000} s.`)),
+  );
+  let line: string | undefined;
+  try {
+    line = await readLine(socket, LONGEST_REPLY);
+  } catch (error) {
+    if (error instanceof DispatchError) throw error;
+    if (!isConnected) throw new SocketUnavailableError(peer, path, error);
+  } finally {
+    socket.destroy();
+  }
+  if (line === undefined) throw new DispatchError(`${peer}_disconnected`, `${path} closed before it answered.`);
+  const reply = parseObject(line);
+  const [result, error] = [asObject(reply?.result), asObject(reply?.error)];
+  if (error)
+    throw new DispatchError(asText(error.code) ?? `${peer}_error`, asText(error.message) ?? "It gave no reason.");
+  if (result) return result;
+  throw new DispatchError(
+    peer === "herdr" ? "herdr_protocol_error" : "invalid_response",
+    `${path} gave an answer that is not in its protocol.`,
+  );
+}
+
+export class SocketUnavailableError extends DispatchError {
+  /** Nothing listens there, as against a socket that this process may not use. */
+  readonly isAbsent: boolean;
+
+  constructor(peer: string, path: string, cause: unknown) {
+    const code = systemCode(cause);
+    super(
+      `${peer}_unavailable`,
+      `${peer === "herdr" ? "Herdr" : "The broker"} cannot be reached at ${path} (${code ?? toError(cause).message}).`,
+    );
+    this.isAbsent = code === "ENOENT" || code === "ECONNREFUSED";
+  }
+}

@@ -1,0 +1,51 @@
+/** A program that the user's service manager keeps running. What it has started outlives it. */
+export interface Service {
+  name: string;
+  description: string;
+  argv: string[];
+  env: Record<string, string>;
+  /** For launchd, which has no journal. */
+  logFile: string;
+}
+
+export function systemdUnit({ description, argv, env }: Service, marker: string): string {
+  // See systemd.syntax(7), and "Command lines" in systemd.service(5).
+  const quoted = (text: string) => JSON.stringify(text).replaceAll("%", "%%");
+  return [
+    `# ${marker}`,
+    "[Unit]",
+    `Description=${description}`,
+    "",
+    "[Service]",
+    ...Object.entries(env).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
+    `ExecStart=${argv.map((word) => quoted(word).replaceAll("$", "$$$$")).join(" ")}`,
+    "UMask=0077",
+    "KillMode=process",
+    "Restart=always",
+    "RestartSec=10",
+    "",
+    "[Install]",
+    "WantedBy=default.target",
+    "",
+  ].join("\n");
+}
+
+export const launchdLabel = ({ name }: Service) => `herdbook.${name}`;
+
+export function launchdAgent(service: Service, marker: string): string {
+  const text = (value: string) => `<string>${value.replace(/[<>&]/g, (char) => `&#${char.charCodeAt(0)};`)}</string>`;
+  const dictionary = (entries: [string, string][]) =>
+    `<dict>\n${entries.map(([key, value]) => `<key>${key}</key>${value}\n`).join("")}</dict>`;
+  const body = dictionary([
+    ["Label", text(launchdLabel(service))],
+    ["ProgramArguments", `<array>${service.argv.map(text).join("")}</array>`],
+    ["EnvironmentVariables", dictionary(Object.entries(service.env).map(([name, value]) => [name, text(value)]))],
+    ["StandardOutPath", text(service.logFile)],
+    ["StandardErrorPath", text(service.logFile)],
+    ["Umask", `<integer>${0o77}</integer>`],
+    ["AbandonProcessGroup", "<true/>"],
+    ["RunAtLoad", "<true/>"],
+    ["KeepAlive", "<true/>"],
+  ]);
+  return `<?xml version="1.0" encoding="UTF-8"?>\n<!-- ${marker} -->\n<plist version="1.0">\n${body}\n</plist>\n`;
+}

@@ -1,0 +1,61 @@
+import { text } from "node:stream/consumers";
+import { ask, SocketUnavailableError } from "../../adapters/line-socket.js";
+import { resolvePath } from "../../config/environment.js";
+import { DEFAULT_SOCKET } from "../../config/projects/source.js";
+import { readTextFile } from "../../config/text-file.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { ConfigurationError } from "../../errors/config.js";
+import { jsonLine, write } from "../terminal.js";
+import { type DispatchOptions, open } from "./open.js";
+
+interface BrokerOptions extends DispatchOptions {
+  socket?: string;
+  prompt?: string;
+  promptFile?: string;
+  cwd?: string;
+  agentArg?: string[];
+}
+
+/** Longer than the longest operation, which is a wait of an hour. */
+const PATIENCE_MS = 3_700_000;
+
+export const performer = (operation: string) => async (options: BrokerOptions) => {
+  const { config: _, socket: __, promptFile: ___, agentArg, cwd, ...flags } = options;
+  const named = Object.entries(flags).map(([flag, value]) => [
+    flag.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    value,
+  ]);
+  const own = operation === "dispatch" && {
+    agent_args: agentArg,
+    cwd: resolvePath(".", cwd ?? ".", process.env),
+    prompt: await promptOf(options),
+  };
+  await write(jsonLine(await perform(options, operation, { ...Object.fromEntries(named), ...own }), 2));
+};
+
+/** A daemon's allowed roots hold while it runs. With none, this process does the same work on the same ledger. */
+async function perform(options: BrokerOptions, op: string, params: object): Promise<object> {
+  const request = (socket: string) =>
+    ask("broker", resolvePath(".", socket, process.env), { id: op, op, params }, PATIENCE_MS);
+  const isAbsent = (error: unknown) => error instanceof SocketUnavailableError && error.isAbsent;
+  const named = options.socket ?? process.env.HERDR_DISPATCH_SOCKET;
+  if (named) return request(named);
+  const dispatch = await open(options, `broker ${op}`).catch((error) =>
+    error instanceof ConfigurationError ? error : Promise.reject(error),
+  );
+  // A client may have been given the socket and nothing else.
+  if (dispatch instanceof ConfigurationError)
+    return request(DEFAULT_SOCKET).catch((error) => Promise.reject(isAbsent(error) ? dispatch : error));
+  return request((await dispatch.written()).adoption.registry.socket).catch(async (error) => {
+    if (!isAbsent(error)) throw error;
+    return new (await import("../../dispatch/broker/broker.js")).Broker(dispatch).perform(op, params);
+  });
+}
+
+async function promptOf({ prompt, promptFile }: BrokerOptions): Promise<string> {
+  if (promptFile === undefined) return prompt ?? text(process.stdin);
+  if (prompt !== undefined) throw new InvalidArgumentError("Give --prompt or --prompt-file, and not both.");
+  const content = readTextFile(promptFile);
+  if ("fault" in content) throw new InvalidArgumentError(`${promptFile} ${content.fault}.`);
+  return content.text;
+}

@@ -1,0 +1,87 @@
+import { shellLine } from "../../adapters/shell.js";
+import { rolesOf } from "../../commands/registry.js";
+import { registrySource } from "../../config/projects/source.js";
+import { checkLocations, rulesFolder } from "../../dispatch/locations.js";
+import { RegistryFile } from "../../dispatch/registry-file.js";
+import { hostOf } from "../../dispatch/roles/host.js";
+import type { Registry } from "../../events/registry.js";
+import { systemDisk } from "../../store/system-disk.js";
+import { print } from "../terminal.js";
+import { answer, type DispatchOptions, open } from "./open.js";
+
+const VARIABLES: Record<keyof Registry["paths"], string> = {
+  dotfiles: "DOTFILES_DIR",
+  idea: "WORKSPACE_IDEA_ROOT",
+  workspace: "WORKSPACE_ROOT",
+  dags: "WORKSPACE_DAGU_DAGS_DIR",
+  hosts: "WORKSPACE_HOSTS_DIR",
+  identity: "WORKSPACE_ID_FILE",
+  state: "WORKSPACE_ORCHESTRATOR_STATE_DIR",
+};
+
+async function load({ config }: DispatchOptions, { withLocations = true } = {}) {
+  const source = registrySource(config, process.env);
+  const written = await new RegistryFile(systemDisk, source, process.env).read();
+  if (withLocations) checkLocations(written, process.env);
+  return { source, registry: written.adoption.registry };
+}
+
+export async function paths(
+  options: DispatchOptions & { shell?: boolean; get?: keyof Registry["paths"] },
+): Promise<void> {
+  const { paths: all } = (await load(options, { withLocations: false })).registry;
+  const exports = Object.entries(all).map(
+    ([key, path]) => `export ${VARIABLES[key as keyof typeof all]}=${shellLine([path])}`,
+  );
+  if (options.get) print(all[options.get]);
+  else if (options.shell) print(exports.join("\n"));
+  else await answer(all);
+}
+
+export async function check(options: DispatchOptions & { live?: boolean }): Promise<void> {
+  const { source, registry } = await load(options);
+  await answer({
+    computer_name: registry.computer.name,
+    config: source.configPath,
+    computer_id: registry.computerId,
+    rules: rulesFolder(registry),
+    kind: registry.computer.kind,
+    timezone: registry.timezone,
+    broker_socket: registry.socket,
+    paths: registry.paths,
+    roles: options.live && (await liveRoles(options, registry)),
+  });
+}
+
+async function liveRoles(options: DispatchOptions, registry: Registry) {
+  const dispatch = await open(options, "check");
+  const roles = [];
+  for (const role of rolesOf(registry)) {
+    const { status, generation, agent } = await (await hostOf(dispatch, role)).see(role);
+    roles.push({
+      name: role.name,
+      kind: role.kind,
+      cwd: role.cwd,
+      agent_status: status,
+      terminal_id: generation.terminal,
+      pane_id: agent?.pane_id,
+    });
+  }
+  return roles;
+}
+
+export async function listProjects(options: DispatchOptions): Promise<void> {
+  const projects = (await load(options)).registry.projects.map(({ id, role, label, tasks }) => ({
+    project: id,
+    repo: role.cwd,
+    workspace_label: label,
+    route: role,
+    tasks: Object.entries(tasks).map(([task, { scope, input_env, verify_entrypoint }]) => ({
+      task,
+      scope,
+      input_env,
+      has_verifier: verify_entrypoint !== undefined,
+    })),
+  }));
+  await answer({ managed_count: projects.length, projects });
+}

@@ -1,0 +1,37 @@
+import { requireProject } from "../../commands/freeze.js";
+import { hostOf } from "../../dispatch/roles/host.js";
+import { adoptOnFirstUse } from "../../dispatch/settings.js";
+import { planStart, start as startRoles } from "../../dispatch/start.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { answer, type DispatchOptions, open, tell } from "./open.js";
+
+export async function ensureComputer(options: DispatchOptions): Promise<void> {
+  const dispatch = await open(options, "ensure");
+  await adoptOnFirstUse(dispatch);
+  const { computer } = dispatch.registry;
+  await answer({ type: computer.name, ...(await (await hostOf(dispatch, computer)).ensure(computer)) });
+}
+
+export async function ensureProjects(
+  options: DispatchOptions & { project?: string; adoptPane?: string },
+): Promise<void> {
+  const { project, adoptPane } = options;
+  if (adoptPane !== undefined && project === undefined) throw new InvalidArgumentError("--adopt-pane needs --project.");
+  const dispatch = await open(options, "projects ensure");
+  await adoptOnFirstUse(dispatch);
+  const { registry } = dispatch;
+  const results = [];
+  for (const { id, role } of project === undefined ? registry.projects : [requireProject(registry, project)]) {
+    results.push([id, await (await hostOf(dispatch, role)).ensure(role, { adoptPane })]);
+  }
+  await answer(Object.fromEntries(results));
+}
+
+export async function start(options: DispatchOptions & { dryRun?: boolean; migrate?: boolean }): Promise<number> {
+  const dispatch = await open(options, "start");
+  const result = await (options.dryRun ? planStart : startRoles)(dispatch, options.migrate ?? false);
+  await answer(result);
+  if (options.dryRun) return 0;
+  for (const { code, message } of result.issues) tell(`${code}: ${message}`);
+  return result.issues.length > 0 ? 1 : 0;
+}

@@ -1,0 +1,98 @@
+import { Herdr } from "../adapters/herdr/client.js";
+import { canonicalPath } from "../adapters/workspaces.js";
+import { acceptHop, answeredLeg, openLegs, type SentLeg } from "../commands/hops.js";
+import { conflict, DispatchError } from "../errors/dispatch.js";
+import type { Stage } from "../events/dispatch.js";
+import type { Role } from "../events/registry.js";
+import type { Dispatch } from "./dispatch.js";
+import { CALLBACK_VARIABLE } from "./handlers/invocation.js";
+import { hashOfNonce } from "./identity.js";
+import { callbackOptions, pinnedCommand } from "./prompts.js";
+import { hostOf, roleOf } from "./roles/host.js";
+
+export interface Callback {
+  stage: Stage;
+  nonce: string;
+  project?: string;
+}
+
+const CONFIRMATION_MS = 20_000;
+
+/** Accepts the hop, and gives its event's id. Readiness has none. */
+export async function answer(dispatch: Dispatch, callback: Callback): Promise<string | undefined> {
+  const { leg, acceptance } = await examine(dispatch, callback);
+  await dispatch.commit((state) => acceptHop(state, acceptance));
+  return leg.delivery?.eventId;
+}
+
+/** Run by the agent, which may be in a sandbox. It writes nothing, and has a new pane's shell run the callback. */
+export async function bridge(dispatch: Dispatch, callback: Callback) {
+  const { leg, role, paneId, herdr } = await examine(dispatch, callback);
+  await checkCaller(dispatch, herdr, leg, role, paneId);
+  const command = pinnedCommand(dispatch, [
+    "event",
+    leg.stage,
+    ...callbackOptions(leg, callback.nonce),
+    "--close-pane",
+  ]);
+  const split = { target_pane_id: paneId, direction: "down", cwd: role.cwd, focus: false } as const;
+  const { pane } = await herdr.call("pane.split", { ...split, env: { [CALLBACK_VARIABLE]: command } });
+  // Herdr has been seen to cut a long line that is typed into a new pane.
+  await herdr.runInShell(pane.pane_id, `sh -c "$${CALLBACK_VARIABLE}"`);
+  const isAnswered = () => !openLegs(dispatch.ledger.read()).some(({ hop }) => hop.nonceHash === leg.hop.nonceHash);
+  if (await herdr.poll(CONFIRMATION_MS, isAnswered))
+    return { callback: leg.stage, pane_id: pane.pane_id, submission: "acknowledged" };
+  throw new DispatchError(
+    "callback_unconfirmed",
+    `The callback in pane ${pane.pane_id} has not acknowledged. Running this same command again is safe.`,
+  );
+}
+
+/** The pane that the bridge opened has done its work. One whose callback failed stays, to be read. */
+export async function closeOwnPane({ host, env }: Dispatch): Promise<void> {
+  if (env.HERDR_PANE_ID && env[CALLBACK_VARIABLE])
+    await new Herdr(host.clock, env).call("pane.close", { pane_id: env.HERDR_PANE_ID });
+}
+
+async function examine(dispatch: Dispatch, { stage, nonce, project }: Callback) {
+  const { env, host, ledger } = dispatch;
+  const herdr = new Herdr(host.clock, env);
+  const nonceHash = hashOfNonce(nonce);
+  if (env.HERDR_ENV !== "1" || canonicalPath(env.HERDR_SOCKET_PATH ?? herdr.socket) !== canonicalPath(herdr.socket)) {
+    throw new DispatchError(
+      "role_owner_conflict",
+      "A callback is run from a pane of the default Herdr server, and this is not one.",
+    );
+  }
+  const leg = answeredLeg(ledger.read(), stage, nonceHash);
+  if (stage === "project-consume" && project !== leg.delivery?.payload.project)
+    throw conflict("--project is not that of the nonce's event. Nothing was changed.");
+  const role = roleOf(dispatch.registry, leg);
+  const { generation, agent } = await (await hostOf(dispatch, role)).see(role);
+  const acceptance = { stage, nonceHash, generation, process: host.processes.self };
+  // Throws now what the commit would, so that the bridge opens no pane in vain.
+  acceptHop(ledger.read(), acceptance);
+  return { leg, role, paneId: agent?.pane_id ?? "", herdr, acceptance };
+}
+
+async function checkCaller(
+  { env }: Dispatch,
+  herdr: Herdr,
+  { stage }: SentLeg,
+  role: Role,
+  paneId: string,
+): Promise<void> {
+  const claimed = env.HERDR_PANE_ID;
+  if (claimed === paneId) return;
+  // A pane that is moved gets a new id, and its old one stays as an alias.
+  const current = claimed
+    ? await herdr.call("pane.current", { caller_pane_id: claimed }).catch(() => undefined)
+    : undefined;
+  // Codex's tools can have a stale pane id, or none. Their folder, with the live nonce, then has to do.
+  if (current?.pane.pane_id === paneId || (stage === "project-consume" && canonicalPath(process.cwd()) === role.cwd))
+    return;
+  throw new DispatchError(
+    "role_owner_conflict",
+    `This callback is for ${role.name}, in pane ${paneId}, and was run from ${claimed ?? "no pane"}.`,
+  );
+}

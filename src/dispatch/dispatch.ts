@@ -1,0 +1,42 @@
+import type { Host } from "../adapters/host.js";
+import type { WrittenRegistry } from "../config/projects/load.js";
+import type { RegistrySource } from "../config/projects/source.js";
+import { DispatchError } from "../errors/dispatch.js";
+import type { Registry } from "../events/registry.js";
+import type { Delivery } from "../projections/delivery.js";
+import { RegistryFile } from "./registry-file.js";
+import { DispatchStore } from "./store.js";
+
+/** One computer's dispatch ledger, with the file that its settings come from. */
+export class Dispatch extends DispatchStore {
+  constructor(
+    host: Host,
+    readonly env: NodeJS.ProcessEnv,
+    readonly source: RegistrySource,
+    stateDir: string,
+    asker: string,
+    private readonly file = new RegistryFile(host.disk, source, env),
+  ) {
+    super(host, stateDir, asker);
+  }
+
+  /** The settings in force, which are those last adopted and not those of the file. */
+  get registry(): Registry {
+    const { active } = this.ledger.read();
+    if (active) return active.registry;
+    throw new DispatchError(
+      "configuration_unavailable",
+      "No settings have been adopted yet. Run `herdr-dispatch start`.",
+    );
+  }
+
+  written(): Promise<WrittenRegistry> {
+    return this.file.read();
+  }
+
+  require(eventId: string): Delivery {
+    const delivery = this.find(this.ledger.read(), eventId);
+    if (delivery) return delivery;
+    throw new DispatchError("event_not_found", `No event has the id ${eventId}.`);
+  }
+}

@@ -1,0 +1,95 @@
+import { isInFlight } from "../projections/hop.js";
+import { Alarm } from "../store/alarm.js";
+import { Courier } from "./courier.js";
+import type { Dispatch } from "./dispatch.js";
+import { Admission } from "./handlers/admission.js";
+import { Handlers } from "./handlers/handlers.js";
+
+/** For what the ledger does not announce: an agent going idle, a lease ending, another process's handler exiting. */
+const LOOK_MS = 250;
+
+/** Advances every event as far as it can go. Any number of processes may drive one ledger, and none has to. */
+export class Driver {
+  readonly courier: Courier;
+  readonly #handlers: Handlers;
+  readonly #alarm: Alarm;
+  readonly #background = new Set<Promise<unknown>>();
+  #failure: unknown;
+
+  constructor(
+    private readonly dispatch: Dispatch,
+    private readonly keepsReady = false,
+  ) {
+    const admission = new Admission(dispatch);
+    this.#alarm = new Alarm(dispatch.host.clock);
+    this.courier = new Courier(dispatch, admission, this.#inBackground);
+    this.#handlers = new Handlers(dispatch, admission, this.#inBackground, this.wake);
+  }
+
+  readonly wake = (): void => this.#alarm.ring();
+
+  /** Does all that needs no waiting. */
+  async advance(isEnough = () => false): Promise<void> {
+    for (let hasMoved = true; hasMoved && !isEnough(); ) {
+      this.#throwFailure();
+      hasMoved = [await this.#handlers.advance(), await this.courier.advance(this.keepsReady)].includes(true);
+    }
+  }
+
+  /** Advances whenever the ledger changes. False if the time ran out first. */
+  async until(isDone: () => boolean, timeoutMs = Number.POSITIVE_INFINITY, onLook = () => {}): Promise<boolean> {
+    const { ledger, host } = this.dispatch;
+    const deadline = host.clock.monotonic() + timeoutMs;
+    const leftMs = () => deadline - host.clock.monotonic();
+    const unfollow = ledger.follow(this.wake);
+    try {
+      for (;;) {
+        await this.advance(isDone);
+        onLook();
+        if (isDone()) return true;
+        if (leftMs() <= 0) return false;
+        const { deliveries, readiness } = ledger.read();
+        const isIdle = deliveries.size === 0 && !isInFlight(readiness) && this.courier.awaited.size === 0;
+        await this.#alarm.sleep(Math.min(leftMs(), isIdle ? this.dispatch.registry.pollSeconds * 1000 : LOOK_MS));
+      }
+    } finally {
+      unfollow();
+    }
+  }
+
+  /** Leaves nothing half done: prompts are reported, and handlers that still run have a watcher. */
+  async close(): Promise<void> {
+    await this.#handlers.handOver();
+    await Promise.all(this.#background);
+    this.#throwFailure();
+  }
+
+  readonly #inBackground = (work: Promise<unknown>): void => {
+    const done = work
+      .catch((error) => (this.#failure ??= error))
+      .finally(() => {
+        this.#background.delete(done);
+        this.wake();
+      });
+    this.#background.add(done);
+  };
+
+  #throwFailure(): void {
+    const failure = this.#failure;
+    this.#failure = undefined;
+    if (failure) throw failure;
+  }
+}
+
+export async function driving<Result>(
+  dispatch: Dispatch,
+  work: (driver: Driver) => Promise<Result>,
+  { keepsReady = false } = {},
+): Promise<Result> {
+  const driver = new Driver(dispatch, keepsReady);
+  try {
+    return await work(driver);
+  } finally {
+    await driver.close();
+  }
+}

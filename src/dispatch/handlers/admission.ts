@@ -1,0 +1,96 @@
+import { locate } from "../../adapters/workspaces.js";
+import { isProbe, isStillRegistered } from "../../commands/freeze.js";
+import { holdDelivery } from "../../commands/handlers.js";
+import type { Contender } from "../../commands/leases.js";
+import { ConfigurationError } from "../../errors/config.js";
+import { CommitOutcomeUnknownError, LedgerError } from "../../errors/ledger.js";
+import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
+import type { DispatchEventOf } from "../../events/dispatch.js";
+import { Claims, claimsDirectory } from "../../occupancy/claims.js";
+import { type Delivery, executingHop } from "../../projections/delivery.js";
+import type { Dispatch } from "../dispatch.js";
+import { partyOf } from "../party.js";
+import type { RunHandle } from "./runs.js";
+
+type Hold = Omit<DispatchEventOf<"task.held">, "type" | "eventId">;
+type Lease = DispatchEventOf<"handler.claimed">["lease"];
+
+/** Keeps an event waiting, on record, for as long as its workspace is another's or its task is not as it was frozen. */
+export class Admission {
+  readonly #claims = new Map<string, Claims>();
+
+  constructor(private readonly dispatch: Dispatch) {}
+
+  async isClear(delivery: Delivery): Promise<boolean> {
+    if (isProbe(delivery.payload)) return true;
+    const looked = await this.#unlessHeld(delivery, async () => {
+      if (!isStillRegistered((await this.dispatch.written()).adoption.registry, delivery.payload))
+        throw new ConfigurationError("");
+      this.#claimsAt().refuseIfBlocked(contenderOf(delivery));
+    });
+    return looked !== undefined;
+  }
+
+  /** Nothing if it must wait. The probe only reads, and is let in with no lease. */
+  takeLease(delivery: Delivery, { process, runId }: RunHandle): Promise<{ value: Lease } | undefined> {
+    return this.#unlessHeld(delivery, async () => {
+      if (isProbe(delivery.payload)) return undefined;
+      const [claims, wanted] = [this.#claimsAt(), contenderOf(delivery)];
+      // An agent that was adopted has no FLEET_OWNER, and is known for this party's by this alone.
+      const { pid } = executingHop(delivery)?.generation ?? {};
+      const agent = pid === undefined ? undefined : this.dispatch.host.processes.identify(pid);
+      const { lease } = await claims.claim({
+        ...wanted,
+        owner: wanted.party,
+        holder: process,
+        agent,
+        eventId: delivery.eventId,
+        runId,
+      });
+      return { id: lease.leaseId, ledger: claims.directory };
+    });
+  }
+
+  /** A failure here hides no result: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */
+  async giveUp(lease: Lease): Promise<void> {
+    if (lease)
+      await this.#claimsAt(lease.ledger)
+        .end(lease.id)
+        .catch(() => {});
+  }
+
+  async #unlessHeld<Value>({ eventId }: Delivery, work: () => Promise<Value>): Promise<{ value: Value } | undefined> {
+    try {
+      return { value: await work() };
+    } catch (error) {
+      const hold = holdFor(error);
+      await this.dispatch.commitIfDue((state) => holdDelivery(state, { type: "task.held", eventId, ...hold }));
+      return undefined;
+    }
+  }
+
+  #claimsAt(directory = claimsDirectory(this.dispatch.env)): Claims {
+    const claims = this.#claims.get(directory) ?? new Claims(this.dispatch.host, directory, this.dispatch.asker);
+    this.#claims.set(directory, claims);
+    return claims;
+  }
+}
+
+function contenderOf({ payload }: Delivery): Contender {
+  return {
+    workspace: locate(payload.project_cwd).workspace,
+    party: partyOf(payload.trigger_computer_id, payload.project),
+  };
+}
+
+function holdFor(error: unknown): Hold {
+  if (error instanceof WorkspaceOccupiedError)
+    return { reason: "workspace_occupied", detail: error.message, leaseId: error.leaseId };
+  if (error instanceof LedgerError || error instanceof CommitOutcomeUnknownError)
+    return { reason: "claims_unavailable", detail: error.message };
+  if (!(error instanceof ConfigurationError)) throw error;
+  return {
+    reason: "definition_changed",
+    detail: "The YAML no longer has the task as it was frozen. Restore it, or drop the event.",
+  };
+}

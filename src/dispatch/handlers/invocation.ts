@@ -1,0 +1,54 @@
+import { delimiter, resolve } from "node:path";
+import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
+import { isExecutable } from "../../adapters/processes/find-program.js";
+import type { RunRequest } from "../../adapters/processes/gate.js";
+import { RUN_VARIABLE } from "../../adapters/processes/run.js";
+import { expandArgv, isProbe } from "../../commands/freeze.js";
+import type { Delivery } from "../../projections/delivery.js";
+import type { Dispatch } from "../dispatch.js";
+import { partyOf } from "../party.js";
+
+/** Holds a callback's command in the pane that the bridge opens for it. */
+export const CALLBACK_VARIABLE = "HERDR_DISPATCH_CALLBACK";
+
+const BASIC_VARIABLE =
+  /^(?:PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|SSH_AUTH_SOCK|HERDBOOK_HOME)$/;
+const PROBE_SCRIPT = `const fs = require("fs");
+const agents_sha256 = fs.existsSync("AGENTS.md") ? require("crypto").hash("sha256", fs.readFileSync("AGENTS.md")) : null;
+console.log(JSON.stringify({ cwd: process.cwd(), agents_sha256, read_only: true }));`;
+
+/** For a built-in role, any process may be the one that runs a handler, and its own secrets must not reach it. */
+export function basicEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => BASIC_VARIABLE.test(name)));
+}
+
+/** How to run one of a task's two programs, with all that was frozen. */
+export function invocationOf(
+  dispatch: Dispatch,
+  { eventId, payload }: Delivery,
+  written: string[],
+  runId: string,
+  inherited: NodeJS.ProcessEnv,
+): RunRequest {
+  const cwd = payload.project_cwd;
+  const env = {
+    ...inherited,
+    ...payload.trigger_env,
+    DAG_RUN_ARTIFACTS_DIR: payload.trigger_artifacts_dir ?? undefined,
+    HERDR_COMPUTER_HOME: dispatch.source.home,
+    HERDR_DISPATCH_EVENT_ID: eventId,
+    PWD: cwd,
+    [OWNER_VARIABLE]: partyOf(payload.trigger_computer_id, payload.project),
+    [RUN_VARIABLE]: runId,
+    [CALLBACK_VARIABLE]: undefined,
+  };
+  return { argv: isProbe(payload) ? [process.execPath, "-e", PROBE_SCRIPT] : expandArgv(written, payload), cwd, env };
+}
+
+/** Why it could not be run, as far as that can be told without running it. */
+export function obstacleTo({ host }: Dispatch, { argv: [program = ""], cwd, env }: RunRequest): string | undefined {
+  if (!host.disk.stat(cwd)?.isDirectory) return `${cwd} is no longer a folder`;
+  const folders = program.includes("/") ? [""] : (env.PATH ?? "/usr/bin:/bin").split(delimiter);
+  if (folders.some((folder) => isExecutable(resolve(cwd, folder, program)))) return undefined;
+  return `its program, ${program}, is not ${program.includes("/") ? "an executable file" : "on PATH"}`;
+}

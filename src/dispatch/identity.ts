@@ -1,0 +1,32 @@
+import type { TaskName } from "../commands/freeze.js";
+import { InvalidArgumentError } from "../errors/base.js";
+import { DispatchError } from "../errors/dispatch.js";
+import { dispatchKey } from "../projections/dispatch.js";
+import { checksum } from "../store/commit-line.js";
+import type { Dispatch } from "./dispatch.js";
+
+/** Only this enters the ledger, so reading it gives nobody a callback. */
+export function hashOfNonce(nonce: string): string {
+  if (/^[0-9a-f-]{36}$/.test(nonce)) return checksum(nonce);
+  throw new InvalidArgumentError("A nonce has 36 characters, all of them 0-9, a-f or -.");
+}
+
+export function eventIdOfNonce({ ledger }: Dispatch, nonce: string): string {
+  ledger.read();
+  const [sent] = ledger.find(dispatchKey.nonce(hashOfNonce(nonce)));
+  if (sent?.event.type === "hop.sent" && sent.event.eventId !== undefined) return sent.event.eventId;
+  throw new DispatchError("event_not_found", "No event has that nonce.");
+}
+
+/** A retry keeps its run's id, and so meets the same event. */
+export async function daguEventId(dispatch: Dispatch, { project, task }: TaskName): Promise<string> {
+  const { DAG_NAME: dag, DAG_RUN_ID: run } = dispatch.env;
+  if (!dag || !run)
+    throw new InvalidArgumentError(
+      "--dagu works only in a Dagu step, which sets DAG_NAME and DAG_RUN_ID. Elsewhere, use --event-id.",
+    );
+  const prefix = `${(await dispatch.written()).adoption.registry.computerId}:${dag}:${run}`;
+  // The original's first ids had no project in them.
+  const early = dispatch.find(dispatch.ledger.read(), `${prefix}:${task}`);
+  return early && [project, ""].includes(early.payload.project) ? early.eventId : `${prefix}:${project}:${task}`;
+}

@@ -1,0 +1,29 @@
+import { type OriginalPaths, originalEvents } from "../adapters/original-dispatch.js";
+import { listSome } from "../errors/fleet.js";
+import type { Dispatch } from "./dispatch.js";
+
+// A commit is read whole to find one event in it, and a payload may have 200 KB.
+const EVENTS_PER_COMMIT = 20;
+
+/** Each commit checks what is there, so an import can be resumed, raced or repeated. */
+export async function takeInOriginal(
+  dispatch: Dispatch,
+  paths: OriginalPaths,
+  stamp: string,
+  tell: (message: string) => void,
+): Promise<void> {
+  const known = dispatch.ledger.read();
+  const events = originalEvents(dispatch.host.disk, paths).filter(({ eventId }) => !dispatch.find(known, eventId));
+  for (let done = 0; done < events.length; done += EVENTS_PER_COMMIT) {
+    const batch = events.slice(done, done + EVENTS_PER_COMMIT);
+    await dispatch.commit((state) => batch.filter(({ eventId }) => !dispatch.find(state, eventId)));
+  }
+  await dispatch.commit((state) =>
+    state.importedStamp === stamp ? [] : [{ type: "import.completed", stamp, events: events.length }],
+  );
+  if (events.length === 0) return;
+  const unfinished = events.filter(({ isFinished }) => !isFinished).map(({ eventId }) => eventId);
+  tell(
+    `Took in the original's events (${events.length}), and left its files as they are. Uncertain until reconciled: ${listSome(unfinished)}.`,
+  );
+}

@@ -1,0 +1,73 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { findProgram } from "../adapters/processes/find-program.js";
+import { type Deployment, deploy, planServices, refuseUnmanaged } from "../adapters/services/deployment.js";
+import type { Service } from "../adapters/services/units.js";
+import { adoptRegistry, agentRolesOf } from "../commands/registry.js";
+import { DispatchError } from "../errors/dispatch.js";
+import type { Registry } from "../events/registry.js";
+import type { Dispatch } from "./dispatch.js";
+import { checkLocations } from "./locations.js";
+import { ownProgram, pinnedCommand } from "./prompts.js";
+import { adoptSettings } from "./settings.js";
+
+/** The original's, as are the units' names, so that its units are replaced and do not run beside these. */
+const MARKER = "Managed by workspace-orchestrator";
+const PINNED_VARIABLES = ["PATH", "HERDBOOK_HOME", "XDG_CONFIG_HOME"];
+
+/** Installs `watch`, and `server-watch` if any role needs Herdr, as the user's services. */
+export async function install(dispatch: Dispatch, { isDryRun = false, platform = process.platform } = {}) {
+  const { host, env } = dispatch;
+  const written = await dispatch.written();
+  const { registry } = written.adoption;
+  checkLocations(written, env);
+  adoptRegistry(dispatch.ledger.read(), written.adoption, true);
+  const plan = planServices(servicesOf(dispatch, registry), MARKER, env, platform);
+  const service = plan.files.at(-1)?.path;
+  const workflow = presenceWorkflow(dispatch, registry);
+  plan.files.push(...workflow);
+  refuseUnmanaged(host.disk, plan, MARKER);
+  const summary = { computer_id: registry.computerId, service, workflow: workflow[0]?.path ?? null };
+  if (isDryRun)
+    return { dry_run: true, ...summary, files: plan.files, commands: plan.commands.map(({ argv }) => argv) };
+  await adoptSettings(dispatch, { isMigration: true });
+  host.disk.makeDirectory(registry.paths.state);
+  deploy(host.disk, plan, env);
+  return summary;
+}
+
+function servicesOf({ env, source }: Dispatch, registry: Registry): Service[] {
+  const inherited = PINNED_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
+  const service = (name: string, description: string, words: string[]): Service => ({
+    name,
+    description,
+    argv: [...ownProgram(), ...words],
+    env: { ...Object.fromEntries(inherited), HERDR_COMPUTER_HOME: source.home },
+    logFile: join(registry.paths.state, `${name}.log`),
+  });
+  const watch = service("workspace-orchestrator", "Keeps herdr-dispatch's roles running and its events moving", [
+    "watch",
+    "--config",
+    source.configPath,
+  ]);
+  if (agentRolesOf(registry).length === 0) return [watch];
+  const herdr = findProgram("herdr", env.PATH);
+  if (!herdr) throw new DispatchError("herdr_unavailable", "`herdr` is not on PATH, and the roles need it.");
+  return [
+    service("workspace-herdr-server", "Keeps the default Herdr server running", ["server-watch", "--binary", herdr]),
+    watch,
+  ];
+}
+
+/** Only where Dagu is in use. A link there is to the user's own workflow, and stays. */
+function presenceWorkflow(dispatch: Dispatch, { paths }: Registry): Deployment["files"] {
+  const path = join(paths.dags, "orchestrator/orchestrator-presence.yaml");
+  if (!dispatch.host.disk.stat(paths.dags) || lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return [];
+  const command = JSON.stringify(pinnedCommand(dispatch, ["check", "--live"]));
+  return [
+    {
+      path,
+      content: `# ${MARKER}\nschedule: "*/5 * * * *"\noverlap_policy: skip\nsteps:\n  - id: presence\n    run: ${command}\n`,
+    },
+  ];
+}

@@ -1,0 +1,66 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { shellLine } from "../adapters/shell.js";
+import { canonicalPath } from "../adapters/workspaces.js";
+import type { Leg } from "../commands/hops.js";
+import { homeOf } from "../config/home.js";
+import type { Stage } from "../events/dispatch.js";
+import type { Role } from "../events/registry.js";
+import type { Dispatch } from "./dispatch.js";
+import { INSTRUCTIONS, rulesFolder } from "./locations.js";
+
+// Herdr has been seen to lose long prompts, so these hold no inputs and no results. `event status` has those.
+
+const LONGEST_SCOPE = 240;
+const RUN_IT = "Run this command once, exactly as it is. If it fails, report that, and do not work around it:";
+
+/** This program, by paths that need nothing of the shell that runs it. */
+export function ownProgram(): [node: string, script: string] {
+  return [process.execPath, createRequire(import.meta.url).resolve("#dispatch")];
+}
+
+/** A command for this computer, for a shell that has inherited nothing. */
+export function pinnedCommand({ source, env }: Dispatch, words: string[]): string {
+  // Users' rules for what an agent may run name this link.
+  const link = join(homeOf(env), ".local/bin/herdr-dispatch");
+  const program = canonicalPath(link) === ownProgram()[1] ? [link] : ownProgram();
+  const variables = [
+    `HERDR_COMPUTER_HOME=${source.home}`,
+    ...(env.HERDBOOK_HOME ? [`HERDBOOK_HOME=${env.HERDBOOK_HOME}`] : []),
+  ];
+  return shellLine(["env", ...variables, ...program, "--config", source.configPath, ...words]);
+}
+
+export function callbackOptions({ stage, delivery }: Leg, nonce: string): string[] {
+  return [
+    "--nonce",
+    nonce,
+    ...(stage === "project-consume" && delivery ? ["--project", delivery.payload.project] : []),
+  ];
+}
+
+export function hopPrompt(dispatch: Dispatch, leg: Leg, nonce: string): string {
+  const { eventId, payload, outcome } = leg.delivery ?? {};
+  const event = `Event ${JSON.stringify(eventId)}, task ${payload?.project}/${payload?.task},`;
+  const scope = JSON.stringify(payload?.definition.scope.replace(/\p{Cc}+/gu, " ").slice(0, LONGEST_SCOPE));
+  const leads: Record<Stage, string> = {
+    ready: `${toRead(dispatch)} Then confirm that you are ready.`,
+    consume: `${event} has arrived. Acknowledge it, which passes it on.`,
+    "project-consume": `${event} is for you. Its scope is ${scope}. Acknowledging it runs its registered handler: do not do the work yourself.`,
+    "computer-complete": `${event} has ${outcome?.status}. Accept the result.`,
+  };
+  const command = pinnedCommand(dispatch, ["event", "bridge", "--callback", leg.stage, ...callbackOptions(leg, nonce)]);
+  return `[herdr-dispatch] ${leads[leg.stage]} ${RUN_IT}\n${command}`;
+}
+
+export function introduction(dispatch: Dispatch, role: Role): string {
+  const reading =
+    role.name === dispatch.registry.computer.name ? toRead(dispatch) : `Read ${INSTRUCTIONS.join(" and ")} here.`;
+  const duty =
+    "Registered events will come as messages like this one, each with a command to run. Stay in this folder, and leave work in progress as it is.";
+  return `[herdr-dispatch] You are ${role.name}, in ${role.cwd}. ${reading} ${duty} This message asks for no work, and permits nothing.`;
+}
+
+function toRead({ registry }: Dispatch): string {
+  return `Read ${INSTRUCTIONS.join(" and ")} here${registry.isBound ? `, and the rules in ${rulesFolder(registry)}` : ""}.`;
+}

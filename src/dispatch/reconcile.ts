@@ -1,0 +1,26 @@
+import { isRunning } from "../commands/handlers.js";
+import { type Reconciliation, reconcile } from "../commands/reconcile.js";
+import { conflict } from "../errors/dispatch.js";
+import type { Dispatch } from "./dispatch.js";
+import { Admission } from "./handlers/admission.js";
+import { runOf } from "./handlers/runs.js";
+import { unrecorded } from "./record.js";
+
+export async function reconcileEvent(dispatch: Dispatch, eventId: string, command: Reconciliation): Promise<void> {
+  const { claim } = dispatch.require(eventId);
+  // First, so that the decision is about the event as the operator saw it.
+  await dispatch.commitIfDue((state, now) => unrecorded(dispatch, state, eventId, now));
+  await dispatch.commit((state) => {
+    const delivery = dispatch.find(state, eventId);
+    const canSeeHandler = isRunning(delivery) && runOf(dispatch, delivery.claim).inspect().state !== "unknown";
+    return delivery ? reconcile(delivery, command, canSeeHandler) : [];
+  });
+  await new Admission(dispatch).giveUp(claim?.lease);
+}
+
+export async function reconcileReadiness(dispatch: Dispatch, reason: string): Promise<void> {
+  await dispatch.commit(({ readiness }) => {
+    if (!readiness) throw conflict("Readiness is not pending: it will be asked for with the next event.");
+    return [{ type: "readiness.reconciled", reason }];
+  });
+}

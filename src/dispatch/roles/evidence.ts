@@ -1,0 +1,69 @@
+import { basename } from "node:path";
+import stringify from "fast-json-stable-stringify";
+import type { Pane } from "../../adapters/herdr/api.js";
+import type { Herdr } from "../../adapters/herdr/client.js";
+import { canonicalPath } from "../../adapters/workspaces.js";
+import { DispatchError } from "../../errors/dispatch.js";
+import type { Generation } from "../../events/dispatch.js";
+import type { Role } from "../../events/registry.js";
+import { checksum } from "../../store/commit-line.js";
+
+/** What runs in the foreground of a pane. */
+export interface Foreground {
+  generation: Generation;
+  argv: string[][];
+  /** That of the process that leads the rest. Its children come and go. */
+  leaderArgv?: string[];
+  isBareShell: boolean;
+}
+
+export async function observe(herdr: Herdr, { pane_id, terminal_id }: Pane): Promise<Foreground> {
+  const { process_info: info } = await herdr.call("pane.process_info", { pane_id });
+  const processes = info.foreground_processes ?? [];
+  const pid = info.foreground_process_group_id ?? undefined;
+  return {
+    generation: { terminal: terminal_id, pid },
+    argv: processes.map(({ argv = [] }) => argv),
+    leaderArgv: processes.find((process) => process.pid === pid)?.argv,
+    isBareShell: pid !== undefined && pid === info.shell_pid,
+  };
+}
+
+export function isAt({ cwd, foreground_cwd }: Pane, directory: string): boolean {
+  return Boolean(cwd) && [cwd, foreground_cwd].every((path) => !path || canonicalPath(path) === directory);
+}
+
+export function isLike(role: Role, pane: Pane): boolean {
+  return pane.agent === role.kind && isAt(pane, role.cwd);
+}
+
+export function checkIdentity(role: Role, pane: Pane): void {
+  if (isLike(role, pane)) return;
+  const found = `${pane.agent ?? "an unknown agent"} in ${pane.foreground_cwd ?? pane.cwd}`;
+  throw new DispatchError(
+    "orchestrator_conflict",
+    `${role.name} should be ${role.kind} in ${role.cwd}, but pane ${pane.pane_id} has ${found}. It was left as it is.`,
+  );
+}
+
+export function launchArgv({ launcher, kind, args }: Role): string[] {
+  return [...(launcher ?? [kind]), ...args];
+}
+
+export function hasWrapper(role: Role): boolean {
+  return basename(launchArgv(role)[0] ?? "") !== role.kind;
+}
+
+export function receiptOf(role: Role, { generation, leaderArgv }: Foreground): string {
+  return checksum(stringify([role, generation, leaderArgv]));
+}
+
+/** A wrapper's argv says nothing of what it passed on, so only the receipt of its launch can vouch for it. */
+export function isLaunchedAsSet(role: Role, seen: Foreground, receipt: string | undefined): boolean {
+  if (seen.generation.pid !== undefined && receipt === receiptOf(role, seen)) return true;
+  const expected = stringify(launchArgv(role).slice(1));
+  return (
+    !hasWrapper(role) &&
+    seen.argv.some(([program = "", ...rest]) => basename(program) === role.kind && stringify(rest) === expected)
+  );
+}

@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import type { Host } from "../adapters/host.js";
+import type { DispatchEvent } from "../events/dispatch.js";
+import { type Delivery, evolveDelivery } from "../projections/delivery.js";
+import {
+  DISPATCH_KEYS_VERSION,
+  type DispatchState,
+  dispatchKey,
+  dispatchKeysOf,
+  dispatchProjection,
+} from "../projections/dispatch.js";
+import type { LedgerKind } from "../store/fold.js";
+import { type Decide, type Found, Ledger } from "../store/ledger.js";
+import { prepareStateDirectory } from "../store/state-directory.js";
+
+const EVENT_TYPES: Record<DispatchEvent["type"], true> = {
+  "registry.adopted": true,
+  "broker.started": true,
+  "import.completed": true,
+  "task.submitted": true,
+  "task.imported": true,
+  "task.held": true,
+  "task.doubted": true,
+  "task.reconciled": true,
+  "task.verified": true,
+  "hop.sent": true,
+  "hop.submitted": true,
+  "hop.refused": true,
+  "hop.doubted": true,
+  "hop.accepted": true,
+  "readiness.reconciled": true,
+  "handler.claimed": true,
+  "handler.overran": true,
+  "handler.ended": true,
+  "role.starting": true,
+  "role.placed": true,
+  "role.started": true,
+  "role.start_failed": true,
+  "role.vacated": true,
+  "worker.requested": true,
+  "worker.placed": true,
+  "worker.observed": true,
+};
+
+export const dispatchLedgerKind: LedgerKind<DispatchState, DispatchEvent> = {
+  format: 1,
+  eventTypes: new Set(Object.keys(EVENT_TYPES)),
+  loadSchema: async () => (await import("../events/dispatch.js")).dispatchEvent,
+  projection: dispatchProjection,
+  keysVersion: DISPATCH_KEYS_VERSION,
+  keysOf: dispatchKeysOf,
+};
+
+export const ledgerIn = (stateDir: string) => join(stateDir, "ledger.jsonl");
+
+/** One dispatch ledger. Opening it touches nothing. */
+export class DispatchStore {
+  readonly ledger: Ledger<DispatchState, DispatchEvent>;
+
+  constructor(
+    readonly host: Host,
+    readonly stateDir: string,
+    readonly asker: string,
+  ) {
+    const { disk, clock } = host;
+    this.ledger = new Ledger(dispatchLedgerKind, {
+      path: ledgerIn(stateDir),
+      disk,
+      clock,
+      by: { name: asker, pid: process.pid },
+    });
+  }
+
+  /** True if there was something to commit. */
+  async commit(decide: Decide<DispatchState, DispatchEvent>): Promise<boolean> {
+    prepareStateDirectory(this.host.disk, this.stateDir, []);
+    return (await this.ledger.commit(decide)) !== undefined;
+  }
+
+  /** For a loop that nearly always has nothing to say, and should not take the lock to find that out. */
+  async commitIfDue(decide: Decide<DispatchState, DispatchEvent>): Promise<boolean> {
+    return decide(this.ledger.read(), this.host.clock.now()).length > 0 && this.commit(decide);
+  }
+
+  /** Oldest first, as of the last read. */
+  historyOf(key: string): Found<DispatchEvent>[] {
+    return [...this.ledger.find(key)].reverse();
+  }
+
+  /** Finished or not. `state` is the last that was read. */
+  find(state: DispatchState, eventId: string): Delivery | undefined {
+    const evolve = (delivery: Delivery | undefined, { event, commit }: Found<DispatchEvent>) =>
+      evolveDelivery(delivery, event, commit.at);
+    return state.deliveries.get(eventId) ?? this.historyOf(dispatchKey.delivery(eventId)).reduce(evolve, undefined);
+  }
+}
