@@ -15,8 +15,8 @@ export interface Location {
 /** The workspace that a path belongs to, whether or not the path exists yet. */
 export function locate(given: string, cwd = "."): Location {
   // Not joined by `path`, which would cancel a `..` against a link before the link is followed.
-  const base = isAbsolute(cwd) ? cwd : fs.realpathSync.native(cwd);
-  const { path, exists } = canonical(isAbsolute(given) ? given : `${base}/${given}`, MOST_LINKS);
+  const base = () => (isAbsolute(cwd) ? cwd : `${currentDirectory()}/${cwd}`);
+  const { path, exists } = canonical(isAbsolute(given) ? given : `${base()}/${given}`, MOST_LINKS);
   const directory = exists && !fs.statSync(path).isDirectory() ? dirname(path) : path;
   let root: string | undefined;
   for (let folder = directory; ; folder = dirname(folder)) {
@@ -27,6 +27,11 @@ export function locate(given: string, cwd = "."): Location {
     if (folder === "/")
       return { path, exists, workspace: { path: root ?? directory, isRepository: root !== undefined } };
   }
+}
+
+/** Of a folder that has been deleted, only the shell still knows the name. */
+function currentDirectory(): string {
+  return unlessAbsent(() => fs.realpathSync.native(".")) ?? process.env.PWD ?? process.cwd();
 }
 
 /** An absolute path with its links resolved, as far as it exists. */

@@ -28,7 +28,8 @@ export function refuseIfBlocked(state: ClaimsState, wanted: Contender, evidence:
   if (!first) return;
   const { leaseId, workspace, owner, expiresAt = null } = first;
   const more = blockers.length > 1 ? `, and ${blockers.length - 1} more leases overlap it` : "";
-  throw new WorkspaceOccupiedError(`${describeLease(first)}${more}.`, {
+  const why = first.party === wanted.party ? " One of the two jobs has workspace_claim: exclusive." : "";
+  throw new WorkspaceOccupiedError(`${describeLease(first)}${more}.${why}`, {
     leaseId,
     workspace: workspace.path,
     owner,

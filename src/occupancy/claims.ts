@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isAbsolute, join } from "node:path";
 import type { Host } from "../adapters/host.js";
+import { outlivesWrapper } from "../adapters/processes/run.js";
 import {
   type Contender,
   claimLease,
@@ -147,9 +148,12 @@ export class Claims {
   }
 
   #holders({ leases }: ClaimsState, liveness: Liveness): Set<string> {
-    const bound = [...leases.values()].filter(
-      ({ holder }) => holder && this.host.processes.liveness(holder) === liveness,
-    );
+    const { processes } = this.host;
+    const bound = [...leases.values()].filter(({ holder, jobId, runId = jobId }) => {
+      if (!holder) return false;
+      const own = processes.liveness(holder);
+      return (own === "dead" && runId && outlivesWrapper(processes, runId, holder) ? "alive" : own) === liveness;
+    });
     return new Set(bound.map(({ leaseId }) => leaseId));
   }
 }

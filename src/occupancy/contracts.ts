@@ -82,7 +82,9 @@ export const DATA = {
   watch: status,
   doctor: z.strictObject({ checks: z.array(check) }),
   run: z.strictObject({ claim: lease, exit_code: z.int() }),
-  hook: z.strictObject({ settings: z.array(z.strictObject({ program: text, path: text, changed: z.boolean() })) }),
+  hook: z.strictObject({
+    settings: z.array(z.strictObject({ program: text, path: text, changed: z.boolean(), hooks_disabled: z.boolean() })),
+  }),
   schema: z.record(text, z.unknown()),
 };
 

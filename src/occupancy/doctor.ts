@@ -29,7 +29,9 @@ export function examine(context: Context): Check[] {
       : {
           name: "stale_leases",
           status: "fail",
-          detail: stale.map(describeLease).join("\n"),
+          detail: stale
+            .map((lease) => `${describeLease(lease)}, but ${lease.holder ? "that process is gone" : "that has passed"}`)
+            .join("\n"),
           fix: "fleet claims --sweep",
           leases: stale.map((lease) => leaseView(lease, false)),
         };

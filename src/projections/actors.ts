@@ -50,7 +50,11 @@ export function actorsOf(agents: SeenAgent[], lanes: Lane[], live: Lease[]): Act
     for (const lane of above) if (covers(lane.workspace, workspace)) represented.add(lane);
     const [process] = lineage;
     if (!process || above[0]?.isReadOnly) return [];
-    const claims = claimsBoundTo(lineage, live);
+    // An agent that was given a party of its own does not act under the claims of the one that started it.
+    const isKin = (above: ProcessIdentity) =>
+      !declaredParty ||
+      agents.some((agent) => isSameProcess(agent.lineage[0], above) && agent.declaredParty === declaredParty);
+    const claims = claimsBoundTo(lineage.filter(isKin), live);
     const claimedHere = claims.find((lease) => covers(lease.workspace, workspace));
     const party = claimedHere?.party ?? above.find((lane) => lane.party)?.party ?? declaredParty ?? claims[0]?.party;
     return [{ kind, process, workspace, party, laneId: above[0]?.id }];

@@ -70,3 +70,8 @@ export function occupantsOf(workspace: Workspace, live: Lease[], actors: Actor[]
 export function partiesNamed(name: string, live: Lease[]): string[] {
   return [name, ...live.filter(({ owner }) => owner === name).map(({ party }) => party)];
 }
+
+/** A lane that claims under its own name, where it already runs under a group, stays in that group. */
+export function partyOfOwner(name: string, workspace: Workspace, live: Lease[]): string {
+  return live.find((lease) => lease.owner === name && overlaps(lease.workspace, workspace))?.party ?? name;
+}

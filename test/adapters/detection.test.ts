@@ -25,7 +25,7 @@ function agentsAmong(rows, { self = [[SELF, 1, "node fleet"]] } = {}) {
     if (last === "pid=,comm=") return lines(([, , command]) => command.split(/ (?!Support)/)[0]);
     if (last === "pid=,args=") return lines(([, , command]) => command);
     if (last === "pid=,command=")
-      return lines(([pid, , command]) => `${command} A=b${pid === 10 ? " FLEET_OWNER=my team" : ""} Z=y`);
+      return lines(([pid, , command]) => `${command} A=b${pid < SELF ? " FLEET_OWNER=my team" : ""} Z=y`);
     const table = lines(([pid, parent]) => `${parent} ${pid} S Mon Jan  4 10:00:00 2027`).split("\n");
     return table.filter((line) => words[0] !== "-p" || Number.parseInt(line, 10) === Number(words[1])).join("\n");
   };
@@ -46,6 +46,8 @@ describe("on sample macOS ps and lsof output", () => {
     ["amp", "/opt/node_modules/@ampcode/cli/bin/amp.exe"],
     ["aider", "python3.12 -m aider"],
     ["pi", "pi", "/opt/homebrew/bin/node"],
+    ["aider", "aider -v"],
+    [undefined, "codex -c a=b app-server"],
     [undefined, "vim claude"],
     [undefined, "node build.js src/opencode"],
     [undefined, "sh -c claude"],
@@ -70,6 +72,17 @@ describe("on sample macOS ps and lsof output", () => {
     expect(agents).toMatchObject([
       { workspace: { path: there }, declaredParty: "my team", lineage: [{ pid: 10 }, { pid: 1 }] },
     ]);
+  });
+
+  test("an agent that another of its kind started elsewhere is an agent of its own", () => {
+    const [here, there, named] = [tempDirectory(), tempDirectory(), tempDirectory()];
+    const { agents } = agentsAmong([
+      [10, 1, "codex", here],
+      [11, 10, "codex exec", there],
+      [12, 10, `codex -C${named}`, here],
+      [13, 1, `opencode ${named}`, here],
+    ]);
+    expect(agents.map(({ workspace }) => workspace.path)).toEqual([here, there, named, named]);
   });
 
   test("an agent whose directory cannot be read is named, and a list without fleet itself is no list", () => {

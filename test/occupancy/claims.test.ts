@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { locate } from "../../src/adapters/workspaces.js";
-import { withFleet } from "../support/occupancy.js";
+import { FLEET, withFleet } from "../support/occupancy.js";
 
 const LEDGER = "home/.local/state/herdbook/claims/ledger.jsonl";
 const exitsOf = async (box, ...commands) => {
@@ -138,6 +138,17 @@ describe("workspaces", () => {
     expect(await exitsOf(box, ...asked, "claim code --owner b")).toEqual([0, 0, 3, 4]);
     await box.ask("claim code --owner a");
     expect(await exitsOf(box, ...asked)).toEqual([3, 3, 3]);
+  });
+
+  test.each([".", '"$PWD"'])("a shell whose workspace was deleted can release %s", async (path) => {
+    const box = withFleet();
+    box.repository("repo");
+    const agent = await box.standIn("repo");
+    expect(
+      await agent.run(
+        `fleet claim . --owner a && rm -rf "$PWD" && '${process.execPath}' '${FLEET}' release ${path} --owner a`,
+      ),
+    ).toBe(0);
   });
 
   test("a deleted workspace can be released", async () => {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { hookCommand, planHook } from "../../src/adapters/hooks/settings.js";
 import { withFleet } from "../support/occupancy.js";
 
 describe("the guard", () => {
@@ -35,6 +36,31 @@ describe("the guard", () => {
     expect(await guard(write("repo/file"), { FLEET_OWNER: "a" })).toBeUndefined();
   });
 
+  test("a claim is still guarded after a folder above it has become a repository", async () => {
+    const { box, guard, write } = await claimedRepository();
+    box.write("plain/src/file");
+    await box.claimAs("b", "plain/src");
+    box.repository("plain");
+    expect(await guard(write("plain/src/file"))).toContain('"b"');
+  });
+
+  test("an agent passes under its own claim or its host's, but not under that of an agent of another party above it", async () => {
+    const box = withFleet();
+    box.write("call.json", { tool_name: "Write", tool_input: { file_path: box.path("bin/file") } });
+    box.write("stand-in/codex", '#!/bin/sh\nshift; eval "$1"; exit\n', 0o755);
+    const isDenied = `fleet hook claude < ${box.path("call.json")} | grep -q deny`;
+    const agent = await box.standIn(".");
+    await agent.run("fleet claim bin --owner a");
+    expect([await agent.run(isDenied), await agent.run(`FLEET_OWNER=b ${isDenied}`)]).toEqual([1, 0]);
+    await agent.run("fleet release bin --owner a");
+    const host = await execa(
+      box.path("stand-in/codex"),
+      ["app-server", `fleet claim bin --owner ide && ! ${isDenied}`],
+      { cwd: box.dir, env: box.env, extendEnv: false, reject: false },
+    );
+    expect(host.exitCode).toBe(0);
+  });
+
   test("denies if it cannot tell", async () => {
     const { box, guard, write } = await claimedRepository();
     expect(await guard("not json")).toContain("cannot tell");
@@ -53,6 +79,12 @@ describe("installing", () => {
       "tabs and CRLF, with a byte-order mark",
       `\ufeff${JSON.stringify({ env: { A: "1" } }, undefined, "\t").replaceAll("\n", "\r\n")}`,
     ],
+    ["one line", JSON.stringify({ hooks: { PreToolUse: [theirs] } })],
+    ["a compact neighbour", '{\n  "permissions": {"allow": ["a", "é"]}\n}\n'],
+    [
+      "a hook of the user's that calls fleet too",
+      JSON.stringify({ hooks: { PreToolUse: [{ hooks: [{ command: "audit && fleet hook codex" }] }] } }),
+    ],
     ["other events", JSON.stringify({ hooks: { Stop: [theirs] } }, undefined, 4)],
   ])("is done once, and undone to the byte: %s", async (_, original) => {
     const box = withFleet();
@@ -64,6 +96,30 @@ describe("installing", () => {
     expect(box.read("dotfiles/settings.json").match(/hook claude/g)).toHaveLength(1);
     expect([await changes("uninstall"), await changes("uninstall")]).toEqual([[true], [false]]);
     expect([box.read(SETTINGS), fs.statSync(box.path(SETTINGS)).mode & 0o777]).toEqual([original, 0o640]);
+  });
+
+  test.each([
+    '{"hooks":null}',
+    '{"hooks":{"PreToolUse":null}}',
+    '{"hooks":{},"hooks":{"Stop":[]}}',
+    '{"hooks":{"PreToolUse":[{"hooks":[{"command":"x"},{"command":"fleet hook claude"}]}]}}',
+  ])("%s gets one working hook, and loses it again", async (original) => {
+    const box = withFleet();
+    box.write(SETTINGS, original);
+    await box.ask("hook install");
+    expect(JSON.stringify(JSON.parse(box.read(SETTINGS))).match(/hook claude/g)).toHaveLength(1);
+    await box.ask("hook uninstall");
+    expect(JSON.stringify(JSON.parse(box.read(SETTINGS)))).not.toContain("hook claude");
+  });
+
+  test("its own command is known again, whatever its paths hold", () => {
+    const box = withFleet();
+    for (const folder of ["/plain", "/with space", "/it's; a & b/é"]) {
+      planHook("claude", hookCommand("claude", [`${folder}/node`, `${folder}/fleet.cjs`]), box.env).write();
+      expect(JSON.parse(box.read(SETTINGS)).hooks.PreToolUse).toHaveLength(1);
+    }
+    planHook("claude", undefined, box.env).write();
+    expect(box.read(SETTINGS)).toBe("{}\n");
   });
 
   test("settings that are not JSON are left as they are", async () => {

@@ -49,6 +49,14 @@ describe("parties", () => {
     expect(await box.ask("status")).toMatchObject({ exitCode: 3, error: { message: expect.stringContaining(repo) } });
   });
 
+  test("an agent that was given another party is not taken for the agent that started it", async () => {
+    const { box } = fleetWithRepository();
+    const agent = await box.standIn("repo");
+    await agent.run("fleet claim . --owner alice");
+    const child = (variables) => agent.run(`echo 'fleet collisions . || kill $$' | ${variables} ../stand-in/aider`);
+    expect([await child(""), await child("FLEET_OWNER=bob")]).toEqual([0, 143]);
+  });
+
   test("an agent that was started above a repository is not in it", async () => {
     const box = withFleet();
     box.repository("home/repo");

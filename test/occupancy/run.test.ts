@@ -51,6 +51,13 @@ describe("fleet run", () => {
     expect([(await child).exitCode, isAlive(pid), (await box.status()).claims]).toEqual([exitCode, false, []]);
   });
 
+  test("a lane may claim under its own name", async () => {
+    const box = withFleet();
+    const claimed = await box.fleet("run bin --owner lane --group team -- fleet --json claim . --owner lane");
+    expect(JSON.parse(claimed.stdout).data.claim).toMatchObject({ owner: "lane", party: "team" });
+    expect((await box.ask("claim bin --owner lane")).data.renewed).toBe(true);
+  });
+
   test("killed outright, it is stalled, and its lease holds for as long as its command lives", async () => {
     const box = withFleet();
     const { child, pid, finish } = await lane(box, "one", "--owner a");
@@ -85,6 +92,28 @@ describe("jobs", () => {
     box.write("repo/go");
     for (const { jobId } of jobs) await manager.getJobFinalOutput(jobId);
     expect((await box.ask("claims")).data.claims).toEqual([]);
+  });
+
+  test("a job whose wrapper is killed keeps its lease for as long as its program lives", async () => {
+    const box = fleetOf({ name: "a" });
+    const manager = await box.manager();
+    const { jobId } = await manager.trigger("a");
+    await expect.poll(() => box.exists("repo/starts")).toBe(true);
+    const { pid } = (await box.event("job.started")).process;
+    process.kill(pid, "SIGKILL");
+    await expect.poll(() => isAlive(pid)).toBe(false);
+    expect((await box.ask("claim repo --owner x")).exitCode).toBe(4);
+    box.write("repo/go");
+    await manager.getJobFinalOutput(jobId);
+    expect((await box.ask("claim repo --owner x")).exitCode).toBe(0);
+  });
+
+  test("a folder in a home that is a repository is not the home directory", async () => {
+    const box = fleetOf({ name: "a", working_directory: "~/notes" });
+    box.repository("home");
+    box.write("home/notes/file");
+    await box.claimAs("x", "home/notes");
+    expect((await box.cli("trigger a")).exitCode).toBe(3);
   });
 
   test("two fleets of one name are two parties", async () => {

@@ -59,42 +59,56 @@ export class Census {
     return this.host.processes.lineage(pid, this.#rowOf);
   }
 
-  /** The nearest agent at or above a process. */
+  /** The nearest agent at or above a process, or the host whose session it is in. */
   agentAbove(pid: number): ProcessIdentity | undefined {
-    return this.lineageOf(pid).find((process) => this.#isAgent(process.pid));
+    const lineage = this.lineageOf(pid);
+    const pids = lineage.map((process) => process.pid);
+    const agents = new Set(this.agents(pids).agents.map((agent) => agent.lineage[0]?.pid));
+    return lineage.find((process) => agents.has(process.pid) || this.#matches.get(process.pid)?.isHost);
   }
 
   /** `unplaced` says which agents are alive in a directory that cannot be read. */
-  agents(): { agents: SeenAgent[]; unplaced: string[] } {
+  agents(among = [...this.#matches.keys()]): { agents: SeenAgent[]; unplaced: string[] } {
     const { source } = this.host.processes;
-    const found = [...this.#matches].filter(([pid]) => this.#isAgent(pid));
-    const pids = found.map(([pid]) => pid);
+    const pids = among.filter(
+      (pid) => this.#matches.get(pid)?.isSession && (!this.#isSpare(pid) || this.#spareDirectory(pid)),
+    );
     const [directories, parties] = [source.directories(pids), source.variables(pids, OWNER_VARIABLE)];
-    const agents: SeenAgent[] = [];
+    const placed = new Map<number, SeenAgent>();
     const unplaced: string[] = [];
-    for (const [pid, match] of found) {
+    for (const pid of pids) {
+      const match = this.#matches.get(pid) as Match;
       const { kind } = match.signature;
       try {
         const cwd = this.#spareDirectory(pid) ?? directories.get(pid);
         if (cwd === undefined) throw new Error("its working directory cannot be read");
         const { workspace } = locate(namedDirectory(match) ?? ".", cwd);
-        agents.push({ kind, workspace, lineage: this.lineageOf(pid), declaredParty: parties.get(pid) || undefined });
+        placed.set(pid, {
+          kind,
+          workspace,
+          lineage: this.lineageOf(pid),
+          declaredParty: parties.get(pid) || undefined,
+        });
       } catch (error) {
         if (source.row(pid)) unplaced.push(`${kind}, pid ${pid}: ${toError(error).message}`);
       }
     }
-    return { agents, unplaced };
+    return {
+      agents: [...placed].filter(([pid, agent]) => !this.#isLaunchedBy(pid, agent, placed)).map(([, agent]) => agent),
+      unplaced,
+    };
   }
 
-  /** A launcher and the program that it starts are one agent, for which the outermost stands. */
-  #isAgent(pid: number): boolean {
-    const match = this.#matches.get(pid);
-    if (!match?.isSession) return false;
-    if (this.#isSpare(pid)) return this.#spareDirectory(pid) !== undefined;
+  /** A launcher and its program are one agent, for which the outermost stands. One that an agent started elsewhere is not. */
+  #isLaunchedBy(pid: number, agent: SeenAgent, placed: Map<number, SeenAgent>): boolean {
     let parent = this.#rowOf(pid)?.parent ?? 0;
     while (this.#isSandboxPart(parent)) parent = this.#rowOf(parent)?.parent ?? 0;
-    const above = this.#matches.get(parent);
-    return !(above?.signature === match.signature && above.isSession);
+    const above = this.#isSpare(pid) ? undefined : placed.get(parent);
+    return (
+      above?.kind === agent.kind &&
+      above.workspace.path === agent.workspace.path &&
+      above.declaredParty === agent.declaredParty
+    );
   }
 
   #isSandboxPart(pid: number): boolean {

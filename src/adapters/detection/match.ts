@@ -1,11 +1,19 @@
 import { basename } from "node:path";
-import { INLINE_CODE_OPTION, INTERPRETER, OPTIONS_WITH_A_VALUE, SIGNATURES, type Signature } from "./signatures.js";
+import {
+  INLINE_CODE_OPTION,
+  INTERPRETER,
+  LEADING_OPTIONS,
+  OPTIONS_WITH_A_VALUE,
+  SIGNATURES,
+  type Signature,
+} from "./signatures.js";
 
 export interface Match {
   signature: Signature;
   parameters: string[];
   /** False for a helper, a host or a management command of that program. */
   isSession: boolean;
+  isHost: boolean;
 }
 
 /**
@@ -23,18 +31,24 @@ export function matchCommand(argv: string[], realPathOf: (script?: string) => st
   });
   if (!signature) return undefined;
   const parameters = argv.slice(index + 1);
+  const subcommand =
+    parameters.find((word, at) => !LEADING_OPTIONS.has(word) && !LEADING_OPTIONS.has(parameters[at - 1] ?? "")) ?? "";
+  const isHost = signature.hosts?.includes(subcommand) ?? false;
   const isAside =
-    signature.notSessions?.includes(parameters[0] ?? "") ||
+    isHost ||
+    signature.notSessions?.includes(subcommand) ||
     parameters.some((word) => signature.helpers?.includes(word));
-  return { signature, parameters, isSession: !isAside };
+  return { signature, parameters, isSession: !isAside, isHost };
 }
 
 export function namedDirectory({ signature, parameters }: Match): string | undefined {
   for (const option of signature.directoryOptions ?? []) {
-    const index = parameters.findIndex((word) => word === option || word.startsWith(`${option}=`));
-    if (index >= 0) return parameters[index]?.slice(option.length + 1) || parameters[index + 1];
+    const glued = option.startsWith("--") ? `${option}=` : option;
+    const index = parameters.findIndex((word) => word === option || word.startsWith(glued));
+    if (index >= 0) return parameters[index]?.slice(glued.length).replace(/^=/, "") || parameters[index + 1];
   }
-  return undefined;
+  // It may have moved there by now, so a relative path cannot be told from where it is.
+  return signature.takesDirectory && parameters[0]?.startsWith("/") ? parameters[0] : undefined;
 }
 
 /** `python -m aider` gives the module. -1 if there is no script. */

@@ -7,12 +7,16 @@ export interface Signature {
   path?: RegExp;
   /** Other programs have its name too, so what really runs must match this. */
   proof?: RegExp;
-  /** A first argument that makes it a management command, or a host with no workspace of its own. */
+  /** A subcommand that makes it a management command. */
   notSessions?: string[];
+  /** A subcommand that makes it a host of other programs' sessions, with no workspace of its own. */
+  hosts?: string[];
   /** Any argument that makes it a helper of another process. */
   helpers?: string[];
   /** Options that name its workspace, in place of its working directory. */
   directoryOptions?: string[];
+  /** A path as its first argument does that. */
+  takesDirectory?: boolean;
 }
 
 const INFORMATION = ["--version", "-v", "-V", "--help", "-h"];
@@ -32,7 +36,8 @@ export const SIGNATURES: Signature[] = [
     kind: "codex",
     names: ["codex"],
     path: /\/@openai\/codex\/bin\/codex\.js$|\/codex-(?:x86_64|aarch64)-[\w-]+$/,
-    notSessions: words("app-server mcp-server mcp login logout completion features doctor update help"),
+    notSessions: words("mcp login logout completion features doctor update help"),
+    hosts: ["app-server", "mcp-server"],
     helpers: ["--sandbox-policy-cwd", "--codex-run-as-apply-patch"],
     directoryOptions: ["--cd", "-C"],
   },
@@ -52,7 +57,9 @@ export const SIGNATURES: Signature[] = [
   {
     kind: "opencode",
     names: ["opencode", "opencode.exe", ".opencode"],
-    notSessions: words("serve web auth upgrade models stats mcp"),
+    notSessions: words("auth upgrade models stats mcp"),
+    hosts: ["serve", "web"],
+    takesDirectory: true,
   },
   {
     kind: "amp",
@@ -61,7 +68,7 @@ export const SIGNATURES: Signature[] = [
     proof: /\/@(?:ampcode\/cli|sourcegraph\/amp)\/|\/\.amp\//,
     notSessions: words("login logout update mcp"),
   },
-  { kind: "aider", names: ["aider"], notSessions: INFORMATION },
+  { kind: "aider", names: ["aider"], notSessions: ["--version", "--help", "-h"] },
   {
     kind: "pi",
     names: ["pi"],
@@ -84,6 +91,9 @@ export const OPTIONS_WITH_A_VALUE = new Set([
   "-X",
   "-W",
 ]);
+
+/** Each takes a value, and may come before a subcommand. */
+export const LEADING_OPTIONS = new Set(["-c", "--config", "--enable", "--disable", "--profile"]);
 
 /** Claude Code starts these ahead of need. One is idle until it has a session file. */
 export const CLAUDE_SPARE = ["--bg-spare", "bg-spare"];

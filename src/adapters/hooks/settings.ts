@@ -1,11 +1,12 @@
 import fs from "node:fs";
-import { dirname, join } from "node:path";
-import { applyEdits, type JSONPath, modify } from "jsonc-parser";
+import { dirname, join, resolve } from "node:path";
 import { FleetManagerError } from "../../errors/base.js";
 import { codexHome } from "../agents/codex-rollouts.js";
 import { asObject, asObjects, parseObject } from "../json-lines.js";
 import { shellLine } from "../shell.js";
 import { claudeHome } from "../transcripts/location.js";
+import { canonicalPath } from "../workspaces.js";
+import { withItem, without } from "./json-text.js";
 
 export const HOOKED_PROGRAMS = {
   claude: {
@@ -16,7 +17,7 @@ export const HOOKED_PROGRAMS = {
 };
 export type HookedProgram = keyof typeof HOOKED_PROGRAMS;
 
-const OURS = /\bfleet(?:\.cjs)?'? hook (?:claude|codex)\b/;
+const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
 const GROUPS = ["hooks", "PreToolUse"];
 
 /** Both programs let an edit through if its hook cannot be run, so the command turns that into a denial. */
@@ -25,28 +26,52 @@ export function hookCommand(program: HookedProgram, fleet: string[]): string {
   return `${shellLine(fleet)} hook ${program} || { echo '${remedy}' >&2; exit 2; }`;
 }
 
-/** Makes the user's settings hold this guard, or with no command none. All else keeps its place. True if they changed. */
-export function setHook(program: HookedProgram, command: string | undefined, env: NodeJS.ProcessEnv): boolean {
+export interface HookEdit {
+  /** The user has switched every hook off. */
+  isDisabled: boolean;
+  /** Absent if the settings are already as asked. */
+  write?(): void;
+}
+
+/** How to make the user's settings hold this guard, or with no command none. Every other byte stays as it is. */
+export function planHook(program: HookedProgram, command: string | undefined, env: NodeJS.ProcessEnv): HookEdit {
   const { file, matcher } = HOOKED_PROGRAMS[program];
   // Settings are often a link into a dotfiles repository.
-  const path = fs.existsSync(file(env)) ? fs.realpathSync(file(env)) : file(env);
+  const path = canonicalPath(resolve(file(env)));
   const stats = fs.statSync(path, { throwIfNoEntry: false });
-  const original = stats ? fs.readFileSync(path, "utf8") : "";
-  const mark = original.startsWith("\ufeff") ? "\ufeff" : "";
-  const before = original.trim() ? original.slice(mark.length) : "{}\n";
-  const ours = groupsIn(before, path)
-    .flatMap(({ hooks }) => asObjects(hooks))
-    .filter(isOurs);
-  if (command ? ours.length === 1 && ours[0]?.command === command : ours.length === 0) return false;
+  // One character for each byte, so that nothing is decoded and nothing can be lost.
+  const original = stats ? fs.readFileSync(path, "latin1") : "";
+  const mark = BYTE_ORDER_MARK.exec(original)?.[0] ?? "";
+  const before = original.slice(mark.length).trim() ? original.slice(mark.length) : "{}\n";
+  const wanted = command && Buffer.from(command).toString("latin1");
 
-  let text = withoutOurs(before, path);
-  if (command) text = edit(text, [...GROUPS, -1], { matcher, hooks: [{ type: "command", command, timeout: 30 }] });
+  const ours = groupsIn(before, path).flatMap((group) =>
+    asObjects(group.hooks)
+      .filter(isOurs)
+      .map((hook) => `${group.matcher} ${hook.command}`),
+  );
+  const isDisabled = parseObject(before)?.disableAllHooks === true;
+  if (ours.join() === (wanted ? `${matcher} ${wanted}` : "")) return { isDisabled };
+  if (stats && !(stats.mode & 0o200)) throw new FleetManagerError(`${path} is read-only, so it was left as it is.`);
+  const cleared = withoutOurs(before, path);
+  const text = wanted
+    ? withItem(cleared, GROUPS, { matcher, hooks: [{ type: "command", command: wanted, timeout: 30 }] })
+    : cleared;
+  return { isDisabled, write: () => replace(path, Buffer.from(mark + text, "latin1"), stats) };
+}
+
+function replace(path: string, content: Buffer, old: fs.Stats | undefined): void {
   fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${process.pid}.tmp`;
-  fs.writeFileSync(draft, mark + text, { mode: 0o600, flush: true });
-  if (stats) fs.chmodSync(draft, stats.mode);
-  fs.renameSync(draft, path);
-  return true;
+  try {
+    fs.writeFileSync(draft, content, { mode: 0o600, flush: true });
+    if (old) fs.chmodSync(draft, old.mode);
+    // A new file would lose its other names, or its owner. The draft has shown that there is room.
+    if (old && (old.nlink > 1 || old.uid !== process.getuid?.())) fs.writeFileSync(path, content, { flush: true });
+    else fs.renameSync(draft, path);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
 }
 
 function withoutOurs(text: string, path: string): string {
@@ -58,7 +83,7 @@ function withoutOurs(text: string, path: string): string {
   // The smallest part that holds nothing else.
   const whole = [...GROUPS, index, "hooks", handlers.findIndex(isOurs)];
   const depth = handlers.length > 1 ? 5 : groups.length > 1 ? 3 : events.length > 1 ? 2 : 1;
-  return withoutOurs(edit(text, whole.slice(0, depth), undefined), path);
+  return withoutOurs(without(text, whole.slice(0, depth)), path);
 }
 
 function groupsIn(text: string, path: string) {
@@ -68,12 +93,8 @@ function groupsIn(text: string, path: string) {
   throw new FleetManagerError(`${path} is not valid JSON with a list at hooks.PreToolUse, so it was left as it is.`);
 }
 
+/** The guard alone, as installed or as typed by hand. A command of the user's that also calls it is theirs. */
 function isOurs({ command }: Record<string, unknown>): boolean {
-  return OURS.test(String(command));
-}
-
-function edit(text: string, path: JSONPath, value: unknown): string {
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length };
-  return applyEdits(text, modify(text, path, value, { formattingOptions }));
+  const call = String(command).replace(/ \|\| \{ echo 'The edit guard .*$/, "");
+  return /\bfleet(?:\.cjs)?'? hook (?:claude|codex)$/.test(call) && !/[;&|]/.test(call.replace(/\\.|'[^']*'/g, ""));
 }

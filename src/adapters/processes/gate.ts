@@ -61,7 +61,7 @@ export const spawnGated: SpawnGated = async ({ argv, cwd, env, files }) => {
     if (files?.relayOutput) cat ??= findProgram("cat", `/bin:/usr/bin:${process.env.PATH}`);
     const wrapper = files
       ? [WRAPPER, "herdbook", files.folder.path, (files.relayOutput && cat) || ""]
-      : [ATTACHED_WRAPPER, "herdbook"];
+      : [ATTACHED_WRAPPER, "fleet run"];
     const child = spawn("/bin/sh", ["-c", ...wrapper, ...argv], {
       cwd,
       env,

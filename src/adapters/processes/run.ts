@@ -12,13 +12,18 @@ const LONGEST_DRAIN_MS = 1000;
 
 export type RunState = { state: "running" | "draining" | "unknown" | "vanished" } | { state: "exited"; exit: Exit };
 
+/** Whether the program of a wrapper that was killed is still at work. A daemon that has left the session is not it. */
+export function outlivesWrapper(processes: ProcessTable, id: string, wrapper: ProcessIdentity): boolean {
+  return processes.family(wrapper, `${RUN_VARIABLE}=${id}`).some(({ group }) => group === wrapper.pid);
+}
+
 /** A program under its wrapper, as any process on the machine can see it. */
 export class Run {
   readonly #marker: string;
 
   constructor(
     private readonly host: { processes: ProcessTable; clock: Clock },
-    id: string,
+    private readonly id: string,
     private readonly wrapper: ProcessIdentity,
     private readonly folder: RunFolder,
   ) {
@@ -33,7 +38,7 @@ export class Run {
     const isDraining = exit && liveness !== "dead" && Math.abs(clock.now() - exit.atMs) < LONGEST_DRAIN_MS;
     if (exit) return isDraining ? { state: "draining" } : { state: "exited", exit };
     if (liveness !== "dead") return { state: liveness === "alive" ? "running" : "unknown" };
-    if (this.#family().some(({ group }) => group === this.wrapper.pid)) return { state: "running" };
+    if (outlivesWrapper(processes, this.id, this.wrapper)) return { state: "running" };
     const lateExit = this.folder.readExit();
     return lateExit ? { state: "exited", exit: lateExit } : { state: "vanished" };
   }

@@ -94,7 +94,11 @@ export function occupiedHint({ env }: Context, more = ""): string {
 export function failureOf(thrown: unknown): Failure {
   const error = toError(thrown);
   const { message } = error;
-  if (error instanceof CommanderError) return { code: "usage_error", message: message.replace(/^error: /, "") };
+  if (error instanceof CommanderError)
+    return {
+      code: "usage_error",
+      message: error.code === "commander.help" ? "Name a command." : message.replace(/^error: /, ""),
+    };
   if (!(error instanceof FleetManagerError))
     return { code: "unexpected_error", message: systemCode(error) ? message : (error.stack ?? message) };
   if (error.code === "INVALID_ARGUMENT") return { code: "usage_error", message };

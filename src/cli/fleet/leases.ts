@@ -5,7 +5,8 @@ import type { Claims } from "../../occupancy/claims.js";
 import type { DataOf, LeaseView } from "../../occupancy/contracts.js";
 import { type Context, openClaims } from "../../occupancy/survey.js";
 import { leaseView, liveLeaseView } from "../../occupancy/views.js";
-import { describeLease, isLive, type Lease } from "../../projections/leases.js";
+import { describeLease, isLive, type Lease, liveLeases } from "../../projections/leases.js";
+import { partyOfOwner } from "../../projections/occupancy.js";
 import { isWithin } from "../../projections/workspace.js";
 import { durationOf } from "../duration-option.js";
 import { plural } from "../format.js";
@@ -29,11 +30,12 @@ export function claim(options: LeaseOptions & { ttl: string; steal?: boolean }, 
     ];
     const agent = sources.read("processes", () => new Census(host, env).agentAbove(host.processes.self.pid));
     const ledger = readableClaims(context);
+    const { state, evidence } = ledger.read();
     try {
       const { lease, displaced, isRenewal } = await ledger.claim({
         workspace,
         owner,
-        party: owner,
+        party: partyOfOwner(owner, workspace, liveLeases(state, evidence)),
         agent,
         ttlMs,
         steal: options.steal,

@@ -67,8 +67,8 @@ async function withLease(
 ): Promise<Taken> {
   if (mode === "off") return {};
   try {
-    const { workspace } = locate(cwd);
-    if (mode === "unless_home" && workspace.path === realDirectory(homeOf(env))) return {};
+    const { path, workspace } = locate(cwd);
+    if (mode === "unless_home" && path === realDirectory(homeOf(env))) return {};
     return await work(store.claimsAt(claimsDirectory(env)), {
       workspace,
       party,
