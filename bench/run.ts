@@ -1,10 +1,11 @@
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { agents } from "./agents.js";
+import { dispatch } from "./dispatch.js";
 import { bareNode, inTurns, millis, scratch } from "./harness.js";
 import { occupancy } from "./occupancy.js";
 
-const PARTS = { agents, occupancy };
+const PARTS = { agents, occupancy, dispatch };
 const chosen = process.argv.slice(2);
 
 try {
