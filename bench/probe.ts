@@ -65,10 +65,10 @@ const probes: Record<string, () => Promise<Record<string, number>>> = {
   async idle() {
     const manager = await openManager();
     await manager.start();
-    // Long enough for the garbage of loading to have been collected.
-    await sleep(10_000);
+    await sleep(2000);
     const before = process.cpuUsage();
-    const ms = await time(() => sleep(10_000));
+    // A whole minute, since V8 collects the garbage of loading at a moment of its own choosing.
+    const ms = await time(() => sleep(60_000));
     const { user, system } = process.cpuUsage(before);
     const { triggerCount } = (await manager.getFleetStatus()).scheduler;
     await manager.stop();

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { systemHost } from "../../src/adapters/host.js";
 import { calendarAt, freeze } from "../../src/commands/freeze.js";
 import { CONFIG, computer, STATE, shell } from "../support/computer.js";
 import { isAlive } from "../support/sandbox.js";
@@ -218,9 +219,9 @@ describe("handlers", () => {
   test("one that outlives a killed caller has its result recorded, with no other command run", async () => {
     const pc = computer();
     const caller = pc.dispatch("event submit --project site --task held --event-id e --wait");
-    const watcherOf = () =>
-      fs.readFileSync(`/proc/${caller.pid}/task/${caller.pid}/children`, "utf8").trim().split(" ");
-    await expect.poll(() => watcherOf().length).toBe(2);
+    const children = () => systemHost.processes.source.rows().filter(({ parent }) => parent === caller.pid);
+    // The handler and its watcher.
+    await expect.poll(children).toHaveLength(2);
     caller.kill("SIGKILL");
     pc.release();
     await pc.logged("hop.accepted", 4);
