@@ -25,7 +25,13 @@ export function readLine(socket: Socket, longest: number): Promise<string | unde
 }
 
 /** Gives the reply's `result`, or throws its `error`. Only `<peer>_unavailable` means that nothing was sent. */
-export async function ask(peer: "herdr" | "broker", path: string, request: Json, timeoutMs: number): Promise<Json> {
+export async function ask(
+  peer: "herdr" | "broker",
+  path: string,
+  request: Json,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<Json> {
   const socket = connect(path);
   let isConnected = false;
   socket.once("connect", () => {
@@ -35,6 +41,9 @@ export async function ask(peer: "herdr" | "broker", path: string, request: Json,
   socket.setTimeout(timeoutMs, () =>
     socket.destroy(new DispatchError("timeout", `${path} gave no answer in ${timeoutMs / 1000} s.`)),
   );
+  const abandon = () => socket.destroy(new DispatchError("timeout", `${path} has not answered yet.`));
+  if (signal?.aborted) abandon();
+  signal?.addEventListener("abort", abandon);
   let line: string | undefined;
   try {
     line = await readLine(socket, LONGEST_REPLY);
@@ -42,6 +51,7 @@ export async function ask(peer: "herdr" | "broker", path: string, request: Json,
     if (error instanceof DispatchError) throw error;
     if (!isConnected) throw new SocketUnavailableError(peer, path, error);
   } finally {
+    signal?.removeEventListener("abort", abandon);
     socket.destroy();
   }
   if (line === undefined) throw new DispatchError(`${peer}_disconnected`, `${path} closed before it answered.`);

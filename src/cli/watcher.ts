@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import { systemHost } from "../adapters/host.js";
 
 // The detached watcher sees its work to the end, and exits. It has nobody to tell of a fault: if it dies, the next
@@ -12,16 +11,20 @@ async function watchJobs(stateDir = "."): Promise<void> {
   new Watcher(new FleetStore(systemHost, stateDir, "herdbook watcher"), () => {}).watchAssigned();
 }
 
-async function watchHandler(home = "", configPath = "", stateDir = "", eventId = ""): Promise<void> {
-  const [{ seeHandlerOut }, { Dispatch }] = await Promise.all([
-    import("../dispatch/waiting.js"),
-    import("../dispatch/dispatch.js"),
-  ]);
-  await seeHandlerOut(
-    new Dispatch(systemHost, process.env, { home, configPath }, stateDir, "herdr-dispatch watcher"),
-    eventId,
-  );
+async function openDispatch([home = "", configPath = "", stateDir = ""]: string[]) {
+  const { Dispatch } = await import("../dispatch/dispatch.js");
+  return new Dispatch(systemHost, process.env, { home, configPath }, stateDir, "herdr-dispatch watcher");
+}
+
+async function watchEvent(eventId = "", ...place: string[]): Promise<void> {
+  const { watchOver } = await import("../dispatch/waiting.js");
+  await watchOver(await openDispatch(place), eventId);
+}
+
+async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {
+  const { seeVerifierOut } = await import("../dispatch/verify.js");
+  await seeVerifierOut(await openDispatch(place), JSON.parse(verifier));
 }
 
 const [kind, ...operands] = process.argv.slice(2);
-void text(process.stdin).then(() => (kind === "jobs" ? watchJobs : watchHandler)(...operands));
+void (kind === "jobs" ? watchJobs : kind === "event" ? watchEvent : watchVerifier)(...operands);

@@ -1,5 +1,5 @@
 import stringify from "fast-json-stable-stringify";
-import { DispatchError } from "../errors/dispatch.js";
+import { conflict, DispatchError } from "../errors/dispatch.js";
 import { listSome } from "../errors/fleet.js";
 import type { Payload } from "../events/dispatch.js";
 import type { Project, Registry, TaskDefinition } from "../events/registry.js";
@@ -49,6 +49,13 @@ export function isStillRegistered(registry: Registry, payload: Payload): boolean
     project?.role.cwd === payload.project_cwd &&
     stringify(project.tasks[payload.task]) === stringify(payload.definition);
   return isSame || isProbe(payload);
+}
+
+/** Of an event that the original left only a claim for, the task is not known. */
+export function refuseIfForAnother(eventId: string, stored: TaskName, meant: Partial<TaskName>): void {
+  const { project = stored.project, task = stored.task } = meant;
+  if (stored.project && (project !== stored.project || task !== stored.task))
+    throw conflict(`Event ${eventId} is for ${stored.project}/${stored.task}.`);
 }
 
 export function freeze(

@@ -7,6 +7,7 @@ import type { DispatchState } from "../projections/dispatch.js";
 export type Adoption = DispatchEventOf<"registry.adopted">;
 
 export const BUILTIN = "builtin";
+const HOME = "Computer home";
 
 export function rolesOf({ computer, projects }: Registry): Role[] {
   return [computer, ...projects.map(({ role }) => role)];
@@ -26,7 +27,9 @@ export function adoptRegistry(
   if (active.digest === next.digest) return [];
   const moved = deploymentChanges(active, next);
   if (moved.length > 0 && !isMigration) {
-    const remedy = "Restore the YAML, or close the roles concerned and run `herdr-dispatch start --migrate`.";
+    const remedy =
+      "Restore the YAML, or close the roles concerned and run `herdr-dispatch start --migrate`." +
+      (moved.includes(HOME) ? " A second computer needs a runtime.broker_state_dir of its own instead." : "");
     throw new DispatchError("deployment_changed", `These have changed: ${listSome(moved)}. ${remedy}`);
   }
   if (deliveries.size > 0) {
@@ -47,7 +50,7 @@ function deploymentChanges(before: Adoption, after: Adoption): string[] {
 function identityOf({ registry, source }: Adoption): Map<string, string> {
   return new Map([
     ["computer.id", registry.computerId],
-    ["Computer home", registry.paths.workspace],
+    [HOME, registry.paths.workspace],
     ["the config's path", source],
     ["transport.broker_socket", registry.socket],
     ["runtime.execution_state_dir", registry.paths.state],

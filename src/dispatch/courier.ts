@@ -24,6 +24,8 @@ import { hostOf, type Presence, roleOf } from "./roles/host.js";
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
+/** The generation of a role that Herdr says is gone. */
+const NOBODY = { terminal: "" };
 
 /** Sends the hops that are due, and marks those that have gone unanswered. Nothing that may have arrived is sent again. */
 export class Courier {
@@ -31,6 +33,10 @@ export class Courier {
   readonly seen = new Map<string, Presence | DispatchError>();
   /** The roles that have a hop due, and cannot take it yet. */
   readonly awaited = new Set<string>();
+  /** Whether, after the last whole round, a hop waits only for an agent that is there to finish its turn. */
+  isAwaitingBusyRole = false;
+  /** Ends the present round's looks at Herdr. A prompt is never cut short. */
+  #abandoned: AbortSignal | undefined;
   readonly #refusals = new Map<string, { waitMs: number; until: number }>();
 
   constructor(
@@ -40,9 +46,10 @@ export class Courier {
   ) {}
 
   /** True if anything was recorded. With `keepsReady`, readiness is asked for even when no event needs it. */
-  async advance(keepsReady: boolean): Promise<boolean> {
+  async advance(keepsReady: boolean, abandoned: AbortSignal): Promise<boolean> {
     const { dispatch } = this;
     const { registry, ledger } = dispatch;
+    this.#abandoned = abandoned;
     this.seen.clear();
     this.awaited.clear();
     // A hop that is sent from here on may be to a newer agent than the look below finds.
@@ -52,7 +59,8 @@ export class Courier {
       const seen = inFlight.some(({ hop }) => hop.nonceHash === leg.hop.nonceHash)
         ? this.seen.get(roleOf(registry, leg).name)
         : undefined;
-      return seen instanceof DispatchError ? undefined : seen?.generation;
+      if (!(seen instanceof DispatchError)) return seen?.generation;
+      return seen.code === "agent_not_found" ? NOBODY : undefined;
     };
     let hasMoved = await dispatch.commitIfDue((state, now) => doubtHops(state, generationOf, now));
 
@@ -64,11 +72,12 @@ export class Courier {
       if (leg.delivery && (await this.admission.isClear(leg.delivery)))
         hasMoved = (await this.#send(leg, rules)) || hasMoved;
     }
+    this.isAwaitingBusyRole = [...this.awaited].some((name) => !(this.seen.get(name) instanceof DispatchError));
     return hasMoved;
   }
 
   async #see(role: Role): Promise<Presence | undefined> {
-    const look = async () => (await hostOf(this.dispatch, role)).see(role);
+    const look = async () => (await hostOf(this.dispatch, role)).see(role, this.#abandoned);
     const seen = this.seen.get(role.name) ?? (await look().catch(asFault));
     this.seen.set(role.name, seen);
     return seen instanceof DispatchError ? undefined : seen;

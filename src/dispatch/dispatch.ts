@@ -1,4 +1,6 @@
 import type { Host } from "../adapters/host.js";
+import type { Standby } from "../adapters/processes/detached-watcher.js";
+import { herdbookHome } from "../config/home.js";
 import type { WrittenRegistry } from "../config/projects/load.js";
 import type { RegistrySource } from "../config/projects/source.js";
 import { DispatchError } from "../errors/dispatch.js";
@@ -30,8 +32,17 @@ export class Dispatch extends DispatchStore {
     );
   }
 
+  /** As adopted, so that every process takes a handler's lease in one place. */
+  get leaseEnv(): NodeJS.ProcessEnv {
+    return { HERDBOOK_HOME: this.ledger.read().herdbookHome ?? herdbookHome(this.env) };
+  }
+
   written(): Promise<WrittenRegistry> {
     return this.file.read();
+  }
+
+  spawnWatcher(kind: "event" | "verifier", subject: string): Promise<Standby> {
+    return this.host.spawnWatcher(kind, subject, this.source.home, this.source.configPath, this.stateDir);
   }
 
   require(eventId: string): Delivery {

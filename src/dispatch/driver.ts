@@ -7,6 +7,7 @@ import { Handlers } from "./handlers/handlers.js";
 
 /** For what the ledger does not announce: an agent going idle, a lease ending, another process's handler exiting. */
 const LOOK_MS = 250;
+const SLOW_HERDR_MS = 1000;
 
 /** Advances every event as far as it can go. Any number of processes may drive one ledger, and none has to. */
 export class Driver {
@@ -29,11 +30,28 @@ export class Driver {
   readonly wake = (): void => this.#alarm.ring();
 
   /** Does all that needs no waiting. */
-  async advance(isEnough = () => false): Promise<void> {
+  async advance(isEnough = () => false, isOutOfPatience = isEnough): Promise<void> {
     for (let hasMoved = true; hasMoved && !isEnough(); ) {
       this.#throwFailure();
-      hasMoved = [await this.#handlers.advance(), await this.courier.advance(this.keepsReady)].includes(true);
+      hasMoved = [await this.#handlers.advance(), await this.#sendHops(isOutOfPatience)].includes(true);
     }
+  }
+
+  /** A Herdr that hangs holds up neither a handler's timeout nor a caller that wants to leave. */
+  async #sendHops(isOutOfPatience: () => boolean): Promise<boolean> {
+    const [alarm, abandon] = [new Alarm(this.dispatch.host.clock), new AbortController()];
+    let isDone = false;
+    const round = this.courier.advance(this.keepsReady, abandon.signal).finally(() => {
+      isDone = true;
+      alarm.ring();
+    });
+    const tendHandlers = async () => {
+      for (await alarm.sleep(SLOW_HERDR_MS); !isDone; await alarm.sleep(LOOK_MS)) {
+        if (await this.#handlers.advance()) this.wake();
+        if (isOutOfPatience()) abandon.abort();
+      }
+    };
+    return (await Promise.all([round, tendHandlers()]))[0];
   }
 
   /** Advances whenever the ledger changes. False if the time ran out first. */
@@ -44,7 +62,7 @@ export class Driver {
     const unfollow = ledger.follow(this.wake);
     try {
       for (;;) {
-        await this.advance(isDone);
+        await this.advance(isDone, () => isDone() || leftMs() <= 0);
         onLook();
         if (isDone()) return true;
         if (leftMs() <= 0) return false;
@@ -59,7 +77,7 @@ export class Driver {
 
   /** Leaves nothing half done: prompts are reported, and handlers that still run have a watcher. */
   async close(): Promise<void> {
-    await this.#handlers.handOver();
+    this.#handlers.handOver();
     await Promise.all(this.#background);
     this.#throwFailure();
   }

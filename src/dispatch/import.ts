@@ -13,10 +13,21 @@ export async function takeInOriginal(
   tell: (message: string) => void,
 ): Promise<void> {
   const known = dispatch.ledger.read();
-  const events = originalEvents(dispatch.host.disk, paths).filter(({ eventId }) => !dispatch.find(known, eventId));
+  const all = originalEvents(dispatch.host.disk, paths);
+  const events = all.filter(({ eventId }) => !dispatch.find(known, eventId));
   for (let done = 0; done < events.length; done += EVENTS_PER_COMMIT) {
     const batch = events.slice(done, done + EVENTS_PER_COMMIT);
     await dispatch.commit((state) => batch.filter(({ eventId }) => !dispatch.find(state, eventId)));
+  }
+  // A handler of the original's that was running at the switch leaves its result later.
+  for (const { eventId, wasClaimed, outcome, isFinished } of all) {
+    await dispatch.commitIfDue(({ deliveries }) => {
+      const taken = deliveries.get(eventId);
+      const isNews = isFinished || (wasClaimed && !taken?.wasClaimed) || (outcome && !taken?.outcome);
+      return taken?.doubt === "imported" && isNews
+        ? [{ type: "task.reimported", eventId, wasClaimed, outcome, isFinished }]
+        : [];
+    });
   }
   await dispatch.commit((state) =>
     state.importedStamp === stamp ? [] : [{ type: "import.completed", stamp, events: events.length }],

@@ -30,7 +30,7 @@ export async function install(dispatch: Dispatch, { isDryRun = false, platform =
   const summary = { computer_id: registry.computerId, service, workflow: workflow[0]?.path ?? null };
   if (isDryRun)
     return { dry_run: true, ...summary, files: plan.files, commands: plan.commands.map(({ argv }) => argv) };
-  await adoptSettings(dispatch, { isMigration: true });
+  await adoptSettings(dispatch, { isMigration: true, isByOperator: true });
   host.disk.makeDirectory(registry.paths.state);
   deploy(host.disk, plan, env);
   return summary;

@@ -3,6 +3,7 @@ import { type Reconciliation, reconcile } from "../commands/reconcile.js";
 import { conflict } from "../errors/dispatch.js";
 import type { Dispatch } from "./dispatch.js";
 import { Admission } from "./handlers/admission.js";
+import { forgetEnvironment } from "./handlers/environment.js";
 import { runOf } from "./handlers/runs.js";
 import { unrecorded } from "./record.js";
 
@@ -15,6 +16,7 @@ export async function reconcileEvent(dispatch: Dispatch, eventId: string, comman
     const canSeeHandler = isRunning(delivery) && runOf(dispatch, delivery.claim).inspect().state !== "unknown";
     return delivery ? reconcile(delivery, command, canSeeHandler) : [];
   });
+  if (command.decision !== "resend") forgetEnvironment(dispatch, eventId);
   await new Admission(dispatch).giveUp(claim?.lease);
 }
 

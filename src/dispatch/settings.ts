@@ -1,14 +1,27 @@
+import { dirname } from "node:path";
 import { adoptRegistry, agentRolesOf } from "../commands/registry.js";
 import { DispatchError } from "../errors/dispatch.js";
+import { claimsDirectory } from "../occupancy/claims.js";
 import type { Dispatch } from "./dispatch.js";
 import { checkLocations } from "./locations.js";
 
-/** Makes the file's settings the active ones. True if they were not. */
-export async function adoptSettings(dispatch: Dispatch, { isMigration = false } = {}): Promise<boolean> {
+/** Makes the file's settings the active ones. True if they were not. An operator's HERDBOOK_HOME is adopted too. */
+export async function adoptSettings(
+  dispatch: Dispatch,
+  { isMigration = false, isByOperator = false } = {},
+): Promise<boolean> {
   const written = await dispatch.written();
   checkLocations(written, dispatch.env);
-  return dispatch.commitIfDue((state) => adoptRegistry(state, written.adoption, isMigration));
+  const path = ownHome(dispatch);
+  return dispatch.commitIfDue((state) => [
+    ...adoptRegistry(state, written.adoption, isMigration),
+    ...(state.herdbookHome === path || (state.herdbookHome && !isByOperator)
+      ? []
+      : [{ type: "home.adopted", path } as const]),
+  ]);
 }
+
+const ownHome = ({ env }: Dispatch) => dirname(claimsDirectory(env));
 
 export async function adoptOnFirstUse(dispatch: Dispatch): Promise<void> {
   if (!dispatch.ledger.read().active) await adoptSettings(dispatch);
@@ -17,7 +30,14 @@ export async function adoptOnFirstUse(dispatch: Dispatch): Promise<void> {
 /** A new event is frozen from the file, which must therefore be in force. Only `start` can vouch for live agents. */
 export async function adoptForNewEvent(dispatch: Dispatch): Promise<void> {
   const { adoption } = await dispatch.written();
-  const { active } = dispatch.ledger.read();
+  const { active, herdbookHome } = dispatch.ledger.read();
+  // One that is unset says nothing: Dagu does not pass it on.
+  if (herdbookHome && dispatch.env.HERDBOOK_HOME && herdbookHome !== ownHome(dispatch)) {
+    throw new DispatchError(
+      "deployment_changed",
+      `Handlers take their leases in ${herdbookHome}, but HERDBOOK_HOME is ${ownHome(dispatch)}. Run \`herdr-dispatch start\` to adopt it.`,
+    );
+  }
   if (active?.digest === adoption.digest) return;
   if (active && agentRolesOf(adoption.registry).length > 0) {
     throw new DispatchError(

@@ -38,7 +38,7 @@ export async function planStart(dispatch: Dispatch, isMigration: boolean) {
 export async function start(dispatch: Dispatch, isMigration: boolean) {
   const herdr = new Herdr(dispatch.host.clock, dispatch.env);
   if (agentRolesOf((await dispatch.written()).adoption.registry).length > 0) await herdr.snapshot();
-  const changed = await adoptSettings(dispatch, { isMigration });
+  const changed = await adoptSettings(dispatch, { isMigration, isByOperator: true });
   const { registry } = dispatch;
 
   const issues: Issue[] = [];

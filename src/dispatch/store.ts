@@ -15,10 +15,12 @@ import { prepareStateDirectory } from "../store/state-directory.js";
 
 const EVENT_TYPES: Record<DispatchEvent["type"], true> = {
   "registry.adopted": true,
+  "home.adopted": true,
   "broker.started": true,
   "import.completed": true,
   "task.submitted": true,
   "task.imported": true,
+  "task.reimported": true,
   "task.held": true,
   "task.doubted": true,
   "task.reconciled": true,
@@ -56,6 +58,7 @@ export const ledgerIn = (stateDir: string) => join(stateDir, "ledger.jsonl");
 /** One dispatch ledger. Opening it touches nothing. */
 export class DispatchStore {
   readonly ledger: Ledger<DispatchState, DispatchEvent>;
+  beforeCommit = () => {};
 
   constructor(
     readonly host: Host,
@@ -73,7 +76,8 @@ export class DispatchStore {
 
   /** True if there was something to commit. */
   async commit(decide: Decide<DispatchState, DispatchEvent>): Promise<boolean> {
-    prepareStateDirectory(this.host.disk, this.stateDir, []);
+    prepareStateDirectory(this.host.disk, this.stateDir, ["environments"]);
+    this.beforeCommit();
     return (await this.ledger.commit(decide)) !== undefined;
   }
 

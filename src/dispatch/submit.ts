@@ -1,7 +1,9 @@
-import { freeze, isStillRegistered, type TaskName } from "../commands/freeze.js";
+import { freeze, isStillRegistered, refuseIfForAnother, type TaskName } from "../commands/freeze.js";
+import { BUILTIN } from "../commands/registry.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import { conflict, DispatchError } from "../errors/dispatch.js";
 import type { Dispatch } from "./dispatch.js";
+import { keepEnvironment } from "./handlers/environment.js";
 import { checkLocations } from "./locations.js";
 import { adoptForNewEvent } from "./settings.js";
 
@@ -14,8 +16,10 @@ export async function submit(dispatch: Dispatch, eventId: string, name: TaskName
   }
   const written = await dispatch.written();
   const { adoption } = written;
+  const known = dispatch.ledger.read();
+  const isOfAnotherHome = known.active && known.active.registry.paths.workspace !== dispatch.source.home;
   // Looked up first, since a retry may have lost its inputs.
-  if (!dispatch.find(dispatch.ledger.read(), eventId)) {
+  if (isOfAnotherHome || !dispatch.find(known, eventId)) {
     checkLocations(written, dispatch.env, name.project);
     await adoptForNewEvent(dispatch);
   }
@@ -24,13 +28,12 @@ export async function submit(dispatch: Dispatch, eventId: string, name: TaskName
     if (!stored) {
       if (state.active?.digest !== adoption.digest)
         throw new DispatchError("role_binding_conflict", "The settings changed just now. Submit again.");
-      return [{ type: "task.submitted", eventId, payload: freeze(adoption, name, dispatch.env, now) }];
+      const payload = freeze(adoption, name, dispatch.env, now);
+      if ((payload.project_agent ?? adoption.registry.computer).kind === BUILTIN) keepEnvironment(dispatch, eventId);
+      return [{ type: "task.submitted", eventId, payload }];
     }
-    // Of one that the original left only a claim for, nothing else is known.
-    if (!stored.project) return [];
-    if (stored.project !== name.project || stored.task !== name.task)
-      throw conflict(`Event ${eventId} is for ${stored.project}/${stored.task}.`);
-    if (isStillRegistered(adoption.registry, stored)) return [];
+    refuseIfForAnother(eventId, stored, name);
+    if (!stored.project || isStillRegistered(adoption.registry, stored)) return [];
     throw conflict(
       `${stored.project}/${stored.task} has changed since event ${eventId} was frozen. \`event status\` still shows the event.`,
     );

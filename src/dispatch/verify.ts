@@ -1,5 +1,5 @@
 import { isStillRegistered } from "../commands/freeze.js";
-import { conflict, DispatchError } from "../errors/dispatch.js";
+import { conflict } from "../errors/dispatch.js";
 import type { Outcome } from "../events/dispatch.js";
 import { Alarm } from "../store/alarm.js";
 import type { Dispatch } from "./dispatch.js";
@@ -7,6 +7,12 @@ import { invocationOf, obstacleTo } from "./handlers/invocation.js";
 import { GRACE_MS, newRunId, outcomeOf, type RunHandle, runOf, spawnHeld } from "./handlers/runs.js";
 
 const LOOK_MS = 250;
+
+/** All that a watcher needs, to take over from a caller that has died. */
+interface Verifier extends RunHandle {
+  eventId: string;
+  deadlineMs: number;
+}
 
 /** Runs the task's verifier and records how it went. Nothing if the task has none. It may be repeated. */
 export async function verify(
@@ -26,34 +32,46 @@ export async function verify(
   const runId = newRunId("verifier");
   const request = invocationOf(dispatch, delivery, definition.verify_entrypoint, runId, dispatch.env);
   const reason = obstacleTo(dispatch, request);
-  let outcome: Required<Outcome> = { status: "failed", result: { outcome: "not_started", reason: reason ?? null } };
-  if (!reason) {
-    const { gate, handle } = await spawnHeld(dispatch, registry.paths.state, runId, request);
-    gate.open();
-    outcome = await awaitEnd(dispatch, handle, gate.exited, definition.timeout_seconds * 1000, signal);
-  }
-  const { status, result } = outcome;
-  await dispatch.commit(() => [{ type: "task.verified", eventId, passed: status === "completed", result }]);
+  if (reason) return record(dispatch, eventId, { status: "failed", result: { outcome: "not_started", reason } });
+
+  const { gate, handle } = await spawnHeld(dispatch, registry.paths.state, runId, request);
+  const verifier = { ...handle, eventId, deadlineMs: dispatch.host.clock.now() + definition.timeout_seconds * 1000 };
+  const standby = await dispatch.spawnWatcher("verifier", JSON.stringify(verifier)).catch((error) => {
+    gate.close();
+    throw error;
+  });
+  gate.open();
+  const outcome = await seeVerifierOut(dispatch, verifier, gate.exited, signal);
+  standby.dismiss();
   return outcome;
 }
 
-async function awaitEnd(
+/** However it ends is recorded, so that an earlier pass does not stand for it. */
+export async function seeVerifierOut(
   dispatch: Dispatch,
-  handle: RunHandle,
-  exited: Promise<unknown>,
-  timeoutMs: number,
-  signal: AbortSignal,
+  verifier: Verifier,
+  exited?: Promise<unknown>,
+  signal?: AbortSignal,
 ): Promise<Required<Outcome>> {
   const { clock } = dispatch.host;
-  const [run, alarm, deadline] = [runOf(dispatch, handle), new Alarm(clock), clock.monotonic() + timeoutMs];
-  void exited.then(alarm.ring);
-  for (; !signal.aborted && clock.monotonic() < deadline; await alarm.sleep(LOOK_MS)) {
+  const [run, alarm] = [runOf(dispatch, verifier), new Alarm(clock)];
+  const stopped = (outcome: string): Required<Outcome> => ({
+    status: "failed",
+    result: { ...outcomeOf(dispatch, verifier, undefined).result, outcome },
+  });
+  void exited?.then(alarm.ring);
+  for (; ; await alarm.sleep(LOOK_MS)) {
     const seen = run.inspect();
-    if (seen.state === "exited") return outcomeOf(dispatch, handle, seen.exit);
-    if (seen.state === "vanished")
-      throw new DispatchError("verification_failed", "The verifier was killed, and left no exit status.");
+    if (seen.state === "exited") return record(dispatch, verifier.eventId, outcomeOf(dispatch, verifier, seen.exit));
+    if (seen.state === "vanished") return record(dispatch, verifier.eventId, stopped("lost"));
+    if (signal?.aborted || clock.now() >= verifier.deadlineMs) break;
   }
   await run.terminate(() => GRACE_MS);
-  if (signal.aborted) throw new DispatchError("verification_failed", "The verifier was interrupted.");
-  return outcomeOf(dispatch, handle, undefined);
+  return record(dispatch, verifier.eventId, stopped(signal?.aborted ? "interrupted" : "timeout"));
+}
+
+async function record(dispatch: Dispatch, eventId: string, outcome: Required<Outcome>): Promise<Required<Outcome>> {
+  const { status, result } = outcome;
+  await dispatch.commit(() => [{ type: "task.verified", eventId, passed: status === "completed", result }]);
+  return outcome;
 }

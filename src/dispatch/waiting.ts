@@ -25,7 +25,10 @@ export async function awaitCompletion(
     obstacles.look(delivery, courier);
     return obstacles.fault !== undefined;
   };
-  await driving(dispatch, (driver) => driver.until(() => isOver(driver), timeoutMs));
+  await driving(dispatch, async (driver) => {
+    await driver.until(() => isOver(driver), timeoutMs);
+    await passOn(dispatch, driver, eventId);
+  });
 
   const delivery = dispatch.require(eventId);
   if (delivery.end?.status === "completed") return;
@@ -40,7 +43,7 @@ export async function awaitCompletion(
     obstacles.fault ??
     new DispatchError(
       signal.aborted ? "interrupted" : "timeout",
-      `Event ${eventId} is still pending, and goes on. Submit the same id to wait again.`,
+      `Event ${eventId} is still pending, and has not been cancelled. Submit the same id to wait again.`,
     )
   );
 }
@@ -48,10 +51,28 @@ export async function awaitCompletion(
 /** Waits for the event's handler if it is running or is this process's to run, and then sends what has come due. */
 export async function seeHandlerOut(dispatch: Dispatch, eventId = ""): Promise<void> {
   await driving(dispatch, async (driver) => {
-    await driver.until(() => {
-      const delivery = dispatch.ledger.read().deliveries.get(eventId);
-      return !isRunning(delivery) && !mayClaim(delivery, dispatch.host.processes.self);
-    });
-    await driver.advance();
+    await outlastHandler(dispatch, driver, eventId);
+    await passOn(dispatch, driver, eventId);
   });
+}
+
+/** The detached watcher's work: the same, and then the wait for a busy agent, for as long as a hop may take. */
+export async function watchOver(dispatch: Dispatch, eventId: string): Promise<void> {
+  await driving(dispatch, async (driver) => {
+    await outlastHandler(dispatch, driver, eventId);
+    await driver.until(() => !driver.courier.isAwaitingBusyRole, dispatch.registry.hopTimeoutSeconds * 1000);
+  });
+}
+
+async function outlastHandler(dispatch: Dispatch, driver: Driver, eventId: string): Promise<void> {
+  await driver.until(() => {
+    const delivery = dispatch.ledger.read().deliveries.get(eventId);
+    return !isRunning(delivery) && !mayClaim(delivery, dispatch.host.processes.self);
+  });
+  await driver.advance();
+}
+
+/** An agent is still at work while its callback runs, so its next hop must often be left to a watcher. */
+async function passOn(dispatch: Dispatch, { courier }: Driver, eventId: string): Promise<void> {
+  if (courier.isAwaitingBusyRole) (await dispatch.spawnWatcher("event", eventId)).release();
 }

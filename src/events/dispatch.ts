@@ -33,6 +33,13 @@ const aboutTask = { eventId: text };
 const aboutHop = { eventId: z.optional(text), stage, nonceHash: text };
 const aboutRole = { role: text };
 
+const originalStanding = {
+  wasClaimed: z.boolean(),
+  /** What its handler left, which the Computer role may not have accepted. */
+  outcome: z.optional(outcome),
+  isFinished: z.boolean(),
+};
+
 const worker = z.strictObject({
   agent_name: text,
   agent_kind: text,
@@ -46,21 +53,16 @@ const worker = z.strictObject({
 
 export const dispatchEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("registry.adopted"), registry, digest: text, source: text }),
+  /** The HERDBOOK_HOME in which handlers take their leases, whichever process starts them. */
+  z.strictObject({ type: z.literal("home.adopted"), path: text }),
   z.strictObject({ type: z.literal("broker.started"), process: processIdentity }),
   /** `stamp` tells whether the original's store has been written since. */
   z.strictObject({ type: z.literal("import.completed"), stamp: text, events: z.int() }),
 
   z.strictObject({ type: z.literal("task.submitted"), ...aboutTask, payload }),
-  z.strictObject({
-    type: z.literal("task.imported"),
-    ...aboutTask,
-    payload,
-    createdAt: text,
-    wasClaimed: z.boolean(),
-    /** What its handler left, which the Computer role may not have accepted. */
-    outcome: z.optional(outcome),
-    isFinished: z.boolean(),
-  }),
+  z.strictObject({ type: z.literal("task.imported"), ...aboutTask, payload, createdAt: text, ...originalStanding }),
+  /** The original took it further after it was imported. */
+  z.strictObject({ type: z.literal("task.reimported"), ...aboutTask, ...originalStanding }),
   z.strictObject({
     type: z.literal("task.held"),
     ...aboutTask,

@@ -29,11 +29,15 @@ export function evolveDelivery(delivery: Delivery | undefined, event: DispatchEv
     return delivery ?? { eventId: event.eventId, payload: event.payload, createdAt: at, updatedAt: at, hops: {} };
   }
   if (event.type === "task.imported") {
-    const { eventId, payload, createdAt, wasClaimed, outcome } = event;
-    const standing = event.isFinished ? { end: outcome } : { doubt: "imported" as const };
-    return delivery ?? { eventId, payload, createdAt, updatedAt: at, hops: {}, wasClaimed, outcome, ...standing };
+    const { eventId, payload, createdAt } = event;
+    return delivery ?? { eventId, payload, createdAt, updatedAt: at, hops: {}, ...standingInOriginal(event) };
   }
   return delivery && Object.assign({}, delivery, changeOf(delivery, event, at), { updatedAt: at });
+}
+
+function standingInOriginal(event: DispatchEventOf<"task.imported" | "task.reimported">): Partial<Delivery> {
+  const { wasClaimed, outcome, isFinished } = event;
+  return { wasClaimed, outcome, end: isFinished ? outcome : undefined, doubt: isFinished ? undefined : "imported" };
 }
 
 function changeOf({ hops, outcome, payload }: Delivery, event: DispatchEvent, at: string): Partial<Delivery> {
@@ -46,6 +50,8 @@ function changeOf({ hops, outcome, payload }: Delivery, event: DispatchEvent, at
       const end = event.type === "hop.accepted" && event.stage === "computer-complete" ? outcome : undefined;
       return { hops: { ...hops, [event.stage]: evolveHop(hops[event.stage], event, at) }, hold: undefined, end };
     }
+    case "task.reimported":
+      return standingInOriginal(event);
     case "task.held":
       return { hold: { ...event, at } };
     case "task.doubted":

@@ -8,6 +8,7 @@ import { evolveRole, type RoleRecord } from "./role.js";
 /** What is live. Finished deliveries and workers are found through the ledger's index. */
 export interface DispatchState {
   active?: DispatchEventOf<"registry.adopted">;
+  herdbookHome?: string;
   readiness?: Hop;
   /** The unfinished ones, oldest first. */
   deliveries: Map<string, Delivery>;
@@ -31,6 +32,7 @@ export const dispatchProjection: Projection<DispatchState, DispatchEvent, Saved>
     else if ("role" in event) state.roles[event.role] = evolveRole(state.roles[event.role], event, at);
     else if (event.type === "readiness.reconciled") state.readiness = undefined;
     else if (event.type === "registry.adopted") state.active = event;
+    else if (event.type === "home.adopted") state.herdbookHome = event.path;
     else if (event.type === "broker.started") state.broker = event.process;
     else if (event.type === "import.completed") state.importedStamp = event.stamp;
   },

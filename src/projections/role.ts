@@ -9,6 +9,7 @@ export interface RoleRecord {
   readonly attempts: number;
   readonly paneId?: string;
   readonly terminal?: string;
+  readonly pid?: number;
   readonly receipt?: string;
   readonly vacated?: { terminal: string; at: string };
 }
@@ -24,7 +25,13 @@ export function evolveRole(
     case "role.placed":
       return { ...record, paneId: event.paneId, terminal: event.terminal, vacated: undefined };
     case "role.started":
-      return { ...record, starter: undefined, attempts: 0, receipt: event.receipt ?? record.receipt };
+      return {
+        ...record,
+        starter: undefined,
+        attempts: 0,
+        pid: event.generation.pid,
+        receipt: event.receipt ?? record.receipt,
+      };
     case "role.start_failed":
       return { ...record, starter: undefined };
     case "role.vacated":

@@ -1,5 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
@@ -17,6 +18,18 @@ test("a pid alone proves nothing, and a process in another namespace is unknown"
   expect(processes.liveness({ ...self, boot: "an earlier boot" })).toBe("dead");
   expect(processes.liveness({ ...self, namespace: "another" })).toBe("unknown");
   expect(processes.family({ ...self, pid: process.ppid, start: "1" }, "NO_SUCH=marker")).toEqual([]);
+});
+
+test("a child that leads a run of its own is no part of its parent's family", async () => {
+  const script = "RUN=inner setsid sleep 600 & echo $!; setsid sleep 600 & echo $!; wait";
+  const outer = execa("sh", ["-c", script], { env: { RUN: "outer" }, detached: true, reject: false });
+  const pids = [];
+  onTestFinished(() => {
+    for (const pid of [outer.pid, ...pids]) processes.signal(pid, "SIGKILL");
+  });
+  for await (const line of createInterface({ input: outer.stdout })) if (pids.push(Number(line)) === 2) break;
+  const family = () => processes.family(processes.identify(outer.pid), "RUN=outer").map(({ pid }) => pid);
+  await expect.poll(family).toEqual([outer.pid, pids[1]]);
 });
 
 test("a program with brackets and spaces in its name is identified, and is dead once killed", async () => {

@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { systemHost } from "../../src/adapters/host.js";
 import { calendarAt, freeze } from "../../src/commands/freeze.js";
-import { CONFIG, computer, STATE, shell } from "../support/computer.js";
+import { CONFIG, computer, DISPATCH, STATE, shell } from "../support/computer.js";
 import { isAlive } from "../support/sandbox.js";
 
 describe("submitting", () => {
@@ -94,6 +93,7 @@ describe("submitting", () => {
     const pc = computer();
     await pc.submit("e");
     expect(await pc.submit("e", "docs/note")).toMatchObject({ exitCode: 1, code: "event_conflict" });
+    expect((await pc.call("event status --event-id e --project docs")).code).toBe("event_conflict");
     pc.edit((config) => config.projects.site.tasks.note.entrypoint.push("more"));
     expect(await pc.submit("e")).toMatchObject({ exitCode: 1, code: "event_conflict" });
     expect([(await pc.event("e")).state, pc.runs()]).toEqual(["completed", ["e"]]);
@@ -219,13 +219,49 @@ describe("handlers", () => {
   test("one that outlives a killed caller has its result recorded, with no other command run", async () => {
     const pc = computer();
     const caller = pc.dispatch("event submit --project site --task held --event-id e --wait");
-    const children = () => systemHost.processes.source.rows().filter(({ parent }) => parent === caller.pid);
-    // The handler and its watcher.
-    await expect.poll(children).toHaveLength(2);
+    await expect.poll(pc.runs).toEqual(["e"]);
     caller.kill("SIGKILL");
     pc.release();
     await pc.logged("hop.accepted", 4);
     expect((await pc.event("e")).state).toBe("completed");
+  });
+
+  test("its timeout holds though its caller dies as it starts", async () => {
+    const killCaller = "kill -9 $(cat caller); sleep 600";
+    const pc = computer({ tasks: { slow: shell(killCaller, { timeout_seconds: 1 }) } });
+    const caller = pc.dispatch("event submit --project site --task slow --event-id e --wait");
+    pc.write("home/Work/site/caller", String(caller.pid));
+    expect((await caller).signal).toBe("SIGKILL");
+    expect((await pc.logged("handler.ended")).outcome.result.outcome).toBe("timeout");
+  });
+
+  test("one that another handler asked for outlives that one's timeout", async () => {
+    const inner = "event submit --project docs --task held --event-id inner --wait".split(" ");
+    const nest = { entrypoint: [process.execPath, DISPATCH, ...inner], scope: "s", timeout_seconds: 3 };
+    const pc = computer({ tasks: { nest } });
+    expect((await pc.submit("outer", "nest")).result.outcome).toBe("timeout");
+    pc.release("docs");
+    expect((await pc.submit("inner", "docs/held")).state).toBe("completed");
+  });
+
+  test("whichever process starts it, it has its submitter's PATH and respects the adopted home's claims", async () => {
+    const pc = computer({ tasks: { tool: { entrypoint: ["mytool"], scope: "s" } } });
+    pc.write("tools/mytool", '#!/bin/sh\necho "$HERDBOOK_HOME" >> runs');
+    fs.chmodSync(pc.path("tools/mytool"), 0o755);
+    const own = { HERDBOOK_HOME: pc.path("own-home") };
+    await pc.call("start");
+    expect((await pc.submit("e", "tool", "", own)).code).toBe("deployment_changed");
+    await pc.call("start", own);
+    await pc.submit("e", "tool", "", { ...own, PATH: `${pc.path("tools")}:${pc.env.PATH}` });
+    const pump = () => pc.call("pump", { HERDBOOK_HOME: undefined });
+    Object.assign(pc.env, own);
+    await pc.claimAs("neighbour", "home/Work/site");
+    await pump();
+    expect((await pc.event("e")).waiting.reason).toBe("workspace_occupied");
+    await pc.ask("release home/Work/site --owner neighbour");
+    await pump();
+    await expect.poll(pc.runs).toEqual([own.HERDBOOK_HOME]);
+    expect(fs.readdirSync(pc.path(`${STATE}/environments`))).toEqual([]);
   });
 
   test("one that is killed outright is uncertain, is never run again, and holds its project until it is reconciled", async () => {
@@ -246,6 +282,21 @@ describe("handlers", () => {
 });
 
 describe("verifying", () => {
+  test.each([
+    ["SIGKILL", "timeout"],
+    ["SIGTERM", "interrupted"],
+  ])("after %s to its caller, a verifier is stopped and recorded as %s", async (signal, outcome) => {
+    const verify_entrypoint = ["sh", "-c", "echo $$ > runs; exec sleep 600"];
+    const timeout_seconds = outcome === "timeout" ? 3 : 600;
+    const pc = computer({ tasks: { t: shell("true", { verify_entrypoint, timeout_seconds }) } });
+    await pc.submit("e", "t");
+    const caller = pc.dispatch("event verify --event-id e");
+    await expect.poll(pc.runs).toHaveLength(1);
+    caller.kill(signal);
+    expect(await pc.logged("task.verified")).toMatchObject({ passed: false, result: { outcome } });
+    expect(isAlive(Number(pc.runs()[0]))).toBe(false);
+  });
+
   test("the outcome is recorded, the verifier gets the frozen inputs, and its output stays out of the JSON", async () => {
     const verify_entrypoint = ["sh", "-c", 'echo "checking $1 $A"; test -e artifact', "sh", "${env:A}"];
     const pc = computer({ tasks: { t: shell("true", { verify_entrypoint, input_env: ["A"] }) } });
@@ -298,12 +349,27 @@ describe("changing the YAML", () => {
     await pc.submit("e");
     pc.edit((config) => Object.assign(config.runtime, { broker_state_dir: "~/elsewhere" }));
     expect((await pc.submit("e")).code).toBe("deployment_changed");
-    fs.renameSync(pc.path(STATE), pc.path("home/elsewhere"));
+    fs.cpSync(pc.path(CONFIG), pc.path("moved.yaml"));
+    expect((await pc.submit("e", "note", "--wait --config moved.yaml")).code).toBe("deployment_changed");
+    fs.renameSync(pc.path(STATE), pc.path("home/mislaid"));
+    expect((await pc.submit("e")).stderr).toContain("are in neither");
+    fs.renameSync(pc.path("home/mislaid"), pc.path("home/elsewhere"));
     expect([(await pc.submit("e")).state, (await pc.submit("f")).state, pc.runs()]).toEqual([
       "completed",
       "completed",
       ["e", "f"],
     ]);
+  });
+
+  test("a second Computer home is not given the first one's events", async () => {
+    const pc = computer();
+    const probe = (env?) => pc.call("event submit --diagnostic read-only-probe --event-id p --wait", env);
+    await probe();
+    fs.cpSync(pc.path("home/Work"), pc.path("second"), { recursive: true });
+    expect(await probe({ HERDR_COMPUTER_HOME: pc.path("second") })).toMatchObject({
+      code: "deployment_changed",
+      stderr: expect.stringContaining("broker_state_dir of its own"),
+    });
   });
 
   test("a new identity needs --migrate", async () => {

@@ -51,6 +51,22 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
     expect(STAGES.map((stage) => sent(stage).length)).toEqual([1, 2, 1, 1]);
   });
 
+  test("they do so too when an agent's turn lasts longer than its callback", async () => {
+    const { pc, herdr } = await herdrComputer();
+    herdr.onPrompt = ({ target }) => {
+      herdr.paneOf(target).occupant.status = "working";
+      return "obey";
+    };
+    await pc.submit("e", "note", "--wait --timeout 0");
+    for (const count of [1, 2, 3, 4]) {
+      await expect.poll(() => herdr.shells).toHaveLength(count);
+      await herdr.shells.at(-1).child;
+      // The Computer role's turn over `consume` lasts until the handler has ended.
+      if (count !== 2) herdr.paneOf("computer-orchestrator").occupant.status = "idle";
+    }
+    expect([(await pc.event("e")).state, pc.runs()]).toEqual(["completed", ["e"]]);
+  });
+
   test("a built-in Computer role can deliver to an agent, and the other way round", async () => {
     for (const role of [(config) => config.computer, (config) => config.projects.site]) {
       const { pc } = await herdrComputer({
@@ -184,6 +200,7 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
 
   test.each([
     ["Herdr restarts", (herdr) => herdr.restart()],
+    ["the agent exits", (herdr) => Object.assign(herdr.paneOf("project-orchestrator-site"), { occupant: undefined })],
     [
       "the agent is restarted in the same terminal",
       (herdr) => herdr.occupy(herdr.paneOf("project-orchestrator-site"), "codex", "project-orchestrator-site"),
@@ -195,8 +212,8 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
     const stale = await prompted("project-consume");
     await expect.poll(() => herdr.panes).toHaveLength(3);
     await replace(herdr);
-    expect([(await pc.call("start")).success, herdr.panes.length]).toEqual([true, 3]);
     expect(await waiting).toMatchObject({ code: "delivery_unknown", uncertainty: { reason: "role_replaced" } });
+    expect([(await pc.call("start")).success, herdr.panes.length]).toEqual([true, 3]);
     expect([(await stale.obey()).stderr, pc.runs()]).toEqual([expect.stringContaining("replaced"), []]);
     await pc.reconcile("e", "resend");
     expect([(await pc.submit("e")).state, pc.runs()]).toEqual(["completed", ["e"]]);
@@ -212,6 +229,15 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
     await herdr.restart();
     await pc.call("ensure");
     expect((await waiting).state).toBe("completed");
+  });
+
+  test("a Herdr that hangs holds up neither a handler's timeout nor a caller's", async () => {
+    const { pc, herdr } = await herdrComputer({ tasks: { slow: shell("sleep 12", { timeout_seconds: 3 }) } });
+    await pc.submit("slow", "slow", "--wait --timeout 0");
+    await pc.logged("handler.claimed");
+    herdr.beforeReply = () => new Promise(() => {});
+    expect((await pc.submit("other", "docs/note", "--wait --timeout 1")).stderr).toContain("has not answered yet");
+    expect((await pc.logged("handler.ended")).outcome.result.outcome).toBe("timeout");
   });
 
   test("readiness is asked for again when the rules change", async () => {

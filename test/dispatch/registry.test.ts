@@ -194,6 +194,15 @@ describe("switching from the original", () => {
     expect(pc.runs()).toEqual(["queued"]);
   });
 
+  test("a result that the original's handler leaves after the switch is taken in too", async () => {
+    const pc = original();
+    expect((await pc.event("claimed")).project_result).toBeUndefined();
+    const key = createHash("sha256").update(`claimed:${NONCE}`).digest("hex");
+    pc.write(`${CLAIMS}/${key}.result.json`, { exit_code: 0 });
+    await pc.reconcile("claimed", "resend");
+    expect([(await pc.submit("claimed")).state, pc.runs()]).toEqual(["completed", []]);
+  });
+
   test("a store that cannot be read stops everything", async () => {
     const pc = original();
     pc.write(`${STATE}/orchestrator-events.json`, "{");

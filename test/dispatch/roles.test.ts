@@ -132,6 +132,39 @@ describe.skipIf(!HERDR_SCHEMA)("roles in a fake Herdr", () => {
     expect([(await adopt("site")).site.adopted, pane.occupant.name]).toEqual([true, SITE]);
   });
 
+  test("an agent that the user starts in a role's old pane is left alone, and the role's own is named again", async () => {
+    const { pc, herdr } = await herdrComputer();
+    const users = herdr.occupy(herdr.paneOf(SITE), "codex");
+    const docs = herdr.paneOf(DOCS);
+    docs.occupant.name = undefined;
+    expect((await pc.call("start")).success).toBe(true);
+    expect([users.occupant.name, docs.occupant.name, herdr.panes.length]).toEqual([undefined, DOCS, 4]);
+    await herdr.restart();
+    expect((await pc.call("start --dry-run")).roles.map(({ missing }) => missing)).toEqual([false, false, false]);
+  });
+
+  test("an agent's tools neither move its role nor show their arguments, but its own folder counts", async () => {
+    const { pc, herdr } = await herdrComputer();
+    const { occupant } = herdr.paneOf(SITE);
+    occupant.children = [{ pid: 7, name: "node", argv: ["node", "mcp.js", "--key", "made-up"], cwd: pc.dir }];
+    const started = await pc.call("start");
+    expect([started.success, started.layout.roles.at(-1).observed_argv]).toEqual([true, [["codex"]]]);
+    expect((await pc.submit("e")).state).toBe("completed");
+    occupant.cwd = pc.dir;
+    expect((await pc.call("start")).issues).toMatchObject([{ code: "orchestrator_conflict" }]);
+  });
+
+  test("projects ensure goes on past a role that it cannot have", async () => {
+    const { pc, herdr } = await herdrComputer();
+    herdr.occupy(herdr.paneOf(DOCS), "claude", DOCS);
+    herdr.paneOf(SITE).occupant = undefined;
+    expect(await pc.call("projects ensure")).toMatchObject({
+      exitCode: 1,
+      docs: { error: { code: "orchestrator_conflict" } },
+      site: { created: true },
+    });
+  });
+
   test("two workspaces at a project are not guessed between", async () => {
     const { pc, herdr } = await herdrComputer({ isStarted: false });
     for (const label of ["a", "b"]) herdr.addWorkspace(label, pc.path("home/Work/site"));

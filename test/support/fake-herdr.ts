@@ -150,6 +150,7 @@ export class FakeHerdr {
 
   #paneInfo = ({ pane_id, terminal_id, tab_id, workspace_id, cwd, occupant }) => ({
     ...{ pane_id, terminal_id, tab_id, workspace_id, cwd, focused: false, revision: 1 },
+    foreground_cwd: occupant?.cwd ?? occupant?.children?.find((child) => child.cwd !== cwd)?.cwd ?? cwd,
     agent: occupant?.kind,
     agent_status: occupant?.status ?? "unknown",
   });
@@ -246,10 +247,10 @@ export class FakeHerdr {
     // A new pane's shell does not have the terminal at the first look, and what is typed before then is lost.
     "pane.process_info": ({ pane_id }) => {
       const pane = this.#pane(pane_id);
-      const { pid, argv } = pane.occupant ?? { pid: pane.shell, argv: ["sh"] };
+      const { pid, argv, cwd = pane.cwd, children = [] } = pane.occupant ?? { pid: pane.shell, argv: ["sh"] };
       const running = {
         foreground_process_group_id: pid,
-        foreground_processes: [{ pid, name: argv[0], argv }],
+        foreground_processes: [{ pid, name: argv[0], argv, cwd }, ...children],
       };
       const process_info = { pane_id, shell_pid: pane.shell, ...((pane.isShellReady || pane.occupant) && running) };
       pane.isShellReady = true;

@@ -8,8 +8,8 @@ export interface Pane {
   agent_status: string;
   /** The kind of agent in it. */
   agent?: string | null;
+  /** Its shell's. Herdr's `foreground_cwd` is of no use, since it may be that of any child of the agent. */
   cwd?: string | null;
-  foreground_cwd?: string | null;
 }
 
 export interface Agent extends Pane {
@@ -28,7 +28,7 @@ export interface Snapshot {
 export interface ProcessInfo {
   shell_pid?: number | null;
   foreground_process_group_id?: number | null;
-  foreground_processes?: { pid: number; argv?: string[] }[];
+  foreground_processes?: { pid: number; argv?: string[]; cwd?: string | null }[];
 }
 
 interface NewPane {

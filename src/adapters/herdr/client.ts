@@ -30,6 +30,7 @@ export class Herdr {
   constructor(
     private readonly clock: Clock,
     env: NodeJS.ProcessEnv,
+    private readonly signal?: AbortSignal,
   ) {
     this.socket = join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "herdr/herdr.sock");
   }
@@ -40,7 +41,7 @@ export class Herdr {
     params: Methods[Method][0],
     waitMs = 0,
   ): Promise<Methods[Method][1]> {
-    return ask("herdr", this.socket, { id: method, method, params }, waitMs + PATIENCE_MS);
+    return ask("herdr", this.socket, { id: method, method, params }, waitMs + PATIENCE_MS, this.signal);
   }
 
   async snapshot(): Promise<Snapshot> {

@@ -1,19 +1,26 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
+import type { Socket } from "node:net";
 import { RUN_VARIABLE } from "./run.js";
 
-/** The new process reads the ledger once it is released, or once this one has died. */
-export type SpawnWatcher = (
-  kind: "jobs" | "handler",
-  ...operands: string[]
-) => Promise<{ pid: number; release(): void }>;
+/** A shell that becomes the watcher when it is released, or when this process ends or dies. */
+export interface Standby {
+  pid: number;
+  release(): void;
+  /** It is not needed, and exits without starting Node. */
+  dismiss(): void;
+}
+
+export type SpawnWatcher = (kind: "jobs" | "event" | "verifier", ...operands: string[]) => Promise<Standby>;
+
+const STANDBY = 'read -r herdbook_dismissed || exec "$@"';
 
 export const spawnWatcher: SpawnWatcher = async (...parameters) => {
   const script = createRequire(import.meta.url).resolve("#watcher");
   // Started from inside a job, it must not count as one of that job's processes.
-  const env = { ...process.env, [RUN_VARIABLE]: undefined, NODE_OPTIONS: undefined };
-  const child = spawn(process.execPath, [script, ...parameters], {
+  const env = { ...process.env, [RUN_VARIABLE]: "watcher", NODE_OPTIONS: undefined };
+  const child = spawn("/bin/sh", ["-c", STANDBY, "herdbook", process.execPath, script, ...parameters], {
     cwd: "/",
     env,
     detached: true,
@@ -21,6 +28,6 @@ export const spawnWatcher: SpawnWatcher = async (...parameters) => {
   });
   if (child.pid === undefined) throw (await once(child, "error"))[0];
   child.unref();
-  child.stdin.on("error", () => {});
-  return { pid: child.pid, release: () => void child.stdin.end() };
+  (child.stdin as Socket).unref().on("error", () => {});
+  return { pid: child.pid, release: () => void child.stdin.end(), dismiss: () => void child.stdin.end("\n") };
 };

@@ -80,6 +80,7 @@ export class ProcessTable {
   /**
    * A leader with all that it started, parents first. Descent alone misses a child whose parent has exited,
    * so its group counts too, as does any process that inherited the marker variable or is `known` from an earlier look.
+   * A child that leads a run of its own, under another value of that variable, outlives whoever started it.
    */
   family(leader: ProcessIdentity, marker: string, known: ProcessRow[] = []): ProcessRow[] {
     if (leader.boot !== this.self.boot || leader.namespace !== this.self.namespace) return [];
@@ -93,7 +94,9 @@ export class ProcessTable {
     // A group's number can be reused once it is empty, so it counts only while it has a proven member.
     const ownsGroup = [...members].some(({ group }) => group === leader.pid);
     if (ownsGroup) for (const row of rows) if (row.group === leader.pid) members.add(row);
-    for (const { pid } of members) for (const row of rows) if (row.parent === pid) members.add(row);
+    const leadsOwnRun = ({ pid, group }: ProcessRow) => group === pid && (marks.get(pid) ?? value) !== value;
+    for (const { pid } of members)
+      for (const row of rows) if (row.parent === pid && !leadsOwnRun(row)) members.add(row);
     return [...members].sort((a, b) => Number(b.pid === leader.pid) - Number(a.pid === leader.pid));
   }
 

@@ -3,6 +3,7 @@ import { hostOf } from "../../dispatch/roles/host.js";
 import { adoptOnFirstUse } from "../../dispatch/settings.js";
 import { planStart, start as startRoles } from "../../dispatch/start.js";
 import { InvalidArgumentError } from "../../errors/base.js";
+import { asFault, DispatchError } from "../../errors/dispatch.js";
 import { answer, type DispatchOptions, open, tell } from "./open.js";
 
 export async function ensureComputer(options: DispatchOptions): Promise<void> {
@@ -14,24 +15,34 @@ export async function ensureComputer(options: DispatchOptions): Promise<void> {
 
 export async function ensureProjects(
   options: DispatchOptions & { project?: string; adoptPane?: string },
-): Promise<void> {
+): Promise<number> {
   const { project, adoptPane } = options;
   if (adoptPane !== undefined && project === undefined) throw new InvalidArgumentError("--adopt-pane needs --project.");
   const dispatch = await open(options, "projects ensure");
   await adoptOnFirstUse(dispatch);
   const { registry } = dispatch;
   const results = [];
+  const faults: DispatchError[] = [];
   for (const { id, role } of project === undefined ? registry.projects : [requireProject(registry, project)]) {
-    results.push([id, await (await hostOf(dispatch, role)).ensure(role, { adoptPane })]);
+    const result = await (await hostOf(dispatch, role)).ensure(role, { adoptPane }).catch(asFault);
+    if (result instanceof DispatchError) faults.push(result);
+    results.push([
+      id,
+      result instanceof DispatchError ? { error: { code: result.code, message: result.message } } : result,
+    ]);
   }
   await answer(Object.fromEntries(results));
+  return exitFor(faults);
 }
 
 export async function start(options: DispatchOptions & { dryRun?: boolean; migrate?: boolean }): Promise<number> {
   const dispatch = await open(options, "start");
   const result = await (options.dryRun ? planStart : startRoles)(dispatch, options.migrate ?? false);
   await answer(result);
-  if (options.dryRun) return 0;
-  for (const { code, message } of result.issues) tell(`${code}: ${message}`);
-  return result.issues.length > 0 ? 1 : 0;
+  return options.dryRun ? 0 : exitFor(result.issues);
+}
+
+function exitFor(issues: { code: string; message: string }[]): number {
+  for (const { code, message } of issues) tell(`${code}: ${message}`);
+  return issues.length > 0 ? 1 : 0;
 }

@@ -1,4 +1,4 @@
-import { PROBE, type TaskName } from "../../commands/freeze.js";
+import { PROBE, refuseIfForAnother, type TaskName } from "../../commands/freeze.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
 import { daguEventId, eventIdOfNonce } from "../../dispatch/identity.js";
 import { InvalidArgumentError } from "../../errors/base.js";
@@ -28,5 +28,7 @@ export async function eventIdOf(dispatch: Dispatch, selectors: Selectors): Promi
   if (eventId === undefined)
     throw new InvalidArgumentError("Name the event with --event-id or, in a Dagu step, with --dagu.");
   if ((byNonce ?? eventId) !== eventId) throw conflict(`That nonce is not one of event ${eventId}.`);
+  const stored = dispatch.find(dispatch.ledger.read(), eventId)?.payload;
+  if (stored) refuseIfForAnother(eventId, stored, selectors.diagnostic ? PROBE : selectors);
   return eventId;
 }

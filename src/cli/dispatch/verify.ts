@@ -5,6 +5,12 @@ import { plain, write } from "../terminal.js";
 import { answer, interruption, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
 
+const STOPS: Record<string, string> = {
+  timeout: "ran past the task's timeout",
+  interrupted: "was interrupted",
+  lost: "was killed, and left no exit status",
+};
+
 export async function verify(options: Selectors): Promise<void> {
   const dispatch = await open(options, "event verify");
   const eventId = await eventIdOf(dispatch, options);
@@ -18,8 +24,6 @@ export async function verify(options: Selectors): Promise<void> {
   if (passed) return;
   const how = result.reason
     ? `was not run, since ${result.reason}`
-    : result.outcome === "timeout"
-      ? "ran past the task's timeout"
-      : `exited with status ${result.exit_code}`;
+    : (STOPS[String(result.outcome)] ?? `exited with status ${result.exit_code}`);
   throw new DispatchError("verification_failed", `The verifier ${how}.`);
 }

@@ -69,7 +69,7 @@ export class Admission {
     }
   }
 
-  #claimsAt(directory = claimsDirectory(this.dispatch.env)): Claims {
+  #claimsAt(directory = claimsDirectory(this.dispatch.leaseEnv)): Claims {
     const claims = this.#claims.get(directory) ?? new Claims(this.dispatch.host, directory, this.dispatch.asker);
     this.#claims.set(directory, claims);
     return claims;

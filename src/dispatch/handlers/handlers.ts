@@ -1,3 +1,4 @@
+import type { Standby } from "../../adapters/processes/detached-watcher.js";
 import { calendarAt } from "../../commands/freeze.js";
 import {
   claimHandler,
@@ -13,16 +14,17 @@ import { type Delivery, executingHop } from "../../projections/delivery.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Dispatch } from "../dispatch.js";
 import type { Admission } from "./admission.js";
-import { basicEnvironment, invocationOf, obstacleTo } from "./invocation.js";
+import { forgetEnvironment, submittersEnvironment } from "./environment.js";
+import { invocationOf, obstacleTo } from "./invocation.js";
 import { GRACE_MS, newRunId, runOf, seenEnd, spawnHeld } from "./runs.js";
 
-/** A handler that runs longer gets a detached watcher, so that its timeout and its result do not rest on its caller. */
-const UNWATCHED_MS = 200;
+/** The watcher of a handler that runs longer is started even while its caller lives, which may get suspended. */
+const STANDBY_MS = 200;
 
 /** Starts handlers and records their ends. Every step is safe for any number of processes to take at once. */
 export class Handlers {
-  /** When each that this process started did so, until it has a watcher. */
-  readonly #unwatched = new Map<string, number>();
+  /** Each that this process starts has a watcher standing by, so that its timeout and result do not rest on this one. */
+  readonly #standbys = new Map<string, { watcher: Standby; since: number }>();
   readonly #stopping = new Set<string>();
 
   constructor(
@@ -43,17 +45,16 @@ export class Handlers {
       if (isRunning(delivery)) hasMoved = (await this.#settle(delivery)) || hasMoved;
       else if (mayClaim(delivery, processes.self)) hasMoved = (await this.#start(delivery)) || hasMoved;
     }
-    await this.handOver(clock.monotonic() - UNWATCHED_MS);
+    this.handOver(clock.monotonic() - STANDBY_MS);
     return hasMoved;
   }
 
-  async handOver(startedBy = Number.POSITIVE_INFINITY): Promise<void> {
-    const { host, source, stateDir, ledger } = this.dispatch;
-    for (const [eventId, startedAt] of this.#unwatched) {
-      if (startedAt > startedBy) continue;
-      this.#unwatched.delete(eventId);
-      if (!isRunning(ledger.read().deliveries.get(eventId))) continue;
-      (await host.spawnWatcher("handler", source.home, source.configPath, stateDir, eventId)).release();
+  handOver(startedBy = Number.POSITIVE_INFINITY): void {
+    for (const [eventId, { watcher, since }] of this.#standbys) {
+      if (!isRunning(this.dispatch.ledger.read().deliveries.get(eventId))) watcher.dismiss();
+      else if (since <= startedBy) watcher.release();
+      else continue;
+      this.#standbys.delete(eventId);
     }
   }
 
@@ -64,17 +65,22 @@ export class Handlers {
     const { eventId, payload } = delivery;
     if (!(await admission.isClear(delivery))) return false;
     const runId = newRunId("handler");
-    const inherited = executingHop(delivery)?.process ? dispatch.env : basicEnvironment(dispatch.env);
+    const inherited = executingHop(delivery)?.process ? dispatch.env : submittersEnvironment(dispatch, eventId);
     const request = invocationOf(dispatch, delivery, payload.definition.entrypoint, runId, inherited);
     const isLate =
       payload.definition.same_day && calendarAt(clock.now(), payload.trigger_timezone).date !== payload.trigger_date;
     const obstacle = isLate ? `it was for ${payload.trigger_date} only` : obstacleTo(dispatch, request);
-    if (obstacle) return dispatch.commit((state) => refuseHandler(state, eventId, obstacle, processes.self));
+    if (obstacle) {
+      const isRefused = await dispatch.commit((state) => refuseHandler(state, eventId, obstacle, processes.self));
+      if (isRefused) forgetEnvironment(dispatch, eventId);
+      return isRefused;
+    }
 
     const { gate, handle } = await spawnHeld(dispatch, dispatch.registry.paths.state, runId, request);
     let lease: Awaited<ReturnType<Admission["takeLease"]>>;
     let standing: "refused" | "claimed" | "unknown" = "refused";
     try {
+      this.#standbys.set(eventId, { watcher: await dispatch.spawnWatcher("event", eventId), since: clock.monotonic() });
       lease = await admission.takeLease(delivery, handle);
       const claim = { type: "handler.claimed", eventId, ...handle, lease: lease?.value } as const;
       if (lease && (await dispatch.commit((state) => claimHandler(state, claim, processes.self)))) standing = "claimed";
@@ -83,13 +89,17 @@ export class Handlers {
       if (error instanceof CommitOutcomeUnknownError) standing = "unknown";
       throw error;
     } finally {
-      if (standing === "refused") bestEffort(() => disk.remove(handle.folder));
+      if (standing === "refused") {
+        bestEffort(() => disk.remove(handle.folder));
+        this.#standbys.get(eventId)?.watcher.dismiss();
+        this.#standbys.delete(eventId);
+      }
       if (standing === "claimed") gate.open();
       else gate.close();
       if (standing !== "claimed") await admission.giveUp(lease?.value);
     }
     if (standing !== "claimed") return false;
-    this.#unwatched.set(eventId, clock.monotonic());
+    forgetEnvironment(dispatch, eventId);
     void gate.exited.then(this.onExit);
     return true;
   }

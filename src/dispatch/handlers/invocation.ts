@@ -11,16 +11,9 @@ import { partyOf } from "../party.js";
 /** Holds a callback's command in the pane that the bridge opens for it. */
 export const CALLBACK_VARIABLE = "HERDR_DISPATCH_CALLBACK";
 
-const BASIC_VARIABLE =
-  /^(?:PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|SSH_AUTH_SOCK|HERDBOOK_HOME)$/;
 const PROBE_SCRIPT = `const fs = require("fs");
 const agents_sha256 = fs.existsSync("AGENTS.md") ? require("crypto").hash("sha256", fs.readFileSync("AGENTS.md")) : null;
 console.log(JSON.stringify({ cwd: process.cwd(), agents_sha256, read_only: true }));`;
-
-/** For a built-in role, any process may be the one that runs a handler, and its own secrets must not reach it. */
-export function basicEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => BASIC_VARIABLE.test(name)));
-}
 
 /** How to run one of a task's two programs, with all that was frozen. */
 export function invocationOf(
@@ -33,6 +26,7 @@ export function invocationOf(
   const cwd = payload.project_cwd;
   const env = {
     ...inherited,
+    ...dispatch.leaseEnv,
     ...payload.trigger_env,
     DAG_RUN_ARTIFACTS_DIR: payload.trigger_artifacts_dir ?? undefined,
     HERDR_COMPUTER_HOME: dispatch.source.home,

@@ -11,35 +11,41 @@ import { checksum } from "../../store/commit-line.js";
 /** What runs in the foreground of a pane. */
 export interface Foreground {
   generation: Generation;
+  /** Of the leader and of the agent's own program. Those of its tools can hold secrets. */
   argv: string[][];
-  /** That of the process that leads the rest. Its children come and go. */
+  /** These two are of the process that leads the rest. Its children come and go. */
   leaderArgv?: string[];
+  cwd?: string | null;
   isBareShell: boolean;
 }
 
-export async function observe(herdr: Herdr, { pane_id, terminal_id }: Pane): Promise<Foreground> {
+export async function observe(herdr: Herdr, { pane_id, terminal_id, agent }: Pane): Promise<Foreground> {
   const { process_info: info } = await herdr.call("pane.process_info", { pane_id });
   const processes = info.foreground_processes ?? [];
   const pid = info.foreground_process_group_id ?? undefined;
+  const leader = processes.find((process) => process.pid === pid);
   return {
     generation: { terminal: terminal_id, pid },
-    argv: processes.map(({ argv = [] }) => argv),
-    leaderArgv: processes.find((process) => process.pid === pid)?.argv,
+    argv: processes
+      .filter((process) => process === leader || basename(process.argv?.[0] ?? "") === agent)
+      .map(({ argv = [] }) => argv),
+    leaderArgv: leader?.argv,
+    cwd: leader?.cwd,
     isBareShell: pid !== undefined && pid === info.shell_pid,
   };
 }
 
-export function isAt({ cwd, foreground_cwd }: Pane, directory: string): boolean {
-  return Boolean(cwd) && [cwd, foreground_cwd].every((path) => !path || canonicalPath(path) === directory);
+export function isAt({ cwd }: Pane, directory: string, seen?: Foreground): boolean {
+  return Boolean(cwd) && [cwd, seen?.cwd].every((path) => !path || canonicalPath(path) === directory);
 }
 
-export function isLike(role: Role, pane: Pane): boolean {
-  return pane.agent === role.kind && isAt(pane, role.cwd);
+export function isLike(role: Role, pane: Pane, seen: Foreground): boolean {
+  return pane.agent === role.kind && isAt(pane, role.cwd, seen);
 }
 
-export function checkIdentity(role: Role, pane: Pane): void {
-  if (isLike(role, pane)) return;
-  const found = `${pane.agent ?? "an unknown agent"} in ${pane.foreground_cwd ?? pane.cwd}`;
+export function checkIdentity(role: Role, pane: Pane, seen: Foreground): void {
+  if (isLike(role, pane, seen)) return;
+  const found = `${pane.agent ?? "an unknown agent"} in ${seen.cwd ?? pane.cwd}`;
   throw new DispatchError(
     "orchestrator_conflict",
     `${role.name} should be ${role.kind} in ${role.cwd}, but pane ${pane.pane_id} has ${found}. It was left as it is.`,

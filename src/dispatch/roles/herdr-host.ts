@@ -4,6 +4,7 @@ import { DispatchError } from "../../errors/dispatch.js";
 import type { Role } from "../../events/registry.js";
 import type { Dispatch } from "../dispatch.js";
 import { checkIdentity, hasWrapper, isLaunchedAsSet, observe } from "./evidence.js";
+import { heirOf } from "./heir.js";
 import type { Ensured, EnsureOptions, LaunchAudit, Presence, RoleHost } from "./host.js";
 
 /** Roles that are agents in Herdr's terminals. They are found by name, and never by label, order or focus. */
@@ -14,16 +15,17 @@ export class HerdrHost implements RoleHost {
     this.#herdr = new Herdr(dispatch.host.clock, dispatch.env);
   }
 
-  async see(role: Role): Promise<Presence> {
-    const agent = await this.#herdr.findAgent(role.name);
+  async see(role: Role, signal?: AbortSignal): Promise<Presence> {
+    const herdr = new Herdr(this.dispatch.host.clock, this.dispatch.env, signal);
+    const agent = await herdr.findAgent(role.name);
     if (!agent)
       throw new DispatchError(
         "agent_not_found",
         `Herdr has no agent named ${role.name}. \`herdr-dispatch start\` starts it.`,
       );
-    checkIdentity(role, agent);
-    const { generation } = await observe(this.#herdr, agent);
-    return { generation, status: agent.agent_status, isPromptable: isPromptable(agent), agent };
+    const seen = await observe(herdr, agent);
+    checkIdentity(role, agent, seen);
+    return { generation: seen.generation, status: agent.agent_status, isPromptable: isPromptable(agent), agent };
   }
 
   async prompt({ name }: Role, text: string): Promise<PromptReport> {
@@ -44,13 +46,13 @@ export class HerdrHost implements RoleHost {
   }
 
   async audit(role: Role): Promise<LaunchAudit> {
-    const agent = await this.#herdr.findAgent(role.name);
+    const record = this.dispatch.ledger.read().roles[role.name];
+    const agent = (await this.#herdr.findAgent(role.name)) ?? (await heirOf(this.#herdr, role, record));
     if (!agent) return { status: "pending_start" };
     const seen = await observe(this.#herdr, agent);
     try {
-      checkIdentity(role, agent);
-      if (isLaunchedAsSet(role, seen, this.dispatch.ledger.read().roles[role.name]?.receipt))
-        return { status: "matched", agent, argv: seen.argv };
+      checkIdentity(role, agent, seen);
+      if (isLaunchedAsSet(role, seen, record?.receipt)) return { status: "matched", agent, argv: seen.argv };
       const remedy = "It was left running. Hand its work over and close it, and `start` launches it anew.";
       throw hasWrapper(role)
         ? new DispatchError("launch_unverified", `${role.name} has no launch receipt for these settings. ${remedy}`)

@@ -35,7 +35,7 @@ export interface LaunchAudit {
 /** Where a role lives. */
 export interface RoleHost {
   /** Throws unless the role is there, and is of its kind and in its folder. */
-  see(role: Role): Promise<Presence>;
+  see(role: Role, signal?: AbortSignal): Promise<Presence>;
   /** Absent where the role answers at once, and needs no prompt. */
   prompt?(role: Role, text: string): Promise<PromptReport>;
   /** Starts the role if it is missing. One that is there is left as it is. */

@@ -7,7 +7,8 @@ import type { Role } from "../../events/registry.js";
 import type { RoleRecord } from "../../projections/role.js";
 import type { Dispatch } from "../dispatch.js";
 import { introduction } from "../prompts.js";
-import { checkIdentity, isAt, isLike, launchArgv, observe, receiptOf } from "./evidence.js";
+import { checkIdentity, isAt, launchArgv, observe, receiptOf } from "./evidence.js";
+import { heirOf, requireAdoptable } from "./heir.js";
 import type { Ensured, EnsureOptions } from "./host.js";
 import { newPaneFor } from "./placement.js";
 
@@ -36,14 +37,7 @@ export class RoleStart {
 
     const snapshot = await herdr.snapshot();
     const last = snapshot.panes.find(({ pane_id }) => pane_id === this.#record()?.paneId);
-    // Names are lost when Herdr restarts, or when a start is cut short, while the agent lives on.
-    const unnamed = snapshot.agents.find(({ pane_id, name }) => pane_id === (adoptPane ?? last?.pane_id) && !name);
-    const heir = unnamed && isLike(role, unnamed) && (!adoptPane || isPromptable(unnamed)) ? unnamed : undefined;
-    if (adoptPane && !heir)
-      throw new DispatchError(
-        "orchestrator_conflict",
-        `Pane ${adoptPane} has no unnamed, idle ${role.kind} in ${role.cwd}.`,
-      );
+    const heir = await (adoptPane ? requireAdoptable(herdr, role, adoptPane) : heirOf(herdr, role, this.#record()));
     const vacant = heir ? undefined : await this.#ifVacant(last);
     if (!heir && isUnattended && (this.#record()?.attempts ?? 0) >= MOST_UNATTENDED_ATTEMPTS) {
       const message = `${role.name} has failed to start ${MOST_UNATTENDED_ATTEMPTS} times. Look at its pane, then run \`herdr-dispatch start\`.`;
@@ -77,7 +71,7 @@ export class RoleStart {
   async #live(): Promise<Ensured | undefined> {
     const agent = await this.herdr.findAgent(this.role.name);
     if (!agent) return undefined;
-    checkIdentity(this.role, agent);
+    checkIdentity(this.role, agent, await observe(this.herdr, agent));
     // So that it is known again if it loses its name, even if the original started it or the user has moved it.
     const { pane_id: paneId, terminal_id: terminal } = agent;
     const known = this.#record();
@@ -118,12 +112,12 @@ export class RoleStart {
 
   async #take(found: Agent, wasLaunched: boolean): Promise<Agent> {
     const { dispatch, herdr, role } = this;
-    checkIdentity(role, found);
+    const seen = await observe(herdr, found);
+    checkIdentity(role, found, seen);
     const { agent } =
       found.name === role.name
         ? { agent: found }
         : await herdr.call("agent.rename", { target: found.pane_id, name: role.name });
-    const seen = await observe(herdr, agent);
     // Each hop says all that it needs to, so a lost introduction fails nothing.
     if (isPromptable(agent)) await herdr.prompt(role.name, introduction(dispatch, role)).catch(() => {});
     await this.#note({

@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { checksum } from "../../store/commit-line.js";
+import type { Dispatch } from "../dispatch.js";
+
+// For a built-in role, any process may be the one that runs a handler. So the handler gets the basic variables of the
+// event's submitter, which wait in a file, since no such value may enter the ledger.
+
+const BASIC_VARIABLE = /^(?:PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|SSH_AUTH_SOCK)$/;
+
+export function keepEnvironment(dispatch: Dispatch, eventId: string): void {
+  storeJsonCache(dispatch.host.disk, pathOf(dispatch, eventId), basicPartOf(dispatch.env));
+}
+
+/** This process's own stand in for those of an event that the original took. */
+export function submittersEnvironment(dispatch: Dispatch, eventId: string): NodeJS.ProcessEnv {
+  const kept = loadJsonCache<NodeJS.ProcessEnv>(dispatch.host.disk, pathOf(dispatch, eventId));
+  return kept?.value ?? basicPartOf(dispatch.env);
+}
+
+export function forgetEnvironment(dispatch: Dispatch, eventId: string): void {
+  bestEffort(() => dispatch.host.disk.remove(pathOf(dispatch, eventId)));
+}
+
+function pathOf({ stateDir }: Dispatch, eventId: string): string {
+  return join(stateDir, "environments", checksum(eventId));
+}
+
+function basicPartOf(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => BASIC_VARIABLE.test(name)));
+}

@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { herdbookHome } from "../config/home.js";
+import type { RegistrySource } from "../config/projects/source.js";
+import { DispatchError } from "../errors/dispatch.js";
+import { bestEffort, loadJsonCache, storeJsonCache } from "../store/cache-file.js";
+import { checksum } from "../store/commit-line.js";
+import type { Disk } from "../store/disk.js";
+import { ledgerIn } from "./store.js";
+
+interface Pin {
+  configPath: string;
+  stateDir: string;
+}
+
+/**
+ * Where each computer of one home last wrote its ledger, in a file named by its id.
+ * Without them, an edit that pointed the YAML at an empty folder would forget every event, and let each run again.
+ */
+export class Pins {
+  readonly #folder: string;
+  readonly #pins = new Map<string, Pin>();
+
+  constructor(
+    private readonly disk: Disk,
+    env: NodeJS.ProcessEnv,
+    private readonly source: RegistrySource,
+  ) {
+    this.#folder = join(herdbookHome(env), "dispatch", checksum(source.home));
+    for (const computerId of bestEffort(() => disk.list(this.#folder)) ?? []) {
+      const pin = loadJsonCache<Pin>(disk, join(this.#folder, computerId));
+      if (pin) this.#pins.set(computerId, pin.value);
+    }
+  }
+
+  /** The state directory that this config was last used with, if its ledger is still there. */
+  lastUsed(): string | undefined {
+    return this.#concerning().find(([, { stateDir }]) => this.#ledgerId(stateDir))?.[1].stateDir;
+  }
+
+  refuseIfStranded(computerId: string, stateDir: string): void {
+    for (const [name, pin] of this.#concerning(computerId)) {
+      if (pin.stateDir === stateDir) continue;
+      const [old, next] = [this.#ledgerId(pin.stateDir), this.#ledgerId(stateDir)];
+      if (next && (old ?? next) === next) continue;
+      const standing = old
+        ? `the events are in ${pin.stateDir}`
+        : `the events were in ${pin.stateDir} and are in neither`;
+      throw new DispatchError(
+        "deployment_changed",
+        `runtime.broker_state_dir is now ${stateDir}, but ${standing}. Move that folder so that its ledger is ${ledgerIn(stateDir)}, or restore the YAML. To forget them, so that each can run again, delete ${join(this.#folder, name)}.`,
+      );
+    }
+  }
+
+  keep(computerId: string, stateDir: string): void {
+    const [pin, known] = [{ configPath: this.source.configPath, stateDir }, this.#pins.get(computerId)];
+    if (known?.configPath === pin.configPath && known.stateDir === stateDir) return;
+    storeJsonCache(this.disk, join(this.#folder, computerId), pin);
+    for (const [name] of this.#concerning())
+      if (name !== computerId) bestEffort(() => this.disk.remove(join(this.#folder, name)));
+    this.#pins.set(computerId, pin);
+  }
+
+  /** Either the id or the file's path may have changed along with the state directory. */
+  #concerning(computerId?: string): [string, Pin][] {
+    return [...this.#pins].filter(([name, pin]) => name === computerId || pin.configPath === this.source.configPath);
+  }
+
+  #ledgerId(stateDir: string): string | undefined {
+    return this.disk.stat(ledgerIn(stateDir))?.id;
+  }
+}
