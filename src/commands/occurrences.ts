@@ -33,6 +33,10 @@ export function occurrencesThrough(
   }
 }
 
+export function spanOf(fired: Span[], slot: number): Span | undefined {
+  return fired.find(([first, last]) => first <= slot && slot <= last);
+}
+
 function lastSlotThrough(outline: CronOutline, fired: Span[], first: number, until: number): number {
   let last = first;
   let bound = until;
@@ -47,6 +51,6 @@ function lastSlotThrough(outline: CronOutline, fired: Span[], first: number, unt
 
 function nextUnfiredSlot(outline: CronOutline, fired: Span[], after: number): number | undefined {
   const slot = nextSlot(outline.cron, outline.timezone, after);
-  const span = slot !== undefined && fired.find(([first, last]) => first <= slot && slot <= last);
+  const span = slot !== undefined && spanOf(fired, slot);
   return span ? nextUnfiredSlot(outline, fired, span[1]) : slot;
 }

@@ -3,7 +3,7 @@ import type { FleetEvent, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
 import { type FleetState, isScheduleRunning } from "../projections/fleet.js";
 import { isEnabled, type ScheduleEvent } from "../projections/schedule.js";
-import { nextOccurrence, occurrencesThrough } from "./occurrences.js";
+import { nextOccurrence, occurrencesThrough, spanOf } from "./occurrences.js";
 
 /** What the scheduler knows of time at one check. */
 export interface Moment {
@@ -72,7 +72,10 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
 export function isStillDue(state: FleetState, agent: string, schedule: string, occurrence: Occurrence): boolean {
   const known = state.agents.get(agent);
   const outline = known?.outline?.schedules.find(({ name }) => name === schedule);
-  if (!outline || known?.schedules.get(schedule)?.cursor !== occurrence.cursor) return false;
+  const memory = known?.schedules.get(schedule);
+  if (!outline || memory?.cursor !== occurrence.cursor) return false;
+  // A step back of the clock can bring the cursor to where it once was.
+  if (outline.type === "cron" && spanOf(memory?.fired ?? [], occurrence.dueAt)) return false;
   return reasonToSkip(state, agent, outline) === undefined;
 }
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fleetProjection } from "../../src/projections/fleet.js";
 import { evolveJob } from "../../src/projections/job.js";
-import { commitsOf, fold, histories } from "../support/fleet-model.js";
+import { commitsOf, fold, HOUR, histories } from "../support/fleet-model.js";
 
 const saved = (state) => JSON.parse(JSON.stringify(fleetProjection.save(state)));
 const eventsOf = (commits, type) => commits.flatMap(({ events }) => events).filter((event) => event.type === type);
@@ -97,6 +97,15 @@ test("no occurrence fires twice, whatever the clock does", () => {
     );
     expect(keys).toEqual([...new Set(keys)]);
   });
+});
+
+test("a spent occurrence stays spent when the clock steps back to where it was worked out", () => {
+  const [check, endAll] = [{ type: "check" }, { type: "endAll" }];
+  const hours = (count) => ({ type: "time", ms: count * HOUR });
+  const late = [0, 1, 2].map((pick) => ({ type: "fireAgain", pick, who: 1 }));
+  const { commits } = commitsOf([check, endAll, hours(1), check, endAll, hours(-1), check, ...late]);
+  const slots = eventsOf(commits, "schedule.fired").filter(({ schedule }) => schedule === "skips");
+  expect(slots.map(({ dueAt }) => dueAt)).toEqual(["2027-11-07T04:00:00.000Z"]);
 });
 
 test("every firing starts its job in the same commit, and a disabled schedule never fires", () => {
