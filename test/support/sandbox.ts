@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { execa } from "execa";
 import { expect, onTestFinished } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
@@ -122,6 +123,12 @@ export function sandbox(config?, { env: extraEnv = {} } = {}) {
       if (!isUnfinished) continue;
       for (const { pid } of processes.family(wrapper, `HERDBOOK_JOB_ID=${jobId}`)) processes.signal(pid, "SIGKILL");
     }
+    // A detached watcher is in no ledger, and could write into the folder while it is removed.
+    const killStragglers = () =>
+      processes
+        .family({ ...processes.self, pid: -1 }, `HOME=${join(dir, "home")}`)
+        .map(({ pid }) => processes.signal(pid, "SIGKILL"));
+    while (killStragglers().length > 0) await setImmediate();
   });
 
   mkdirSync(env.HOME, { recursive: true });
