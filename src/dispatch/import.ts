@@ -20,7 +20,8 @@ export async function takeInOriginal(
     await dispatch.commit((state) => batch.filter(({ eventId }) => !dispatch.find(state, eventId)));
   }
   // A handler of the original's that was running at the switch leaves its result later.
-  for (const { eventId, wasClaimed, outcome, isFinished } of all) {
+  const unfinishedHere = dispatch.ledger.read().deliveries;
+  for (const { eventId, wasClaimed, outcome, isFinished } of all.filter((event) => unfinishedHere.has(event.eventId))) {
     await dispatch.commitIfDue(({ deliveries }) => {
       const taken = deliveries.get(eventId);
       const isNews = isFinished || (wasClaimed && !taken?.wasClaimed) || (outcome && !taken?.outcome);

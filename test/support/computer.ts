@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
-import { systemHost } from "../../src/adapters/host.js";
+import { expect } from "vitest";
 import { FakeHerdr } from "./fake-herdr.js";
 import { withFleet } from "./occupancy.js";
 import { ROOT } from "./sandbox.js";
@@ -42,12 +41,6 @@ export function computer({ kind = "builtin", tasks = {} } = {}) {
       .lines(`${STATE}/ledger.jsonl`)
       .flatMap((line) => (line.endsWith('"}') ? JSON.parse(line).events : []))
       .filter((event) => !type || event.type === type);
-  onTestFinished(() => {
-    const { processes } = systemHost;
-    for (const { process: wrapper, runId } of ledger("handler.claimed")) {
-      for (const { pid } of processes.family(wrapper, `HERDBOOK_JOB_ID=${runId}`)) processes.signal(pid, "SIGKILL");
-    }
-  });
 
   const pc = Object.assign(box, {
     dispatch,

@@ -28,7 +28,9 @@ export async function eventIdOf(dispatch: Dispatch, selectors: Selectors): Promi
   if (eventId === undefined)
     throw new InvalidArgumentError("Name the event with --event-id or, in a Dagu step, with --dagu.");
   if ((byNonce ?? eventId) !== eventId) throw conflict(`That nonce is not one of event ${eventId}.`);
-  const stored = dispatch.find(dispatch.ledger.read(), eventId)?.payload;
-  if (stored) refuseIfForAnother(eventId, stored, selectors.diagnostic ? PROBE : selectors);
+  const meant = selectors.diagnostic ? PROBE : selectors;
+  const namesTask = (meant.project ?? meant.task) !== undefined;
+  const stored = namesTask && dispatch.find(dispatch.ledger.read(), eventId)?.payload;
+  if (stored) refuseIfForAnother(eventId, stored, meant);
   return eventId;
 }
