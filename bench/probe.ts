@@ -124,7 +124,7 @@ const probes: Record<string, () => Promise<Record<string, number>>> = {
     const path = join(stateDir, "ledger.jsonl");
     const file = systemDisk.open(path, "read");
     if (!file) throw new Error(`${path} is missing`);
-    const fold = new Fold(fleetLedgerKind, systemDisk, path, stateDir);
+    const fold = new Fold(fleetLedgerKind, path);
     const ms = await time(() => {
       for (const link of readChain<never>(file, path, BEGINNING, file.info().size)) fold.apply(link);
     });

@@ -68,12 +68,11 @@ export class History {
     for (let left = count; left > 0; left--) {
       const number = this.#jobs++;
       const jobId = `job-${at.slice(0, 10)}-${number.toString(36).padStart(6, "0")}`;
-      const about = { jobId, agent: `agent-${number % (this.agents - 1)}` };
+      const about = { jobId, agent: `agent-${number % (this.agents - 1)}`, cwd: `/srv/service-${number % 40}` };
       const facts = {
         schedule: "check",
         runtime: "sdk",
         prompt: "Check the service and fix what is broken.",
-        cwd: "/srv/service",
       } as const;
       commit(
         { type: "schedule.fired", ...about, schedule: "check", dueAt: at, missed: 0 },

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isoTime } from "../src/events/commit.js";
-import { encodeCommit, NO_SUM } from "../src/store/commit-line.js";
+import { encodeCommit, NO_SUM, sumOfLine } from "../src/store/commit-line.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -34,7 +34,7 @@ export class SeededLedger<Event> {
       events,
       format: seq === 1 ? 1 : undefined,
     });
-    this.#prev = line.slice(-19, -3);
+    this.#prev = sumOfLine(line);
     if (this.#lines.push(line) >= 10_000) this.flush();
   };
 

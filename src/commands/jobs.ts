@@ -51,7 +51,7 @@ export function requestStop(
 ): FleetEvent[] {
   const job = state.jobs.get(jobId);
   if (!job || (job.stop && job.stop.graceMs <= graceMs)) return [];
-  return [{ type: "job.stop_requested", jobId, agent: job.start.agent, reason: job.stop?.reason ?? reason, graceMs }];
+  return [{ type: "job.stop_requested", ...about(job.start), reason: job.stop?.reason ?? reason, graceMs }];
 }
 
 /** Takes effect only while `from` is still the watcher, so that two adopters cannot both win. */
@@ -61,7 +61,7 @@ export function changeWatcher(
 ): FleetEvent[] {
   const job = state.jobs.get(jobId);
   if (!job || !isSameProcess(job.watcher, from) || isSameProcess(from, to)) return [];
-  return [{ type: "job.adopted", jobId, agent: job.start.agent, watcher: to }];
+  return [{ type: "job.adopted", ...about(job.start), watcher: to }];
 }
 
 export function endJob(
@@ -72,7 +72,13 @@ export function endJob(
   return job && isSameProcess(job.watcher, watcher) ? [ended(job.start, outcome)] : [];
 }
 
-export function ended({ jobId, agent }: Pick<JobStarted, "jobId" | "agent">, outcome: JobOutcome): JobEnded {
+export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
   const status = outcome.reason === "success" ? "completed" : outcome.reason === "cancelled" ? "cancelled" : "failed";
-  return { type: "job.ended", jobId, agent, status, ...outcome };
+  return { type: "job.ended", ...about(start), status, ...outcome };
+}
+
+type AboutJob = Pick<JobStarted, "jobId" | "agent" | "cwd">;
+
+function about({ jobId, agent, cwd }: AboutJob): AboutJob {
+  return { jobId, agent, cwd };
 }

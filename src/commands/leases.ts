@@ -1,5 +1,5 @@
 import { ReleaseConflictError, WorkspaceOccupiedError } from "../errors/occupancy.js";
-import type { ClaimsEvent, LeaseClaimed, LeaseReleased } from "../events/claims.js";
+import type { LeaseClaimed, LeaseEvent, LeaseReleased } from "../events/claims.js";
 import {
   type ClaimsState,
   describeLease,
@@ -43,7 +43,7 @@ export function claimLease(
   request: LeaseRequest,
   evidence: LeaseEvidence,
   steal = false,
-): ClaimsEvent[] {
+): LeaseEvent[] {
   if (!steal) refuseIfBlocked(state, request, evidence);
   const displaced = blockersOf(state, request, evidence);
   const here = [...state.leases.values()].filter(({ workspace }) => workspace.path === request.workspace.path);
@@ -65,7 +65,7 @@ export function releaseLease(
   state: ClaimsState,
   { path, owner, leaseId }: { path: string; owner: string; leaseId?: string },
   running: ReadonlySet<string>,
-): ClaimsEvent[] {
+): LeaseEvent[] {
   const here = [...state.leases.values()].filter(({ workspace }) => workspace.path === path);
   const own = here.find((lease) => lease.owner === owner && (leaseId ? lease.leaseId === leaseId : !lease.holder));
   if (own && !running.has(own.leaseId)) return [released(own, "released")];
@@ -78,7 +78,7 @@ export function releaseLease(
 }
 
 /** For the holder's watcher. The lease may have been stolen or swept by now, and then there is nothing to do. */
-export function endLease(state: ClaimsState, leaseId: string, exitCode?: number): ClaimsEvent[] {
+export function endLease(state: ClaimsState, leaseId: string, exitCode?: number): LeaseEvent[] {
   const lease = state.leases.get(leaseId);
   return lease ? [{ ...released(lease, "ended"), exitCode }] : [];
 }
@@ -93,6 +93,6 @@ function released(lease: Lease, reason: LeaseReleased["reason"]): LeaseReleased 
   return { type: "lease.released", ...about(lease), reason };
 }
 
-function about({ leaseId, workspace, owner }: Lease) {
-  return { leaseId, path: workspace.path, owner };
+function about({ leaseId, workspace, owner, jobId, agentName, eventId }: Lease) {
+  return { leaseId, path: workspace.path, owner, jobId, agentName, eventId };
 }

@@ -1,7 +1,7 @@
 import { isoTime } from "../events/commit.js";
 import type { FleetEvent, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
-import { type FleetState, isScheduleRunning } from "../projections/fleet.js";
+import { type FleetState, jobOfSchedule } from "../projections/fleet.js";
 import { isEnabled, type ScheduleEvent } from "../projections/schedule.js";
 import { nextOccurrence, occurrencesThrough, spanOf } from "./occurrences.js";
 
@@ -60,7 +60,10 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
     const { count, last } = occurrencesThrough(outline, memory, dueAt, watchingSince - 1);
     return record({ type: "schedule.dropped", agent, schedule, through: isoTime(last), missed: count });
   }
-  if (reason) return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason });
+  if (reason) {
+    const running = reason === "disabled" ? undefined : jobsInTheWay(state, agent, schedule);
+    return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason, running });
+  }
   const occurrence = () => {
     const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
     return { dueAt: last, missed: count - 1, cursor };
@@ -105,9 +108,15 @@ export function switchSchedule(state: FleetState, agent: string, outline: Schedu
   return [{ type: on ? "schedule.enabled" : "schedule.disabled", agent, schedule: outline.name }];
 }
 
-function reasonToSkip(state: FleetState, agent: string, outline: ScheduleOutline): SkipReason | undefined {
+/** Its own last job, or else all that fill the agent's slots. */
+export function jobsInTheWay(state: FleetState, agent: string, schedule: string): string[] {
+  const own = jobOfSchedule(state, agent, schedule);
+  return own ? [own] : [...(state.agents.get(agent)?.running ?? [])];
+}
+
+export function reasonToSkip(state: FleetState, agent: string, outline: ScheduleOutline): SkipReason | undefined {
   const known = state.agents.get(agent);
   if (!known?.outline || !isEnabled(known.schedules.get(outline.name), outline)) return "disabled";
-  if (isScheduleRunning(state, agent, outline.name)) return "already_running";
+  if (jobOfSchedule(state, agent, outline.name)) return "already_running";
   return known.running.length >= known.outline.maxConcurrent ? "max_concurrent" : undefined;
 }

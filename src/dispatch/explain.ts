@@ -20,6 +20,7 @@ export function explainUncertainty(delivery: Delivery): Explanation | undefined 
     role_replaced: `The agent that was sent its ${stage} prompt has been replaced.`,
     callback_died: "Its callback stopped before it claimed the handler.",
     handler_lost: `Its handler's processes are gone and left no exit status. Their output is in ${delivery.claim?.folder}.`,
+    ledger_repaired: "The ledger was repaired while it was unfinished, and some of its steps may be missing.",
     imported: "The original herdr-dispatch left it unfinished.",
   };
   const options = delivery.outcome

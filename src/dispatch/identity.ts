@@ -1,7 +1,7 @@
 import type { TaskName } from "../commands/freeze.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import { DispatchError } from "../errors/dispatch.js";
-import { dispatchKey } from "../projections/dispatch.js";
+import { dispatchKey } from "../projections/keys.js";
 import { checksum } from "../store/commit-line.js";
 import type { Dispatch } from "./dispatch.js";
 

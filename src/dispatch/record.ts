@@ -3,8 +3,9 @@ import { doubtHops } from "../commands/hops.js";
 import { isoTime } from "../events/commit.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import { type Delivery, evolveDelivery, isClaimed } from "../projections/delivery.js";
-import { type DispatchState, dispatchKey } from "../projections/dispatch.js";
+import type { DispatchState } from "../projections/dispatch.js";
 import type { Hop } from "../projections/hop.js";
+import { dispatchKey } from "../projections/keys.js";
 import type { Dispatch } from "./dispatch.js";
 import { explainUncertainty, explainWait } from "./explain.js";
 import { seenEnd } from "./handlers/runs.js";
@@ -88,7 +89,7 @@ function statesOf({
   payload,
 }: Delivery): Record<"state" | "project_delivery" | "computer_return", string | null> {
   const hasProject = payload.project_agent !== undefined;
-  const isUnknown = doubt !== undefined && (doubt === "imported" || !hasProject);
+  const isUnknown = doubt !== undefined && (doubt === "imported" || doubt === "ledger_repaired" || !hasProject);
   const isForwarded = hasProject && (hops.consume?.state === "accepted" || outcome !== undefined);
   const project = outcome?.status ?? (doubt ? "delivery_unknown" : (hops["project-consume"]?.state ?? "queued"));
   return {

@@ -1,19 +1,15 @@
-import { join } from "node:path";
 import type { Host } from "../adapters/host.js";
+import { openLedger } from "../adapters/open-ledger.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import { type Delivery, evolveDelivery } from "../projections/delivery.js";
-import {
-  DISPATCH_KEYS_VERSION,
-  type DispatchState,
-  dispatchKey,
-  dispatchKeysOf,
-  dispatchProjection,
-} from "../projections/dispatch.js";
+import { type DispatchState, dispatchProjection } from "../projections/dispatch.js";
+import { DISPATCH_KEYS_VERSION, dispatchKey, dispatchKeysOf } from "../projections/keys.js";
 import type { LedgerKind } from "../store/fold.js";
-import { type Decide, type Found, Ledger } from "../store/ledger.js";
+import type { Decide, Found, Ledger } from "../store/ledger.js";
 import { prepareStateDirectory } from "../store/state-directory.js";
 
 const EVENT_TYPES: Record<DispatchEvent["type"], true> = {
+  "ledger.repaired": true,
   "registry.adopted": true,
   "home.adopted": true,
   "broker.started": true,
@@ -53,8 +49,6 @@ export const dispatchLedgerKind: LedgerKind<DispatchState, DispatchEvent> = {
   keysOf: dispatchKeysOf,
 };
 
-export const ledgerIn = (stateDir: string) => join(stateDir, "ledger.jsonl");
-
 /** One dispatch ledger. Opening it touches nothing. */
 export class DispatchStore {
   readonly ledger: Ledger<DispatchState, DispatchEvent>;
@@ -65,13 +59,7 @@ export class DispatchStore {
     readonly stateDir: string,
     readonly asker: string,
   ) {
-    const { disk, clock } = host;
-    this.ledger = new Ledger(dispatchLedgerKind, {
-      path: ledgerIn(stateDir),
-      disk,
-      clock,
-      by: { name: asker, pid: process.pid },
-    });
+    this.ledger = openLedger(dispatchLedgerKind, host, stateDir, asker);
   }
 
   /** True if there was something to commit. */

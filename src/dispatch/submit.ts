@@ -2,6 +2,7 @@ import { freeze, isStillRegistered, refuseIfForAnother, type TaskName } from "..
 import { BUILTIN } from "../commands/registry.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import { conflict, DispatchError } from "../errors/dispatch.js";
+import { dispatchKey } from "../projections/keys.js";
 import type { Dispatch } from "./dispatch.js";
 import { keepEnvironment } from "./handlers/environment.js";
 import { checkLocations } from "./locations.js";
@@ -26,6 +27,11 @@ export async function submit(dispatch: Dispatch, eventId: string, name: TaskName
   await dispatch.commit((state, now) => {
     const stored = dispatch.find(state, eventId)?.payload;
     if (!stored) {
+      if (dispatch.historyOf(dispatchKey.delivery(eventId)).length > 0) {
+        throw conflict(
+          `The submission of ${eventId} was lost when the ledger was repaired, and its handler may have run. Inspect the project. To run it anyway, use another id.`,
+        );
+      }
       if (state.active?.digest !== adoption.digest)
         throw new DispatchError("role_binding_conflict", "The settings changed just now. Submit again.");
       const payload = freeze(adoption, name, dispatch.env, now);

@@ -27,6 +27,9 @@ export const FleetManagerErrorCode = {
   LEDGER_UNAVAILABLE: "LEDGER_UNAVAILABLE",
   LEDGER_TOO_NEW: "LEDGER_TOO_NEW",
   COMMIT_OUTCOME_UNKNOWN: "COMMIT_OUTCOME_UNKNOWN",
+  REPAIR_REFUSED: "REPAIR_REFUSED",
+  NOT_FOUND: "NOT_FOUND",
+  FIXTURE_ERROR: "FIXTURE_ERROR",
 } as const;
 
 export type FleetManagerErrorCode = (typeof FleetManagerErrorCode)[keyof typeof FleetManagerErrorCode];

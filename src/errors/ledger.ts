@@ -19,7 +19,11 @@ export class LedgerDamagedError extends LedgerError {
   readonly line: number;
 
   constructor(path: string, line: number, fault: string) {
-    super(`The ledger is damaged at ${path}:${line}: ${fault}. Nothing was changed.`, path, "LEDGER_DAMAGED");
+    super(
+      `The ledger is damaged at ${path}:${line}: ${fault}. Nothing was changed. See \`herdbook doctor\`.`,
+      path,
+      "LEDGER_DAMAGED",
+    );
     this.line = line;
   }
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { processIdentity } from "./job.js";
+import { ledgerRepaired } from "./repair.js";
 
 const workspace = z.strictObject({
   path: z.string(),
@@ -9,7 +10,16 @@ const workspace = z.strictObject({
   worktree: z.optional(z.string()),
 });
 
-const aboutLease = { leaseId: z.string(), path: z.string(), owner: z.string() };
+const work = {
+  /** The job that holds it, which is the id that follows the work through every ledger. */
+  jobId: z.optional(z.string()),
+  agentName: z.optional(z.string()),
+  /** The dispatch event whose handler holds it. */
+  eventId: z.optional(z.string()),
+};
+
+/** Each event has all that it can be looked up by. */
+const aboutLease = { leaseId: z.string(), path: z.string(), owner: z.string(), ...work };
 
 const leaseClaimed = z.strictObject({
   type: z.literal("lease.claimed"),
@@ -23,10 +33,8 @@ const leaseClaimed = z.strictObject({
   agent: z.optional(processIdentity),
   /** A process-bound lease has this instead, and lasts as long as it lives. */
   holder: z.optional(processIdentity),
-  /** The job that holds it, which is the id that follows the work through every ledger. */
-  jobId: z.optional(z.string()),
-  /** The dispatch event whose handler holds it, and what marks that handler's processes. */
-  eventId: z.optional(z.string()),
+  ...work,
+  /** Marks a handler's processes. */
   runId: z.optional(z.string()),
   /** Keeps out its own party's other jobs too. */
   exclusive: z.optional(z.literal(true)),
@@ -36,6 +44,7 @@ const leaseClaimed = z.strictObject({
 });
 
 export const claimsEvent = z.discriminatedUnion("type", [
+  ledgerRepaired,
   leaseClaimed,
   z.strictObject({
     type: z.literal("lease.renewed"),
@@ -55,3 +64,4 @@ export type Workspace = z.infer<typeof workspace>;
 export type ClaimsEvent = z.infer<typeof claimsEvent>;
 export type LeaseClaimed = z.infer<typeof leaseClaimed>;
 export type LeaseReleased = Extract<ClaimsEvent, { type: "lease.released" }>;
+export type LeaseEvent = Exclude<ClaimsEvent, { type: "ledger.repaired" }>;

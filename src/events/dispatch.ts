@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { processIdentity } from "./job.js";
 import { registry, role, taskDefinition } from "./registry.js";
+import { ledgerRepaired } from "./repair.js";
 
 const text = z.string();
 const object = z.record(text, z.json());
@@ -52,6 +53,7 @@ const worker = z.strictObject({
 });
 
 export const dispatchEvent = z.discriminatedUnion("type", [
+  ledgerRepaired,
   z.strictObject({ type: z.literal("registry.adopted"), registry, digest: text, source: text }),
   /** The HERDBOOK_HOME in which handlers take their leases, whichever process starts them. */
   z.strictObject({ type: z.literal("home.adopted"), path: text }),
@@ -70,7 +72,11 @@ export const dispatchEvent = z.discriminatedUnion("type", [
     detail: text,
     leaseId: z.optional(text),
   }),
-  z.strictObject({ type: z.literal("task.doubted"), ...aboutTask, reason: z.enum(["callback_died", "handler_lost"]) }),
+  z.strictObject({
+    type: z.literal("task.doubted"),
+    ...aboutTask,
+    reason: z.enum(["callback_died", "handler_lost", "ledger_repaired"]),
+  }),
   z.strictObject({
     type: z.literal("task.reconciled"),
     ...aboutTask,

@@ -2,6 +2,7 @@ import type { FleetEvent } from "./fleet.js";
 
 // Listed apart from the schemas, which only a writer loads. The compiler keeps the two in step.
 const TYPES: Record<FleetEvent["type"], true> = {
+  "ledger.repaired": true,
   "fleet.configured": true,
   "fleet.reload_requested": true,
   "fleet.reloaded": true,

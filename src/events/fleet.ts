@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { jobAdopted, jobEnded, jobStarted, jobStopRequested, processIdentity } from "./job.js";
 import { agentOutline } from "./outline.js";
+import { ledgerRepaired } from "./repair.js";
 
 const aboutSchedule = { agent: z.string(), schedule: z.string() };
 const aboutSession = { agent: z.string(), sessionId: z.string() };
@@ -13,6 +14,7 @@ const configChange = z.strictObject({
 const skipReason = z.enum(["already_running", "max_concurrent", "disabled", "workspace_occupied"]);
 
 export const fleetEvent = z.discriminatedUnion("type", [
+  ledgerRepaired,
   z.strictObject({ type: z.literal("fleet.configured"), name: z.optional(z.string()), configPath: z.string() }),
   z.strictObject({ type: z.literal("fleet.reload_requested"), reloadId: z.string() }),
   z.strictObject({
@@ -58,6 +60,8 @@ export const fleetEvent = z.discriminatedUnion("type", [
     reason: skipReason,
     /** The lease that it waits for. */
     blocker: z.optional(z.strictObject({ leaseId: z.string(), owner: z.string() })),
+    /** The jobs that it waits for. */
+    running: z.optional(z.array(z.string())),
   }),
   z.strictObject({ type: z.literal("schedule.dropped"), ...aboutSchedule, through: z.string(), missed: z.int() }),
   z.strictObject({

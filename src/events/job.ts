@@ -43,7 +43,8 @@ export const TRIGGERS = [
   "spawned",
 ] as const;
 
-const aboutJob = { jobId: z.string(), agent: z.string() };
+/** Each event has all that it can be looked up by. */
+const aboutJob = { jobId: z.string(), agent: z.string(), cwd: z.string() };
 
 export const jobStarted = z.strictObject({
   type: z.literal("job.started"),
@@ -58,7 +59,6 @@ export const jobStarted = z.strictObject({
   /** herdctl kept prompts with their secrets filled in, so one of those stays in a job's folder. */
   promptInFolderOf: z.optional(z.string()),
   workItems: z.optional(z.array(z.record(z.string(), z.json()))),
-  cwd: z.string(),
   /** A job that herdctl ran. `nth` orders the jobs of one commit. */
   imported: z.optional(z.strictObject({ startedAt: z.string(), nth: z.int().check(z.lt(1000)) })),
   timeoutMs: z.optional(z.number()),
@@ -107,4 +107,4 @@ export type JobEnded = z.infer<typeof jobEnded>;
 export type ExitReason = JobEnded["reason"];
 export type JobStatus = "running" | JobEnded["status"];
 /** How a job ended, apart from which job it was. */
-export type JobOutcome = Omit<JobEnded, "type" | "jobId" | "agent" | "status">;
+export type JobOutcome = Omit<JobEnded, "type" | "status" | keyof typeof aboutJob>;

@@ -124,6 +124,7 @@ export class Fleet {
     const mode = plan.agent.config.workspace_claim ?? (plan.namesDirectory ? "unless_home" : "off");
     return launch(this.store, this.watcher, plan, {
       party: partyOf(this.store, this.loaded),
+      agentName: plan.agent.config.qualifiedName,
       mode,
       env: this.processEnv,
     });

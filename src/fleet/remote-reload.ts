@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { FleetManagerError } from "../errors/base.js";
 import type { FleetEventOf } from "../events/fleet.js";
-import { fleetKey } from "../projections/fleet-keys.js";
+import { fleetKey } from "../projections/keys.js";
 import { pause } from "../store/clock.js";
 import { livingSupervisor } from "./outline.js";
 import type { FleetStore } from "./store.js";

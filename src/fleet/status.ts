@@ -2,7 +2,7 @@ import { nextOccurrence } from "../commands/occurrences.js";
 import { isoTime } from "../events/commit.js";
 import type { AgentOutline, ScheduleOutline } from "../events/outline.js";
 import type { Runtime } from "../events/runtime.js";
-import { type AgentState, type FleetState, isScheduleRunning, type Supervisor } from "../projections/fleet.js";
+import { type AgentState, type FleetState, jobOfSchedule, type Supervisor } from "../projections/fleet.js";
 import { isEnabled, newSchedule, reconfigure } from "../projections/schedule.js";
 
 export interface ScheduleInfo {
@@ -147,7 +147,7 @@ export function scheduleInfoOf(
   const { name, type } = outline;
   // The config may be newer than the recorded outline, so this is the state that recording it would give.
   const memory = { ...(state.agents.get(agentName)?.schedules.get(name) ?? newSchedule()) };
-  reconfigure(memory, outline);
+  reconfigure(memory, outline, state.barrier);
   const enabled = isEnabled(memory, outline);
   const isTimed = outline.type === "interval" || outline.type === "cron";
   const next = enabled && isTimed ? nextOccurrence(outline, memory, now) : undefined;
@@ -157,7 +157,7 @@ export function scheduleInfoOf(
     type,
     ...(outline.type === "interval" && { interval: outline.interval }),
     ...(outline.type === "cron" && { expression: outline.cron, cron: outline.cron, timezone: outline.timezone }),
-    status: !enabled ? "disabled" : isScheduleRunning(state, agentName, name) ? "running" : "idle",
+    status: !enabled ? "disabled" : jobOfSchedule(state, agentName, name) ? "running" : "idle",
     lastRunAt: memory.lastRunAt ?? null,
     nextRunAt: next === undefined ? null : isoTime(next),
     lastError: memory.lastError ?? null,

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import type { Host } from "../adapters/host.js";
+import { openLedger } from "../adapters/open-ledger.js";
 import { Run } from "../adapters/processes/run.js";
 import { RunFolder } from "../adapters/processes/run-folder.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
@@ -7,11 +8,11 @@ import type { FleetEvent } from "../events/fleet.js";
 import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
 import { Claims } from "../occupancy/claims.js";
 import { type FleetState, fleetProjection } from "../projections/fleet.js";
-import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/fleet-keys.js";
 import type { Job } from "../projections/job.js";
+import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/keys.js";
 import { bestEffort } from "../store/cache-file.js";
 import type { LedgerKind } from "../store/fold.js";
-import { Ledger } from "../store/ledger.js";
+import type { Ledger } from "../store/ledger.js";
 import { prepareStateDirectory } from "../store/state-directory.js";
 
 export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
@@ -36,9 +37,7 @@ export class FleetStore {
     private readonly asker: string,
   ) {
     this.stateDir = resolve(stateDir);
-    const { disk, clock } = host;
-    const by = { name: asker, pid: process.pid };
-    this.ledger = new Ledger(fleetLedgerKind, { path: join(this.stateDir, "ledger.jsonl"), disk, clock, by });
+    this.ledger = openLedger(fleetLedgerKind, host, this.stateDir, asker);
   }
 
   /** Needed before the first commit. */

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isAbsolute, join } from "node:path";
 import type { Host } from "../adapters/host.js";
+import { openLedger } from "../adapters/open-ledger.js";
 import { outlivesWrapper } from "../adapters/processes/run.js";
 import {
   type Contender,
@@ -14,14 +15,16 @@ import {
 import { herdbookHome } from "../config/home.js";
 import { toError } from "../errors/base.js";
 import { LedgerUnavailableError } from "../errors/ledger.js";
-import type { ClaimsEvent } from "../events/claims.js";
+import type { ClaimsEvent, LeaseEvent } from "../events/claims.js";
 import type { Liveness } from "../events/process-identity.js";
+import { CLAIMS_KEYS_VERSION, claimsKeysOf } from "../projections/keys.js";
 import { type ClaimsState, type Lease, type LeaseEvidence, leaseProjection } from "../projections/leases.js";
 import type { LedgerKind } from "../store/fold.js";
-import { Ledger } from "../store/ledger.js";
+import type { Ledger } from "../store/ledger.js";
 import { prepareStateDirectory } from "../store/state-directory.js";
 
 const EVENT_TYPES: Record<ClaimsEvent["type"], true> = {
+  "ledger.repaired": true,
   "lease.claimed": true,
   "lease.renewed": true,
   "lease.released": true,
@@ -33,8 +36,8 @@ export const claimsLedgerKind: LedgerKind<ClaimsState, ClaimsEvent> = {
   eventTypes: new Set(Object.keys(EVENT_TYPES)),
   loadSchema: async () => (await import("../events/claims.js")).claimsEvent,
   projection: leaseProjection,
-  keysVersion: 1,
-  keysOf: ({ leaseId }) => [`lease:${leaseId}`],
+  keysVersion: CLAIMS_KEYS_VERSION,
+  keysOf: claimsKeysOf,
 };
 
 export function claimsDirectory(env: NodeJS.ProcessEnv): string {
@@ -55,13 +58,7 @@ export class Claims {
     readonly directory: string,
     asker: string,
   ) {
-    const { disk, clock } = host;
-    this.ledger = new Ledger(claimsLedgerKind, {
-      path: join(directory, "ledger.jsonl"),
-      disk,
-      clock,
-      by: { name: asker, pid: process.pid },
-    });
+    this.ledger = openLedger(claimsLedgerKind, host, directory, asker);
   }
 
   read(): { state: ClaimsState; evidence: LeaseEvidence } {
@@ -89,7 +86,7 @@ export class Claims {
       );
       return decided;
     });
-    const last = events.at(-1) as ClaimsEvent;
+    const last = events.at(-1) as LeaseEvent;
     // From the event and not the state, in which a rival's steal may already have landed.
     const lease: Lease = {
       ...terms,
@@ -120,7 +117,7 @@ export class Claims {
     }
   }
 
-  async #releasing(decide: (state: ClaimsState, now: number) => ClaimsEvent[]): Promise<Lease[]> {
+  async #releasing(decide: (state: ClaimsState, now: number) => LeaseEvent[]): Promise<Lease[]> {
     let leases: Lease[] = [];
     await this.#commit((state, now) => {
       const events = decide(state, now);
@@ -130,13 +127,13 @@ export class Claims {
     return leases;
   }
 
-  async #commit(decide: (state: ClaimsState, now: number) => ClaimsEvent[]): Promise<ClaimsEvent[]> {
+  async #commit(decide: (state: ClaimsState, now: number) => LeaseEvent[]): Promise<LeaseEvent[]> {
     try {
       prepareStateDirectory(this.host.disk, this.directory, []);
     } catch (error) {
       throw new LedgerUnavailableError(this.ledger.path, `cannot be used: ${toError(error).message}`, error);
     }
-    return (await this.ledger.commit(decide))?.events ?? [];
+    return ((await this.ledger.commit(decide))?.events ?? []) as LeaseEvent[];
   }
 
   #claimedAt(leaseId: string): string {
@@ -158,6 +155,6 @@ export class Claims {
   }
 }
 
-function leasesOf({ leases }: ClaimsState, events: ClaimsEvent[]): Lease[] {
+function leasesOf({ leases }: ClaimsState, events: LeaseEvent[]): Lease[] {
   return events.flatMap(({ leaseId }) => leases.get(leaseId) ?? []);
 }

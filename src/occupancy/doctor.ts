@@ -45,7 +45,7 @@ function integrity(context: Context): Check {
     return {
       name,
       status: "pass",
-      detail: `${openClaims(context).ledger.verify()} commits, each matching its checksum and its place in the chain`,
+      detail: `${[...openClaims(context).ledger.stretches()].length} commits, each matching its checksum and its place in the chain`,
     };
   } catch (error) {
     return {

@@ -14,7 +14,7 @@ export interface Delivery {
   /** An uncertainty that no late answer can resolve. */
   readonly doubt?: DispatchEventOf<"task.doubted">["reason"] | "imported";
   readonly claim?: Dated<"handler.claimed">;
-  /** The original claimed it, before the switch. */
+  /** The original claimed it before the switch, or a claim may have been lost in a repair. */
   readonly wasClaimed?: boolean;
   readonly hasOverrun?: boolean;
   /** The handler's. It becomes the `end` when the Computer role accepts it. */
@@ -55,7 +55,7 @@ function changeOf({ hops, outcome, payload }: Delivery, event: DispatchEvent, at
     case "task.held":
       return { hold: { ...event, at } };
     case "task.doubted":
-      return { doubt: event.reason, hold: undefined };
+      return { doubt: event.reason, hold: undefined, ...(event.reason === "ledger_repaired" && { wasClaimed: true }) };
     case "handler.claimed":
       return { claim: { ...event, at }, hold: undefined };
     case "handler.overran":

@@ -21,7 +21,7 @@ export interface DispatchState {
 type Saved = Omit<DispatchState, "deliveries"> & { deliveries: Delivery[] };
 
 export const dispatchProjection: Projection<DispatchState, DispatchEvent, Saved> = {
-  version: 1,
+  version: 2,
   initial: () => ({ deliveries: new Map(), roles: {} }),
   evolve(state, event, { at }) {
     if ("eventId" in event && event.eventId !== undefined) {
@@ -30,7 +30,7 @@ export const dispatchProjection: Projection<DispatchState, DispatchEvent, Saved>
       else state.deliveries.delete(event.eventId);
     } else if ("stage" in event) state.readiness = evolveHop(state.readiness, event, at);
     else if ("role" in event) state.roles[event.role] = evolveRole(state.roles[event.role], event, at);
-    else if (event.type === "readiness.reconciled") state.readiness = undefined;
+    else if (event.type === "readiness.reconciled" || event.type === "ledger.repaired") state.readiness = undefined;
     else if (event.type === "registry.adopted") state.active = event;
     else if (event.type === "home.adopted") state.herdbookHome = event.path;
     else if (event.type === "broker.started") state.broker = event.process;
@@ -42,22 +42,3 @@ export const dispatchProjection: Projection<DispatchState, DispatchEvent, Saved>
     deliveries: new Map(saved.deliveries.map((delivery) => [delivery.eventId, delivery])),
   }),
 };
-
-/** The keys under which past events are found. Raise the version when an event gains or loses one. */
-export const DISPATCH_KEYS_VERSION = 1;
-
-export const dispatchKey = {
-  submissions: "submissions",
-  delivery: (eventId: string) => `event:${eventId}`,
-  nonce: (nonceHash: string) => `nonce:${nonceHash}`,
-  /** With no id, the events of every worker. */
-  worker: (taskId = "") => `worker:${taskId}`,
-};
-
-export function dispatchKeysOf(event: DispatchEvent): string[] {
-  if ("taskId" in event) return [dispatchKey.worker(), dispatchKey.worker(event.taskId)];
-  const keys = "eventId" in event && event.eventId !== undefined ? [dispatchKey.delivery(event.eventId)] : [];
-  if ("payload" in event) keys.push(dispatchKey.submissions);
-  if (event.type === "hop.sent") keys.push(dispatchKey.nonce(event.nonceHash));
-  return keys;
-}

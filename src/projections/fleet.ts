@@ -4,7 +4,7 @@ import type { AgentOutline } from "../events/outline.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 import { evolveJob, type Job } from "./job.js";
 import type { Projection } from "./projection.js";
-import { evolveSchedule, newSchedule, reconfigure, type ScheduleState } from "./schedule.js";
+import { evolveSchedule, newSchedule, raiseBarrier, reconfigure, type ScheduleState } from "./schedule.js";
 
 export interface Supervisor {
   process: ProcessIdentity;
@@ -31,6 +31,8 @@ export interface FleetState {
   config?: { name?: string; configPath: string };
   supervisor?: Supervisor;
   stoppedAt?: string;
+  /** The time of the last repair. Occurrences up to it count as fired. */
+  barrier?: number;
   /** State directories of herdctl's that have been taken in, or are being. */
   imports?: { source: string; digest: string; isComplete: boolean }[];
   /** The process that has each chat session open outside any job. It may have died. */
@@ -43,7 +45,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 3,
+  version: 4,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -60,6 +62,12 @@ export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
 
 function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at: string }): void {
   switch (event.type) {
+    case "ledger.repaired":
+      state.barrier = Date.parse(commit.at);
+      for (const { schedules } of state.agents.values()) {
+        for (const schedule of schedules.values()) raiseBarrier(schedule, state.barrier);
+      }
+      break;
     case "fleet.configured":
       state.config = { name: event.name, configPath: event.configPath };
       break;
@@ -95,7 +103,8 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "agent.configured": {
       const agent = agentOf(state, event.agent);
       agent.outline = event.outline;
-      for (const outline of event.outline.schedules) reconfigure(scheduleOf(agent, outline.name), outline);
+      for (const outline of event.outline.schedules)
+        reconfigure(scheduleOf(agent, outline.name), outline, state.barrier);
       break;
     }
     case "agent.removed":
@@ -144,9 +153,9 @@ function placeJob(state: FleetState, job: Job): void {
   if (trigger === "schedule" && schedule !== undefined) scheduleOf(agent, schedule).lastError = error;
 }
 
-/** Whether a job that this schedule fired is still running. */
-export function isScheduleRunning(state: FleetState, agent: string, schedule: string): boolean {
-  return (state.agents.get(agent)?.running ?? []).some((id) => {
+/** The id of the job that this schedule fired, while it is running. */
+export function jobOfSchedule(state: FleetState, agent: string, schedule: string): string | undefined {
+  return state.agents.get(agent)?.running.find((id) => {
     const start = state.jobs.get(id)?.start;
     return start?.trigger === "schedule" && start.schedule === schedule;
   });

@@ -27,9 +27,10 @@ export interface LeaseEvidence {
 const MOST_FINISHED_RUNS = 20;
 
 export const leaseProjection: Projection<ClaimsState, ClaimsEvent, { leases: Lease[]; finishedRuns: FinishedRun[] }> = {
-  version: 1,
+  version: 2,
   initial: () => ({ leases: new Map(), finishedRuns: [] }),
   evolve(state, event, { at }) {
+    if (event.type === "ledger.repaired") return;
     const lease = state.leases.get(event.leaseId);
     if (event.type === "lease.claimed") {
       const { type: _, ...claimed } = event;

@@ -16,6 +16,8 @@ export interface ScheduleState {
   switchedOn?: boolean;
   skipReported: boolean;
   lastRunAt?: string;
+  /** A repair at this time may have lost the record of a later run than `lastRunAt`. */
+  barrier?: number;
   lastError?: string;
 }
 
@@ -31,12 +33,21 @@ export function isEnabled(schedule: ScheduleState | undefined, outline: Schedule
   return schedule?.switchedOn ?? outline.enabled;
 }
 
-export function reconfigure(schedule: ScheduleState, outline: ScheduleOutline): void {
+export function reconfigure(schedule: ScheduleState, outline: ScheduleOutline, barrier: number | undefined): void {
   const before = schedule.outline;
   schedule.outline = outline;
+  // After a repair, it may be new only because its first outline was lost.
+  if (!before && barrier !== undefined) raiseBarrier(schedule, barrier);
   if (!before) return;
   if (before.enabled !== outline.enabled) schedule.switchedOn = undefined;
   if (before.enabled !== outline.enabled || timingOf(before) !== timingOf(outline)) restart(schedule);
+}
+
+/** Every occurrence up to this instant counts as fired. */
+export function raiseBarrier(schedule: ScheduleState, barrier: number): void {
+  schedule.barrier = barrier;
+  schedule.fired = [[0, barrier], ...schedule.fired.filter(([, last]) => last > barrier)];
+  moveCursor(schedule, Math.max(barrier, schedule.cursor ?? 0));
 }
 
 export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at: string): void {
@@ -71,6 +82,7 @@ export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at
       if (isCron) rememberSlot(schedule, cursor, event.missed === 0);
       moveCursor(schedule, cursor);
       schedule.lastRunAt = at;
+      schedule.barrier = undefined;
     }
   }
 }
@@ -81,8 +93,9 @@ function timingOf(outline: ScheduleOutline): string {
 
 /** A cron owes nothing for slots from before it was switched on or changed. An interval counts from its last run. */
 function restart(schedule: ScheduleState): void {
-  const lastRunAt = schedule.outline?.type === "interval" ? schedule.lastRunAt : undefined;
-  moveCursor(schedule, lastRunAt === undefined ? undefined : Date.parse(lastRunAt));
+  const { outline, barrier, lastRunAt } = schedule;
+  const lastRun = barrier ?? (lastRunAt === undefined ? undefined : Date.parse(lastRunAt));
+  moveCursor(schedule, outline?.type === "interval" ? lastRun : undefined);
 }
 
 function moveCursor(schedule: ScheduleState, cursor: number | undefined): void {

@@ -23,20 +23,25 @@ export interface Link<Event> {
 }
 
 // A line can be a fragment of one commit with another glued to it.
-const longestLine = 2 * LARGEST_COMMIT_BYTES + TORN_MARK.length;
+export const LONGEST_LINE = 2 * LARGEST_COMMIT_BYTES + TORN_MARK.length;
+
+export const OVERLONG = "the line is longer than any commit";
 
 /** The commits between a position and an offset. Passes over what races and crashes leave, and throws on damage. */
 export function* readChain<Event>(file: OpenFile, path: string, from: Position, end: number): Generator<Link<Event>> {
   let head = from;
   let line = from.line;
-  for (const { bytes, offset, kind } of readBlocks(file, from.offset, end, { readBytes: 256 * 1024, longestLine })) {
+  for (const { bytes, offset, kind } of readBlocks(file, from.offset, end, {
+    readBytes: 256 * 1024,
+    longestLine: LONGEST_LINE,
+  })) {
     if (kind === "unfinished") return;
-    if (kind === "overlong") throw new LedgerDamagedError(path, line + 1, "the line is longer than any commit");
+    if (kind === "overlong") throw new LedgerDamagedError(path, line + 1, OVERLONG);
     for (let start = 0, stop = 0; start < bytes.length; start = stop + 1) {
       stop = bytes.indexOf(NEWLINE, start);
       line++;
       const commit = decodeCommit<Event>(bytes, start, stop);
-      if (commit?.seq === head.seq + 1 && commit.prev === head.sum) {
+      if (commit && follows(commit, head)) {
         head = { seq: commit.seq, sum: commit.sum, offset: offset + stop + 1, line };
         yield { commit, start: offset + start, after: head };
         continue;
@@ -49,7 +54,7 @@ export function* readChain<Event>(file: OpenFile, path: string, from: Position, 
 
 /** The commit whose line is known to start at this offset. */
 export function readCommitAt<Event>(file: OpenFile, offset: number, end: number): Commit<Event> | undefined {
-  const [block] = readBlocks(file, offset, end, { readBytes: 2048, longestLine });
+  const [block] = readBlocks(file, offset, end, { readBytes: 2048, longestLine: LONGEST_LINE });
   return block?.kind === "lines" ? decodeCommit(block.bytes, 0, block.bytes.indexOf(NEWLINE)) : undefined;
 }
 
@@ -60,7 +65,11 @@ export function reaches(file: OpenFile, { offset, sum }: Position): boolean {
   return file.read(Math.max(0, offset - ending.length), ending.length).toString("latin1") === ending;
 }
 
-function faultOfStray({ seq }: Commit<unknown>, head: Position): string | undefined {
+export function follows(commit: Commit<unknown>, { seq, sum }: Pick<Position, "seq" | "sum">): boolean {
+  return commit.seq === seq + 1 && commit.prev === sum;
+}
+
+export function faultOfStray({ seq }: Commit<unknown>, head: Position): string | undefined {
   const lostARace = seq <= head.seq;
   if (lostARace) return undefined;
   return seq === head.seq + 1
@@ -68,7 +77,7 @@ function faultOfStray({ seq }: Commit<unknown>, head: Position): string | undefi
     : `commit ${head.seq + 1} is missing before commit ${seq}`;
 }
 
-function faultOfBadLine(line: Buffer, head: Position): string | undefined {
+export function faultOfBadLine(line: Buffer, head: Position): string | undefined {
   if (line.toString("latin1", Math.max(0, line.length - TORN_MARK.length)) === TORN_MARK) return undefined;
   const glued = findGluedCommit(line);
   if (glued && glued.seq <= head.seq + 1) return undefined;

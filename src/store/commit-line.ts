@@ -50,3 +50,22 @@ export function findGluedCommit<Event>(line: Buffer): Commit<Event> | undefined 
   }
   return undefined;
 }
+
+/** The whole commits among the bytes of a damaged line, as when a newline has become something else. */
+export function commitsWithin<Event>(line: Buffer): Commit<Event>[] {
+  const commits: Commit<Event>[] = [];
+  let from = 0;
+  for (const { index } of line.toString("latin1").matchAll(/,"sum":"[0-9a-f]{16}"\}/g)) {
+    const part = line.subarray(from, index + CLOSING_LENGTH);
+    const commit = decodeCommit<Event>(part, 0, part.length) ?? findGluedCommit<Event>(part);
+    if (!commit) continue;
+    commits.push(commit);
+    from += part.length;
+  }
+  return commits;
+}
+
+/** The sum of the commit that `encodeCommit` made this line of. */
+export function sumOfLine(line: string): string {
+  return line.slice(-SUM_LENGTH - 3, -3);
+}

@@ -28,6 +28,8 @@ export interface Disk {
   writeFile(path: string, content: Buffer | string): void;
   /** Readers see the old content or the new, never a part. Not synced: for caches. */
   replaceFile(path: string, content: Buffer | string): void;
+  /** Takes the place of whatever has that name, at one instant. */
+  rename(from: string, to: string): void;
   copyFile(from: string, to: string): void;
   list(directory: string): string[];
   /** Makes its parents too. False if it was there already. */
@@ -49,4 +51,8 @@ export function withFile<Result>(disk: Disk, path: string, work: (file: OpenFile
   } finally {
     file?.close();
   }
+}
+
+export function isSameFile(a: FileInfo | undefined, b: FileInfo | undefined): boolean {
+  return a?.id === b?.id && a?.size === b?.size && a?.modifiedMs === b?.modifiedMs;
 }

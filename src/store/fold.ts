@@ -1,8 +1,9 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { LedgerDamagedError, LedgerTooNewError } from "../errors/ledger.js";
 import type { Projection } from "../projections/projection.js";
 import { loadJsonCache, storeJsonCache } from "./cache-file.js";
 import { BEGINNING, type Link, type Position, reaches } from "./chain.js";
+import { type Checkpoint, checkpointPath, listCheckpoints, type Stretch, stretchesTo } from "./checkpoints.js";
 import type { Disk, OpenFile } from "./disk.js";
 
 export interface EventSchema {
@@ -21,30 +22,47 @@ export interface LedgerKind<State, Event extends { type: string }> {
   keysOf(event: Event): string[];
 }
 
-interface Snapshot {
+/** The commits since the last checkpoint. Its times are ISO text, which sorts as it is. */
+interface OpenStretch {
+  fromOffset: number;
+  /** The next checkpoint follows the first commit that ends here or later, whichever process folds it. */
+  dueOffset: number;
+  earliest?: string;
+  latest?: string;
+}
+
+export interface Snapshot {
   head: Position;
   format: number;
   state: unknown;
+  /** Absent in a checkpoint, which ends one. */
+  stretch?: OpenStretch;
 }
 
 const LEAST_BYTES_BETWEEN_SNAPSHOTS = 16 * 1024;
+const LEAST_BYTES_BETWEEN_CHECKPOINTS = 1024 * 1024;
 
-/** A projection's state as of a position, with the snapshot that saves the next process from reading that far. */
+export function cachePaths<State, Event extends { type: string }>(kind: LedgerKind<State, Event>, ledgerPath: string) {
+  const root = join(dirname(ledgerPath), "cache");
+  return {
+    root,
+    snapshot: join(root, `snapshot-v${kind.projection.version}`),
+    checkpoints: join(root, `checkpoints-v${kind.projection.version}`),
+    index: join(root, `index-v${kind.keysVersion}`),
+  };
+}
+
+/** A projection's state as of a position. It reads and writes no cache. */
 export class Fold<State, Event extends { type: string }> {
   state: State;
   head = BEGINNING;
   format = 0;
-  #nextSnapshotOffset = LEAST_BYTES_BETWEEN_SNAPSHOTS;
-  readonly #snapshotPath: string;
 
   constructor(
-    private readonly kind: LedgerKind<State, Event>,
-    private readonly disk: Disk,
+    protected readonly kind: LedgerKind<State, Event>,
     private readonly ledgerPath: string,
-    cacheDirectory: string,
   ) {
     this.state = kind.projection.initial();
-    this.#snapshotPath = join(cacheDirectory, `snapshot-v${kind.projection.version}`);
   }
 
   apply({ commit, after }: Link<Event>): void {
@@ -59,15 +77,56 @@ export class Fold<State, Event extends { type: string }> {
     this.format = format;
     this.head = after;
   }
+}
 
-  /** Starts from the snapshot, if there is a sound one that belongs to this file. */
-  restore(file: OpenFile): void {
-    const cached = loadJsonCache<Snapshot>(this.disk, this.#snapshotPath);
-    if (!cached || cached.value.format > this.kind.format || !reaches(file, cached.value.head)) return;
+/** A fold that leaves a snapshot, which saves the next process from reading that far, and checkpoints of the past. */
+export class CachedFold<State, Event extends { type: string }> extends Fold<State, Event> {
+  #nextSnapshotOffset = LEAST_BYTES_BETWEEN_SNAPSHOTS;
+  #stretch = stretchFrom(BEGINNING, 0);
+  readonly #paths: ReturnType<typeof cachePaths>;
+
+  constructor(
+    kind: LedgerKind<State, Event>,
+    ledgerPath: string,
+    private readonly disk: Disk,
+  ) {
+    super(kind, ledgerPath);
+    this.#paths = cachePaths(kind, ledgerPath);
+  }
+
+  override apply(link: Link<Event>): void {
+    super.apply(link);
+    const [stretch, { at }] = [this.#stretch, link.commit];
+    if (!stretch.earliest || at < stretch.earliest) stretch.earliest = at;
+    if (!stretch.latest || at > stretch.latest) stretch.latest = at;
+    if (this.head.offset < stretch.dueOffset) return;
+    const path = checkpointPath(this.#paths.checkpoints, this.#stretchSoFar());
+    this.#stretch = stretchFrom(this.head, storeJsonCache(this.disk, path, this.#snapshot()));
+  }
+
+  /** Starts from the snapshot, or from a checkpoint, if it is sound and belongs to this file. */
+  restore(file: OpenFile, path = this.#paths.snapshot): boolean {
+    const cached = loadJsonCache<Snapshot>(this.disk, path);
+    if (!cached || cached.value.format > this.kind.format || !reaches(file, cached.value.head)) return false;
     this.state = this.kind.projection.restore(cached.value.state);
     this.head = cached.value.head;
     this.format = cached.value.format;
+    this.#stretch = cached.value.stretch ?? stretchFrom(this.head, cached.size);
     this.#planNextSnapshot(cached.size);
+    return true;
+  }
+
+  /** Starts from the last sound checkpoint that is no later than a position, if there is one. */
+  restoreBefore(file: OpenFile, { offset }: Position): void {
+    listCheckpoints(this.disk, this.#paths.checkpoints, file).findLast(
+      ({ to, path }) => to.offset <= offset && this.restore(file, path),
+    );
+  }
+
+  /** All that has been folded, oldest first. */
+  stretches(file: OpenFile): Stretch[] {
+    const saved = listCheckpoints(this.disk, this.#paths.checkpoints, file);
+    return stretchesTo([...saved.filter(({ to }) => to.offset <= this.head.offset), this.#stretchSoFar()]);
   }
 
   get isSnapshotDue(): boolean {
@@ -75,12 +134,26 @@ export class Fold<State, Event extends { type: string }> {
   }
 
   saveSnapshot(): void {
-    const snapshot: Snapshot = { head: this.head, format: this.format, state: this.kind.projection.save(this.state) };
-    this.#planNextSnapshot(storeJsonCache(this.disk, this.#snapshotPath, snapshot));
+    const snapshot: Snapshot = { ...this.#snapshot(), stretch: this.#stretch };
+    this.#planNextSnapshot(storeJsonCache(this.disk, this.#paths.snapshot, snapshot));
+  }
+
+  #snapshot(): Snapshot {
+    return { head: this.head, format: this.format, state: this.kind.projection.save(this.state) };
+  }
+
+  #stretchSoFar(): Omit<Checkpoint, "path"> {
+    const { fromOffset, earliest = "", latest = "" } = this.#stretch;
+    return { fromOffset, to: this.head, earliestMs: Date.parse(earliest), latestMs: Date.parse(latest) };
   }
 
   /** A large state is saved less often, so that snapshots cost a fixed share of what is appended. */
   #planNextSnapshot(size: number): void {
     this.#nextSnapshotOffset = this.head.offset + Math.max(LEAST_BYTES_BETWEEN_SNAPSHOTS, size / 4);
   }
+}
+
+/** Checkpoints are kept, and take at most a tenth of the ledger's room. */
+function stretchFrom({ offset }: Position, checkpointSize: number): OpenStretch {
+  return { fromOffset: offset, dueOffset: offset + Math.max(LEAST_BYTES_BETWEEN_CHECKPOINTS, 10 * checkpointSize) };
 }

@@ -77,6 +77,12 @@ export class Segment {
     for (let page = 0; page * PAGE_ENTRIES < this.count; page++) target.set(this.#read(page), at + page * PAGE_ENTRIES);
   }
 
+  sum(): bigint {
+    let sum = 0n;
+    for (let page = 0; page * PAGE_ENTRIES < this.count; page++) for (const entry of this.#read(page)) sum += entry;
+    return sum;
+  }
+
   remove(): void {
     bestEffort(() => this.disk.remove(this.#path));
   }
@@ -105,4 +111,8 @@ export class Segment {
   #sumOf(page: number, bytes: Uint8Array): string {
     return checksum(`${this.name}/${page}/${checksum(bytes)}`);
   }
+}
+
+export function listSegments(disk: Disk, directory: string): Segment[] {
+  return (bestEffort(() => disk.list(directory)) ?? []).flatMap((name) => Segment.named(disk, directory, name) ?? []);
 }

@@ -1,7 +1,6 @@
-import { bestEffort } from "./cache-file.js";
-import { BEGINNING, type Position, reaches, readChain } from "./chain.js";
+import { BEGINNING, type Link, type Position, reaches, readChain } from "./chain.js";
 import type { Disk, OpenFile } from "./disk.js";
-import { Segment, SegmentFault } from "./index-segment.js";
+import { listSegments, Segment, SegmentFault } from "./index-segment.js";
 
 /** So much of a ledger may go unindexed on disk, for each process to read for itself. */
 const UNSAVED_BYTES = 16 * 1024;
@@ -32,7 +31,7 @@ export class KeyIndex<Event> {
 
   /** Offsets below `before`, newest first. Keys can share a hash, so the caller checks each commit. */
   *offsets(file: OpenFile, head: Position, key: string, before: number): Generator<number> {
-    const low = hashOf(key);
+    const low = entryOf(hashOf(key), 0n);
     let high = low + BigInt(before);
     for (;;) {
       this.update(file, head);
@@ -63,10 +62,9 @@ export class KeyIndex<Event> {
     const { ledgerPath, keysOf } = this.options;
     const isLong = () => head.offset - this.#saved.offset > UNSAVED_BYTES;
     if (isLong()) this.#adoptSavedSegments(file);
-    for (const { commit, start, after } of readChain<Event>(file, ledgerPath, this.#indexed, head.offset)) {
-      const offset = BigInt(start);
-      for (const hash of new Set(commit.events.flatMap(keysOf).map(hashOf))) this.#recent.push(hash | offset);
-      this.#indexed = after;
+    for (const link of readChain<Event>(file, ledgerPath, this.#indexed, head.offset)) {
+      for (const entry of entriesOf(link, keysOf)) this.#recent.push(entry);
+      this.#indexed = link.after;
       if (this.#recent.length >= MOST_UNSAVED_ENTRIES) this.#save();
     }
     if (this.#indexed.offset < head.offset) throw new RangeError(`${ledgerPath} changed while it was being read`);
@@ -80,9 +78,7 @@ export class KeyIndex<Event> {
   /** Takes the longest chain of segments on disk, where other processes add to it, and clears away the rest. */
   #adoptSavedSegments(file: OpenFile): void {
     const { disk, directory } = this.options;
-    const found = (bestEffort(() => disk.list(directory)) ?? [])
-      .flatMap((name) => Segment.named(disk, directory, name) ?? [])
-      .sort((a, b) => a.from - b.from || b.to.offset - a.to.offset);
+    const found = listSegments(disk, directory).sort((a, b) => a.from - b.from || b.to.offset - a.to.offset);
     const chain: Segment[] = [];
     let end = BEGINNING;
     for (const segment of found) {
@@ -136,9 +132,20 @@ export class KeyIndex<Event> {
   }
 }
 
-/** FNV-1a, moved into an entry's high bits. */
-function hashOf(key: string): bigint {
+export function entriesOf<Event>({ commit, start }: Link<Event>, keysOf: (event: Event) => string[]): bigint[] {
+  const hashes = new Set<number>();
+  for (const event of commit.events) for (const key of keysOf(event)) hashes.add(hashOf(key));
+  const offset = BigInt(start);
+  return [...hashes].map((hash) => entryOf(hash, offset));
+}
+
+function entryOf(hash: number, offset: bigint): bigint {
+  return (BigInt(hash) << OFFSET_BITS) | offset;
+}
+
+/** FNV-1a, folded to 24 bits. */
+function hashOf(key: string): number {
   let hash = 0x811c9dc5;
   for (let index = 0; index < key.length; index++) hash = Math.imul(hash ^ key.charCodeAt(index), 0x01000193);
-  return BigInt(((hash >>> 24) ^ hash) & 0xffffff) << OFFSET_BITS;
+  return ((hash >>> 24) ^ hash) & 0xffffff;
 }

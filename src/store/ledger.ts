@@ -1,17 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { InvalidArgumentError, systemCode, toError } from "../errors/base.js";
 import { CommitOutcomeUnknownError, LedgerUnavailableError } from "../errors/ledger.js";
 import { type Actor, type Commit, isoTime } from "../events/commit.js";
 import { bestEffort } from "./cache-file.js";
 import { BEGINNING, type Link, type Position, reaches, readChain, readCommitAt } from "./chain.js";
+import type { Stretch } from "./checkpoints.js";
 import type { Clock } from "./clock.js";
 import { encodeCommit, LARGEST_COMMIT_BYTES, TORN_MARK } from "./commit-line.js";
-import type { Disk, FileInfo, OpenFile } from "./disk.js";
-import { type EventSchema, Fold, type LedgerKind } from "./fold.js";
+import { type Disk, type FileInfo, isSameFile, type OpenFile } from "./disk.js";
+import { CachedFold, cachePaths, type EventSchema, type LedgerKind } from "./fold.js";
 import { Followers } from "./followers.js";
 import { KeyIndex } from "./key-index.js";
 import { NEWLINE } from "./lines.js";
+import { merge } from "./merge.js";
+import { lastLinkAt, type Moment } from "./moment.js";
 
 export interface LedgerOptions {
   path: string;
@@ -26,6 +29,15 @@ export type Decide<State, Event> = (state: State, now: number) => Event[];
 export interface Found<Event> {
   event: Event;
   commit: Commit<Event>;
+  /** Of the commit's line. */
+  offset: number;
+}
+
+export interface Search {
+  /** Only commits whose lines start at this offset or later, and before that one. */
+  from?: number;
+  before?: number;
+  oldestFirst?: boolean;
 }
 
 const LOST_RACE = Symbol("lost race");
@@ -33,7 +45,8 @@ const LOST_RACE = Symbol("lost race");
 /** An append-only file of hash-chained commits, and the state folded from it. See docs/ledger.md. */
 export class Ledger<State, Event extends { type: string }> {
   readonly path: string;
-  readonly #fold: Fold<State, Event>;
+  #fold: CachedFold<State, Event>;
+  #isRewound = false;
   readonly #index: KeyIndex<Event>;
   readonly #followers: Followers;
   /** The file as it was when last read to its end. Absent until it has been seen to exist. */
@@ -42,14 +55,13 @@ export class Ledger<State, Event extends { type: string }> {
   #schema: EventSchema | undefined;
 
   constructor(
-    private readonly kind: LedgerKind<State, Event>,
-    private readonly options: LedgerOptions,
+    readonly kind: LedgerKind<State, Event>,
+    readonly options: LedgerOptions,
   ) {
     const { path, disk, clock } = options;
-    const cache = join(dirname(path), "cache");
-    const directory = join(cache, `index-v${kind.keysVersion}`);
+    const directory = cachePaths(kind, path).index;
     this.path = path;
-    this.#fold = new Fold(kind, disk, path, cache);
+    this.#fold = new CachedFold(kind, path, disk);
     this.#index = new KeyIndex({ disk, ledgerPath: path, directory, keysOf: kind.keysOf });
     this.#followers = new Followers(disk, clock, path, () => bestEffort(() => this.#hasChanged()) ?? true);
   }
@@ -61,6 +73,7 @@ export class Ledger<State, Event extends { type: string }> {
 
   /** The current state. It is updated in place by later reads and commits. */
   read(): State {
+    if (this.#isRewound) return this.#fold.state;
     try {
       if (this.#hasChanged()) this.#withFile("read", (file) => this.#catchUp(file));
       if (this.#fold.isSnapshotDue) this.#saveCaches();
@@ -72,6 +85,7 @@ export class Ledger<State, Event extends { type: string }> {
 
   /** Resolves once the events are on disk, with no commit if `decide` found nothing to do. */
   async commit(decide: Decide<State, Event>): Promise<Commit<Event> | undefined> {
+    if (this.#isRewound) throw new RangeError("The past cannot be written to");
     this.#schema ??= await this.kind.loadSchema();
     for (;;) {
       // A long catch-up happens here, before the lock is taken.
@@ -87,15 +101,20 @@ export class Ledger<State, Event extends { type: string }> {
     }
   }
 
-  /** The events that have this key, newest first, as of the last read. */
-  *find(key: string, head = this.head): Generator<Found<Event>> {
+  /** The events that have this key or one of these, newest first unless asked otherwise, as of the last read. */
+  *find(
+    key: string | string[],
+    { from = 0, before = this.head.offset, oldestFirst }: Search = {},
+  ): Generator<Found<Event>> {
+    const [keys, { head }] = [[key].flat(), this];
     if (head.seq === 0) return;
     const file = this.#open("read");
     try {
-      for (const offset of this.#index.offsets(file, head, key, head.offset)) {
+      const offsets = this.#offsets(file, keys, from, before);
+      for (const offset of oldestFirst ? [...offsets].reverse() : offsets) {
         const commit = readCommitAt<Event>(file, offset, head.offset) ?? this.#throwDamage(file);
-        for (const event of commit.events.toReversed()) {
-          if (this.kind.keysOf(event).includes(key)) yield { event, commit };
+        for (const event of oldestFirst ? commit.events : commit.events.toReversed()) {
+          if (this.kind.keysOf(event).some((own) => keys.includes(own))) yield { event, commit, offset };
         }
       }
     } finally {
@@ -103,23 +122,32 @@ export class Ledger<State, Event extends { type: string }> {
     }
   }
 
-  /** The commits after a position, oldest first, as of the last read. */
-  *commitsAfter(position: Position): Generator<Link<Event>> {
-    if (position.seq >= this.head.seq) return;
+  /** The commits after a position, oldest first, up to another or as of the last read. */
+  *commitsAfter(position: Position, through = this.head): Generator<Link<Event>> {
+    if (position.seq >= through.seq) return;
     const file = this.#open("read");
     try {
-      yield* readChain<Event>(file, this.path, position, this.head.offset);
+      yield* readChain<Event>(file, this.path, position, through.offset);
     } finally {
       file.close();
     }
   }
 
-  /** Reads every line, whatever the caches say, and throws on damage. Gives the number of commits. */
-  verify(): number {
+  /** Where to look for a time, as of the last read. */
+  stretches(): Stretch[] {
+    return this.head.seq === 0 ? [] : this.#withFile("read", (file) => this.#fold.stretches(file));
+  }
+
+  /** From here on, this object shows the ledger as it stood at a past moment. Gives its last commit by then. */
+  rewind(moment: Moment): Commit<Event> | undefined {
     this.read();
-    let commits = 0;
-    for (const _ of this.commitsAfter(BEGINNING)) commits++;
-    return commits;
+    const last = lastLinkAt(moment, this.stretches(), ({ from, to }) => this.commitsAfter(from, to));
+    const fold = new CachedFold(this.kind, this.path, this.options.disk);
+    if (last) this.#withFile("read", (file) => fold.restoreBefore(file, last.after));
+    for (const link of this.commitsAfter(fold.head, last?.after ?? BEGINNING)) fold.apply(link);
+    this.#fold = fold;
+    this.#isRewound = true;
+    return last?.commit;
   }
 
   /** Whether a position that was kept in a cache is part of this ledger. */
@@ -131,6 +159,16 @@ export class Ledger<State, Event extends { type: string }> {
   /** Calls `wake` when there may be new commits, until the returned function is called. `wake` must do no more. */
   follow(wake: () => void): () => void {
     return this.#followers.add(wake);
+  }
+
+  *#offsets(file: OpenFile, keys: string[], from: number, before: number): Generator<number> {
+    const each = keys.map((key) => this.#index.offsets(file, this.head, key, before));
+    let last: number | undefined;
+    for (const offset of merge(each, (a, b) => a > b)) {
+      if (offset < from) return;
+      if (offset !== last) yield offset;
+      last = offset;
+    }
   }
 
   #attempt(file: OpenFile, decide: Decide<State, Event>): Commit<Event> | undefined | typeof LOST_RACE {
@@ -229,8 +267,4 @@ export class Ledger<State, Event extends { type: string }> {
     if (!systemCode(error)) return error;
     return new LedgerUnavailableError(this.path, `cannot be used: ${toError(error).message}`, error);
   }
-}
-
-function isSameFile(a: FileInfo | undefined, b: FileInfo | undefined): boolean {
-  return a?.id === b?.id && a?.size === b?.size && a?.modifiedMs === b?.modifiedMs;
 }

@@ -37,3 +37,21 @@ export function* readBlocks(file: OpenFile, start: number, end: number, limits: 
     }
   }
 }
+
+export interface Line extends Block {
+  /** From 1. */
+  line: number;
+}
+
+/** Each line of a file, without its newline. Of one that is overlong, only the first part and the last are given. */
+export function* eachLine(file: OpenFile, end: number, limits: BlockLimits): Generator<Line> {
+  let [line, isInOverlong] = [1, false];
+  for (const { bytes, offset, kind } of readBlocks(file, 0, end, limits)) {
+    if (kind !== "lines" && !isInOverlong) yield { bytes, offset, kind, line };
+    isInOverlong = kind === "overlong";
+    for (let start = 0, stop = 0; kind === "lines" && start < bytes.length; start = stop + 1) {
+      stop = bytes.indexOf(NEWLINE, start);
+      yield { bytes: bytes.subarray(start, stop), offset: offset + start, kind, line: line++ };
+    }
+  }
+}

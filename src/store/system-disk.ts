@@ -28,6 +28,7 @@ export const systemDisk: Disk = {
       throw error;
     }
   },
+  rename: (from, to) => fs.renameSync(from, to),
   copyFile(from, to) {
     fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
     fs.chmodSync(to, PRIVATE_FILE);

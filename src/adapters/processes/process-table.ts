@@ -36,7 +36,7 @@ export class ProcessTable {
 
   constructor(
     readonly source: ProcessSource,
-    private readonly ownPid: number,
+    readonly ownPid: number,
   ) {}
 
   get self(): ProcessIdentity {

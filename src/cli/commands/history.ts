@@ -1,6 +1,6 @@
 import { requireJob, take } from "../../fleet/jobs/history.js";
 import { describeEvent } from "../../fleet/logs/describe.js";
-import { fleetKey } from "../../projections/fleet-keys.js";
+import { fleetKey } from "../../projections/keys.js";
 import { localTime, table } from "../format.js";
 import { type FleetOptions, knownAgent, openStore } from "../open.js";
 import { jsonLine, print, write } from "../terminal.js";

@@ -1,6 +1,6 @@
 import type { Dispatch } from "../../dispatch/dispatch.js";
 import { readinessOf, recordOf } from "../../dispatch/record.js";
-import { dispatchKey } from "../../projections/dispatch.js";
+import { dispatchKey } from "../../projections/keys.js";
 import { jsonLine, write } from "../terminal.js";
 import { answer, type DispatchOptions, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";

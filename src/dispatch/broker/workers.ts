@@ -1,6 +1,6 @@
 import { DispatchError } from "../../errors/dispatch.js";
 import type { DispatchEvent } from "../../events/dispatch.js";
-import { dispatchKey } from "../../projections/dispatch.js";
+import { dispatchKey } from "../../projections/keys.js";
 import { evolveWorker, type Worker } from "../../projections/worker.js";
 import type { Found } from "../../store/ledger.js";
 import type { Dispatch } from "../dispatch.js";

@@ -1,8 +1,8 @@
 import { JobNotFoundError } from "../../errors/fleet.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { JobEnded, JobStatus } from "../../events/job.js";
-import { fleetKey } from "../../projections/fleet-keys.js";
 import { evolveJob, type Job, statusOf } from "../../projections/job.js";
+import { fleetKey } from "../../projections/keys.js";
 import type { Found } from "../../store/ledger.js";
 import type { FleetStore } from "../store.js";
 

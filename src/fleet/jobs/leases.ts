@@ -15,6 +15,7 @@ import type { FleetStore } from "../store.js";
 /** What a job asks of the claims ledger. */
 export interface LeaseTerms {
   party: string;
+  agentName: string;
   mode: "shared" | "exclusive" | "off" | "unless_home";
   /** The process's own environment. A fleet's `.env` must not move it to a ledger that nobody else reads. */
   env: Environment;
@@ -44,7 +45,7 @@ export function takeLease(
   holder: ProcessIdentity,
 ): Promise<Taken> {
   return withLease(store, cwd, terms, jobId, async (claims, wanted) => {
-    const { lease } = await claims.claim({ ...wanted, owner: terms.party, holder });
+    const { lease } = await claims.claim({ ...wanted, owner: terms.party, agentName: terms.agentName, holder });
     return { lease: { id: lease.leaseId, ledger: claims.directory } };
   });
 }

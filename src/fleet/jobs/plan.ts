@@ -7,7 +7,7 @@ import type { LoadedAgent, Schedule } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
-import { fleetKey } from "../../projections/fleet-keys.js";
+import { fleetKey } from "../../projections/keys.js";
 import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { recordedJob, take } from "./history.js";

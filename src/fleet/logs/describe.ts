@@ -1,6 +1,7 @@
 import { listSome } from "../../errors/fleet.js";
 import type { ConfigChange, FleetEvent, SkipReason } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
+import type { LedgerRepaired } from "../../events/repair.js";
 
 export type LogLevel = "debug" | "info" | "warn" | "error";
 
@@ -16,6 +17,8 @@ const SUPERVISOR_ENDS = { stopped: "stopped", died: "was found dead", forced: "w
 /** An event in one line, leaving out the agent, and how much it matters. */
 export function describeEvent(event: FleetEvent): [LogLevel, string] {
   switch (event.type) {
+    case "ledger.repaired":
+      return ["warn", describeRepair(event)];
     case "fleet.configured":
       return ["debug", `Config read from ${event.configPath}`];
     case "fleet.reload_requested":
@@ -90,6 +93,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
     case "job.ended":
       return [event.status === "failed" ? "error" : event.deniedTools ? "warn" : "info", describeEnd(event)];
   }
+}
+
+export function describeRepair({ original, damagedLines, missingCommits }: LedgerRepaired): string {
+  return `The ledger was repaired, and the original kept as ${original}. Damaged lines: ${damagedLines}. Missing commits: ${missingCommits}`;
 }
 
 export function describeChange({ type, category, name, details }: ConfigChange): string {

@@ -1,6 +1,6 @@
 import type { Output } from "../../adapters/agents/program.js";
-import { fleetKey } from "../../projections/fleet-keys.js";
 import type { Job } from "../../projections/job.js";
+import { fleetKey } from "../../projections/keys.js";
 import { pause } from "../../store/clock.js";
 import { recordedJob, requireJob } from "../jobs/history.js";
 import { OutputTail, type TimedOutput } from "../jobs/output.js";
@@ -64,7 +64,7 @@ export class LogStream {
     for (const { job, tail } of [...this.feed.running.values()].reverse()) addOutput(job, tail);
     if (room() === 0) return newestFirst.reverse();
 
-    for (const { event, commit } of store.ledger.find(this.#key(), this.feed.began)) {
+    for (const { event, commit } of store.ledger.find(this.#key(), { before: this.feed.began.offset })) {
       const entry = entryOfEvent(event, timeOf(event, commit.at));
       if (this.#wants(entry)) newestFirst.push(entry);
       const job =

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { isCurrent, summarize, type TranscriptSummary } from "../../adapters/transcripts/summary.js";
-import { fleetKey } from "../../projections/fleet-keys.js";
+import { fleetKey } from "../../projections/keys.js";
 import { evolveSession, type SessionFacts, sessionIdOf } from "../../projections/session.js";
 import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
 import { BEGINNING, type Position } from "../../store/chain.js";

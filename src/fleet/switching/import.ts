@@ -123,7 +123,7 @@ export class Import {
       const watcher = store.host.processes.self;
       return [
         { type: "job.started", ...start, ...facts, imported: { startedAt, nth }, watcher },
-        ended(start, outcome),
+        ended({ ...start, ...facts }, outcome),
       ];
     };
     await this.#commit(() => missing.filter(isMissing).flatMap(eventsOf));

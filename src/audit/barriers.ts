@@ -1,0 +1,131 @@
+import { join } from "node:path";
+import { isRunning } from "../commands/handlers.js";
+import { partyOf } from "../dispatch/party.js";
+import type { DispatchStore } from "../dispatch/store.js";
+import type { ClaimsEvent } from "../events/claims.js";
+import type { DispatchEvent } from "../events/dispatch.js";
+import type { FleetEvent } from "../events/fleet.js";
+import type { ProcessIdentity } from "../events/process-identity.js";
+import type { FleetStore } from "../fleet/store.js";
+import { Claims } from "../occupancy/claims.js";
+import type { DispatchState } from "../projections/dispatch.js";
+import type { FleetState } from "../projections/fleet.js";
+import type { ClaimsState } from "../projections/leases.js";
+import { inspectLedger } from "../store/inspection.js";
+
+/** What a repair must know of one kind of ledger. It is shown each event that can be trusted, and then their state. */
+export interface BarrierRules<State, Event> {
+  see(event: Event): void;
+  /** The processes that would go on writing to it, each with what it is. */
+  writers(state: State): [string, ProcessIdentity][];
+  /** What to record after `ledger.repaired`, and what that means for the user. */
+  barrier(state: State): { events: Event[]; consequences: string[] };
+}
+
+export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetState, FleetEvent> {
+  const started = new Set<string>();
+  return {
+    see(event) {
+      if (event.type === "job.started") started.add(event.jobId);
+    },
+    writers: ({ supervisor, jobs }) => [
+      ...labelled("the supervisor", supervisor?.process),
+      ...[...jobs].flatMap(([jobId, { watcher }]) => labelled(`the watcher of ${jobId}`, watcher)),
+    ],
+    barrier({ jobs }) {
+      const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
+      const consequences = [
+        "Every occurrence of a schedule until now counts as fired. If one was disabled in a lost commit, disable it again.",
+        ...about(
+          [...jobs.keys()],
+          "Unfinished jobs, which end as their exit files say or else as lost, and are not rerun",
+        ),
+        ...about(unrecorded, `Jobs with no recorded start, whose output stays in ${join(stateDir, "jobs")}`),
+      ];
+      return { events: [], consequences };
+    },
+  };
+}
+
+export function claimsRules(): BarrierRules<ClaimsState, ClaimsEvent> {
+  const [claimed, unrecorded] = [new Set<string>(), new Set<string>()];
+  return {
+    see(event) {
+      if (event.type === "lease.claimed") claimed.add(event.leaseId);
+      else if (event.type === "lease.released") unrecorded.delete(event.leaseId);
+      else if (event.type === "lease.renewed" && !claimed.has(event.leaseId)) unrecorded.add(event.leaseId);
+    },
+    writers: ({ leases }) =>
+      [...leases].flatMap(([id, { run }]) => labelled(`the \`fleet run\` of ${id}`, run?.supervisor)),
+    barrier: ({ leases }) => ({
+      events: [],
+      consequences: [
+        "A lease whose claim was lost guards nothing: its owner must claim again. `fleet status` shows writers with no claim.",
+        ...about([...unrecorded], "Leases that were renewed, and whose claims are lost"),
+        ...about([...leases.keys()], "Leases that stand until they end, though their release may be lost"),
+      ],
+    }),
+  };
+}
+
+export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRules<DispatchState, DispatchEvent> {
+  const [submitted, mentioned] = [new Set<string>(), new Set<string>()];
+  return {
+    see(event) {
+      if ("payload" in event) submitted.add(event.eventId);
+      else if ("eventId" in event && event.eventId !== undefined) mentioned.add(event.eventId);
+    },
+    writers: ({ broker, deliveries }) => [
+      ...labelled("the dispatch daemon", broker),
+      // Its watcher is in no ledger, and lives as long as it does.
+      ...[...deliveries.values()]
+        .filter(isRunning)
+        .flatMap(({ eventId, claim }) => labelled(`the handler of ${eventId}`, claim.process)),
+    ],
+    barrier(state) {
+      const unfinished = [...state.deliveries.keys()];
+      const lost = [...new Set([...mentioned, ...leasedEventIds(store, state, claims)])].filter(
+        (id) => !submitted.has(id),
+      );
+      return {
+        events: [...unfinished, ...lost].map((eventId) => ({
+          type: "task.doubted",
+          eventId,
+          reason: "ledger_repaired",
+        })),
+        consequences: [
+          ...about(unfinished, "Unfinished events, which are now uncertain until `herdr-dispatch event reconcile`"),
+          ...about(lost, "Events whose submission is lost, and whose ids are refused from now on"),
+        ],
+      };
+    },
+  };
+}
+
+/** A handler takes a lease before it starts, so the claims ledger bears witness to an event that is lost whole. */
+function leasedEventIds(
+  { host, asker }: DispatchStore,
+  { active, herdbookHome }: DispatchState,
+  own: Claims,
+): string[] {
+  const ids: string[] = [];
+  const party = active && partyOf(active.registry.computerId);
+  for (const directory of new Set([own.directory, herdbookHome && join(herdbookHome, "claims")])) {
+    if (!directory) continue;
+    inspectLedger(new Claims(host, directory, asker).ledger, host.disk, ({ events }) => {
+      for (const event of events) {
+        if ("owner" in event && event.eventId && (!party || event.owner.startsWith(`${party}:`)))
+          ids.push(event.eventId);
+      }
+    });
+  }
+  return ids;
+}
+
+function labelled(label: string, process: ProcessIdentity | undefined): [string, ProcessIdentity][] {
+  return process ? [[label, process]] : [];
+}
+
+function about(ids: string[], label: string): string[] {
+  return ids.length > 0 ? [`${label}: ${ids.join(", ")}.`] : [];
+}

@@ -1,0 +1,108 @@
+import { basename } from "node:path";
+import { FleetManagerError } from "../errors/base.js";
+import { isoTime } from "../events/commit.js";
+import type { ProcessIdentity } from "../events/process-identity.js";
+import type { LedgerRepaired } from "../events/repair.js";
+import { cachePaths } from "../store/fold.js";
+import { type Inspection, inspectLedger } from "../store/inspection.js";
+import type { Ledger } from "../store/ledger.js";
+import { rebuildLedger, sealTail } from "../store/rebuild.js";
+import type { Damage } from "../store/salvage.js";
+import { type BarrierRules, claimsRules, dispatchRules, fleetRules } from "./barriers.js";
+import type { LedgerName, Ledgers } from "./ledgers.js";
+
+export interface Repair {
+  ledger: LedgerName;
+  path: string;
+  /** Only `rebuilt` makes a new file and records a barrier. */
+  action: "rebuilt" | "sealed" | "caches_removed";
+  /** The damaged file, whole. Line numbers and `seq`s here are its own. */
+  original?: string;
+  carriedOver: number;
+  damage: Damage[];
+  missing: [number, number][];
+  unconfirmed: number[];
+  /** An earlier state of the ledger went as far as this `seq`. */
+  vanishedSeq?: number;
+  consequences: string[];
+}
+
+interface Plan {
+  writers: [string, ProcessIdentity][];
+  /** Absent where nothing is wrong. */
+  carryOut?(): Promise<Repair>;
+}
+
+const MOST_EVENTS_PER_COMMIT = 1000;
+
+/** Gets each ledger past whatever is wrong with it. Sound ones are not touched. */
+export async function repairLedgers({ host, fleet, claims, dispatch }: Ledgers): Promise<Repair[]> {
+  const plans = [
+    fleet && plan("fleet", fleet.ledger, fleetRules(fleet)),
+    plan("claims", claims.ledger, claimsRules()),
+    dispatch && plan("dispatch", dispatch.ledger, dispatchRules(dispatch, claims)),
+  ].filter((planned) => planned !== undefined);
+  if (!plans.some(({ carryOut }) => carryOut)) return [];
+
+  // Of every ledger, since a supervisor or a watcher writes to the claims ledger too.
+  const living = plans
+    .flatMap(({ writers }) => writers)
+    .filter(([, process]) => host.processes.liveness(process) === "alive");
+  if (living.length > 0) {
+    const pids = [...new Set(living.map(([, { pid }]) => pid))].join(" ");
+    const names = living.map(([label, { pid }]) => `${label} (pid ${pid})`).join(", ");
+    throw new FleetManagerError(
+      `Nothing was repaired, since these still run: ${names}. Let them finish, or end them with \`kill ${pids}\`.`,
+      { code: "REPAIR_REFUSED" },
+    );
+  }
+  const repairs: Repair[] = [];
+  for (const { carryOut } of plans) if (carryOut) repairs.push(await carryOut());
+  return repairs;
+}
+
+export function needsRebuilding({ lines, vanishedSeq }: Inspection<unknown, unknown>): boolean {
+  return lines.isDamaged || vanishedSeq !== undefined;
+}
+
+function plan<State, Event extends { type: string }>(
+  name: LedgerName,
+  ledger: Ledger<State, Event | LedgerRepaired>,
+  rules: BarrierRules<State, Event | LedgerRepaired>,
+): Plan {
+  const { path, disk, clock, by } = ledger.options;
+  const inspection = inspectLedger(ledger, disk, ({ events }) => events.forEach(rules.see));
+  const { state, lines, info, commits, vanishedSeq, wrongCaches } = inspection;
+  const { damage, missing, unconfirmed, unfinished } = lines;
+  const found = { ledger: name, path, carriedOver: commits, damage, missing, unconfirmed, vanishedSeq };
+
+  async function rebuild(): Promise<Repair> {
+    const at = isoTime(clock.now());
+    const keptAs = `${path}.damaged-${at.replace(/[-:.]/g, "")}`;
+    const { events, consequences } = rules.barrier(state);
+    const repaired: LedgerRepaired = {
+      type: "ledger.repaired",
+      original: basename(keptAs),
+      damagedLines: damage.reduce((count, { line, lastLine }) => count + lastLine - line + 1, unfinished ? 1 : 0),
+      missingCommits: missing.reduce((count, [first, last]) => count + last - first + 1, 0),
+    };
+    const barrier: (Event | LedgerRepaired)[][] = [[repaired]];
+    while (events.length > 0) barrier.push(events.splice(0, MOST_EVENTS_PER_COMMIT));
+    await rebuildLedger(disk, { path, inspected: info, keptAs, barrier, at, by, format: ledger.kind.format });
+    return { ...found, action: "rebuilt", original: info.isFile ? keptAs : undefined, consequences };
+  }
+
+  async function tidy(): Promise<Repair> {
+    if (unfinished) await sealTail(disk, path, info);
+    return { ...found, action: unfinished ? "sealed" : "caches_removed", consequences: [] };
+  }
+
+  async function carryOut(): Promise<Repair> {
+    const repair = await (needsRebuilding(inspection) ? rebuild() : tidy());
+    if (repair.action === "rebuilt" || wrongCaches.length > 0) disk.remove(cachePaths(ledger.kind, path).root);
+    return repair;
+  }
+
+  const isSound = !needsRebuilding(inspection) && !unfinished && wrongCaches.length === 0;
+  return { writers: rules.writers(state), carryOut: isSound ? undefined : carryOut };
+}

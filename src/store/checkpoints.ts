@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { bestEffort } from "./cache-file.js";
+import { BEGINNING, type Position, reaches } from "./chain.js";
+import type { Disk, OpenFile } from "./disk.js";
+
+/** The commits between two positions, with bounds on their times. The clock may step back, so both are needed. */
+export interface Stretch {
+  from: Position;
+  to: Position;
+  earliestMs: number;
+  latestMs: number;
+}
+
+/** The end of a stretch, where the state was saved. */
+export interface Checkpoint extends Omit<Stretch, "from"> {
+  path: string;
+  fromOffset: number;
+}
+
+const FILE_NAME = /^(\d+)_(\d+)_(\d+)_(\d+)_([0-9a-f]+)_(-?\d+)_(-?\d+)$/;
+
+/** The name says what it covers, so a moment is placed from the folder's listing alone. */
+export function checkpointPath(directory: string, { fromOffset, to, earliestMs, latestMs }: Omit<Checkpoint, "path">) {
+  return join(directory, [fromOffset, to.offset, to.seq, to.line, to.sum, earliestMs, latestMs].join("_"));
+}
+
+/** Those that belong to this file, oldest first. */
+export function listCheckpoints(disk: Disk, directory: string, file: OpenFile): Checkpoint[] {
+  const named = (bestEffort(() => disk.list(directory)) ?? []).flatMap((name) => {
+    const [, from, offset, seq, line, sum, earliest, latest] = FILE_NAME.exec(name) ?? [];
+    if (sum === undefined) return [];
+    const to = { offset: Number(offset), seq: Number(seq), line: Number(line), sum };
+    const times = { earliestMs: Number(earliest), latestMs: Number(latest) };
+    return { path: join(directory, name), fromOffset: Number(from), to, ...times };
+  });
+  return named.filter(({ to }) => reaches(file, to)).sort((a, b) => a.to.offset - b.to.offset);
+}
+
+/** Covers the ledger up to the last of these ends. Where a checkpoint is missing, the times are unknown. */
+export function stretchesTo(ends: Omit<Checkpoint, "path">[]): Stretch[] {
+  return ends.flatMap(({ fromOffset, to, earliestMs, latestMs }, index) => {
+    const from = ends[index - 1]?.to ?? BEGINNING;
+    if (from.offset === to.offset) return [];
+    if (from.offset >= fromOffset) return { from, to, earliestMs, latestMs };
+    return { from, to, earliestMs: Number.NEGATIVE_INFINITY, latestMs: Number.POSITIVE_INFINITY };
+  });
+}

@@ -1,0 +1,51 @@
+import type { Commit } from "../events/commit.js";
+import { CacheAudit } from "./cache-audit.js";
+import { type Disk, type FileInfo, type OpenFile, withFile } from "./disk.js";
+import { Fold } from "./fold.js";
+import type { Ledger } from "./ledger.js";
+import { Salvage } from "./salvage.js";
+
+export interface Inspection<State, Event> {
+  /** The file as it was read. */
+  info: FileInfo;
+  /** Of the commits that can be trusted. */
+  state: State;
+  commits: number;
+  lines: Salvage<Event>;
+  /** The paths of caches that pass their own checksums, and still differ from the replay. */
+  wrongCaches: string[];
+  /** The `seq` of a snapshot that was made from commits which the file no longer has. */
+  vanishedSeq?: number;
+}
+
+const NO_FILE: OpenFile = {
+  info: () => ({ id: "", size: 0, modifiedMs: 0, isDirectory: false, isFile: false }),
+  read: () => Buffer.alloc(0),
+  append() {},
+  sync() {},
+  close() {},
+};
+
+/** Reads every line of a ledger, whatever its caches say, and writes nothing. */
+export function inspectLedger<State, Event extends { type: string }>(
+  { kind, path }: Pick<Ledger<State, Event>, "kind" | "path">,
+  disk: Disk,
+  onCommit?: (commit: Commit<Event>) => void,
+): Inspection<State, Event> {
+  const inspect = (file: OpenFile) => {
+    const [fold, lines] = [new Fold(kind, path), new Salvage<Event>()];
+    // In this order, no cache can be newer than what is read.
+    const caches = new CacheAudit(kind, disk, path, file);
+    const info = file.info();
+    let commits = 0;
+    for (const link of lines.read(file, info.size)) {
+      fold.apply(link);
+      if (lines.damage.length === 0) caches.compare(link, fold.state);
+      onCommit?.(link.commit);
+      commits++;
+    }
+    const vanishedSeq = (caches.foreignSeq ?? 0) > fold.head.seq || !lines.isDamaged ? caches.foreignSeq : undefined;
+    return { info, state: fold.state, commits, lines, wrongCaches: caches.wrong, vanishedSeq };
+  };
+  return withFile(disk, path, inspect) ?? inspect(NO_FILE);
+}
