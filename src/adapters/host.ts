@@ -1,3 +1,4 @@
+import type { JobOutcome } from "../events/job.js";
 import { type Clock, systemClock } from "../store/clock.js";
 import type { Disk } from "../store/disk.js";
 import { systemDisk } from "../store/system-disk.js";
@@ -14,6 +15,8 @@ export interface Host {
   processes: ProcessTable;
   spawnGated: SpawnGated;
   spawnWatcher: SpawnWatcher;
+  /** In a fixture, by job id: how those ended that nobody was watching. Their output, which says so, may be left out. */
+  recordedOutcomes?: Record<string, JobOutcome>;
 }
 
 export const systemHost: Host = {

@@ -1,16 +1,41 @@
 import type { Host } from "../adapters/host.js";
 import type { DispatchStore } from "../dispatch/store.js";
+import type { ClaimsEvent } from "../events/claims.js";
+import type { DispatchEvent } from "../events/dispatch.js";
+import type { FleetEvent } from "../events/fleet.js";
 import type { FleetStore } from "../fleet/store.js";
 import type { Claims } from "../occupancy/claims.js";
+import type { Found, Ledger } from "../store/ledger.js";
 
-/** The three ledgers that bear on one place. A fleet or a dispatcher may not be in use, and any file may be absent. */
+/** The three ledgers that bear on one place. There may be no fleet, and any of the files may be absent. */
 export interface Ledgers {
   host: Host;
   fleet?: FleetStore;
   claims: Claims;
-  dispatch?: DispatchStore;
+  dispatch: DispatchStore;
 }
 
-export const LEDGER_NAMES = ["fleet", "claims", "dispatch"] as const;
+interface Events {
+  fleet: FleetEvent;
+  claims: ClaimsEvent;
+  dispatch: DispatchEvent;
+}
 
-export type LedgerName = (typeof LEDGER_NAMES)[number];
+export type LedgerName = keyof Events;
+export type AnyEvent = Events[LedgerName];
+export type AnyLedger = Ledger<unknown, AnyEvent>;
+
+/** An event with its commit and its ledger. */
+export type Entry = { [Name in LedgerName]: Found<Events[Name]> & { ledger: Name } }[LedgerName];
+
+/** Claims come first, since a lease is taken before a start and given up before an end. */
+export function eachLedger(ledgers: Ledgers): [LedgerName, AnyLedger][] {
+  return (["claims", "fleet", "dispatch"] as const).flatMap((name) => {
+    const ledger = ledgers[name]?.ledger;
+    return ledger ? [[name, ledger as AnyLedger]] : [];
+  });
+}
+
+export function entryOf(ledger: LedgerName, { event, commit, offset }: Found<AnyEvent>): Entry {
+  return { ledger, event, commit, offset } as Entry;
+}

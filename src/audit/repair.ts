@@ -40,7 +40,7 @@ export async function repairLedgers({ host, fleet, claims, dispatch }: Ledgers):
   const plans = [
     fleet && plan("fleet", fleet.ledger, fleetRules(fleet)),
     plan("claims", claims.ledger, claimsRules()),
-    dispatch && plan("dispatch", dispatch.ledger, dispatchRules(dispatch, claims)),
+    plan("dispatch", dispatch.ledger, dispatchRules(dispatch, claims)),
   ].filter((planned) => planned !== undefined);
   if (!plans.some(({ carryOut }) => carryOut)) return [];
 

@@ -12,6 +12,8 @@ HERDR_COMPUTER_HOME is the Computer home, and is ~/Work unless set.
 Answers are JSON on stdout. Errors are "code: message" on stderr.
 Exit status: 0 success, 1 failure or uncertainty, 2 usage or config error.`;
 
+const READERS = ["paths", "check", "projects list", "event status", "event list", "broker tasks", "broker history"];
+
 const program = new Command("herdr-dispatch")
   .description("Deliver registered tasks at most once, hop by hop, and verify them.")
   .version(manifest.version)
@@ -116,4 +118,4 @@ if (basename(invokedAs) === "herdr-dispatchd") process.argv.splice(2, 0, "daemon
 else if (BARE_OPERATIONS.includes(first) || /^--socket(?:=|$)/.test(first)) process.argv.splice(2, 0, "broker");
 
 if (process.argv.includes("--skills")) void import("./dispatch/skills.js").then(({ skills }) => skills());
-else runProgram(program, async () => (await import("./dispatch/failure.js")).reportFailure);
+else runProgram(program, async () => (await import("./dispatch/failure.js")).reportFailure, READERS);

@@ -8,6 +8,7 @@ import { livingSupervisor, recordedOutline } from "../fleet/outline.js";
 import { agentInfoOf, fleetStatusOf } from "../fleet/status.js";
 import type { FleetStore } from "../fleet/store.js";
 import { configPathOf, type FleetOptions, loadConfig, openStore, warn } from "./open.js";
+import { world } from "./world.js";
 
 /** What the commands that show agents and schedules work from: all agents, or the one named. */
 export async function viewFleet(options: FleetOptions, command: string, agentName?: string) {
@@ -27,10 +28,13 @@ export async function viewFleet(options: FleetOptions, command: string, agentNam
 }
 
 /** A running fleet is shown as its supervisor loaded it, and a stopped one as its config now stands. */
-async function currentOutline(options: FleetOptions, store: FleetStore): Promise<FleetOutline> {
+export async function currentOutline(options: FleetOptions, store: FleetStore): Promise<FleetOutline> {
   const state = store.ledger.read();
   const running = livingSupervisor(store, state) && recordedOutline(state);
   if (running) return running;
+  const captured = options.at === undefined && world.fixture?.outline;
+  if (captured) return { ...captured, agents: new Map(captured.agents) };
+  if (world.fixture || options.at !== undefined) return recordedOutline(state) ?? { configPath: "", agents: new Map() };
   try {
     const cached = cachedOutline(store.host.disk, store.stateDir, findConfig(configPathOf(options, store)));
     if (cached) return cached;

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
-import { Argument, Command } from "commander";
+import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { AT_OPTION } from "./options.js";
 import { lazily, runProgram } from "./program.js";
 
 const EXIT_STATUSES = `
@@ -18,6 +19,8 @@ const program = new Command("fleet")
   .exitOverride()
   .addHelpText("afterAll", EXIT_STATUSES)
   .on("option:skills", () => program.action(lazily(async () => (await import("./fleet/skills.js")).skills)));
+
+const READERS = ["repo", "collisions", "claims", "status", "watch", "doctor", "schema"];
 
 const OWNER = ["--owner <name>", "one stable name for the whole lane (default: FLEET_OWNER)"] as const;
 
@@ -51,6 +54,7 @@ program
   .command("claims")
   .description("list the current leases")
   .option("--sweep", "release those that have expired")
+  .addOption(new Option(...AT_OPTION).conflicts("sweep"))
   .action(lazily(async () => (await import("./fleet/leases.js")).claims));
 
 program
@@ -106,4 +110,4 @@ hook
   .addArgument(programArgument())
   .action(lazily(async () => (await import("./fleet/hook-settings.js")).uninstall));
 
-runProgram(program, async () => (await import("./fleet/answer.js")).reportUsage);
+runProgram(program, async () => (await import("./fleet/answer.js")).reportUsage, READERS);

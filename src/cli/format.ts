@@ -1,5 +1,6 @@
 import prettyMs from "pretty-ms";
 import { colors, oneLine } from "./terminal.js";
+import { world } from "./world.js";
 
 const { dim, bold, green, red, yellow, cyan } = colors.stdout;
 const STATUS_COLORS = new Map(
@@ -49,7 +50,7 @@ export function duration(ms: number): string {
   return prettyMs(ms, { unitCount: 2, secondsDecimalDigits: ms < 10_000 ? 1 : 0 });
 }
 
-export function relativeTime(iso: string, now = Date.now()): string {
+export function relativeTime(iso: string, now = world.host.clock.now()): string {
   const ms = Date.parse(iso) - now;
   if (Math.abs(ms) < 1000) return "now";
   const distance = prettyMs(Math.abs(ms), { unitCount: 2, secondsDecimalDigits: 0 });

@@ -2,7 +2,7 @@
 import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { RUNTIMES } from "../events/runtime.js";
-import { wholeNumber } from "./options.js";
+import { AT_OPTION, repeatable, wholeNumber } from "./options.js";
 import { lazily, runProgram } from "./program.js";
 
 const program = new Command("herdbook")
@@ -24,10 +24,13 @@ function command(parent: Command, usage: string, description: string, ...example
 
 const configOption = () => new Option("-c, --config <path>", "the config file, or a folder to search upward from");
 
-function fleetCommand(usage: string, description: string, ...examples: string[]): Command {
-  return command(program, usage, description, ...examples)
+const inFleet = (created: Command) =>
+  created
     .addOption(configOption())
     .option("-s, --state <path>", "the state directory (default: .herdctl beside the config)");
+
+function fleetCommand(usage: string, description: string, ...examples: string[]): Command {
+  return inFleet(command(program, usage, description, ...examples));
 }
 
 const init = command(program, "init", "write a herdctl.yaml that runs as it is", "init --name my-fleet")
@@ -75,7 +78,10 @@ fleetCommand(
   "show the fleet, or one agent with its schedules",
   "status",
   "status reviewer --json",
-).action(lazily(async () => (await import("./commands/status.js")).status));
+  "status --at 03:15",
+)
+  .option(...AT_OPTION)
+  .action(lazily(async () => (await import("./commands/status.js")).status));
 
 const runningAJob = (job: Command) =>
   job
@@ -116,6 +122,7 @@ fleetCommand("jobs", "list jobs, newest first", "jobs --status failed", "jobs --
   )
   .option("-l, --limit <count>", "how many", wholeNumber(1), 20)
   .option("--before <id>", "only jobs that started before this one")
+  .option(...AT_OPTION)
   .action(lazily(async () => (await import("./commands/jobs.js")).jobs));
 
 fleetCommand("job <id>", "show one job: its outcome, session, usage and cost", "job job-2027-01-04-k3x9ab --logs")
@@ -128,10 +135,74 @@ fleetCommand("logs [agent]", "show job output and what the fleet did", "logs rev
   .option("-n, --lines <count>", "how many past entries", wholeNumber(0), 50)
   .action(lazily(async () => (await import("./commands/logs.js")).logs));
 
-fleetCommand("history [agent]", "show the ledger's last events, oldest first", "history -n 100 --json")
+const auditing = (audit: Command) =>
+  audit.option("--dispatch-state <path>", "the dispatch ledger's folder (default: the one that herdr-dispatch uses)");
+
+auditing(
+  fleetCommand(
+    "history [agent]",
+    "show what happened to jobs, leases and dispatch events, oldest first",
+    "history --since 12h",
+    "history --workspace ~/code/shop --follow",
+    "history --type job.ended,lease --all --json",
+  ),
+)
+  .option("-a, --agent <name>", "only this agent's")
   .option("--job <id>", "only this job's")
-  .option("-n, --lines <count>", "how many events", wholeNumber(1), 50)
+  .option("--workspace <path>", "only what happened in this repository, or under this folder")
+  .option("--owner <name>", "only this owner's leases, and the schedules that waited for them")
+  .option("--event <id>", "only this dispatch event's")
+  .option("--type <types>", "only these types, or groups such as job, with commas between", repeatable)
+  .option("--since <time>", "from then on: 12h (ago), 03:15, or a date and time")
+  .option("--until <time>", "up to then")
+  .option(
+    "-n, --lines <count>",
+    "only the last so many (default: 50, or all with --since, --job or --event)",
+    wholeNumber(0),
+  )
+  .addOption(new Option("--all", "from the first event").conflicts("lines"))
+  .addOption(new Option("-f, --follow", "keep showing new events").conflicts("until"))
   .action(lazily(async () => (await import("./commands/history.js")).history));
+
+auditing(
+  fleetCommand(
+    "why <id>",
+    "explain a job, a lease or a dispatch event, or why AGENT/SCHEDULE is or is not running",
+    "why job-2027-01-04-k3x9ab",
+    "why reviewer/nightly",
+  ),
+)
+  .addOption(
+    new Option("--kind <kind>", "where the id names two things").choices(["job", "lease", "event", "schedule"]),
+  )
+  .action(lazily(async () => (await import("./commands/why.js")).why));
+
+auditing(fleetCommand("replay", "rebuild every projection from the first line, and print its digest", "replay leases"))
+  .addArgument(
+    new Argument("[projection]", "print this one itself, as JSON").choices([
+      "fleet",
+      "sessions",
+      "leases",
+      "dispatch",
+      "workers",
+    ]),
+  )
+  .action(lazily(async () => (await import("./commands/replay.js")).replay));
+
+auditing(fleetCommand("doctor", "check the ledgers, the work in them, the config and this machine", "doctor --repair"))
+  .option("--repair", "get past a damaged ledger, keeping the original")
+  .action(lazily(async () => (await import("./commands/doctor.js")).doctor));
+
+const fixture = program.command("fixture").description("record this machine's state, to be replayed with --fixture");
+auditing(
+  inFleet(
+    command(fixture, "capture <dir>", "record the ledgers and the evidence in a new folder", "fixture capture bug"),
+  ),
+)
+  .option("--with-prompts", "keep prompts and session names")
+  .option("--with-inputs", "keep work items and the inputs of dispatched tasks")
+  .option("--with-output", "keep the output of jobs")
+  .action(lazily(async () => (await import("./commands/fixture.js")).capture));
 
 fleetCommand("cancel <id>", "stop a job and every process that it started", "cancel job-2027-01-04-k3x9ab --yes")
   .option("-f, --force", "send SIGKILL at once, not 10 s after SIGTERM")
@@ -206,4 +277,7 @@ command(config, "schema", "print JSON Schema for an editor", "config schema > he
   .addArgument(new Argument("[file]", "which kind of file").choices(["fleet", "agent"]))
   .action(lazily(async () => (await import("./commands/config.js")).schema));
 
-runProgram(program, async () => (await import("./failure.js")).reportFailure);
+runProgram(program, async () => (await import("./failure.js")).reportFailure, [
+  ...["status", "agent list", "agent info", "schedules", "jobs", "job", "logs", "history", "why", "replay", "doctor"],
+  ...["sessions", "sessions show", "config validate", "config show", "config schema"],
+]);

@@ -1,5 +1,6 @@
 import type { JobMetadata } from "../fleet/jobs/metadata.js";
 import { duration } from "./format.js";
+import { world } from "./world.js";
 
 /** herdctl's command line names a job's fields in camel case, unlike its library. */
 export function jobJson(job: JobMetadata): Record<string, unknown> {
@@ -12,7 +13,7 @@ export function statusText({ status, exit_reason: reason }: JobMetadata): string
 }
 
 export function durationText({ duration_seconds: seconds, started_at: startedAt }: JobMetadata): string {
-  return duration(seconds === null ? Math.max(0, Date.now() - Date.parse(startedAt)) : seconds * 1000);
+  return duration(seconds === null ? Math.max(0, world.host.clock.now() - Date.parse(startedAt)) : seconds * 1000);
 }
 
 export function costText({ usage }: JobMetadata): string | undefined {

@@ -1,12 +1,13 @@
 import type { LogEntry } from "../fleet/logs/entries.js";
 import { localTime } from "./format.js";
 import { colors, jsonLine, plain } from "./terminal.js";
+import { world } from "./world.js";
 
 const { dim, bold, red, yellow } = colors.stdout;
 
 export function logLines(entries: LogEntry[], asJson = false): string {
   if (asJson) return entries.map((entry) => jsonLine(entry)).join("");
-  const today = localTime(new Date().toISOString()).slice(0, 11);
+  const today = localTime(new Date(world.host.clock.now()).toISOString()).slice(0, 11);
   let stamp = { iso: "", shown: "" };
   return entries
     .map(({ timestamp, agentName = "fleet", level, message, data }) => {

@@ -1,6 +1,6 @@
-import { systemHost } from "../adapters/host.js";
 import { defaultStateDir, findConfig } from "../config/discover.js";
 import type { LoadedFleet } from "../config/types.js";
+import { FleetManagerError } from "../errors/base.js";
 import { ConfigurationError, describeProblem } from "../errors/config.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
 import { matchAgent, requireAgent } from "../fleet/agent-names.js";
@@ -8,21 +8,39 @@ import { FleetStore } from "../fleet/store.js";
 import { takeInHerdctl } from "../fleet/switching/take-in.js";
 import { bestEffort } from "../store/cache-file.js";
 import { colors, note, plain } from "./terminal.js";
+import { world } from "./world.js";
 
 export interface FleetOptions {
   config?: string;
   state?: string;
   json?: boolean;
+  at?: string;
 }
 
-/** The config is found but not read, so a mistake in it never keeps anyone from a running fleet. */
-export async function openStore(options: FleetOptions, command: string, { creates = false } = {}): Promise<FleetStore> {
-  const stateDir = options.state ?? defaultStateDir(findConfig(options.config));
-  const store = new FleetStore(systemHost, stateDir, `herdbook ${command}`);
-  const found = bestEffort(() => systemHost.disk.stat(store.stateDir));
+/** The config is found but not read, so a mistake in it never keeps anyone from a running fleet. Nor is the ledger. */
+export function findStore(options: FleetOptions, command: string, creates = false): FleetStore {
+  const { host, fixture } = world;
+  if (fixture) return new FleetStore(host, fixture.places.fleet ?? notRecorded("fleet"), `herdbook ${command}`);
+  const store = new FleetStore(
+    host,
+    options.state ?? defaultStateDir(findConfig(options.config)),
+    `herdbook ${command}`,
+  );
+  const found = bestEffort(() => host.disk.stat(store.stateDir));
   if (found ? !found.isDirectory : options.state !== undefined && !creates) {
     throw new FleetManagerStateDirError(store.stateDir, found ? "it is not a folder" : "it does not exist");
   }
+  return store;
+}
+
+/** With herdctl's state taken in, and as of `--at` where that is given. */
+export async function openStore(options: FleetOptions, command: string, { creates = false } = {}): Promise<FleetStore> {
+  const store = findStore(options, command, creates && options.at === undefined);
+  if (options.at !== undefined) {
+    const { enterPast } = await import("./past.js");
+    return enterPast("fleet", options.at, options.json, (host) => new FleetStore(host, store.stateDir, command));
+  }
+  if (world.fixture) return store;
   try {
     const tell = (message: string) => note(plain(message));
     await takeInHerdctl(store, {
@@ -44,6 +62,7 @@ export function configPathOf(options: FleetOptions, store: FleetStore): string |
 }
 
 export async function loadConfig(options: FleetOptions, store: FleetStore): Promise<LoadedFleet> {
+  if (world.fixture) notRecorded("config that loads");
   const { loadFleet } = await import("../config/load.js");
   return loadFleet(configPathOf(options, store));
 }
@@ -51,15 +70,23 @@ export async function loadConfig(options: FleetOptions, store: FleetStore): Prom
 /** The qualified name of an agent that the ledger or the config knows. */
 export async function knownAgent(options: FleetOptions, store: FleetStore, name?: string): Promise<string | undefined> {
   if (name === undefined) return undefined;
-  return (
-    matchAgent(store.ledger.read().agents, name) ?? requireAgent((await loadConfig(options, store)).agents, name)[0]
-  );
+  const recorded = matchAgent(store.ledger.read().agents, name);
+  if (recorded !== undefined) return recorded;
+  const { fixture } = world;
+  return requireAgent<unknown>(
+    fixture ? new Map(fixture.outline?.agents) : (await loadConfig(options, store)).agents,
+    name,
+  )[0];
+}
+
+export function notRecorded(what: string): never {
+  throw new FleetManagerError(`The fixture has no ${what}.`, { code: "FIXTURE_ERROR" });
 }
 
 export function warn(message: string): void {
   note(`${colors.stderr.yellow("warning:")} ${plain(message)}`);
 }
 
-export function warnOfConfig({ config }: LoadedFleet): void {
+export function warnOfConfig({ config }: { config: Pick<LoadedFleet["config"], "warnings"> }): void {
   for (const warning of config.warnings) warn(describeProblem(warning));
 }

@@ -9,3 +9,8 @@ export const wholeNumber = (least: number, most?: number) => (value: string) => 
 };
 
 export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export const AT_OPTION = [
+  "--at <time or seq>",
+  "as it stood then: 2h (ago), 03:15, a date and time, or a commit's number",
+] as const;

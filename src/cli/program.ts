@@ -11,10 +11,17 @@ export function lazily<Options>(load: () => Promise<Handler<Options>>) {
   };
 }
 
+/** `readers` are the commands that can answer from a fixture. */
 export function runProgram(
   program: Command,
   loadReporter: () => Promise<(error: unknown, asJson: boolean) => number>,
+  readers: string[],
 ): void {
+  program
+    .option("--fixture <dir>", "answer from a recording, and not from this machine")
+    .hook("preAction", async (_, command) => {
+      if (program.opts().fixture !== undefined) (await import("./fixture-mode.js")).enterFixture(command, readers);
+    });
   // A closed pipe or terminal must not crash a supervisor. Commands that stream see it in what `write` gives.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   program.parseAsync().catch(async (error: unknown) => {

@@ -1,5 +1,6 @@
 import type { FleetStatus, ScheduleInfo } from "../fleet/status.js";
 import { localTime, relativeTime, table } from "./format.js";
+import { world } from "./world.js";
 
 export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] })[], fleet: FleetStatus): string {
   const rows = schedules.flatMap((schedule) => [
@@ -23,7 +24,7 @@ export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] }
 /** A stopped fleet runs nothing, and the text must not suggest otherwise. */
 export function nextRunText({ nextRunAt }: ScheduleInfo, { scheduler }: FleetStatus): string | undefined {
   if (!nextRunAt) return undefined;
-  const isDue = Date.parse(nextRunAt) <= Date.now();
+  const isDue = Date.parse(nextRunAt) <= world.host.clock.now();
   if (scheduler.status === "running") return isDue ? "due" : relativeTime(nextRunAt);
   return isDue ? "on start" : `${relativeTime(nextRunAt)}, if started`;
 }

@@ -10,6 +10,9 @@ export const colors = {
   stderr: picocolors.createColors(wantsColor(process.stderr)),
 };
 
+const BATCH_CHARACTERS = 64 * 1024;
+const BATCH_MS = 100;
+
 const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text from a user, an agent or a file name, with nothing left in it that a terminal would act on. */
@@ -35,30 +38,72 @@ export function neverBlockOnTerminal(): void {
   for (const name of names) streams[name] = terminal;
 }
 
+/** One line of a terminal's stderr that is redrawn in place, and gives way to any other output. */
+export const statusLine = {
+  outputs: 0,
+  isShown: false,
+  show(text: string): void {
+    if (process.env.TERM === "dumb") return;
+    streams.stderr.write(`\r${text.slice(0, (process.stderr.columns || 80) - 1)}\u001b[K`);
+    this.isShown = true;
+  },
+  clear(): void {
+    if (this.isShown) streams.stderr.write("\r\u001b[K");
+    this.isShown = false;
+  },
+};
+
+function streamOf(name: keyof typeof streams): NodeJS.WritableStream {
+  statusLine.clear();
+  statusLine.outputs++;
+  return streams[name];
+}
+
+/** What sets an answer apart from one about this machine now. They go into every JSON object that is printed. */
+export const labels: { fixture?: { at: string }; past?: { seq: number; at: string; unrecorded: string } } = {};
+
 export function print(text: string): void {
-  streams.stdout.write(`${text}\n`);
+  streamOf("stdout").write(`${text}\n`);
 }
 
 /** herdbook's own remarks go to stderr, which leaves stdout to the answer. */
 export function note(text: string): void {
-  streams.stderr.write(`${text}\n`);
+  streamOf("stderr").write(`${text}\n`);
 }
 
-export function jsonLine(value: unknown, indent?: number): string {
+export function jsonText(value: unknown, indent?: number): string {
   const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `${JSON.stringify(value, undefined, indent).replace(CONTROLS, escaped)}\n`;
+  return JSON.stringify(value, undefined, indent).replace(CONTROLS, escaped);
 }
 
-export function printJson(value: unknown): void {
-  streams.stdout.write(jsonLine(value, process.stdout.isTTY ? 2 : undefined));
+/** `fleet`'s envelope has the labels in its `meta`. */
+export function jsonLine(value: object, indent?: number): string {
+  const isLabelled = (labels.fixture || labels.past) && !("meta" in value);
+  return `${jsonText(isLabelled ? { ...labels, ...value } : value, indent)}\n`;
+}
+
+export function printJson(value: object): void {
+  streamOf("stdout").write(jsonLine(value, process.stdout.isTTY ? 2 : undefined));
 }
 
 /** Resolves when the stream has taken the text, so a slow reader sets the pace. False once it has closed. */
 export function write(text: string | Buffer, name: keyof typeof streams = "stdout"): Promise<boolean> {
-  const stream = streams[name];
+  const stream = streamOf(name);
   // A file stream that has failed holds later writes for ever.
   if (!stream.writable) return Promise.resolve(false);
   return new Promise((resolve) => stream.write(text, (error) => resolve(!error)));
+}
+
+/** Writes texts in batches, at the reader's pace. False once the pipe has closed. */
+export async function writeEach(texts: Iterable<string>): Promise<boolean> {
+  let [batch, dueAt] = ["", 0];
+  for (const text of texts) {
+    batch += text;
+    if (batch.length < BATCH_CHARACTERS && performance.now() < dueAt) continue;
+    if (!(await write(batch))) return false;
+    [batch, dueAt] = ["", performance.now() + BATCH_MS];
+  }
+  return batch === "" || write(batch);
 }
 
 export async function confirm(question: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { type Data, isData } from "./layer.js";
-import type { LoadedAgent } from "./types.js";
+import type { LoadedAgent, LoadedFleet } from "./types.js";
 
 const HIDDEN = "(hidden)";
 
@@ -15,4 +15,13 @@ function hideSecrets(value: unknown, isSecret: boolean): unknown {
   if (!isData(value)) return isSecret && !/^(?:Bearer )?\$\{\w+\}$/.test(String(value)) ? HIDDEN : value;
   const holdsSecrets = (key: string) => isSecret || ["env", "headers", "url", "args", "host_config"].includes(key);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, hideSecrets(item, holdsSecrets(key))]));
+}
+
+export type ConfigReport = ReturnType<typeof configReport>;
+
+/** Defaults are left out: each agent shows them merged in. */
+export function configReport({ config, agents }: LoadedFleet) {
+  const { configPath, configDir, fleet, warnings } = config;
+  const shown = Array.from(agents.values(), shownSettings);
+  return { configPath, configDir, fleet: { version: fleet.version, fleet: fleet.fleet }, agents: shown, warnings };
 }

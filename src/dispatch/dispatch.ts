@@ -5,7 +5,7 @@ import type { WrittenRegistry } from "../config/projects/load.js";
 import type { RegistrySource } from "../config/projects/source.js";
 import { DispatchError } from "../errors/dispatch.js";
 import type { Registry } from "../events/registry.js";
-import type { Delivery } from "../projections/delivery.js";
+
 import { RegistryFile } from "./registry-file.js";
 import { DispatchStore } from "./store.js";
 
@@ -17,7 +17,7 @@ export class Dispatch extends DispatchStore {
     readonly source: RegistrySource,
     stateDir: string,
     asker: string,
-    private readonly file = new RegistryFile(host.disk, source, env),
+    private readonly file: Pick<RegistryFile, "read"> = new RegistryFile(host.disk, source, env),
   ) {
     super(host, stateDir, asker);
   }
@@ -43,11 +43,5 @@ export class Dispatch extends DispatchStore {
 
   spawnWatcher(kind: "event" | "verifier", subject: string): Promise<Standby> {
     return this.host.spawnWatcher(kind, subject, this.source.home, this.source.configPath, this.stateDir);
-  }
-
-  require(eventId: string): Delivery {
-    const delivery = this.find(this.ledger.read(), eventId);
-    if (delivery) return delivery;
-    throw new DispatchError("event_not_found", `No event has the id ${eventId}.`);
   }
 }

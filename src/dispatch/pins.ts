@@ -12,6 +12,18 @@ interface Pin {
   stateDir: string;
 }
 
+/** The state directory that was pinned last, of any Computer home. */
+export function newestPinned(disk: Disk, env: NodeJS.ProcessEnv): string | undefined {
+  const within = (folder: string) => (bestEffort(() => disk.list(folder)) ?? []).map((name) => join(folder, name));
+  const pins = within(pinsFolder(env))
+    .flatMap(within)
+    .map((path) => ({ ...loadJsonCache<Pin>(disk, path)?.value, atMs: disk.stat(path)?.modifiedMs ?? 0 }));
+  return pins.sort((a, b) => b.atMs - a.atMs).find(({ stateDir }) => stateDir && disk.stat(ledgerIn(stateDir)))
+    ?.stateDir;
+}
+
+const pinsFolder = (env: NodeJS.ProcessEnv) => join(herdbookHome(env), "dispatch");
+
 /**
  * Where each computer of one home last wrote its ledger, in a file named by its id.
  * Without them, an edit that pointed the YAML at an empty folder would forget every event, and let each run again.
@@ -25,7 +37,7 @@ export class Pins {
     env: NodeJS.ProcessEnv,
     private readonly source: RegistrySource,
   ) {
-    this.#folder = join(herdbookHome(env), "dispatch", checksum(source.home));
+    this.#folder = join(pinsFolder(env), checksum(source.home));
     for (const computerId of bestEffort(() => disk.list(this.#folder)) ?? []) {
       const pin = loadJsonCache<Pin>(disk, join(this.#folder, computerId));
       if (pin) this.#pins.set(computerId, pin.value);

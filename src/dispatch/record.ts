@@ -6,9 +6,9 @@ import { type Delivery, evolveDelivery, isClaimed } from "../projections/deliver
 import type { DispatchState } from "../projections/dispatch.js";
 import type { Hop } from "../projections/hop.js";
 import { dispatchKey } from "../projections/keys.js";
-import type { Dispatch } from "./dispatch.js";
 import { explainUncertainty, explainWait } from "./explain.js";
 import { seenEnd } from "./handlers/runs.js";
+import type { DispatchStore } from "./store.js";
 
 // An event as `herdr-dispatch` prints it, in the original's shape. Not even the hash of a nonce is in it.
 
@@ -20,7 +20,7 @@ interface Transition {
 }
 
 /** As of `state`, which is the last that was read, with what has lapsed since and nobody has yet recorded. */
-export function recordOf(dispatch: Dispatch, state: DispatchState, eventId: string) {
+export function recordOf(dispatch: DispatchStore, state: DispatchState, eventId: string) {
   const now = dispatch.host.clock.now();
   const history = [
     ...dispatch.historyOf(dispatchKey.delivery(eventId)).map(({ event, commit }) => ({ event, at: commit.at })),
@@ -39,6 +39,15 @@ export function recordOf(dispatch: Dispatch, state: DispatchState, eventId: stri
     }
   }
   return delivery && { ...viewOf(state, delivery), transitions, handoffs };
+}
+
+/** As a reader should show it, with what has lapsed since `state` and nobody has yet recorded. */
+export function observedDelivery(dispatch: DispatchStore, state: DispatchState, eventId: string): Delivery | undefined {
+  const now = dispatch.host.clock.now();
+  return unrecorded(dispatch, state, eventId, now).reduce(
+    (delivery, event) => evolveDelivery(delivery, event, isoTime(now)),
+    dispatch.find(state, eventId),
+  );
 }
 
 export function hopView(hop: Hop | undefined, state: string | null) {
@@ -99,7 +108,12 @@ function statesOf({
   };
 }
 
-export function unrecorded(dispatch: Dispatch, state: DispatchState, eventId: string, now: number): DispatchEvent[] {
+export function unrecorded(
+  dispatch: DispatchStore,
+  state: DispatchState,
+  eventId: string,
+  now: number,
+): DispatchEvent[] {
   const delivery = state.deliveries.get(eventId);
   if (!delivery) return [];
   const alone = { roles: {}, deliveries: new Map([[eventId, delivery]]) };

@@ -1,5 +1,6 @@
 import type { Host } from "../adapters/host.js";
 import { openLedger } from "../adapters/open-ledger.js";
+import { DispatchError } from "../errors/dispatch.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import { type Delivery, evolveDelivery } from "../projections/delivery.js";
 import { type DispatchState, dispatchProjection } from "../projections/dispatch.js";
@@ -84,5 +85,11 @@ export class DispatchStore {
     const evolve = (delivery: Delivery | undefined, { event, commit }: Found<DispatchEvent>) =>
       evolveDelivery(delivery, event, commit.at);
     return state.deliveries.get(eventId) ?? this.historyOf(dispatchKey.delivery(eventId)).reduce(evolve, undefined);
+  }
+
+  require(eventId: string): Delivery {
+    const delivery = this.find(this.ledger.read(), eventId);
+    if (delivery) return delivery;
+    throw new DispatchError("event_not_found", `No event has the id ${eventId}.`);
   }
 }

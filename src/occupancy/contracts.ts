@@ -114,6 +114,10 @@ export const envelopeOf = <Data extends z.ZodMiniType>(data: Data) =>
       generated_at: text,
       complete: z.boolean(),
       sources: z.array(source),
+      /** With `--fixture`: the answer is from a recording, made at this time. */
+      fixture: z.optional(z.strictObject({ at: text })),
+      /** With `--at`: the answer is as of this commit and time, and `unrecorded` says what it cannot show. */
+      past: z.optional(z.strictObject({ seq: z.int(), at: text, unrecorded: text })),
     }),
   });
 

@@ -28,6 +28,10 @@ export class Sources {
     }
   }
 
+  add(sources: Source[]): void {
+    for (const source of sources) this.#byName.set(source.name, source);
+  }
+
   fail(name: Source["name"], error: unknown): void {
     this.#set(name, "failed", toError(error).message);
   }

@@ -4,13 +4,14 @@ import type { Host } from "../adapters/host.js";
 import { homeOf } from "../config/home.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import type { Workspace } from "../events/claims.js";
-import { type Actor, actorsOf, lanesOf, partiesOf } from "../projections/actors.js";
+import type { ProcessIdentity } from "../events/process-identity.js";
+import { type Actor, actorsOf, type Lane, lanesOf, partiesOf, type SeenAgent } from "../projections/actors.js";
 import { type ClaimsState, type Lease, leaseProjection, liveLeases } from "../projections/leases.js";
 import { type Caller, partiesNamed } from "../projections/occupancy.js";
 import { type WorkflowRecord, type WorkflowState, workflowStateOf } from "../projections/workflows.js";
 import { ancestorsOf } from "../projections/workspace.js";
 import { Claims, claimsDirectory } from "./claims.js";
-import type { Sources } from "./sources.js";
+import { type Source, Sources } from "./sources.js";
 
 /** What one `fleet` command works with. */
 export interface Context {
@@ -18,10 +19,23 @@ export interface Context {
   env: NodeJS.ProcessEnv;
   sources: Sources;
   asker: string;
+  /** Recorded ones, in place of a look at this machine. */
+  sightings?: Sightings;
+}
+
+/** What the machine shows beyond the claims ledger. It holds no command line, since those can hold secrets. */
+export interface Sightings {
+  agents: SeenAgent[];
+  /** The caller, and then its ancestors. */
+  lineage: ProcessIdentity[];
+  lanes: Lane[];
+  workflows: WorkflowRecord[];
+  sources: Source[];
 }
 
 /** All the evidence there is on who works where. A source that failed is noted, and counts as empty here. */
 export interface Survey {
+  sightings: Sightings;
   live: Lease[];
   stale: Lease[];
   actors: Actor[];
@@ -44,43 +58,50 @@ export function survey(context: Context, asked?: Workspace): Survey {
   };
   const { state, evidence } = sources.read("claims", () => openClaims(context).read()) ?? nothing;
   const live = liveLeases(state, evidence);
-  const seen = sources.read("processes", () => {
-    const census = new Census(host, env);
-    return { census, ...census.agents() };
-  });
-  const agents = seen?.agents ?? [];
-  sources.notePartial("processes", seen?.unplaced ?? []);
+  const leased = [...state.leases.values()].map(({ workspace }) => workspace.path);
+  const sightings = context.sightings ?? lookAround(context, [...leased, ...(asked ? ancestorsOf(asked.path) : [])]);
+  sources.add(sightings.sources);
+  const { agents, lineage } = sightings;
+  const lanes = [...lanesOf(live), ...sightings.lanes];
 
-  const places = [
-    ...[...state.leases.values(), ...agents].map(({ workspace }) => workspace.path),
-    ...(asked ? ancestorsOf(asked.path) : []),
-  ];
-  const delegate = sources.read("delegate", () =>
-    new DelegateRecords(host, seen?.census).read(homeOf(env), [
-      ...places,
-      ...(seen?.census.supervisedDirectories() ?? []),
-    ]),
-  );
-  sources.notePartial("delegate", delegate?.faults ?? []);
-
-  const lanes = [...lanesOf(live), ...(delegate?.lanes ?? [])];
   return {
+    sightings,
     live,
     stale: [...state.leases.values()].filter((lease) => !live.includes(lease)),
     actors: actorsOf(agents, lanes, live),
     workflows() {
       const afterMs = historyAfterMs(env);
-      const records = [...runsOf(host, state), ...(delegate?.workflows ?? [])];
+      const records = [...runsOf(host, state), ...sightings.workflows];
       return records.map((record) => ({ ...record, state: workflowStateOf(record, evidence.now, afterMs) }));
     },
     callerAs(name) {
-      const lineage = seen?.census.lineageOf(host.processes.self.pid) ?? [];
       return {
         lineage,
         parties: new Set(name === undefined ? partiesOf(lineage, lanes, live) : partiesNamed(name, live)),
       };
     },
   };
+}
+
+/** delegate's records are looked for in these places, and wherever an agent is. */
+function lookAround({ host, env }: Context, places: string[]): Sightings {
+  const sources = new Sources();
+  const seen = sources.read("processes", () => {
+    const census = new Census(host, env);
+    return { census, ...census.agents() };
+  });
+  const { census, agents = [], unplaced = [] } = seen ?? {};
+  sources.notePartial("processes", unplaced);
+
+  const directories = [
+    ...places,
+    ...agents.map(({ workspace }) => workspace.path),
+    ...(census?.supervisedDirectories() ?? []),
+  ];
+  const delegate = sources.read("delegate", () => new DelegateRecords(host, census).read(homeOf(env), directories));
+  const { lanes = [], workflows = [], faults = [] } = delegate ?? {};
+  sources.notePartial("delegate", faults);
+  return { agents, lineage: census?.lineageOf(host.processes.self.pid) ?? [], lanes, workflows, sources: sources.all };
 }
 
 /** Each `fleet run` as a workflow. Its lease is its record, and the `fleet` process its supervisor. */

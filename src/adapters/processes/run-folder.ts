@@ -15,6 +15,8 @@ export type Exit =
 const EXIT_BYTES = 16;
 const INPUT_PREFIX = "input.";
 
+export const isExitFile = (path: string) => path.endsWith("/exit");
+
 /** The files of one run of a program. */
 export class RunFolder {
   constructor(
@@ -30,6 +32,14 @@ export class RunFolder {
     return `${this.path}/stderr`;
   }
 
+  get exit(): string {
+    return `${this.path}/exit`;
+  }
+
+  get cut(): string {
+    return `${this.path}/cut`;
+  }
+
   /** Only a job that herdctl ran has this. */
   get prompt(): string {
     return `${this.path}/prompt`;
@@ -37,7 +47,7 @@ export class RunFolder {
 
   /** The wrapper leaves this file if it could not write all of the program's output. */
   get isOutputCut(): boolean {
-    return this.disk.stat(`${this.path}/cut`) !== undefined;
+    return this.disk.stat(this.cut) !== undefined;
   }
 
   /** Inputs can hold secrets, so they last only as long as the run. */
@@ -53,11 +63,11 @@ export class RunFolder {
 
   /** The wrapper writes over this in place, so the exit status fits even if the program has filled the disk. */
   reserveExit(): void {
-    this.disk.writeFile(`${this.path}/exit`, " ".repeat(EXIT_BYTES));
+    this.disk.writeFile(this.exit, " ".repeat(EXIT_BYTES));
   }
 
   readExit(): Exit | undefined {
-    return withFile(this.disk, `${this.path}/exit`, (file): Exit | undefined => {
+    return withFile(this.disk, this.exit, (file): Exit | undefined => {
       const [, status, signalled] = /^(\d+|unstarted)( signalled)?\n/.exec(file.read(0, EXIT_BYTES).toString()) ?? [];
       if (!status) return undefined;
       const atMs = Math.ceil(file.info().modifiedMs);

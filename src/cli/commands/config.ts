@@ -1,39 +1,35 @@
 import { loadFleet } from "../../config/load.js";
-import { shownSettings } from "../../config/redact.js";
+import { type ConfigReport, configReport } from "../../config/redact.js";
 import { plural } from "../format.js";
-import { type FleetOptions, warnOfConfig } from "../open.js";
-import { plain, print, printJson } from "../terminal.js";
+import { type FleetOptions, notRecorded, warnOfConfig } from "../open.js";
+import { jsonLine, plain, print, printJson, write } from "../terminal.js";
+import { world } from "../world.js";
+
+async function reportOf({ config }: FleetOptions): Promise<ConfigReport> {
+  const { fixture } = world;
+  return fixture ? (fixture.config ?? notRecorded("config that loads")) : configReport(await loadFleet(config));
+}
 
 export async function validate(options: FleetOptions): Promise<void> {
-  const loaded = await loadFleet(options.config);
-  const { configPath, warnings, agents } = loaded.config;
-  if (options.json) return printJson({ valid: true, configPath, agents: [...loaded.agents.keys()], warnings });
-  warnOfConfig(loaded);
-  const schedules = agents.reduce((count, agent) => count + Object.keys(agent.schedules).length, 0);
+  const config = await reportOf(options);
+  const { configPath, warnings, agents } = config;
+  if (options.json)
+    return printJson({ valid: true, configPath, agents: agents.map(({ qualifiedName }) => qualifiedName), warnings });
+  warnOfConfig({ config });
+  const schedules = agents.reduce((count, agent) => count + Object.keys(agent.schedules ?? {}).length, 0);
   print(`${plain(configPath)} is valid: ${plural(agents.length, "agent")}, ${plural(schedules, "schedule")}.`);
 }
 
 export async function show(options: FleetOptions): Promise<void> {
-  const loaded = await loadFleet(options.config);
-  const { configPath, configDir, fleet, warnings } = loaded.config;
-  // Defaults are left out: each agent shows them merged in.
-  const shown = {
-    configPath,
-    configDir,
-    fleet: { version: fleet.version, fleet: fleet.fleet },
-    agents: Array.from(loaded.agents.values(), shownSettings),
-  };
-  if (options.json) return printJson({ ...shown, warnings });
-  warnOfConfig(loaded);
+  const config = await reportOf(options);
+  if (options.json) return printJson(config);
+  warnOfConfig({ config });
+  const { configPath, fleet, agents } = config;
   const { dump } = await import("js-yaml");
-  print(
-    plain(
-      dump({ configPath, ...shown.fleet, agents: shown.agents }, { skipInvalid: true, noRefs: true, lineWidth: -1 }),
-    ).trimEnd(),
-  );
+  print(plain(dump({ configPath, ...fleet, agents }, { skipInvalid: true, noRefs: true, lineWidth: -1 })).trimEnd());
 }
 
 export async function schema(_options: unknown, kind = "fleet"): Promise<void> {
   const { jsonSchemaOf } = await import("../../config/json-schema.js");
-  print(JSON.stringify(jsonSchemaOf(kind === "agent" ? "agent" : "fleet"), undefined, 2));
+  await write(jsonLine(jsonSchemaOf(kind === "agent" ? "agent" : "fleet"), 2));
 }

@@ -1,27 +1,106 @@
-import { requireJob, take } from "../../fleet/jobs/history.js";
-import { describeEvent } from "../../fleet/logs/describe.js";
-import { fleetKey } from "../../projections/keys.js";
-import { localTime, table } from "../format.js";
-import { type FleetOptions, knownAgent, openStore } from "../open.js";
-import { jsonLine, print, write } from "../terminal.js";
+import { resolve } from "node:path";
+import { locate } from "../../adapters/workspaces.js";
+import { type Entry, eachLedger, type Ledgers } from "../../audit/ledgers.js";
+import { Timeline, type TimelineQuery } from "../../audit/timeline.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { JobNotFoundError } from "../../errors/fleet.js";
+import { take } from "../../fleet/jobs/history.js";
+import { entryJson, entryLine } from "../entry-view.js";
+import { knownAgent } from "../open.js";
+import { type AuditOptions, openLedgers } from "../open-ledgers.js";
+import { jsonLine, note, writeEach } from "../terminal.js";
+import { timeOf } from "../time-option.js";
+import { world } from "../world.js";
 
-export async function history(
-  options: FleetOptions & { job?: string; lines: number },
-  agentName?: string,
-): Promise<void> {
-  const store = await openStore(options, "history");
-  const agent = await knownAgent(options, store, agentName);
-  store.ledger.read();
-  const key =
-    options.job === undefined ? fleetKey.agent(agent) : fleetKey.job(requireJob(store, options.job).start.jobId);
-  const found = take(store.ledger.find(key), options.lines).reverse();
-  if (options.json) {
-    await write(found.map(({ event, commit: { seq, at, by } }) => jsonLine({ seq, at, by, ...event })).join(""));
-    return;
+interface HistoryOptions extends AuditOptions {
+  agent?: string;
+  job?: string;
+  workspace?: string;
+  owner?: string;
+  event?: string;
+  type?: string[];
+  since?: string;
+  until?: string;
+  lines?: number;
+  all?: boolean;
+  follow?: boolean;
+}
+
+const DEFAULT_LINES = 50;
+
+export async function history(options: HistoryOptions, agentName?: string): Promise<void> {
+  const ledgers = await openLedgers(options, "history");
+  const query = await queryOf(ledgers, options, agentName);
+  const timeline = new Timeline(ledgers, query);
+  const isBounded = options.all || (options.since ?? options.job ?? options.event) !== undefined;
+  const count = options.lines ?? (isBounded ? undefined : DEFAULT_LINES);
+
+  let shown = 0;
+  function* texts(entries: Iterable<Entry>): Generator<string> {
+    for (const entry of entries) {
+      shown++;
+      yield options.json ? jsonLine(entryJson(entry)) : entryLine(entry);
+    }
   }
-  const rows = found.map(({ event, commit }) => {
-    const about = "agent" in event ? event.agent : undefined;
-    return [commit.seq, localTime(commit.at), event.type, about, describeEvent(event)[1]];
+  const last = count === undefined ? undefined : take(timeline.newestFirst(), options.lines ?? count + 1);
+  if (last && last.length > DEFAULT_LINES && options.lines === undefined) {
+    note(`The last ${DEFAULT_LINES} events follow. For earlier ones, add --since 12h, --lines or --all.`);
+  }
+  if (!(await writeEach(texts(last?.slice(0, count).reverse() ?? timeline.oldestFirst())))) return;
+
+  if (options.follow && !world.fixture) {
+    process.once("SIGINT", () => process.exit(0));
+    for await (const entries of timeline.follow()) if (!(await writeEach(texts(entries)))) return;
+  }
+  if (shown > 0 || count === 0) return;
+  if (query.job !== undefined && take(new Timeline(ledgers, { job: query.job }).newestFirst(), 1).length === 0)
+    throw new JobNotFoundError(query.job);
+  if (!options.json)
+    note(
+      Object.values(query).some((value) => value !== undefined) ? "No events match." : "Nothing has been recorded yet.",
+    );
+}
+
+async function queryOf(ledgers: Ledgers, options: HistoryOptions, agentName?: string): Promise<TimelineQuery> {
+  const { job, owner, event, workspace, type, since, until, agent = agentName } = options;
+  if (agent !== (agentName ?? agent)) throw new InvalidArgumentError("Name one agent.");
+  const sinceMs = since === undefined ? undefined : timeOf("--since", since);
+  const untilMs = until === undefined ? undefined : timeOf("--until", until, { through: true });
+  if (sinceMs !== undefined && untilMs !== undefined && sinceMs > untilMs)
+    throw new InvalidArgumentError("--since is later than --until.");
+  return {
+    job,
+    owner,
+    eventId: event,
+    agent: ledgers.fleet ? await knownAgent(options, ledgers.fleet, agent) : agent,
+    workspaces: workspace === undefined ? undefined : spellingsOf(workspace),
+    types:
+      type &&
+      typesNamed(
+        ledgers,
+        type.flatMap((list) => list.split(",")),
+      ),
+    sinceMs,
+    untilMs,
+  };
+}
+
+/** A job's directory is recorded as it was written, and a lease's is its repository's root, with links followed. */
+function spellingsOf(path: string): string[] {
+  if (world.fixture) return [resolve(world.fixture.places.cwd, path)];
+  const { workspace, exists, path: canonical } = locate(path);
+  return [...new Set([resolve(path), exists ? workspace.path : canonical])];
+}
+
+/** `job` stands for every `job.*`. */
+function typesNamed(ledgers: Ledgers, names: string[]): string[] {
+  const known = [...new Set(eachLedger(ledgers).flatMap(([, { kind }]) => [...kind.eventTypes]))].sort();
+  return names.flatMap((name) => {
+    const group = name.trim().replace(/\.\*$/, "");
+    const types = known.filter((type) => type === group || type.startsWith(`${group}.`));
+    if (types.length > 0) return types;
+    const near = known.filter((type) => type.split(".")[0] === group.split(".")[0]);
+    const choices = near.length > 0 ? near : [...new Set(known.map((type) => type.split(".")[0]))];
+    throw new InvalidArgumentError(`--type: there is no event type "${name}". Choose from ${choices.join(", ")}.`);
   });
-  print(rows.length > 0 ? table(["SEQ", "TIME", "EVENT", "AGENT", "DETAIL"], rows) : "Nothing has been recorded yet.");
 }

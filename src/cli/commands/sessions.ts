@@ -1,36 +1,37 @@
-import { type AgentSession, pickSession, sessionsAcross } from "../../fleet/sessions/lookup.js";
-import { Sessions } from "../../fleet/sessions/sessions.js";
+import { type AgentSession, pickSession, type RecordedSession, sessionsAcross } from "../../fleet/sessions/lookup.js";
+import { type DiscoveredSession, Sessions } from "../../fleet/sessions/sessions.js";
 import { fields, localTime, relativeTime, table } from "../format.js";
-import type { FleetOptions } from "../open.js";
+import { type FleetOptions, notRecorded } from "../open.js";
 import { colors, confirm, oneLine, plain, print, printJson } from "../terminal.js";
 import { withFleet } from "../with-fleet.js";
+import { world } from "../world.js";
 
 interface SessionOptions extends FleetOptions {
   agent?: string;
 }
 
-export function list(options: SessionOptions & { limit: number; verbose?: boolean }): Promise<void> {
-  return withFleet(options, "sessions", async (fleet) => {
-    const found = sessionsAcross(fleet, new Sessions(fleet), options.agent, options.limit);
-    if (options.json) return printJson({ sessions: found.map(({ session }) => session) });
-    const rows = found.map(({ session }) => [
-      session.sessionId,
-      session.agentName,
-      relativeTime(session.lastModified),
-      session.messageCount,
-      ...(options.verbose ? [session.createdByJobId, session.workingDirectory] : []),
-      oneLine(session.customName ?? session.firstPrompt ?? "", 60),
-    ]);
-    const header = [
-      "SESSION",
-      "AGENT",
-      "CHANGED",
-      "MESSAGES",
-      ...(options.verbose ? ["JOB", "DIRECTORY"] : []),
-      "NAME",
-    ];
-    print(rows.length > 0 ? table(header, rows) : "No sessions yet.");
-  });
+export async function list(options: SessionOptions & { limit: number; verbose?: boolean }): Promise<void> {
+  const found: { session: DiscoveredSession }[] =
+    recordedSessions(options)?.slice(0, options.limit) ??
+    (await withFleet(options, "sessions", async (fleet) =>
+      sessionsAcross(fleet, new Sessions(fleet), options.agent, options.limit),
+    ));
+  if (options.json) return printJson({ sessions: found.map(({ session }) => session) });
+  const rows = found.map(({ session }) => [
+    session.sessionId,
+    session.agentName,
+    relativeTime(session.lastModified),
+    session.messageCount,
+    ...(options.verbose ? [session.createdByJobId, session.workingDirectory] : []),
+    oneLine(session.customName ?? session.firstPrompt ?? "", 60),
+  ]);
+  const header = ["SESSION", "AGENT", "CHANGED", "MESSAGES", ...(options.verbose ? ["JOB", "DIRECTORY"] : []), "NAME"];
+  print(rows.length > 0 ? table(header, rows) : "No sessions yet.");
+}
+
+function recordedSessions({ agent }: SessionOptions): RecordedSession[] | undefined {
+  const all = world.fixture && (world.fixture.sessions ?? notRecorded("config that loads"));
+  return all?.filter(({ session }) => agent === undefined || session.agentName === agent);
 }
 
 function withSession<Result>(
@@ -45,18 +46,23 @@ function withSession<Result>(
   });
 }
 
-export function show(options: SessionOptions, id: string): Promise<void> {
-  return withSession(options, "show", id, async ({ agent, session }, sessions) => {
-    const [messages, usage] = [sessions.messages(agent, session.sessionId), sessions.usage(agent, session.sessionId)];
-    if (options.json) return printJson({ session, usage, messages });
-    const context = usage.hasData ? `${usage.inputTokens} tokens` : undefined;
-    const { sessionId: Session, customName: Name, agentName: Agent, createdByJobId: Job } = session;
-    print(fields({ Session, Name, Agent, Job, Turns: usage.turnCount, Context: context }));
-    for (const { role, content, timestamp = "" } of messages) {
-      const time = Number.isNaN(Date.parse(timestamp)) ? "" : colors.stdout.dim(` ${localTime(timestamp)}`);
-      print(`\n${colors.stdout.bold(role)}${time}\n${plain(content).trimEnd().replace(/^/gm, "  ")}`);
-    }
-  });
+export async function show(options: SessionOptions, id: string): Promise<void> {
+  const recorded = recordedSessions(options);
+  const { session, usage, messages } = recorded
+    ? pickSession(recorded, id)
+    : await withSession(options, "show", id, async ({ agent, session }, sessions) => ({
+        session,
+        usage: sessions.usage(agent, session.sessionId),
+        messages: sessions.messages(agent, session.sessionId),
+      }));
+  if (options.json) return printJson({ session, usage, messages });
+  const context = usage.hasData ? `${usage.inputTokens} tokens` : undefined;
+  const { sessionId: Session, customName: Name, agentName: Agent, createdByJobId: Job } = session;
+  print(fields({ Session, Name, Agent, Job, Turns: usage.turnCount, Context: context }));
+  for (const { role, content, timestamp = "" } of messages) {
+    const time = Number.isNaN(Date.parse(timestamp)) ? "" : colors.stdout.dim(` ${localTime(timestamp)}`);
+    print(`\n${colors.stdout.bold(role)}${time}\n${plain(content).trimEnd().replace(/^/gm, "  ")}`);
+  }
 }
 
 export function rename(options: SessionOptions, id: string, name: string): Promise<void> {

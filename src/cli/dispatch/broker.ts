@@ -3,9 +3,11 @@ import { ask, SocketUnavailableError } from "../../adapters/line-socket.js";
 import { resolvePath } from "../../config/environment.js";
 import { DEFAULT_SOCKET } from "../../config/projects/source.js";
 import { readTextFile } from "../../config/text-file.js";
+import type { Dispatch } from "../../dispatch/dispatch.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { ConfigurationError } from "../../errors/config.js";
 import { jsonLine, write } from "../terminal.js";
+import { world } from "../world.js";
 import { type DispatchOptions, open } from "./open.js";
 
 interface BrokerOptions extends DispatchOptions {
@@ -38,6 +40,7 @@ async function perform(options: BrokerOptions, op: string, params: object): Prom
   const request = (socket: string) =>
     ask("broker", resolvePath(".", socket, process.env), { id: op, op, params }, PATIENCE_MS);
   const isAbsent = (error: unknown) => error instanceof SocketUnavailableError && error.isAbsent;
+  if (world.fixture) return performHere(await open(options, `broker ${op}`), op, params);
   const named = options.socket ?? process.env.HERDR_DISPATCH_SOCKET;
   if (named) return request(named);
   const dispatch = await open(options, `broker ${op}`).catch((error) =>
@@ -48,8 +51,12 @@ async function perform(options: BrokerOptions, op: string, params: object): Prom
     return request(DEFAULT_SOCKET).catch((error) => Promise.reject(isAbsent(error) ? dispatch : error));
   return request((await dispatch.written()).adoption.registry.socket).catch(async (error) => {
     if (!isAbsent(error)) throw error;
-    return new (await import("../../dispatch/broker/broker.js")).Broker(dispatch).perform(op, params);
+    return performHere(dispatch, op, params);
   });
+}
+
+async function performHere(dispatch: Dispatch, op: string, params: object): Promise<object> {
+  return new (await import("../../dispatch/broker/broker.js")).Broker(dispatch).perform(op, params);
 }
 
 async function promptOf({ prompt, promptFile }: BrokerOptions): Promise<string> {

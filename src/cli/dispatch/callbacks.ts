@@ -18,7 +18,7 @@ export async function callback(options: CallbackOptions): Promise<void> {
   const dispatch = await open(options, `event ${stage}`, true);
   const eventId = await answerHop(dispatch, { ...options, stage });
   await seeHandlerOut(dispatch, eventId);
-  if (eventId === undefined) await answer(readinessOf(dispatch.ledger.read(), dispatch.host.clock.now()));
+  if (eventId === undefined) await answer(readinessOf(dispatch.ledger.read(), dispatch.host.clock.now()) ?? {});
   else await printRecord(dispatch, eventId);
 
   const delivery = stage === "project-consume" && eventId !== undefined ? dispatch.require(eventId) : undefined;

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { wholeNumber } from "../options.js";
+import { AT_OPTION, wholeNumber } from "../options.js";
 import { lazily } from "../program.js";
 
 const STAGES = ["ready", "consume", "project-consume", "computer-complete"];
@@ -39,6 +39,7 @@ export function addEventCommands(event: Command): void {
 
   finding(event.command("status"))
     .description("print one event")
+    .option(...AT_OPTION)
     .action(lazily(async () => (await import("./events.js")).status));
 
   event

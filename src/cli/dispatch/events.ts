@@ -1,40 +1,49 @@
-import type { Dispatch } from "../../dispatch/dispatch.js";
 import { readinessOf, recordOf } from "../../dispatch/record.js";
+import { DispatchStore } from "../../dispatch/store.js";
+import { DispatchError } from "../../errors/dispatch.js";
 import { dispatchKey } from "../../projections/keys.js";
-import { jsonLine, write } from "../terminal.js";
+import { jsonLine, jsonText, writeEach } from "../terminal.js";
 import { answer, type DispatchOptions, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
 
-const BATCH_CHARACTERS = 64 * 1024;
-
-export async function printRecord(dispatch: Dispatch, eventId: string): Promise<void> {
+export async function printRecord(dispatch: DispatchStore, eventId: string): Promise<void> {
   await answer(recordOf(dispatch, dispatch.ledger.read(), eventId) ?? dispatch.require(eventId));
 }
 
-export async function status(options: Selectors): Promise<void> {
+export async function status(options: Selectors & { at?: string }): Promise<void> {
   const dispatch = await open(options, "event status");
-  await printRecord(dispatch, await eventIdOf(dispatch, options));
+  const eventId = await eventIdOf(dispatch, options);
+  if (options.at === undefined) return printRecord(dispatch, eventId);
+  dispatch.require(eventId);
+  const { enterPast } = await import("../past.js");
+  const past = enterPast(
+    "dispatch",
+    options.at,
+    true,
+    (host) => new DispatchStore(host, dispatch.stateDir, dispatch.asker),
+  );
+  if (!past.find(past.ledger.read(), eventId))
+    throw new DispatchError("event_not_found", `Event ${eventId} had not been submitted by then.`);
+  await printRecord(past, eventId);
 }
 
 /** One JSON object, written as it is made. */
 export async function list(options: DispatchOptions & { limit?: number; unfinished?: boolean }): Promise<void> {
   const dispatch = await open(options, "event list");
   const state = dispatch.ledger.read();
-  const json = (value: unknown) => jsonLine(value).trimEnd();
-  let [text, count] = [
-    `{"ready":${json(readinessOf(state, dispatch.host.clock.now()))},"legacy_names":{},"events":{`,
-    0,
-  ];
-  for (const eventId of options.unfinished ? [...state.deliveries.keys()].reverse() : submitted(dispatch)) {
-    text += `${count++ > 0 ? "," : ""}${json(eventId)}:${json(recordOf(dispatch, state, eventId))}`;
-    if (count === options.limit) break;
-    if (text.length < BATCH_CHARACTERS) continue;
-    if (!(await write(text))) return;
-    text = "";
+  function* parts(): Generator<string> {
+    const ready = readinessOf(state, dispatch.host.clock.now());
+    yield jsonLine({ ready, legacy_names: {}, events: {} }).slice(0, -"}}\n".length);
+    let count = 0;
+    for (const eventId of options.unfinished ? [...state.deliveries.keys()].reverse() : submitted(dispatch)) {
+      yield `${count++ > 0 ? "," : ""}${jsonText(eventId)}:${jsonText(recordOf(dispatch, state, eventId))}`;
+      if (count === options.limit) break;
+    }
+    yield "}}\n";
   }
-  await write(`${text}}}\n`);
+  await writeEach(parts());
 }
 
-function* submitted({ ledger }: Dispatch): Generator<string> {
+function* submitted({ ledger }: DispatchStore): Generator<string> {
   for (const { event } of ledger.find(dispatchKey.submissions)) if ("payload" in event) yield event.eventId;
 }

@@ -1,14 +1,24 @@
-import { systemHost } from "../../adapters/host.js";
-import type { Dispatch } from "../../dispatch/dispatch.js";
+import { Dispatch } from "../../dispatch/dispatch.js";
 import { openDispatch } from "../../dispatch/open.js";
+import { DispatchStore } from "../../dispatch/store.js";
+import { DispatchError } from "../../errors/dispatch.js";
 import { jsonLine, note, plain, write } from "../terminal.js";
+import { world } from "../world.js";
 
 export interface DispatchOptions {
   config?: string;
 }
 
-export function open({ config }: DispatchOptions, command: string, isCallback = false): Promise<Dispatch> {
-  return openDispatch(systemHost, process.env, { config, asker: `herdr-dispatch ${command}`, isCallback, tell });
+export async function open({ config }: DispatchOptions, command: string, isCallback = false): Promise<Dispatch> {
+  const { host, env, fixture } = world;
+  const asker = `herdr-dispatch ${command}`;
+  if (!fixture) return openDispatch(host, env, { config, asker, isCallback, tell });
+  const { active } = new DispatchStore(host, fixture.places.dispatch, asker).ledger.read();
+  if (!active) throw new DispatchError("fixture_error", "The fixture has no dispatch ledger.");
+  const source = { home: active.registry.paths.workspace, configPath: active.source };
+  // The settings that were adopted stand for the file, and there is no disk to check them against.
+  const written = { adoption: active, relativeProjects: new Set<string>(), check() {} };
+  return new Dispatch(host, env, source, fixture.places.dispatch, asker, { read: async () => written });
 }
 
 export function tell(message: string): void {
@@ -16,7 +26,7 @@ export function tell(message: string): void {
 }
 
 /** On one line, unless a person is reading. */
-export async function answer(value: unknown): Promise<void> {
+export async function answer(value: object): Promise<void> {
   await write(jsonLine(value, process.stdout.isTTY ? 2 : undefined));
 }
 

@@ -7,6 +7,7 @@ import { hostOf } from "../../dispatch/roles/host.js";
 import type { Registry } from "../../events/registry.js";
 import { systemDisk } from "../../store/system-disk.js";
 import { print } from "../terminal.js";
+import { world } from "../world.js";
 import { answer, type DispatchOptions, open } from "./open.js";
 
 const VARIABLES: Record<keyof Registry["paths"], string> = {
@@ -20,6 +21,7 @@ const VARIABLES: Record<keyof Registry["paths"], string> = {
 };
 
 async function load({ config }: DispatchOptions, { withLocations = true } = {}) {
+  if (world.fixture) return open({}, "check");
   const source = registrySource(config, process.env);
   const written = await new RegistryFile(systemDisk, source, process.env).read();
   if (withLocations) checkLocations(written, process.env);

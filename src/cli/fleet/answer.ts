@@ -1,12 +1,13 @@
 import { CommanderError } from "commander";
-import { systemHost } from "../../adapters/host.js";
 import { findProgram } from "../../adapters/processes/find-program.js";
 import { FleetManagerError, systemCode, toError } from "../../errors/base.js";
 import { CommitOutcomeUnknownError, LedgerError } from "../../errors/ledger.js";
 import type { Envelope, Failure } from "../../occupancy/contracts.js";
 import { Sources } from "../../occupancy/sources.js";
 import type { Context } from "../../occupancy/survey.js";
-import { colors, note, oneLine, plain, print, printJson } from "../terminal.js";
+import { newContext } from "../context.js";
+import { colors, labels, note, oneLine, plain, print, printJson } from "../terminal.js";
+import { world } from "../world.js";
 
 export const SCHEMA_VERSION = 1;
 
@@ -26,17 +27,13 @@ export const EXIT_STATUS_OF: Record<string, number> = {
   release_conflict: 4,
 };
 
-export function newContext(command: string): Context {
-  return { host: systemHost, env: process.env, sources: new Sources(), asker: `fleet ${command}` };
-}
-
 /** Runs a command and prints its answer, or its failure, in the form that was asked for. Gives the exit status. */
 export async function respond<Data>(
   command: string,
   asJson: boolean | undefined,
   work: (context: Context) => Answer<Data> | Promise<Answer<Data>>,
 ): Promise<number> {
-  const context = newContext(command);
+  const context = newContext(`fleet ${command}`);
   let answer: Answer<Data>;
   try {
     answer = await work(context);
@@ -62,9 +59,10 @@ export function envelope({ data, error }: Answer<unknown>, { all: sources }: Sou
   const isComplete = sources.every(({ status }) => status === "ok") && (data !== null || sources.length > 0);
   const meta = {
     schema_version: SCHEMA_VERSION,
-    generated_at: new Date().toISOString(),
+    generated_at: new Date(world.host.clock.now()).toISOString(),
     complete: isComplete,
     sources,
+    ...labels,
   };
   return { ok: !error, data, error, meta };
 }

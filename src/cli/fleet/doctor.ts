@@ -1,18 +1,29 @@
+import { fixtureCheck } from "../../audit/checks/check.js";
+import { ledgerChecks } from "../../audit/checks/ledger.js";
+import { occupancyChecks } from "../../audit/checks/occupancy.js";
+import { storageChecks } from "../../audit/checks/storage.js";
+import type { AnyLedger } from "../../audit/ledgers.js";
 import type { DataOf } from "../../occupancy/contracts.js";
-import { examine } from "../../occupancy/doctor.js";
-import { table } from "../format.js";
+import { openClaims } from "../../occupancy/survey.js";
+import { checkTable, failedChecks } from "../check-table.js";
+import { world } from "../world.js";
 import { respond } from "./answer.js";
 
 export function doctor(options: { json?: boolean }): Promise<number> {
   return respond<DataOf<"doctor">>("doctor", options.json, (context) => {
-    const checks = examine(context);
-    const rows = checks.flatMap(({ name, status, detail, fix }) =>
-      [...detail.split("\n"), ...(fix ? [`Fix: ${fix}`] : [])].map((line, index) =>
-        index ? ["", "", line] : [name, status, line],
-      ),
-    );
-    const failed = checks.filter(({ status }) => status === "fail").map(({ name }) => name);
-    const error = failed.length > 0 ? { code: "check_failed", message: `Failed: ${failed.join(", ")}.` } : undefined;
-    return { data: { checks }, text: () => table(["CHECK", "STATUS", "DETAIL"], rows), error };
+    const { fixture } = world;
+    const claims = context.sources.read("claims", () => openClaims(context));
+    const checks = [
+      ...(claims ? ledgerChecks("claims", claims.ledger as AnyLedger) : []),
+      ...occupancyChecks(context),
+      ...(claims && !fixture ? storageChecks([claims.directory]) : []),
+      fixtureCheck(fixture?.at),
+    ];
+    const message = failedChecks(checks);
+    return {
+      data: { checks },
+      text: () => checkTable(checks),
+      error: message ? { code: "check_failed", message } : undefined,
+    };
   });
 }

@@ -83,9 +83,15 @@ export function release(options: LeaseOptions & { lease?: string }, given = ".")
   });
 }
 
-export function claims(options: { sweep?: boolean; json?: boolean }): Promise<number> {
+export function claims(options: { sweep?: boolean; at?: string; json?: boolean }): Promise<number> {
   return respond<DataOf<"claims">>("claims", options.json, async (context) => {
-    const ledger = readableClaims(context);
+    const present = readableClaims(context);
+    const ledger =
+      options.at === undefined
+        ? present
+        : (await import("../past.js")).enterPast("claims", options.at, options.json, (host) =>
+            openClaims({ ...context, host }),
+          );
     const swept = options.sweep ? (await ledger.sweep()).map((lease) => leaseView(lease, false)) : undefined;
     const current = viewsOf(ledger, () => true);
     const report = swept

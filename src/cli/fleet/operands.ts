@@ -1,15 +1,32 @@
+import { resolve } from "node:path";
 import { type Location, locate } from "../../adapters/workspaces.js";
+import type { Fixture } from "../../audit/fixture/load.js";
 import { InvalidArgumentError } from "../../errors/base.js";
+import { Claims, claimsDirectory } from "../../occupancy/claims.js";
+import { isWithin } from "../../projections/workspace.js";
+import { world } from "../world.js";
 
 /** A file that is yet to be made in a repository is fine. Any other path that does not exist is likely a slip. */
 export function existingLocation(path = "."): Location {
+  if (world.fixture) return recordedLocation(world.fixture, path);
   const location = path === "" ? undefined : locate(path);
   if (location && (location.exists || location.workspace.isRepository)) return location;
   throw new InvalidArgumentError(`The path "${path}" does not exist.`);
 }
 
+/** The recorded workspace that has the path in it. Any other path counts as a plain folder. */
+function recordedLocation({ host, places, sightings }: Fixture, given: string): Location {
+  const path = resolve(places.cwd, given);
+  const leases = new Claims(host, claimsDirectory(world.env), "").ledger.read().leases.values();
+  const around = [...leases, ...sightings.agents, ...sightings.lanes]
+    .map(({ workspace }) => workspace)
+    .filter((workspace) => workspace.isRepository && isWithin(path, workspace.path));
+  const [workspace = { path, isRepository: false }] = around.sort((a, b) => b.path.length - a.path.length);
+  return { path, exists: true, workspace };
+}
+
 export function nameOf(flag: string, given: string | undefined): string | undefined {
-  const name = given ?? (process.env.FLEET_OWNER || undefined);
+  const name = given ?? (world.env.FLEET_OWNER || undefined);
   if (name === undefined || (/^[^\p{Cc}]{1,200}$/u.test(name) && name.trim() === name)) return name;
   throw new InvalidArgumentError(
     `${flag} must be 1 to 200 characters, with no control characters and no spaces around them.`,

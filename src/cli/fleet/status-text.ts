@@ -1,6 +1,6 @@
 import type { ActorView, DataOf, LeaseView, WorkflowView } from "../../occupancy/contracts.js";
 import { plural, relativeTime, table } from "../format.js";
-import { colors, oneLine } from "../terminal.js";
+import { colors, labels, oneLine } from "../terminal.js";
 
 type Status = DataOf<"status">;
 
@@ -57,7 +57,12 @@ export function swiftBarText(status: Status, sourceFaults: string[]): string {
   const isUrgent = status.collisions.some(({ proven }) => proven);
   const needsLook = status.collisions.length + status.stalled_workflows.length + sourceFaults.length > 0;
   const groups = [
-    [item(`fleet ${status.actors.length}${isUrgent || needsLook ? " ⚠" : ""}`, isUrgent ? "color=red " : "")],
+    [
+      item(
+        `fleet ${labels.fixture ? "fixture " : ""}${status.actors.length}${isUrgent || needsLook ? " ⚠" : ""}`,
+        isUrgent ? "color=red " : "",
+      ),
+    ],
     [item(headline(status)), ...sourceFaults.map((fault) => item(fault, "color=orange "))],
     status.collisions.map((collision) => item(`Collision: ${collisionLine(collision)}`, "color=red ")),
     status.workspaces.flatMap(({ workspace, state, actors, claims }) => [

@@ -3,8 +3,10 @@ import type { DataOf } from "../../occupancy/contracts.js";
 import { type Context, survey } from "../../occupancy/survey.js";
 import { statusView } from "../../occupancy/views.js";
 import { pause, systemClock } from "../../store/clock.js";
+import { newContext } from "../context.js";
 import { jsonLine, print, write } from "../terminal.js";
-import { type Answer, envelope, failureOf, newContext, respond, sourceLines } from "./answer.js";
+import { world } from "../world.js";
+import { type Answer, envelope, failureOf, respond, sourceLines } from "./answer.js";
 import { collisionFailure } from "./collision.js";
 import { statusText, swiftBarText } from "./status-text.js";
 
@@ -14,7 +16,7 @@ export async function status(options: { all?: boolean; swiftbar?: boolean; json?
   if (!options.swiftbar || options.json)
     return respond("status", options.json, (context) => look(context, options.all));
   // SwiftBar shows nothing of a plugin that fails, so the menu itself says what is wrong.
-  const context = newContext("status");
+  const context = newContext("fleet status");
   print(swiftBarText(look(context).data, sourceLines(context.sources)));
   return 0;
 }
@@ -25,11 +27,13 @@ export async function watch(options: { interval: string; json?: boolean }): Prom
     throw new InvalidArgumentError("--interval must be from 0.1 to 86400 seconds.");
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => process.exit(0));
   for (; ; await pause(systemClock, seconds * 1000)) {
-    const context = newContext("watch");
+    const context = newContext("fleet watch");
     const answer = look(context);
-    const [before, after] = process.stdout.isTTY ? [CLEAR_SCREEN, "\n"] : ["", "\n\n"];
-    if (!(await write(options.json ? jsonLine(envelope(answer, context.sources)) : before + answer.text() + after)))
-      return;
+    const [before, after] = process.stdout.isTTY && !world.fixture ? [CLEAR_SCREEN, "\n"] : ["", "\n\n"];
+    const isRead = await write(
+      options.json ? jsonLine(envelope(answer, context.sources)) : before + answer.text() + after,
+    );
+    if (!isRead || world.fixture) return;
   }
 }
 

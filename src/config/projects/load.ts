@@ -12,7 +12,7 @@ import { validate } from "../validate.js";
 import { YamlFile } from "../yaml-file.js";
 import { checkRules, enabledIds } from "./rules.js";
 import { type LaunchSettings, type ProjectsFile, projectsSchema } from "./schema.js";
-import { DEFAULT_SOCKET, type RegistrySource } from "./source.js";
+import { DEFAULT_SOCKET, DEFAULT_STATE_DIR, type RegistrySource } from "./source.js";
 
 const LARGEST_FILE_BYTES = 1024 * 1024;
 /** The original's, which existing files rely on. */
@@ -83,7 +83,7 @@ function resolve(file: ProjectsFile, home: string, pathOf: (written: string) => 
     pollSeconds: runtime.poll_seconds ?? 30,
     hopTimeoutSeconds: runtime.hop_timeout_seconds ?? 600,
     socket: pathOf(file.transport?.broker_socket ?? DEFAULT_SOCKET),
-    stateDir: pathOf(runtime.broker_state_dir ?? "~/.config/herdr-dispatchd"),
+    stateDir: pathOf(runtime.broker_state_dir ?? DEFAULT_STATE_DIR),
     paths: {
       dags: pathOf(binding.dags_dir ?? "~/.config/dagu/dags"),
       dotfiles: pathOf(binding.dotfiles_dir ?? "~/.dotfiles"),

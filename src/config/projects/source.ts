@@ -3,7 +3,8 @@ import { isAbsolute, join } from "node:path";
 import { ConfigurationError } from "../../errors/config.js";
 import { type Environment, resolvePath } from "../environment.js";
 
-export const DEFAULT_SOCKET = "~/.config/herdr-dispatchd/dispatch.sock";
+export const DEFAULT_STATE_DIR = "~/.config/herdr-dispatchd";
+export const DEFAULT_SOCKET = `${DEFAULT_STATE_DIR}/dispatch.sock`;
 
 /** Which computer a command is for. */
 export interface RegistrySource {

@@ -3,25 +3,25 @@ import type { DispatchEvent } from "../../events/dispatch.js";
 import { dispatchKey } from "../../projections/keys.js";
 import { evolveWorker, type Worker } from "../../projections/worker.js";
 import type { Found } from "../../store/ledger.js";
-import type { Dispatch } from "../dispatch.js";
+import type { DispatchStore } from "../store.js";
 import type { RequestOf } from "./requests.js";
 
 const evolve = (worker: Worker | undefined, { event, commit }: Found<DispatchEvent>) =>
   evolveWorker(worker, event, commit.at);
 
 /** As of the last read. */
-export function findWorker(dispatch: Dispatch, taskId: string): Worker | undefined {
+export function findWorker(dispatch: DispatchStore, taskId: string): Worker | undefined {
   return dispatch.historyOf(dispatchKey.worker(taskId)).reduce(evolve, undefined);
 }
 
-export function requireWorker(dispatch: Dispatch, taskId: string): Worker {
+export function requireWorker(dispatch: DispatchStore, taskId: string): Worker {
   dispatch.ledger.read();
   const worker = findWorker(dispatch, taskId);
   if (worker) return worker;
   throw new DispatchError("task_not_found", `No task has the id ${taskId}.`);
 }
 
-export function allWorkers(dispatch: Dispatch): Worker[] {
+export function allWorkers(dispatch: DispatchStore): Worker[] {
   dispatch.ledger.read();
   const workers = new Map<string, Worker | undefined>();
   for (const found of dispatch.historyOf(dispatchKey.worker())) {
@@ -31,7 +31,12 @@ export function allWorkers(dispatch: Dispatch): Worker[] {
 }
 
 /** Only a change is recorded. */
-export async function noteState(dispatch: Dispatch, taskId: string, state: string, error?: string): Promise<Worker> {
+export async function noteState(
+  dispatch: DispatchStore,
+  taskId: string,
+  state: string,
+  error?: string,
+): Promise<Worker> {
   await dispatch.commitIfDue(() =>
     findWorker(dispatch, taskId)?.state === state ? [] : [{ type: "worker.observed", taskId, state, error }],
   );
@@ -40,7 +45,7 @@ export async function noteState(dispatch: Dispatch, taskId: string, state: strin
 
 /** Newest first. The cursor is a time, so a page never ends between two entries of one instant. */
 export function workerHistory(
-  dispatch: Dispatch,
+  dispatch: DispatchStore,
   { task_id, discord_thread_id: thread, limit = 20, before }: RequestOf<"history">,
 ) {
   dispatch.ledger.read();

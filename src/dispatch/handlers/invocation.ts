@@ -1,6 +1,5 @@
-import { delimiter, resolve } from "node:path";
 import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
-import { isExecutable } from "../../adapters/processes/find-program.js";
+import { programFault } from "../../adapters/processes/find-program.js";
 import type { RunRequest } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE } from "../../adapters/processes/run.js";
 import { expandArgv, isProbe } from "../../commands/freeze.js";
@@ -42,7 +41,5 @@ export function invocationOf(
 /** Why it could not be run, as far as that can be told without running it. */
 export function obstacleTo({ host }: Dispatch, { argv: [program = ""], cwd, env }: RunRequest): string | undefined {
   if (!host.disk.stat(cwd)?.isDirectory) return `${cwd} is no longer a folder`;
-  const folders = program.includes("/") ? [""] : (env.PATH ?? "/usr/bin:/bin").split(delimiter);
-  if (folders.some((folder) => isExecutable(resolve(cwd, folder, program)))) return undefined;
-  return `its program, ${program}, is not ${program.includes("/") ? "an executable file" : "on PATH"}`;
+  return programFault(program, cwd, env.PATH);
 }

@@ -6,7 +6,7 @@ import { type Exit, RunFolder } from "../../adapters/processes/run-folder.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import type { DispatchEventOf, Outcome } from "../../events/dispatch.js";
 import type { Delivery } from "../../projections/delivery.js";
-import type { Dispatch } from "../dispatch.js";
+import type { DispatchStore } from "../store.js";
 
 export const GRACE_MS = 5000;
 
@@ -18,7 +18,7 @@ export function newRunId(kind: "handler" | "verifier"): string {
 
 /** Spawns it behind its gate, with a folder of its own under `executionDir`. */
 export async function spawnHeld(
-  { host }: Dispatch,
+  { host }: DispatchStore,
   executionDir: string,
   runId: string,
   request: RunRequest,
@@ -31,12 +31,12 @@ export async function spawnHeld(
   return { gate, handle: { runId, folder: folder.path, process } };
 }
 
-export function runOf({ host }: Dispatch, { runId, process, folder }: RunHandle): Run {
+export function runOf({ host }: DispatchStore, { runId, process, folder }: RunHandle): Run {
   return new Run(host, runId, process, new RunFolder(host.disk, folder));
 }
 
 /** How a run came out. With no `exit`, it was stopped for its timeout. */
-export function outcomeOf({ host }: Dispatch, handle: RunHandle, exit: Exit | undefined): Required<Outcome> {
+export function outcomeOf({ host }: DispatchStore, handle: RunHandle, exit: Exit | undefined): Required<Outcome> {
   const folder = new RunFolder(host.disk, handle.folder);
   const facts = { log: folder.stdout, finished_at: (exit?.atMs ?? host.clock.now()) / 1000 };
   if (!exit)
@@ -61,7 +61,7 @@ export function outcomeOf({ host }: Dispatch, handle: RunHandle, exit: Exit | un
 
 /** Nothing while the handler runs, or cannot be seen. With no `outcome`, it is lost. */
 export function seenEnd(
-  dispatch: Dispatch,
+  dispatch: DispatchStore,
   { claim, hasOverrun }: Delivery & Required<Pick<Delivery, "claim">>,
 ): { outcome?: Outcome } | undefined {
   const run = runOf(dispatch, claim);

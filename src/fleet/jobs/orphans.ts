@@ -35,7 +35,9 @@ export async function unrecordedEnds(store: FleetStore, jobs: Iterable<Job>): Pr
     const run = store.runOf(job);
     const seen = run.inspect();
     if ((seen.state !== "exited" && seen.state !== "vanished") || (job.stop && run.hasProcesses())) continue;
-    const outcome = await outcomeOf(store, job, seen.state === "exited" ? seen.exit : undefined);
+    const outcome =
+      store.host.recordedOutcomes?.[job.start.jobId] ??
+      (await outcomeOf(store, job, seen.state === "exited" ? seen.exit : undefined));
     over.push({ ...job, end: ended(job.start, outcome) });
   }
   return over;

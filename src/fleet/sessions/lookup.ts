@@ -10,6 +10,13 @@ export interface AgentSession {
   session: DiscoveredSession;
 }
 
+/** All that is shown of one session. */
+export interface RecordedSession {
+  session: DiscoveredSession;
+  usage: ReturnType<Sessions["usage"]>;
+  messages: ReturnType<Sessions["messages"]>;
+}
+
 /** The sessions of one agent or of all, newest first. One in a shared directory goes to the agent that began it. */
 export function sessionsAcross(fleet: Fleet, sessions: Sessions, agentName?: string, limit?: number): AgentSession[] {
   const { agents, config } = fleet.loaded;
@@ -30,7 +37,7 @@ export function sessionsAcross(fleet: Fleet, sessions: Sessions, agentName?: str
 }
 
 /** The session that has this id, or the only one whose id starts so. */
-export function pickSession(all: AgentSession[], id: string): AgentSession {
+export function pickSession<Found extends { session: DiscoveredSession }>(all: Found[], id: string): Found {
   const matches = all.filter(({ session }) => id && session.sessionId.startsWith(id));
   const picked = matches.length === 1 ? matches[0] : matches.find(({ session }) => session.sessionId === id);
   if (picked) return picked;

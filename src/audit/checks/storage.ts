@@ -1,0 +1,48 @@
+import { accessSync, constants, statfsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ledgerIn } from "../../adapters/open-ledger.js";
+import { shellLine } from "../../adapters/shell.js";
+import { bestEffort } from "../../store/cache-file.js";
+import { type Check, checkOf, type Finding } from "./check.js";
+
+const MEGABYTE = 1024 * 1024;
+/** Below the first, the largest commit may not fit. */
+const [TOO_LITTLE_BYTES, LITTLE_BYTES] = [16 * MEGABYTE, 512 * MEGABYTE];
+
+/** Of the state directories that exist. */
+export function storageChecks(directories: string[]): Check[] {
+  const present = directories.filter((directory) => bestEffort(() => statSync(directory))?.isDirectory());
+  const room = present.flatMap((directory) => {
+    const disk = bestEffort(() => statfsSync(directory));
+    return disk ? { directory, bytes: disk.bavail * disk.bsize } : [];
+  });
+  const inWords = (bytes: number) => `${Math.floor(bytes / MEGABYTE)} MB`;
+  const short = room
+    .filter(({ bytes }) => bytes < LITTLE_BYTES)
+    .map(({ directory, bytes }) => ({
+      detail: `${inWords(bytes)} is free for ${directory}`,
+      fix: `Make room: du -sh ${shellLine([directory])}/* shows what herdbook uses`,
+      isWarning: bytes >= TOO_LITTLE_BYTES,
+    }));
+  const least =
+    room.length > 0 ? `at least ${inWords(Math.min(...room.map(({ bytes }) => bytes)))} free` : "nothing is stored yet";
+  return [
+    checkOf("permissions", present.flatMap(permissionFindings), "private and writable"),
+    checkOf("disk_space", short, least),
+  ];
+}
+
+function permissionFindings(directory: string): Finding[] {
+  const paths = [directory, ledgerIn(directory), join(directory, "jobs"), join(directory, "cache")];
+  const modeOf = (path: string) => bestEffort(() => statSync(path))?.mode;
+  return paths.flatMap((path): Finding[] => {
+    const mode = modeOf(path);
+    if (mode === undefined) return [];
+    const isUsable = bestEffort(() => accessSync(path, constants.R_OK | constants.W_OK) ?? true);
+    if (!isUsable)
+      return [{ detail: `${path} cannot be both read and written`, fix: shellLine(["chmod", "u+rwX", path]) }];
+    // The directory itself may be a project's, which herdbook leaves as visible as it was.
+    const isExposed = path !== directory && mode & 0o077 && (modeOf(dirname(path)) ?? 0) & 0o011;
+    return isExposed ? [{ detail: `${path} is open to other users`, fix: shellLine(["chmod", "go-rwx", path]) }] : [];
+  });
+}

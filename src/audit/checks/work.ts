@@ -1,0 +1,90 @@
+import { shellLine } from "../../adapters/shell.js";
+import { explainUncertainty, explainWait, READINESS_ADVICE } from "../../dispatch/explain.js";
+import { observedDelivery, readinessOf } from "../../dispatch/record.js";
+import type { DispatchStore } from "../../dispatch/store.js";
+import { observe, orphansOf } from "../../fleet/jobs/orphans.js";
+import { livingSupervisor } from "../../fleet/outline.js";
+import { scheduleInfoOf } from "../../fleet/status.js";
+import type { FleetStore } from "../../fleet/store.js";
+import { currentHop, type Delivery, isClaimed } from "../../projections/delivery.js";
+import type { FleetState } from "../../projections/fleet.js";
+import type { Ledgers } from "../ledgers.js";
+import { Causes } from "../why/causes.js";
+import { explainSchedule } from "../why/schedule.js";
+import { type Check, checkOf, type Finding } from "./check.js";
+
+/** Work that has been left waiting this long is worth a word. */
+const PATIENCE_MS = 60_000;
+
+export async function fleetWorkChecks(ledgers: Ledgers, store: FleetStore): Promise<Check[]> {
+  const { state, live } = await observe(store);
+  const recorded = store.ledger.read();
+  const supervisor = livingSupervisor(store, state);
+  const dead = supervisor ? undefined : state.supervisor;
+  const died = dead ? [{ detail: `pid ${dead.process.pid} died, and no schedule fires`, fix: "herdbook start" }] : [];
+  const orphans = orphansOf(store, recorded.jobs.values()).map(({ start: { jobId, agent }, watcher }) => {
+    const end = live.get(jobId)?.end;
+    const standing = end ? `has ${end.status} unrecorded` : "runs on with no timeout enforced";
+    return {
+      detail: `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`,
+      fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}`,
+    };
+  });
+  return [
+    checkOf("supervisor", died, supervisor ? `running, pid ${supervisor.process.pid}` : "stopped"),
+    checkOf("orphaned_jobs", orphans),
+    checkOf("stalled_schedules", supervisor ? stalledSchedules(ledgers, store, state, supervisor.process.pid) : []),
+  ];
+}
+
+function stalledSchedules(ledgers: Ledgers, store: FleetStore, state: FleetState, pid: number): Finding[] {
+  const now = store.host.clock.now();
+  return [...state.agents].flatMap(([agent, { outline: agentOutline }]) =>
+    (agentOutline?.schedules ?? []).flatMap((outline) => {
+      const { nextRunAt } = scheduleInfoOf(state, agent, outline, now);
+      if (!agentOutline || !nextRunAt || now - Date.parse(nextRunAt) <= PATIENCE_MS) return [];
+      const { summary, isStalled } = explainSchedule(new Causes(ledgers), {
+        store,
+        state,
+        agent,
+        agentOutline,
+        outline,
+      });
+      const fix = isStalled
+        ? `kill -CONT ${pid}, or herdbook stop --force && herdbook start`
+        : shellLine(["herdbook", "why", `${agent}/${outline.name}`]);
+      return { detail: summary.join(" "), fix, isWarning: !isStalled };
+    }),
+  );
+}
+
+export function dispatchWorkChecks(dispatch: DispatchStore): Check[] {
+  const [state, now] = [dispatch.ledger.read(), dispatch.host.clock.now()];
+  const [uncertain, stalled]: [Finding[], Finding[]] = [[], []];
+  if (readinessOf(state, now)?.state === "delivery_unknown") {
+    uncertain.push({
+      detail: READINESS_ADVICE,
+      fix: "herdr-dispatch event reconcile-readiness --confirmed --decision resend --reason WHY",
+    });
+  }
+  for (const [eventId, recorded] of state.deliveries) {
+    const delivery = observedDelivery(dispatch, state, eventId) ?? recorded;
+    const uncertainty = explainUncertainty(delivery);
+    if (uncertainty) uncertain.push({ detail: `${eventId}: ${uncertainty.detail}`, fix: reconciliation(delivery) });
+    const isAtWork = currentHop(delivery) !== undefined || (isClaimed(delivery) && !delivery.outcome);
+    if (uncertainty || isAtWork || now - Date.parse(recorded.updatedAt) <= PATIENCE_MS) continue;
+    const wait = explainWait(state, delivery);
+    const detail = `${eventId} has not moved since ${recorded.updatedAt}. ${wait?.detail ?? "Nothing is advancing it, or its role is busy or absent."}`;
+    stalled.push({
+      detail,
+      fix: wait ? shellLine(["herdbook", "why", eventId]) : "herdr-dispatch pump",
+      isWarning: true,
+    });
+  }
+  return [checkOf("uncertain_hops", uncertain), checkOf("stalled_events", stalled)];
+}
+
+function reconciliation(delivery: Delivery): string {
+  const decision = isClaimed(delivery) && !delivery.outcome ? "drop" : "resend";
+  return `herdr-dispatch event reconcile ${shellLine(["--event-id", delivery.eventId])} --confirmed --decision ${decision} --reason WHY`;
+}

@@ -1,0 +1,140 @@
+import type { ClaimsEvent, LeaseReleased } from "../events/claims.js";
+import type { Actor } from "../events/commit.js";
+import type { DispatchEvent, Outcome } from "../events/dispatch.js";
+import { describeEvent, describeRepair } from "../fleet/logs/describe.js";
+import type { AnyEvent, Entry } from "./ledgers.js";
+
+const RELEASES: Record<LeaseReleased["reason"], string> = {
+  released: "was released",
+  ended: "ended with its process",
+  swept: "had lapsed, and was swept",
+  replaced: "was replaced by a new claim",
+  stolen: "was stolen",
+};
+
+const DOUBTS = {
+  callback_died: "its callback died before it claimed the handler",
+  handler_lost: "its handler's processes are gone, and left no exit status",
+  ledger_repaired: "the ledger was repaired",
+  unanswered: "it has had no answer",
+  role_replaced: "its agent was replaced",
+};
+
+/** An event of any ledger in one line, with who asked for it where that is not herdbook itself. */
+export function describeEntry(entry: Entry): string {
+  const asker = wasAskedFor(entry.event) ? `, by ${describeActor(entry.commit.by)}` : "";
+  if (entry.ledger === "claims") return describeClaimsEvent(entry.event) + asker;
+  if (entry.ledger === "dispatch") return describeDispatchEvent(entry.event) + asker;
+  return ("agent" in entry.event ? `${entry.event.agent}: ` : "") + describeEvent(entry.event)[1] + asker;
+}
+
+export function describeActor({ name, pid }: Actor): string {
+  return `\`${name}\` (pid ${pid})`;
+}
+
+function wasAskedFor(event: AnyEvent): boolean {
+  switch (event.type) {
+    case "job.started":
+      return event.trigger !== "schedule" && !event.imported;
+    case "job.stop_requested":
+      return event.reason === "cancelled";
+    case "lease.released":
+      return event.reason !== "ended";
+    default:
+      return /\.(?:enabled|disabled|reconciled|stop_requested|reload_requested)$|^task\.submitted$/.test(event.type);
+  }
+}
+
+function describeClaimsEvent(event: ClaimsEvent): string {
+  switch (event.type) {
+    case "ledger.repaired":
+      return describeRepair(event);
+    case "lease.claimed": {
+      const { owner, workspace, leaseId, expiresAt, jobId, eventId, run, displaced = [] } = event;
+      const term = expiresAt
+        ? `until ${expiresAt}`
+        : `for ${jobId ?? (eventId ? `the handler of ${eventId}` : `a run of ${run?.program}`)}`;
+      const from = displaced.map((old) => `, taking it from "${old.owner}"`).join("");
+      return `"${owner}" claimed ${workspace.path} ${term} (${leaseId})${from}`;
+    }
+    case "lease.renewed":
+      return `"${event.owner}" renewed ${event.path} until ${event.expiresAt} (${event.leaseId})`;
+    case "lease.released": {
+      const status = event.exitCode === undefined ? "" : `, which exited with status ${event.exitCode}`;
+      return `The lease of "${event.owner}" on ${event.path} (${event.leaseId}) ${RELEASES[event.reason]}${status}`;
+    }
+  }
+}
+
+function describeDispatchEvent(event: DispatchEvent): string {
+  const subject = "eventId" in event ? event.eventId : "role" in event ? event.role : "taskId" in event && event.taskId;
+  return (subject ? `${subject}: ` : "") + dispatchDetail(event);
+}
+
+function dispatchDetail(event: DispatchEvent): string {
+  switch (event.type) {
+    case "ledger.repaired":
+      return describeRepair(event);
+    case "registry.adopted":
+      return `Settings adopted from ${event.source}`;
+    case "home.adopted":
+      return `Handlers take their leases in ${event.path}`;
+    case "broker.started":
+      return `The daemon started, pid ${event.process.pid}`;
+    case "import.completed":
+      return `Took in the original's events: ${event.events}`;
+    case "task.submitted":
+      return `Submitted for ${event.payload.project ? `${event.payload.project}/` : ""}${event.payload.task}`;
+    case "task.imported":
+    case "task.reimported":
+      return `Taken in from the original, ${event.isFinished ? "finished" : "unfinished"}`;
+    case "task.held":
+      return `Waits: ${event.detail.replace(/\.$/, "")}`;
+    case "task.doubted":
+      return `Uncertain: ${DOUBTS[event.reason]}`;
+    case "task.reconciled":
+      return `Reconciled as ${event.decision} ("${event.reason}")`;
+    case "task.verified":
+      return `Its verifier ${event.passed ? "passed" : "failed"}`;
+    case "hop.sent":
+      return `The ${event.stage} hop was sent`;
+    case "hop.submitted":
+      return `The ${event.stage} prompt ${event.fault ? `may not have arrived (${event.fault})` : "was typed"}`;
+    case "hop.refused":
+      return `Herdr refused the ${event.stage} prompt (${event.fault}), so it is queued again`;
+    case "hop.doubted":
+      return `The ${event.stage} hop is uncertain: ${DOUBTS[event.reason]}`;
+    case "hop.accepted":
+      return `The ${event.stage} hop was accepted`;
+    case "readiness.reconciled":
+      return `Readiness will be asked for anew ("${event.reason}")`;
+    case "handler.claimed":
+      return `Its handler started, pid ${event.process.pid}`;
+    case "handler.overran":
+      return "Its handler ran past its timeout, and is being stopped";
+    case "handler.ended":
+      return `Its handler ${describeOutcome(event.outcome)}`;
+    case "role.starting":
+      return `Being started by pid ${event.process.pid}`;
+    case "role.placed":
+      return `Placed in pane ${event.paneId}`;
+    case "role.started":
+      return `Started in terminal ${event.generation.terminal}`;
+    case "role.start_failed":
+      return `Could not be started (${event.code})`;
+    case "role.vacated":
+      return "Its pane came back from a restart of Herdr with no agent";
+    case "worker.requested":
+      return `A ${event.worker.agent_kind} worker was asked for in ${event.worker.cwd}`;
+    case "worker.placed":
+      return `Placed in pane ${event.place.pane_id}`;
+    case "worker.observed":
+      return `Now ${event.state}${event.error ? `: ${event.error}` : ""}`;
+  }
+}
+
+function describeOutcome({ status, result = {} }: Outcome): string {
+  if (result.reason) return `was not run, since ${result.reason}`;
+  if (result.outcome === "timeout") return "was stopped for its timeout";
+  return result.exit_code ? `${status} with exit status ${result.exit_code}` : status;
+}

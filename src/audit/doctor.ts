@@ -1,0 +1,45 @@
+import { dirname } from "node:path";
+import { LedgerError } from "../errors/ledger.js";
+import type { Context } from "../occupancy/survey.js";
+import type { Check } from "./checks/check.js";
+import { ledgerChecks } from "./checks/ledger.js";
+import { occupancyChecks } from "./checks/occupancy.js";
+import { type Setup, setupChecks } from "./checks/setup.js";
+import { storageChecks } from "./checks/storage.js";
+import { dispatchWorkChecks, fleetWorkChecks } from "./checks/work.js";
+import { eachLedger, type Ledgers } from "./ledgers.js";
+
+/** The checks that a fixture can replay: of the ledgers, and of the work that they show. */
+export async function recordChecks(ledgers: Ledgers, context: Context): Promise<Check[]> {
+  const { fleet, dispatch } = ledgers;
+  // First, since an ordinary read may write a cache over the one that is to be checked.
+  const files = eachLedger(ledgers).flatMap(([name, ledger]) => ledgerChecks(name, ledger));
+  return [
+    ...files,
+    ...occupancyChecks(context),
+    ...(fleet ? await unlessUnreadable(() => fleetWorkChecks(ledgers, fleet), []) : []),
+    ...(await unlessUnreadable(() => (dispatch.ledger.read().active ? dispatchWorkChecks(dispatch) : []), [])),
+  ];
+}
+
+/** The checks of this machine, whose results a fixture records. */
+export async function machineChecks(ledgers: Ledgers, setup: Pick<Setup, "env" | "loadFleet">): Promise<Check[]> {
+  const adopted = await unlessUnreadable(() => ledgers.dispatch.ledger.read().active, undefined);
+  return [
+    ...(await unlessUnreadable(() => setupChecks({ ...setup, disk: ledgers.host.disk, adopted }), [])),
+    ...storageChecks(eachLedger(ledgers).map(([, { path }]) => dirname(path))),
+  ];
+}
+
+/** A ledger's own checks say why it cannot be read. */
+export async function unlessUnreadable<Result>(
+  work: () => Result | Promise<Result>,
+  otherwise: Result,
+): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof LedgerError) return otherwise;
+    throw error;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Host } from "../adapters/host.js";
+import { ProcessTable } from "../adapters/processes/process-table.js";
+import { isExitFile } from "../adapters/processes/run-folder.js";
+import { InvalidArgumentError } from "../errors/base.js";
+import { isoTime } from "../events/commit.js";
+import type { Liveness } from "../events/process-identity.js";
+import type { Position } from "../store/chain.js";
+import type { Moment } from "../store/moment.js";
+
+export interface Rewindable {
+  ledger: { head: Position; read(): unknown; rewind(moment: Moment): { at: string } | undefined };
+}
+
+export interface Past<Store> {
+  /** Its clock stands still at that moment. */
+  host: Host;
+  store: Store;
+  /** Of the last commit by then, or 0. */
+  seq: number;
+  at: string;
+}
+
+/** Whether a process was alive at a past moment was never recorded, and one that cannot be seen is not taken for dead. */
+class UnrecordedProcesses extends ProcessTable {
+  override liveness(): Liveness {
+    return "unknown";
+  }
+}
+
+/** A store as it stood at a past moment, from its ledger alone. All that reads a store can read this one. */
+export function travel<Store extends Rewindable>(
+  present: Host,
+  moment: Moment,
+  open: (host: Host) => Store,
+): Past<Store> {
+  const { disk, clock, processes } = present;
+  let now = clock.now();
+  const host: Host = {
+    ...present,
+    clock: { ...clock, now: () => now },
+    disk: { ...disk, open: (path, mode) => (isExitFile(path) ? undefined : disk.open(path, mode)) },
+    processes: new UnrecordedProcesses(processes.source, processes.ownPid),
+  };
+  const store = open(host);
+  store.ledger.read();
+  const { seq } = store.ledger.head;
+  if ("seq" in moment && moment.seq > seq) {
+    throw new InvalidArgumentError(`There is no commit ${moment.seq}: the ledger has ${seq}.`);
+  }
+  const last = store.ledger.rewind(moment);
+  now = "seq" in moment ? Date.parse(last?.at ?? "") : moment.timeMs;
+  return { host, store, seq: store.ledger.head.seq, at: isoTime(now) };
+}

@@ -1,0 +1,84 @@
+import { take } from "../../fleet/jobs/history.js";
+import { commonKey, fleetKey } from "../../projections/keys.js";
+import type { Search } from "../../store/ledger.js";
+import { merge } from "../../store/merge.js";
+import { type AnyLedger, type Entry, eachLedger, entryOf, type LedgerName, type Ledgers } from "../ledgers.js";
+import { isEarlier } from "../timeline.js";
+
+export type EntryOf<Name extends LedgerName> = Extract<Entry, { ledger: Name }>;
+
+export interface Explanation {
+  kind: "job" | "lease" | "event" | "schedule";
+  id: string;
+  /** How it stands and why, in sentences. */
+  summary: string[];
+  /** The events that led there, oldest first. */
+  causes: Entry[];
+}
+
+/** A claim that is renewed for weeks must not bury the rest of a story. */
+const MOST_LEASE_EVENTS = 6;
+
+/** Gathers the events of one story from all the ledgers. Each is found through an index, and kept once. */
+export class Causes {
+  readonly #kept = new Map<string, Entry>();
+
+  constructor(readonly ledgers: Ledgers) {
+    for (const [, ledger] of eachLedger(ledgers)) ledger.read();
+  }
+
+  /** Newest first, unless asked otherwise. */
+  *find<Name extends LedgerName>(name: Name, key: string | string[], search?: Search): Generator<EntryOf<Name>> {
+    const ledger = this.ledgers[name]?.ledger as AnyLedger | undefined;
+    for (const found of ledger?.find(key, search) ?? []) yield entryOf(name, found) as EntryOf<Name>;
+  }
+
+  add<Kept extends Entry>(entries: Iterable<Kept>): Kept[] {
+    const all = [...entries];
+    for (const entry of all) this.#kept.set(`${entry.ledger} ${entry.commit.seq} ${indexOf(entry)}`, entry);
+    return all;
+  }
+
+  /** Its claim and its last events, with the claim that took it if it was stolen. Oldest first. */
+  addLease(leaseId: string): EntryOf<"claims">[] {
+    const key = commonKey.lease(leaseId);
+    const last = take(this.find("claims", key), MOST_LEASE_EVENTS).reverse();
+    const own =
+      last[0]?.event.type === "lease.claimed"
+        ? last
+        : [...take(this.find("claims", key, { oldestFirst: true }), 1), ...last];
+    const end = own.at(-1);
+    if (end?.event.type === "lease.released" && end.event.reason === "stolen") {
+      this.add(end.commit.events.filter(({ type }) => type === "lease.claimed").map((event) => ({ ...end, event })));
+    }
+    return this.add(own);
+  }
+
+  /** Oldest first. */
+  addJob(jobId: string): EntryOf<"fleet">[] {
+    return this.add(this.find("fleet", fleetKey.job(jobId), { oldestFirst: true }));
+  }
+
+  /** What a skipped occurrence waited for. */
+  addObstacles({ event }: EntryOf<"fleet">): void {
+    if (event.type !== "schedule.skipped") return;
+    if (event.blocker) this.addLease(event.blocker.leaseId);
+    for (const jobId of event.running ?? []) {
+      this.add(
+        [...this.find("fleet", fleetKey.job(jobId))].filter(({ event: { type } }) =>
+          /^job\.(?:started|ended)$/.test(type),
+        ),
+      );
+    }
+  }
+
+  inOrder(): Entry[] {
+    const sorted = [...this.#kept.values()].sort((a, b) => a.commit.seq - b.commit.seq || indexOf(a) - indexOf(b));
+    const each = eachLedger(this.ledgers).map(([name]) => sorted.filter(({ ledger }) => ledger === name));
+    return [...merge(each, isEarlier)];
+  }
+}
+
+function indexOf({ commit, event }: Entry): number {
+  return (commit.events as unknown[]).indexOf(event);
+}

@@ -1,0 +1,124 @@
+import prettyMs from "pretty-ms";
+import type { JobEnded } from "../../events/job.js";
+import { recordedJob, take } from "../../fleet/jobs/history.js";
+import { explainFailure } from "../../fleet/jobs/metadata.js";
+import { orphansOf } from "../../fleet/jobs/orphans.js";
+import { observeJob } from "../../fleet/jobs/queries.js";
+import type { FleetStore } from "../../fleet/store.js";
+import type { Job } from "../../projections/job.js";
+import { fleetKey } from "../../projections/keys.js";
+import { describeActor } from "../describe.js";
+import type { Causes, EntryOf } from "./causes.js";
+
+type FleetEntry = EntryOf<"fleet">;
+
+/** A start this soon after its time needs no explanation. */
+const PUNCTUAL_MS = 5000;
+
+export async function explainJob(causes: Causes, store: FleetStore, jobId: string): Promise<string[]> {
+  const job = await observeJob(store, jobId);
+  const own = causes.addJob(jobId);
+  const { lease } = job.start;
+  const leaseEnd = lease && causes.addLease(lease.id).at(-1);
+  const wasStolen = leaseEnd?.event.type === "lease.released" && leaseEnd.event.reason === "stolen";
+  return [
+    ...origin(causes, job, own),
+    ...(wasStolen ? [`Its workspace was taken from it by ${describeActor(leaseEnd.commit.by)}.`] : []),
+    ...handovers(job, own),
+    ...(job.end ? ending(store, job, job.end, own) : [standing(store, job)]),
+  ];
+}
+
+function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
+  const { jobId, agent, schedule, forkedFrom } = start;
+  const [first] = own;
+  if (!first || start.imported)
+    return [`${jobId} of ${agent} was run by herdctl (${start.trigger}), which kept no causes.`];
+  if (first.event.type !== "schedule.fired") {
+    if (forkedFrom) causes.addJob(forkedFrom);
+    return [
+      `${jobId} of ${agent} was ${forkedFrom ? `forked from ${forkedFrom}` : "started"} by ${describeActor(first.commit.by)}.`,
+    ];
+  }
+  const { dueAt, missed } = first.event;
+  const waits = waitsBefore(causes, first, agent, first.event.schedule);
+  const lateMs = Date.parse(first.commit.at) - Date.parse(dueAt);
+  const [supervisor] = causes.find("fleet", fleetKey.type("supervisor.started"), { before: first.offset });
+  const wasDown = supervisor && (missed > 0 || lateMs > PUNCTUAL_MS) && isFirstFiringSince(causes, first, supervisor);
+  if (wasDown)
+    causes.add([
+      supervisor,
+      ...take(causes.find("fleet", fleetKey.type("supervisor.stopped"), { before: supervisor.offset + 1 }), 1),
+    ]);
+  return [
+    `${jobId} of ${agent} ran because its schedule ${schedule} came due.`,
+    ...waits,
+    ...(lateMs > PUNCTUAL_MS
+      ? [`It started ${prettyMs(lateMs, { unitCount: 2, secondsDecimalDigits: 0 })} late.`]
+      : []),
+    ...(missed > 0 ? [`It stands for ${missed} more that got no run of their own.`] : []),
+    ...(wasDown ? ["It was the schedule's first run since the supervisor started."] : []),
+  ];
+}
+
+/** The skips since the schedule last fired. */
+function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string): string[] {
+  const waits: string[] = [];
+  for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { before: fired.offset })) {
+    const { event } = entry;
+    if (event.type === "schedule.fired") break;
+    causes.add([entry]);
+    causes.addObstacles(entry);
+    if (event.type !== "schedule.skipped") continue;
+    if (event.blocker) waits.unshift(`It waited for the claim of "${event.blocker.owner}" (${event.blocker.leaseId}).`);
+    else
+      waits.unshift(
+        event.running ? `It waited for ${event.running.join(", ")}.` : "It waited for the schedule to be enabled.",
+      );
+  }
+  return waits;
+}
+
+function isFirstFiringSince(causes: Causes, fired: FleetEntry, { offset }: FleetEntry): boolean {
+  if (fired.event.type !== "schedule.fired") return false;
+  const key = fleetKey.schedule(fired.event.agent, fired.event.schedule);
+  for (const { event } of causes.find("fleet", key, { from: offset, before: fired.offset })) {
+    if (event.type === "schedule.fired") return false;
+  }
+  return true;
+}
+
+/** A watcher that hands a job over commits that itself. */
+function handovers({ start }: Job, own: FleetEntry[]): string[] {
+  let { pid } = start.watcher;
+  return own.flatMap(({ event, commit }) => {
+    if (event.type !== "job.adopted") return [];
+    const before = pid;
+    pid = event.watcher.pid;
+    return commit.by.pid === before
+      ? []
+      : `Its watcher, pid ${before}, died or stopped acting, and ${describeActor(commit.by)} adopted it.`;
+  });
+}
+
+function ending(store: FleetStore, job: Job, end: JobEnded, own: FleetEntry[]): string[] {
+  const asker = own.find(({ event }) => event.type === "job.stop_requested")?.commit.by;
+  const how = end.termination === "forced" ? ", and had to be killed" : "";
+  const verdict =
+    end.status === "completed"
+      ? "It completed."
+      : end.status === "cancelled"
+        ? `It was cancelled${asker ? ` by ${describeActor(asker)}` : ""}${how}.`
+        : `It ${end.reason === "lost" ? "is lost, and is not run again" : "failed"}: ${explainFailure(store, job).replace(/\.$/, "")}.`;
+  const isRecorded = recordedJob(store, end.jobId)?.end !== undefined;
+  return isRecorded
+    ? [verdict]
+    : [verdict, "That is not in the ledger yet, since its watcher is gone. `herdbook start` records it."];
+}
+
+function standing(store: FleetStore, job: Job): string {
+  const doing = job.stop ? `being stopped (${job.stop.reason})` : "running";
+  return orphansOf(store, [job]).length > 0
+    ? `It is ${doing}, and nobody is watching it. \`herdbook start\` adopts it.`
+    : `It is ${doing}, watched by pid ${job.watcher.pid}.`;
+}

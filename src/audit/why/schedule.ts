@@ -1,0 +1,121 @@
+import { jobsInTheWay } from "../../commands/schedules.js";
+import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
+import { take } from "../../fleet/jobs/history.js";
+import { livingSupervisor } from "../../fleet/outline.js";
+import { scheduleInfoOf } from "../../fleet/status.js";
+import type { FleetStore } from "../../fleet/store.js";
+import { type FleetState, jobOfSchedule } from "../../projections/fleet.js";
+import { fleetKey } from "../../projections/keys.js";
+import { describeLease, liveLeases } from "../../projections/leases.js";
+import { overlaps } from "../../projections/workspace.js";
+import { describeActor } from "../describe.js";
+import type { Causes, EntryOf } from "./causes.js";
+
+export interface ScheduleSubject {
+  store: FleetStore;
+  /** As a reader should show it. */
+  state: FleetState;
+  agent: string;
+  agentOutline: AgentOutline;
+  outline: ScheduleOutline;
+}
+
+/** A supervisor that leaves a due schedule this long for no reason is not at work. */
+const STALLED_MS = 60_000;
+const MOST_RECENT_EVENTS = 10;
+
+/** Why it is running now, or every reason why it is not. */
+export function explainSchedule(causes: Causes, subject: ScheduleSubject): { summary: string[]; isStalled: boolean } {
+  const { store, state, agent, outline } = subject;
+  const [name, now] = [`${agent}/${outline.name}`, store.host.clock.now()];
+  const { status, nextRunAt, lastError } = scheduleInfoOf(state, agent, outline, now);
+  const recent = addRecent(causes, subject);
+  const running = jobOfSchedule(state, agent, outline.name);
+  const dueForMs = nextRunAt ? now - Date.parse(nextRunAt) : Number.NEGATIVE_INFINITY;
+
+  const obstacles = [
+    ...(status === "disabled" ? [whyDisabled(causes, subject)] : []),
+    ...(outline.type === "cron" || outline.type === "interval" ? whySupervisorIdle(causes, subject) : []),
+    ...(dueForMs >= 0 && !running ? [...whyFull(causes, subject), ...whyOccupied(causes, recent[0])] : []),
+  ];
+  const isStalled = !running && obstacles.length === 0 && dueForMs > STALLED_MS;
+  const summary = [
+    running ? `${name} is running, as ${running}.` : `${name} is not running.`,
+    ...(status === "disabled" ? [] : [timing(outline, nextRunAt, dueForMs, running)]),
+    ...obstacles,
+    ...(isStalled
+      ? [`Nothing is in its way, so the supervisor, pid ${state.supervisor?.process.pid}, is suspended or stuck.`]
+      : []),
+    ...(lastError ? [`Its last job failed: ${lastError}.`] : []),
+  ];
+  return { summary, isStalled };
+}
+
+function timing({ type }: ScheduleOutline, nextRunAt: string | null, dueForMs: number, running?: string): string {
+  if (!nextRunAt)
+    return type === "cron" ? "Its pattern has no further slot." : `A ${type} schedule is not started by the clock.`;
+  if (dueForMs < 0) return `It is next due at ${nextRunAt}.`;
+  return `${dueForMs > 0 ? `It has been due since ${nextRunAt}` : "It is due"}${running ? ", and waits for that job" : ""}.`;
+}
+
+/** Back to its last firing, and that job. Newest first. */
+function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): EntryOf<"fleet">[] {
+  const last = take(causes.find("fleet", fleetKey.schedule(agent, outline.name)), MOST_RECENT_EVENTS);
+  const firedAt = last.findIndex(({ event }) => event.type === "schedule.fired");
+  const recent = causes.add(firedAt < 0 ? last : last.slice(0, firedAt + 1));
+  for (const entry of recent) {
+    if (entry.event.type === "schedule.fired") causes.addJob(entry.event.jobId);
+    causes.addObstacles(entry);
+  }
+  return recent;
+}
+
+function whyDisabled(causes: Causes, { state, agent, outline }: ScheduleSubject): string {
+  const memory = state.agents.get(agent)?.schedules.get(outline.name);
+  const remedy = `\`herdbook schedules enable ${agent}/${outline.name}\` undoes that.`;
+  if (memory?.switchedOn !== false) return `Its config has \`enabled: false\`. ${remedy}`;
+  for (const entry of causes.find("fleet", fleetKey.schedule(agent, outline.name))) {
+    if (entry.event.type !== "schedule.disabled") continue;
+    causes.add([entry]);
+    return `It was disabled by ${describeActor(entry.commit.by)} at ${entry.commit.at}. ${remedy}`;
+  }
+  return `It was disabled in herdctl. ${remedy}`;
+}
+
+function whySupervisorIdle(causes: Causes, { store, state }: ScheduleSubject): string[] {
+  const supervisor = livingSupervisor(store, state);
+  if (supervisor && supervisor.stopTimeoutMs === undefined) return [];
+  const types = ["started", "stop_requested", "stopped"].map((type) => fleetKey.type(`supervisor.${type}`));
+  const [last] = causes.add(take(causes.find("fleet", types), 2));
+  if (supervisor) return ["The fleet is stopping, and fires nothing more."];
+  const fate = state.supervisor
+    ? `The supervisor, pid ${state.supervisor.process.pid}, died`
+    : last
+      ? `The fleet was stopped at ${last.commit.at}`
+      : "The fleet has never been started";
+  return [`${fate}. No schedule fires until \`herdbook start\`.`];
+}
+
+function whyFull(
+  causes: Causes,
+  { state, agent, agentOutline: { maxConcurrent }, outline }: ScheduleSubject,
+): string[] {
+  const jobs = jobsInTheWay(state, agent, outline.name);
+  if (jobs.length < maxConcurrent) return [];
+  for (const jobId of jobs) causes.addJob(jobId);
+  return [`Its agent is at max_concurrent (${maxConcurrent}), with ${jobs.join(", ")}.`];
+}
+
+/** A wait is recorded once, so the lease that is in the way now may be a later one. */
+function whyOccupied(causes: Causes, last: EntryOf<"fleet"> | undefined): string[] {
+  const blocker = last?.event.type === "schedule.skipped" ? last.event.blocker : undefined;
+  const claim = blocker && causes.addLease(blocker.leaseId)[0]?.event;
+  if (claim?.type !== "lease.claimed") return [];
+  const { state, evidence } = causes.ledgers.claims.read();
+  return liveLeases(state, evidence)
+    .filter(({ workspace }) => overlaps(workspace, claim.workspace))
+    .map((lease) => {
+      causes.addLease(lease.leaseId);
+      return `It waits for its workspace: ${describeLease(lease)}.`;
+    });
+}

@@ -1,0 +1,77 @@
+import type { FleetOutline } from "../../commands/configure.js";
+import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
+import { ScheduleNotFoundError } from "../../errors/fleet.js";
+import { matchAgent } from "../../fleet/agent-names.js";
+import { recordedJob, take } from "../../fleet/jobs/history.js";
+import { observe } from "../../fleet/jobs/orphans.js";
+import type { FleetStore } from "../../fleet/store.js";
+import { commonKey } from "../../projections/keys.js";
+import type { Ledgers } from "../ledgers.js";
+import { Causes, type Explanation } from "./causes.js";
+import { explainEvent } from "./event.js";
+import { explainJob } from "./job.js";
+import { explainLease } from "./lease.js";
+import { explainSchedule } from "./schedule.js";
+
+export interface Question {
+  id: string;
+  /** Needed only where one id names two things. */
+  kind?: Explanation["kind"];
+  /** The agents as `status` shows them. Asked for only if the id may be a schedule's. */
+  outline(store: FleetStore): Promise<FleetOutline>;
+}
+
+/** Explains a job, a lease, a dispatch event, an AGENT/SCHEDULE, or all the schedules of an AGENT. */
+export async function why(ledgers: Ledgers, question: Question): Promise<Explanation> {
+  const { id } = question;
+  const { fleet } = ledgers;
+  const causes = new Causes(ledgers);
+  const isKnown = {
+    job: fleet && recordedJob(fleet, id) !== undefined,
+    lease: take(causes.find("claims", commonKey.lease(id)), 1).length > 0,
+    event: take(causes.find("dispatch", commonKey.delivery(id)), 1).length > 0,
+    schedule: fleet && matchAgent(fleet.ledger.read().agents, id.split("/")[0] ?? "") !== undefined,
+  };
+  const kinds = (["job", "lease", "event", "schedule"] as const).filter(
+    (kind) => isKnown[kind] && kind === (question.kind ?? kind),
+  );
+  if (kinds.length > 1) throw new InvalidArgumentError(`"${id}" names a ${kinds.join(" and a ")}. Choose with --kind.`);
+  // An agent that has never run is only in the config.
+  const [kind = "schedule"] = kinds;
+  let summary: string[] | undefined;
+  if (kind === "lease") summary = explainLease(causes, id);
+  else if (kind === "event") summary = explainEvent(causes, id);
+  else if (fleet && kind === "job") summary = await explainJob(causes, fleet, id);
+  else if (fleet && kind === (question.kind ?? kind)) summary = await explainSchedules(causes, fleet, question);
+  if (summary) return { kind, id, summary, causes: causes.inOrder() };
+  const where = fleet ? "" : " No fleet was found here: give --config or --state.";
+  throw new FleetManagerError(
+    `No ${question.kind ?? "job, lease, dispatch event or agent"} is known as "${id}".${where}`,
+    { code: "NOT_FOUND" },
+  );
+}
+
+async function explainSchedules(
+  causes: Causes,
+  store: FleetStore,
+  { id, outline }: Question,
+): Promise<string[] | undefined> {
+  const [name = "", ...rest] = id.split("/");
+  const schedule = rest.join("/");
+  const [{ agents }, { state }] = [await outline(store), await observe(store)];
+  const agent = matchAgent(agents, name) ?? matchAgent(state.agents, name);
+  if (agent === undefined) return undefined;
+  const agentOutline = agents.get(agent);
+  if (!agentOutline) return [`${id} is not running: ${agent} is no longer in the fleet.`];
+  const chosen = agentOutline.schedules.filter((known) => known.name === (schedule || known.name));
+  if (chosen.length > 0) {
+    return chosen.flatMap(
+      (known) => explainSchedule(causes, { store, state, agent, agentOutline, outline: known }).summary,
+    );
+  }
+  if (!schedule) return [`${agent} has no schedules, and runs only when it is triggered.`];
+  if (state.agents.get(agent)?.schedules.has(schedule)) return [`${id} is not running: it is no longer in the config.`];
+  throw new ScheduleNotFoundError(agent, schedule, {
+    availableSchedules: agentOutline.schedules.map((known) => known.name),
+  });
+}

@@ -1,0 +1,17 @@
+import { why as explain, type Question } from "../../audit/why/why.js";
+import { entryJson, entryLine, sentence } from "../entry-view.js";
+import { type AuditOptions, openLedgers } from "../open-ledgers.js";
+import { printJson, write } from "../terminal.js";
+
+export async function why(options: AuditOptions & Pick<Question, "kind">, id: string): Promise<void> {
+  const outline: Question["outline"] = async (store) =>
+    (await import("../fleet-view.js")).currentOutline(options, store);
+  const { kind, summary, causes } = await explain(await openLedgers(options, "why"), {
+    id,
+    kind: options.kind,
+    outline,
+  });
+  if (options.json) return printJson({ kind, id, summary, causes: causes.map(entryJson) });
+  const paragraphs = [summary.map((text) => `${sentence(text)}\n`), causes.map(entryLine)];
+  await write(paragraphs.flatMap((lines) => lines.join("") || []).join("\n"));
+}
