@@ -1,16 +1,6 @@
 import { againstEmpty, againstNode, at, cli, inTurns, millis, probe, row, scratch } from "./harness.js";
-import { History, writeFleet, writeTranscripts } from "./seed.js";
-
-const MILLION_EVENTS_IN_JOBS = 333_334;
-/** As many jobs as fit in the ledger after the last snapshot: the worst case for a new process. */
-const UNCACHED_JOBS = 15;
-
-function seed(fleet: string, name: string, agents: number, jobs: number): string {
-  const history = new History(at(name), agents).addJobs(jobs);
-  cli(fleet, "jobs", "--state", at(name))();
-  history.addJobs(UNCACHED_JOBS);
-  return at(name);
-}
+import { writeFleet, writeTranscripts } from "./seed.js";
+import { MILLION_EVENTS_IN_JOBS, seed } from "./seeded-state.js";
 
 export function agents(): void {
   const [small, large] = [at("small"), at("large")];
@@ -43,17 +33,6 @@ export function agents(): void {
   const statuses = inTurns(5, probe(large, "fleetStatus", allHaveRun), probe(large, "fleetStatus", largeMillion));
   row("getFleetStatus(): 1,000,000 events against 3,000", statuses(1) / statuses(0), "x", 1.25, millis(statuses(1)));
 
-  const replay = inTurns(3, probe(small, "parseLines", million), probe(small, "replay", million));
-  row("Verified replay of 1,000,000 events against JSON.parse", replay(1) / replay(0), "x", 2.5, millis(replay(1)));
-  row("  its peak memory", replay(1, "megabytes"), "MB", 200);
-  const rebuild = inTurns(1, probe(small, "rebuildCaches", million));
-  row(
-    "Rebuilding the deleted caches of 1,000,000 events",
-    rebuild(0) / 1000,
-    "s",
-    undefined,
-    `${rebuild(0, "megabytes").toFixed(0)} MB`,
-  );
   const commit = inTurns(3, probe(small, "commit", at("commits")));
   row(
     "One commit against a bare lock, write, fsync and unlock",

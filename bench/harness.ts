@@ -18,21 +18,23 @@ await build({
 interface Surroundings {
   env?: Record<string, string>;
   input?: string;
+  discardsOutput?: boolean;
 }
 
 /** Variables such as NODE_EXTRA_CA_CERTS triple Node's start-up, so the environment is emptied. */
-function node(parameters: string[], cwd: string, { env, input }: Surroundings = {}): { ms: number; stdout: string } {
+function node(parameters: string[], cwd: string, { env, input, discardsOutput }: Surroundings = {}) {
   const began = performance.now();
   const { status, stdout, stderr } = spawnSync(process.execPath, parameters, {
     cwd,
     env: { HOME: scratch, ...env },
     input,
+    stdio: ["pipe", discardsOutput ? "ignore" : "pipe", "pipe"],
     encoding: "utf8",
     maxBuffer: 2 ** 28,
   });
   const ms = performance.now() - began;
   if (status !== 0) throw new Error(`node ${parameters.join(" ")} failed: ${stderr}`);
-  return { ms, stdout };
+  return { ms, stdout, stderr };
 }
 
 export type Measurement = () => Record<string, number>;
@@ -44,6 +46,17 @@ export const bin =
   () => ({ ms: node([resolve(`dist/bin/${name}.cjs`), ...parameters], cwd, surroundings).ms });
 
 export const cli = (cwd: string, ...parameters: string[]): Measurement => bin("herdbook", cwd, parameters);
+
+const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+
+export const withPeakMemory =
+  (cwd: string, ...parameters: string[]): Measurement =>
+  () => {
+    const { ms, stderr } = node(["--import", REPORT_PEAK, resolve("dist/bin/herdbook.cjs"), ...parameters], cwd, {
+      discardsOutput: true,
+    });
+    return { ms, megabytes: Number(/^peak (\d+)$/m.exec(stderr)?.[1]) / 1024 };
+  };
 
 export const probe =
   (cwd: string, name: string, stateDir: string): Measurement =>

@@ -114,23 +114,6 @@ const probes: Record<string, () => Promise<Record<string, number>>> = {
     return { ms };
   },
 
-  async replay() {
-    const [{ systemDisk }, { BEGINNING, readChain }, { Fold }, { fleetLedgerKind }] = await Promise.all([
-      import("../src/store/system-disk.js"),
-      import("../src/store/chain.js"),
-      import("../src/store/fold.js"),
-      import("../src/fleet/store.js"),
-    ]);
-    const path = join(stateDir, "ledger.jsonl");
-    const file = systemDisk.open(path, "read");
-    if (!file) throw new Error(`${path} is missing`);
-    const fold = new Fold(fleetLedgerKind, path);
-    const ms = await time(() => {
-      for (const link of readChain<never>(file, path, BEGINNING, file.info().size)) fold.apply(link);
-    });
-    return { ms, megabytes: process.resourceUsage().maxRSS / 1024 };
-  },
-
   async rebuildCaches() {
     const store = await openStore();
     rmSync(join(stateDir, "cache"), { recursive: true, force: true });

@@ -1,11 +1,12 @@
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { agents } from "./agents.js";
+import { audit } from "./audit.js";
 import { dispatch } from "./dispatch.js";
 import { bareNode, inTurns, millis, scratch } from "./harness.js";
 import { occupancy } from "./occupancy.js";
 
-const PARTS = { agents, occupancy, dispatch };
+const PARTS = { agents, occupancy, dispatch, audit };
 const chosen = process.argv.slice(2);
 
 try {

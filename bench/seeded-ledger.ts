@@ -19,7 +19,7 @@ export class SeededLedger<Event> {
   #lines: string[] = [];
 
   constructor(private readonly directory: string) {
-    mkdirSync(directory, { recursive: true });
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
   }
 
   readonly commit = (...events: Event[]): void => {

@@ -18,7 +18,7 @@ export interface Layer {
 }
 
 const MOST_VALUES = 2_000_000;
-const DEEPEST_NESTING = 64;
+export const DEEPEST_NESTING = 64;
 
 export function isData(value: unknown): value is Data {
   return typeof value === "object" && value !== null && !Array.isArray(value);

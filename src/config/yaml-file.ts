@@ -1,5 +1,6 @@
 import { defineScalarTag, FAILSAFE_SCHEMA, loadAll, mergeTag, NOT_RESOLVED, nullCoreTag, YAMLException } from "js-yaml";
 import { invalidConfig } from "../errors/config.js";
+import { DEEPEST_NESTING } from "./layer.js";
 import { type KeyPath, YamlPositions } from "./yaml-positions.js";
 
 // A plain scalar becomes a number or boolean only if that gives the same text back. So where text is meant,
@@ -49,6 +50,7 @@ export class YamlFile {
 }
 
 function explain({ reason, mark }: YAMLException): string {
+  if (reason.includes("maxDepth")) return `it is nested deeper than the limit of ${DEEPEST_NESTING} levels`;
   const line = mark?.buffer.split("\n")[mark.line] ?? "";
   const needsQuotes = /:\s+(?:[*@`%]|[^"'#\s].*:\s)/.test(line);
   return needsQuotes ? `${reason}. Put quotes around a value that starts with * or @, or has ": " in it` : reason;

@@ -23,7 +23,9 @@ export function evolveSession(facts: SessionFacts, event: FleetEvent): SessionFa
       return {};
     case "job.started": {
       const isResumed = event.session?.from === event.session?.id;
-      return isResumed || facts.createdByJobId ? facts : { ...facts, createdByJobId: event.jobId, agent: event.agent };
+      return isResumed || facts.createdByJobId
+        ? facts
+        : { name: facts.name, createdByJobId: event.jobId, agent: event.agent };
     }
     default:
       return facts;

@@ -1,6 +1,6 @@
 import type { Commit } from "../events/commit.js";
 import { BEGINNING, faultOfBadLine, faultOfStray, follows, type Link, LONGEST_LINE, OVERLONG } from "./chain.js";
-import { commitsWithin, decodeCommit } from "./commit-line.js";
+import { commitsWithin, decodeCommit, findGluedCommit } from "./commit-line.js";
 import type { OpenFile } from "./disk.js";
 import { eachLine, type Line } from "./lines.js";
 
@@ -33,11 +33,14 @@ export class Salvage<Event> {
   /** The commits met since the chain broke, until one is confirmed by its successor. */
   #candidates: Link<Event>[] | undefined;
 
+  /** The last commit that had other bytes before it. If one follows from it, it did count, and they came later. */
+  #glued: Link<Event> | undefined;
+
   /** The commits that can be trusted, in order. */
   *read(file: OpenFile, end: number): Generator<Link<Event>> {
     for (const line of eachLine(file, end, WHOLE_FILE_LIMITS)) {
       const whole = line.kind === "lines" && decodeCommit<Event>(line.bytes, 0, line.bytes.length);
-      for (const commit of whole ? [whole] : this.#pickOver(line)) yield* this.#take(commit, line);
+      for (const commit of whole ? [whole] : this.#pickOver(line)) yield* this.#take(linkOf(commit, line));
     }
     yield* this.#settle();
   }
@@ -47,10 +50,13 @@ export class Salvage<Event> {
     return this.damage.length > 0 || this.unfinished?.holdsCommit === true;
   }
 
-  #pickOver({ bytes, kind, line }: Line): Commit<Event>[] {
+  #pickOver(source: Line): Commit<Event>[] {
+    const { bytes, kind, line } = source;
     const fault = kind === "overlong" ? OVERLONG : faultOfBadLine(bytes, this.#head);
     if (kind === "lines" && !fault) {
       this.torn.push(line);
+      const glued = findGluedCommit<Event>(bytes);
+      if (glued) this.#glued = linkOf(glued, source);
       return [];
     }
     const commits = commitsWithin<Event>(bytes);
@@ -59,9 +65,11 @@ export class Salvage<Event> {
     return commits;
   }
 
-  #take(commit: Commit<Event>, { offset, bytes, line }: Line): Link<Event>[] {
-    const after = { seq: commit.seq, sum: commit.sum, offset: offset + bytes.length + 1, line };
-    const link = { commit, start: offset, after };
+  #take(link: Link<Event>): Link<Event>[] {
+    const {
+      commit,
+      after: { line },
+    } = link;
     if (!this.#candidates && follows(commit, this.#head)) return [this.#trust(link)];
     const fault = faultOfStray(commit, this.#head);
     if (!fault) {
@@ -69,6 +77,7 @@ export class Salvage<Event> {
       return [];
     }
     if (!this.#candidates) this.#break(line, fault);
+    if (this.#glued && follows(commit, this.#glued.commit)) this.#candidates?.push(this.#glued);
     const confirmed = this.#candidates?.find((candidate) => follows(commit, candidate.commit));
     if (confirmed) return [...this.#settle(confirmed), this.#trust(link)];
     this.#candidates?.push(link);
@@ -109,4 +118,12 @@ export class Salvage<Event> {
     run.lastLine = line;
     this.#candidates ??= [];
   }
+}
+
+function linkOf<Event>(commit: Commit<Event>, { offset, bytes, line }: Line): Link<Event> {
+  return {
+    commit,
+    start: offset,
+    after: { seq: commit.seq, sum: commit.sum, offset: offset + bytes.length + 1, line },
+  };
 }

@@ -44,6 +44,7 @@ export function computer({ kind = "builtin", tasks = {} } = {}) {
 
   const pc = Object.assign(box, {
     dispatch,
+    fleetEvent: box.event,
     ledger,
     edit(change) {
       change(config);
