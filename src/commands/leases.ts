@@ -53,9 +53,13 @@ export function claimLease(
 
   // A dead run's lease is its only record, and stays to show it as stalled.
   const replaced = here.filter((lease) => (expiresAt && lease === own) || (!isLive(lease, evidence) && !lease.run));
+  // A step back of the clock would bring an expired claim to life beside this one.
+  const lapsed = [...state.leases.values()].filter(
+    (lease) => lease.expiresAt && !isLive(lease, evidence) && overlaps(lease.workspace, request.workspace),
+  );
   return [
     ...displaced.map((lease) => released(lease, "stolen")),
-    ...replaced.map((lease) => released(lease, "replaced")),
+    ...[...new Set([...replaced, ...lapsed])].map((lease) => released(lease, "replaced")),
     { type: "lease.claimed", ...request, displaced: displaced.length > 0 ? displaced.map(about) : undefined },
   ];
 }

@@ -33,6 +33,7 @@ const histories = fc.array(
     step("die", { pick: fc.nat(3) }),
     step("end", { pick: fc.nat(3) }),
     step("time", { ms: fc.nat(20) }),
+    step("time", { ms: fc.integer({ min: -20, max: -1 }) }),
     step("sweep"),
   ),
   { minLength: 20, maxLength: 80 },
@@ -99,7 +100,7 @@ function play(history, names = ["a", "b", "c"]) {
 
 const holds = (check) => fc.assert(fc.property(histories, (history) => play(history).forEach(check)));
 
-test("at most one party has a live lease on overlapping workspaces", () =>
+test("at most one party has a live lease on overlapping workspaces, even after the clock steps back", () =>
   holds(({ live }) => {
     const rivals = live.filter((a) => live.some((b) => a.party !== b.party && overlap(a.workspace, b.workspace)));
     expect(rivals).toEqual([]);
