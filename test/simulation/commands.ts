@@ -1,0 +1,109 @@
+import { locate } from "../../src/adapters/workspaces.js";
+import { repairLedgers } from "../../src/audit/repair.js";
+import { loadFleet } from "../../src/config/load.js";
+import type { LoadedFleet } from "../../src/config/types.js";
+import { Dispatch } from "../../src/dispatch/dispatch.js";
+import { reconcileEvent } from "../../src/dispatch/reconcile.js";
+import { RegistryFile } from "../../src/dispatch/registry-file.js";
+import { adoptOnFirstUse } from "../../src/dispatch/settings.js";
+import { submit } from "../../src/dispatch/submit.js";
+import { awaitCompletion, watchOver } from "../../src/dispatch/waiting.js";
+import { Fleet } from "../../src/fleet/fleet.js";
+import { cancelJob } from "../../src/fleet/jobs/cancel.js";
+import { Watcher } from "../../src/fleet/jobs/watcher.js";
+import { stopRunningFleet } from "../../src/fleet/remote-stop.js";
+import { FleetStore } from "../../src/fleet/store.js";
+import { Supervisor } from "../../src/fleet/supervisor.js";
+import { Claims } from "../../src/occupancy/claims.js";
+import { ENV, HOME, STATE, WORK } from "./site.js";
+
+// What each command does with the services, once its options are parsed. `self.warn` stands for its stderr.
+
+const SOURCE = { home: WORK, configPath: `${WORK}/projects.yaml` };
+const registryFile = new RegistryFile({ stat() {} }, SOURCE, ENV);
+let loaded: LoadedFleet;
+
+export async function loadConfig() {
+  loaded = await loadFleet(`${HOME}/fleet/herdctl.yaml`, ENV);
+}
+
+const storeOn = (host) => new FleetStore(host, STATE.fleet, "herdbook");
+const claimsOn = (host) => new Claims(host, STATE.claims, "fleet");
+const dispatchOn = (host) => new Dispatch(host, ENV, SOURCE, STATE.dispatch, "herdr-dispatch", registryFile);
+
+async function withFleet(host, self, work) {
+  const store = storeOn(host);
+  store.prepare();
+  const watcher = new Watcher(store, self.warn);
+  try {
+    return await work(new Fleet(store, watcher, loaded, ENV));
+  } finally {
+    await watcher.handOver();
+  }
+}
+
+async function supervise(fleet, self) {
+  const { store, watcher } = fleet;
+  let onDismissed = (_timeoutMs) => {};
+  const dismissed = new Promise((resolve) => (onDismissed = resolve));
+  const supervisor = await Supervisor.takeOffice(store, watcher, {
+    checkIntervalMs: 1000,
+    fire: (...occurrence) => fleet.fire(...occurrence),
+    onError: self.warn,
+    onLedgerLost: self.warn,
+    onReloadRequested() {},
+    onDismissed,
+  });
+  self.isInOffice = true;
+  try {
+    await fleet.record({ asSupervisor: true });
+    await watcher.adoptOrphans();
+    supervisor.run();
+    const timeoutMs = (await dismissed) ?? 0;
+    await supervisor.halt(timeoutMs);
+    await watcher.drain(timeoutMs);
+  } finally {
+    self.isInOffice = false;
+    await supervisor.resign();
+  }
+}
+
+export const COMMANDS = {
+  start: (host, self) => withFleet(host, self, (fleet) => supervise(fleet, self)),
+  stop: (host, _self, { force }) => stopRunningFleet(storeOn(host), { timeoutMs: 500, force }),
+  trigger: (host, self, { agent, detach }) =>
+    withFleet(host, self, async (fleet) => {
+      const { job } = await fleet.trigger(agent, {});
+      if (!detach) await fleet.watcher.waitForEnd(job.start.jobId);
+    }),
+  cancel: (host, self, request) =>
+    withFleet(host, self, async ({ store, watcher }) => {
+      await cancelJob(store, watcher, request);
+      self.onCancelled(request.jobId);
+    }),
+  switch: (host, self, { agent, schedule, on }) =>
+    withFleet(host, self, (fleet) => fleet.switchSchedule(agent, schedule, on)),
+
+  claim: (host, _self, { path, owner, ttlMs, steal }) =>
+    claimsOn(host).claim({ workspace: locate(path).workspace, owner, party: owner, ttlMs, steal }),
+  release: (host, _self, request) => claimsOn(host).release(request),
+  sweep: (host) => claimsOn(host).sweep(),
+
+  async submit(host, _self, { eventId, project, waitMs }) {
+    const dispatch = dispatchOn(host);
+    await submit(dispatch, eventId, { project, task: "chore" });
+    if (!waitMs) return;
+    await adoptOnFirstUse(dispatch);
+    await awaitCompletion(dispatch, eventId, { timeoutMs: waitMs, signal: new AbortController().signal, tell() {} });
+  },
+  reconcile: (host, _self, { eventId, decision }) =>
+    reconcileEvent(dispatchOn(host), eventId, { decision, reason: "inspected" }),
+
+  repair: (host) => repairLedgers({ host, fleet: storeOn(host), claims: claimsOn(host), dispatch: dispatchOn(host) }),
+};
+
+/** The detached watcher. */
+export async function watcherMain(host, kind, subject) {
+  if (kind === "jobs") new Watcher(storeOn(host), () => {}).watchAssigned();
+  else await watchOver(dispatchOn(host), subject);
+}

@@ -1,0 +1,28 @@
+// Changes that are made to the product's source as it is bundled, each as `[file, text, replacement]`.
+
+/** A run commits some tens of kilobytes, and at their real sizes it would never use a cache. */
+export const SMALL_CACHES = [
+  ["store/fold.ts", "SNAPSHOTS = 16 * 1024", "SNAPSHOTS = 2 * 1024"],
+  ["store/fold.ts", "CHECKPOINTS = 1024 * 1024", "CHECKPOINTS = 3 * 1024"],
+  ["store/fold.ts", "10 * checkpointSize", "checkpointSize"],
+  ["store/key-index.ts", "UNSAVED_BYTES = 16 * 1024", "UNSAVED_BYTES = 2 * 1024"],
+];
+
+/** Faults that the simulation must find, each with the promise that it breaks. */
+export const MUTANTS = {
+  "no confirm step": {
+    promise: 1,
+    edit: ["store/ledger.ts", "return winner?.id === id ? winner : LOST_RACE;", "return JSON.parse(line);"],
+  },
+  "no fsync": { promise: 1, edit: ["store/ledger.ts", "file.sync();", ""] },
+  "the gate opened before the commit": {
+    promise: 2,
+    edit: ["fleet/jobs/launch.ts", "lease = taken.lease;", "lease = taken.lease; gate?.open();"],
+  },
+  "the limit checked only before the lock": {
+    promise: 3,
+    edit: ["commands/jobs.ts", 'checkCapacity(state, agent, command) === "bypassed" || undefined', "undefined"],
+  },
+  "rewinding from a later checkpoint": { promise: 4, edit: ["store/fold.ts", "to.offset <= offset && ", ""] },
+  "no snapshots": { promise: 5, edit: ["store/ledger.ts", "this.#fold.saveSnapshot();", ""] },
+};

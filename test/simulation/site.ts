@@ -1,0 +1,56 @@
+// What is on every simulated machine before its run: a fleet, a dispatch registry and their workspaces.
+
+export const HOME = "/simulated";
+export const WORK = `${HOME}/Work`;
+export const ENV = { HOME, PATH: `${HOME}/bin`, TZ: "UTC" };
+export const INTERVAL_MS = 2000;
+
+export const STATE = {
+  fleet: `${HOME}/fleet/.herdctl`,
+  claims: `${HOME}/.local/state/herdbook/claims`,
+  dispatch: `${HOME}/.config/herdr-dispatchd`,
+};
+
+const agent = (name, repository, max_concurrent, more) => ({
+  name,
+  command: ["work"],
+  working_directory: `${WORK}/${repository}`,
+  instances: { max_concurrent },
+  ...more,
+});
+
+export const AGENTS = [
+  agent("ticker", "api", 1, { schedules: { often: { interval: `${INTERVAL_MS / 1000}s` } } }),
+  agent("builder", "site", 2, { timeout: "1s", schedules: { minutely: { cron: "* * * * *", timezone: "UTC" } } }),
+];
+
+const project = (id) => ({
+  enabled: true,
+  path: id,
+  orchestrator: { key: id, kind: "builtin" },
+  tasks: { chore: { entrypoint: ["work"], scope: "A chore.", timeout_seconds: 1 } },
+});
+
+/** The fleet works in `site` too. */
+export const PROJECTS = ["site", "docs"];
+const REPOSITORIES = ["api", ...PROJECTS].map((name) => `${WORK}/${name}`);
+/** The folder around the repositories overlaps them all. */
+export const CLAIMABLE = [...REPOSITORIES, WORK];
+
+export const FILES = new Map([
+  [`${HOME}/bin/work`, ""],
+  [`${HOME}/fleet/herdctl.yaml`, JSON.stringify({ agents: AGENTS })],
+  [
+    `${WORK}/projects.yaml`,
+    JSON.stringify({
+      version: 1,
+      computer: { id: "desk", mode: "standalone", timezone: "UTC", orchestrator: { kind: "builtin" } },
+      projects: Object.fromEntries(PROJECTS.map((id) => [id, project(id)])),
+    }),
+  ],
+  ...REPOSITORIES.map((path) => [`${path}/.git/HEAD`, "ref: refs/heads/main\n"]),
+]);
+
+export const DIRECTORIES = new Set(
+  [...FILES.keys()].flatMap((path) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index) || "/")),
+);
