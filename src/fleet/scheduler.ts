@@ -7,6 +7,9 @@ import type { FleetStore } from "./store.js";
 
 export type Fire = (agent: string, schedule: string, occurrence: () => Occurrence) => Promise<void>;
 
+/** The moment as one schedule must take it. */
+type MomentOf = (agent: string, schedule: string) => Moment;
+
 interface Pending {
   agent: string;
   outline: ScheduleOutline;
@@ -25,6 +28,8 @@ export class Scheduler {
   #watchingSince: number;
   /** How long the last check took. A long round of starts is not a gap. */
   #busyMs = 0;
+  /** For each schedule that the last check fired, how far the wall clock was then ahead of the monotonic one. */
+  #leadsAtFiring = new Map<string, number>();
 
   constructor(
     private readonly store: FleetStore,
@@ -37,11 +42,12 @@ export class Scheduler {
   async check(isHalted: () => boolean): Promise<number> {
     const { clock } = this.store.host;
     const moment = this.#moment();
+    const momentOf = this.#momentOf(moment);
     const began = clock.monotonic();
-    const { pending, nextDueAt } = survey(this.store.ledger.read(), moment);
+    const { pending, nextDueAt } = survey(this.store.ledger.read(), momentOf);
     await this.#record(
       pending.filter(({ step }) => step.action === "record"),
-      moment,
+      momentOf,
     );
 
     const due = pending.flatMap(({ step, ...rest }) =>
@@ -58,6 +64,7 @@ export class Scheduler {
       });
       if (step.action !== "fire") continue;
       await this.options.fire(agent, outline.name, step.occurrence).catch(this.options.onError);
+      this.#leadsAtFiring.set(`${agent}/${outline.name}`, clock.now() - clock.monotonic());
       await pause(clock);
     }
     this.#busyMs = clock.monotonic() - began;
@@ -78,13 +85,28 @@ export class Scheduler {
     return { now, watchingSince: this.#watchingSince, steppedBackMs };
   }
 
-  async #record(pending: Pending[], moment: Moment): Promise<void> {
+  /** A firing that came after a step back is dated by the new clock already, and must not be moved with it. */
+  #momentOf(moment: Moment): MomentOf {
+    const leads = this.#leadsAtFiring;
+    this.#leadsAtFiring = new Map();
+    if (moment.steppedBackMs === 0) return () => moment;
+    const lead = moment.now - this.store.host.clock.monotonic();
+    return (agent, schedule) => {
+      const sinceFiringMs = Math.round((leads.get(`${agent}/${schedule}`) ?? Number.POSITIVE_INFINITY) - lead);
+      return {
+        ...moment,
+        steppedBackMs: sinceFiringMs > CLOCK_SLACK_MS ? Math.min(sinceFiringMs, moment.steppedBackMs) : 0,
+      };
+    };
+  }
+
+  async #record(pending: Pending[], momentOf: MomentOf): Promise<void> {
     const { ledger, host } = this.store;
     for (let start = 0; start < pending.length; start += MOST_EVENTS_PER_COMMIT) {
       await ledger.commit((state) => {
         if (!isSupervising(state, host.processes.self)) return [];
         return pending.slice(start, start + MOST_EVENTS_PER_COMMIT).flatMap(({ agent, outline }) => {
-          const step = nextStep(state, agent, outline, moment);
+          const step = nextStep(state, agent, outline, momentOf(agent, outline.name));
           return step.action === "record" ? step.event : [];
         });
       });
@@ -92,12 +114,12 @@ export class Scheduler {
   }
 }
 
-function survey(state: FleetState, moment: Moment): { pending: Pending[]; nextDueAt: number } {
+function survey(state: FleetState, momentOf: MomentOf): { pending: Pending[]; nextDueAt: number } {
   const pending: Pending[] = [];
   let nextDueAt = Number.POSITIVE_INFINITY;
   for (const [agent, known] of state.agents) {
     for (const outline of known.outline?.schedules ?? []) {
-      const step = nextStep(state, agent, outline, moment);
+      const step = nextStep(state, agent, outline, momentOf(agent, outline.name));
       if (step.action !== "wait") pending.push({ agent, outline, step });
       else if (step.until !== undefined && step.until < nextDueAt) nextDueAt = step.until;
     }

@@ -23,6 +23,8 @@ async function fleetAt(time, ...schedules) {
 
   const fleet = {
     hold: false,
+    /** The clock jumps by this much, once, between a check and the commit of its firing. */
+    jumpWhileFiring: 0,
     configure: (...outlines) =>
       store.ledger.commit((state) =>
         configureFleet(state, { configPath: "/c", agents: new Map([["a", agentWith(outlines)]]) }),
@@ -67,9 +69,10 @@ async function fleetAt(time, ...schedules) {
   };
   async function fire(agent, schedule, occurrence) {
     const job = { jobId: `job-${++jobs}`, agent, schedule, trigger: "schedule", runtime: "command", cwd: "/", watcher };
-    await store.ledger.commit((state, now) =>
-      startJob(state, { job, maxConcurrent: 1, occurrence: occurrence() }, now),
-    );
+    const due = occurrence();
+    fleet.jump(fleet.jumpWhileFiring);
+    fleet.jumpWhileFiring = 0;
+    await store.ledger.commit((state, now) => startJob(state, { job, maxConcurrent: 1, occurrence: due }, now));
     if (!fleet.hold) await fleet.endJobs();
   }
   await fleet.restart();
@@ -109,6 +112,13 @@ describe("intervals", () => {
     fleet.jump(-5 * HOUR);
     await fleet.run(80 * MINUTE);
     expect(fleet.runs()).toEqual(["01-04 10:00", "01-04 06:00", "01-04 07:00"]);
+  });
+
+  test("keep their pace when it steps back while a job is being started", async () => {
+    const fleet = await fleetAt("2027-01-04T10:00Z", every("s", HOUR));
+    fleet.jumpWhileFiring = -5 * HOUR;
+    await fleet.run(80 * MINUTE);
+    expect(fleet.runs()).toEqual(["01-04 05:00", "01-04 06:00"]);
   });
 
   test("do not stall when the clock went back while the fleet was down", async () => {
