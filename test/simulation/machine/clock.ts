@@ -3,7 +3,7 @@ export class Timeline {
   monotonic = 0;
   /** In order of their times, and then of their making. */
   tasks = [];
-  stepsBack = 0;
+  stepsForward = 0;
 
   constructor(private wallAtStart) {}
 
@@ -13,7 +13,7 @@ export class Timeline {
 
   stepWallClock(ms) {
     this.wallAtStart += ms;
-    if (ms < 0) this.stepsBack++;
+    if (ms > 0) this.stepsForward++;
   }
 
   /** A task is `run`, with a `label` and perhaps the process that is its `owner`. Gives a function that cancels it. */

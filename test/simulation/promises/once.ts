@@ -34,7 +34,6 @@ export class AtMostOnce {
       const { type, jobId, eventId, runId = jobId ?? this.#handlers.get(eventId) } = event;
       if (type === "job.started" || type === "handler.claimed") this.#noteStart(replay, commit, event, runId);
       else if (type === "job.stop_requested" || type === "handler.overran") this.#stopped.add(runId);
-      else if (type === "schedule.armed" && event.reason === "clock_stepped_back") this.#lastInterval = undefined;
       else if (type === "job.ended") this.#checkEnd(runId, event.reason, event.exitCode);
       else if (type === "task.doubted" && event.reason === "handler_lost") this.#checkEnd(runId, "lost");
       else if (type === "handler.ended") {
@@ -44,20 +43,24 @@ export class AtMostOnce {
     }
   }
 
-  #noteStart(replay, { id, at, events }, event, runId) {
+  #noteStart(replay, { id, events }, event, runId) {
     const start = { ...event, replay, commitId: id };
+    const { monotonic, stepsForward } = this.machine.timeline;
     const firing = events.find(({ type }) => type === "schedule.fired");
     start.keys = [event.eventId ? ["dispatch event", event.eventId] : ["job", runId]];
     if (firing?.schedule === "minutely") start.keys.push(["cron slot", firing.dueAt]);
-    else if (firing) start.intervalFiring = { ms: Date.parse(at), stepsBack: this.machine.timeline.stepsBack };
+    else if (firing) start.intervalFiring = { ms: monotonic, stepsForward };
     if (event.eventId) this.#handlers.set(event.eventId, runId);
     this.starts.set(runId, start);
   }
 
-  /** An interval has no fixed slots, so one that ran twice shows as two runs too close together. */
+  /**
+   * An interval has no fixed slots, so one that ran twice shows as two runs too close together.
+   * A step forward counts as a sleep, and may bring the next one early.
+   */
   #checkPace(firing) {
     const last = this.#lastInterval;
-    const isComparable = last?.stepsBack === firing.stepsBack;
+    const isComparable = last?.stepsForward === firing.stepsForward;
     this.insist(!isComparable || firing.ms - last.ms >= INTERVAL_MS, () => "an interval's occurrence ran twice");
     this.#lastInterval = firing;
     this.machine.tally.add("ran: interval occurrence");
