@@ -48,12 +48,15 @@ export class Workload {
     const { fleet, claims, dispatch } = this.replays;
     const living = [...this.machine.processes.living.values()];
     if (this.#isRepairing) return true;
-    if (fleet.state.supervisor && !living.some(({ name }) => name === "stop")) return this.#run("stop", {});
+    const isUnderWay = (command) => living.some(({ name }) => name === command);
+    if (fleet.state.supervisor && !isUnderWay("stop")) return this.#run("stop", {});
+    // Early, since a step back of the clock makes a claim last, and a watcher may be waiting for its workspace.
+    const claim = [...claims.state.leases.values()].find(({ expiresAt }) => expiresAt);
+    if (claim && !isUnderWay("release"))
+      return this.#run("release", { path: claim.workspace.path, owner: claim.owner });
     if (living.length > 0) return true;
     const [job] = fleet.state.jobs.keys();
     if (job) return this.#run("cancel", { jobId: job, graceMs: 0 });
-    const claim = [...claims.state.leases.values()].find(({ expiresAt }) => expiresAt);
-    if (claim) return this.#run("release", { path: claim.workspace.path, owner: claim.owner });
     const deliveries = [...dispatch.state.deliveries.values()];
     const uncertain = deliveries.find(uncertaintyOf);
     if (uncertain) return this.#run("reconcile", { eventId: uncertain.eventId, decision: "drop" });
