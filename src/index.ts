@@ -1,5 +1,7 @@
 export type * from "./adapters/agents/chat-types.js";
+export type { HookPayload } from "./adapters/notify/payload.js";
 export type { ChatMessage } from "./adapters/transcripts/messages.js";
+export type { BudgetStanding } from "./commands/budget.js";
 export type { AddAgentOptions, AgentConfig } from "./config/added-agents.js";
 export type { ResolvedAgent, ResolvedConfig, Schedule } from "./config/types.js";
 export { FleetManagerError, FleetManagerErrorCode, InvalidArgumentError } from "./errors/base.js";
@@ -33,8 +35,10 @@ export {
   LedgerUnavailableError,
 } from "./errors/ledger.js";
 export { WorkspaceOccupiedError } from "./errors/occupancy.js";
+export { BudgetReachedError, WorkItemTakenError, WorkSourceError } from "./errors/work.js";
 export type { ConfigChange } from "./events/fleet.js";
 export type { ExitReason, JobStatus } from "./events/job.js";
+export type { Concern } from "./fleet/concerns.js";
 export type { CancelJobResult } from "./fleet/jobs/cancel.js";
 export type { JobModifications } from "./fleet/jobs/fork.js";
 export type { JobMetadata, JobUsage, TokenUsage } from "./fleet/jobs/metadata.js";
@@ -53,3 +57,4 @@ export type {
   FleetStatus,
   ScheduleInfo,
 } from "./fleet/status.js";
+export type { UsageQuery, UsageReport, UsageTotals } from "./fleet/usage.js";

@@ -10,6 +10,7 @@ import type { FleetStore } from "../fleet/store.js";
 import { Claims } from "../occupancy/claims.js";
 import type { DispatchState } from "../projections/dispatch.js";
 import type { FleetState } from "../projections/fleet.js";
+import { watchedJobs } from "../projections/fleet.js";
 import type { ClaimsState } from "../projections/leases.js";
 import { inspectLedger } from "../store/inspection.js";
 
@@ -28,17 +29,25 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
     see(event) {
       if (event.type === "job.started") started.add(event.jobId);
     },
-    writers: ({ supervisor, jobs }) => [
-      ...labelled("the supervisor", supervisor?.process),
-      ...[...jobs].flatMap(([jobId, { watcher }]) => labelled(`the watcher of ${jobId}`, watcher)),
+    writers: (state) => [
+      ...labelled("the supervisor", state.supervisor?.process),
+      ...watchedJobs(state).flatMap(({ start, watcher }) => labelled(`the watcher of ${start.jobId}`, watcher)),
     ],
-    barrier({ jobs }) {
+    barrier({ jobs, retries = [], settling = [] }) {
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
       const consequences = [
         "Every occurrence of a schedule until now counts as fired. If one was disabled in a lost commit, disable it again.",
         ...about(
           [...jobs.keys()],
           "Unfinished jobs, which end as their exit files say or else as lost, and are not rerun",
+        ),
+        ...about(
+          retries.map(({ jobId }) => jobId),
+          "Jobs that are no longer to be tried again",
+        ),
+        ...about(
+          settling.map(({ start }) => start.jobId),
+          "Jobs whose remaining hooks will not run",
         ),
         ...about(unrecorded, `Jobs with no recorded start, whose output stays in ${join(stateDir, "jobs")}`),
       ];

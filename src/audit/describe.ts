@@ -35,7 +35,13 @@ export function describeActor({ name, pid }: Actor): string {
 function wasAskedFor(event: AnyEvent): boolean {
   switch (event.type) {
     case "job.started":
-      return event.trigger !== "schedule" && !event.imported;
+      return event.trigger !== "schedule" && event.trigger !== "retry" && !event.imported;
+    case "item.released":
+      return event.reason === "operator";
+    case "item.closed":
+    case "trigger.refused":
+    case "output.pruned":
+      return true;
     case "job.stop_requested":
       return event.reason === "cancelled";
     case "lease.released":

@@ -22,7 +22,7 @@ export async function viewFleet(options: FleetOptions, command: string, agentNam
     state,
     outline,
     name: outline.name,
-    fleet: fleetStatusOf(state, outline.agents, livingSupervisor(store, state), now),
+    fleet: fleetStatusOf(state, outline, livingSupervisor(store, state), now),
     agents: chosen.map(([name, agent]) => agentInfoOf(state, name, agent, now)),
   };
 }

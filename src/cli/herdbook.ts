@@ -59,6 +59,7 @@ init
 fleetCommand("start", "supervise the fleet in the foreground, and show its log", "start", "start --for 10m")
   .option("--for <duration>", "fire schedules for this long, let running jobs finish, and exit")
   .option("-v, --verbose", "show debug entries too")
+  .option("--keep-jobs", "on SIGTERM or Ctrl-C, exit at once and leave jobs running")
   .addOption(new Option("--web").hideHelp())
   .addOption(new Option("--web-port <port>").hideHelp())
   .addHelpText("after", "\nCtrl-C gives running jobs 30 s and then cancels them. A second Ctrl-C cancels them at once.")
@@ -134,6 +135,52 @@ fleetCommand("logs [agent]", "show job output and what the fleet did", "logs rev
   .option("--job <id>", "only this job's")
   .option("-n, --lines <count>", "how many past entries", wholeNumber(0), 50)
   .action(lazily(async () => (await import("./commands/logs.js")).logs));
+
+fleetCommand(
+  "usage [agent]",
+  "show cost, tokens, duration and success rate, by agent and day",
+  "usage",
+  "usage reviewer --days 30",
+)
+  .option("-d, --days <count>", "how many days, of which today is the last", wholeNumber(1, 100_000), 7)
+  .action(lazily(async () => (await import("./commands/usage.js")).usage));
+
+const items = fleetCommand(
+  "items",
+  "list work items, with those that wait for a person first",
+  "items",
+  "items release github:acme/shop#12",
+)
+  .option("-a, --agent <name>", "only this agent's")
+  .option("-l, --limit <count>", "how many", wholeNumber(1), 20)
+  .action(lazily(async () => (await import("./commands/items.js")).list));
+items
+  .command("release <id>")
+  .description("let an item whose job was lost, or has ended, be done again")
+  .action(lazily(async () => (await import("./commands/items.js")).release));
+items
+  .command("close <id>")
+  .description("say that the item of a lost job has been dealt with")
+  .action(lazily(async () => (await import("./commands/items.js")).close));
+
+fleetCommand(
+  "prune",
+  "remove the output of old jobs. The ledger keeps their records",
+  "prune --older-than 30d --dry-run",
+)
+  .option("--older-than <duration>", "how long ago they ended (default: retention.job_output in the config)")
+  .option("--dry-run", "only say what would be removed")
+  .action(lazily(async () => (await import("./commands/prune.js")).prune));
+
+const service = program.command("service").description("keep the fleet running under systemd or launchd");
+inFleet(
+  command(service, "install", "write this fleet's user service, and start or restart it", "service install --dry-run"),
+)
+  .option("--dry-run", "only show the file and the commands")
+  .action(lazily(async () => (await import("./commands/service.js")).install));
+inFleet(command(service, "uninstall", "stop and remove it. Running jobs go on")).action(
+  lazily(async () => (await import("./commands/service.js")).uninstall),
+);
 
 const auditing = (audit: Command) =>
   audit.option("--dispatch-state <path>", "the dispatch ledger's folder (default: the one that herdr-dispatch uses)");
@@ -279,5 +326,5 @@ command(config, "schema", "print JSON Schema for an editor", "config schema > he
 
 runProgram(program, async () => (await import("./failure.js")).reportFailure, [
   ...["status", "agent list", "agent info", "schedules", "jobs", "job", "logs", "history", "why", "replay", "doctor"],
-  ...["sessions", "sessions show", "config validate", "config show", "config schema"],
+  ...["usage", "items", "sessions", "sessions show", "config validate", "config show", "config schema"],
 ]);

@@ -1,10 +1,14 @@
 import type { Fleet } from "../fleet/fleet.js";
 import { cancelJob } from "../fleet/jobs/cancel.js";
-import { explainFailure, finalOutputOf, metadataOf } from "../fleet/jobs/metadata.js";
+import { explainFailure, finalOutputOf, metadataOf, recordedMetadataOf } from "../fleet/jobs/metadata.js";
+import { nextAttempt } from "../fleet/jobs/retries.js";
 import { DEFAULT_GRACE_MS } from "../fleet/jobs/watch.js";
+import { describeEvent } from "../fleet/logs/describe.js";
 import { JobOutputStream } from "../fleet/logs/stream.js";
 import type { FleetStore } from "../fleet/store.js";
 import type { Job } from "../projections/job.js";
+import { isSettled } from "../projections/job.js";
+import { relativeTime } from "./format.js";
 import { costText, durationText, jobJson } from "./job-view.js";
 import { type FleetOptions, warn, warnOfConfig } from "./open.js";
 import { colors, neverBlockOnTerminal, note, plain, print, printJson, write } from "./terminal.js";
@@ -22,40 +26,61 @@ const { dim, red } = colors.stderr;
 export async function runJob(options: RunOptions, command: string, begin: (fleet: Fleet) => Promise<{ job: Job }>) {
   neverBlockOnTerminal();
   return withFleet(options, command, async (fleet) => {
-    const { store, watcher } = fleet;
+    const { store } = fleet;
     if (!options.quiet) warnOfConfig(fleet.loaded);
     const starting = begin(fleet);
-    const impatience = new AbortController();
-    if (!options.detach) cancelOnSignals(fleet, starting, impatience);
-    const { job } = await starting;
-    const { jobId } = job.start;
+    const attention = { latest: starting.then(({ job }) => job), impatience: new AbortController() };
+    if (!options.detach) cancelOnSignals(fleet, attention);
+
+    let job = await attention.latest;
     if (options.detach) {
       if (options.json) printJson({ success: true, job: jobJson(metadataOf(store, job)) });
-      else print(jobId);
+      else print(job.start.jobId);
       return 0;
     }
-    if (!options.json && !options.quiet) {
-      note(dim(`${jobId} started`));
-      await showOutput(store, jobId, impatience.signal);
+    for (;;) {
+      const ended = await attend(fleet, job.start.jobId, options, attention.impatience.signal);
+      if (!options.json) reportEnd(store, ended, options);
+      const next = ended.retry && (await nextAttempt(fleet, job.start.jobId, attention.impatience.signal));
+      if (!next) {
+        if (options.json) await printEnd(store, ended, options);
+        return ended.end?.status === "completed" ? 0 : 1;
+      }
+      job = next;
+      attention.latest = Promise.resolve(next);
     }
-    return reportEnd(store, await watcher.waitForEnd(jobId), options);
   });
+}
+
+/** Until the job and its hooks have ended. With no patience left, the hooks go on under a watcher. */
+async function attend(
+  { store, watcher }: Fleet,
+  jobId: string,
+  options: RunOptions,
+  impatience: AbortSignal,
+): Promise<Job> {
+  if (!options.json && !options.quiet) {
+    note(dim(`${jobId} started`));
+    await showOutput(store, jobId, impatience);
+  }
+  return watcher.waitUntil(jobId, (job) => (impatience.aborted ? job.end !== undefined : isSettled(job)));
 }
 
 function cancelOnSignals(
   { store, watcher }: Fleet,
-  starting: Promise<{ job: Job }>,
-  impatience: AbortController,
+  attention: { latest: Promise<Job>; impatience: AbortController },
 ): void {
   let signals = 0;
   const cancel = async () => {
     const graceMs = signals++ === 0 ? DEFAULT_GRACE_MS : 0;
-    const jobId = (await starting.catch(() => undefined))?.job.start.jobId;
+    const jobId = (await attention.latest.catch(() => undefined))?.start.jobId;
     if (!jobId) return;
-    const isRunning = store.ledger.read().jobs.has(jobId);
+    const { jobs, retries } = store.ledger.read();
+    const isRunning = jobs.has(jobId);
     if (isRunning && graceMs > 0) note("Cancelling. Ctrl-C again kills it.");
-    else impatience.abort();
-    if (isRunning) await cancelJob(store, watcher, { jobId, graceMs });
+    else attention.impatience.abort();
+    if (isRunning || retries?.some((retry) => retry.jobId === jobId))
+      await cancelJob(store, watcher, { jobId, graceMs });
     // What is left is output that nobody is reading.
     else if (signals > 1) process.exit(1);
   };
@@ -81,22 +106,28 @@ async function showOutput(store: FleetStore, jobId: string, signal: AbortSignal)
   }
 }
 
-async function reportEnd(store: FleetStore, ended: Job, options: RunOptions): Promise<number> {
-  const job = metadataOf(store, ended);
+function reportEnd(store: FleetStore, ended: Job, { quiet }: RunOptions): void {
+  const job = recordedMetadataOf(store, ended);
   // Where the job's stderr was not shown, its last line is the likeliest explanation.
-  if (job.error && (options.json || options.quiet)) job.error = explainFailure(store, ended);
-  const success = job.status === "completed";
-  if (options.json) {
-    const { text, isWhole } = await finalOutputOf(store, ended, LARGEST_JSON_OUTPUT_BYTES);
-    printJson({ success, job: jobJson(job), ...(!options.quiet && { output: text, outputTruncated: !isWhole }) });
-  } else {
-    const cost = job.usage?.total_cost_usd ? `, for ${costText(job)}` : "";
-    const summary = plain(
-      `${job.id} ${job.status} after ${durationText(job)}${cost}${job.error ? `: ${job.error}` : ""}`,
-    );
-    note(success ? dim(summary) : red(summary));
-    if (job.denied_tools.length > 0)
-      warn(`It was denied ${job.denied_tools.join(", ")}. See allowed_tools and permission_mode.`);
-  }
-  return success ? 0 : 1;
+  const error = job.error && quiet ? explainFailure(store, ended) : job.error;
+  const cost = job.usage?.total_cost_usd ? `, for ${costText(job)}` : "";
+  const summary = plain(`${job.id} ${job.status} after ${durationText(job)}${cost}${error ? `: ${error}` : ""}`);
+  note(job.status === "completed" ? dim(summary) : red(summary));
+  if (job.denied_tools.length > 0)
+    warn(`It was denied ${job.denied_tools.join(", ")}. See allowed_tools and permission_mode.`);
+  for (const { end } of ended.hooks ?? [])
+    if (end?.status === "failed" || end?.status === "lost") warn(describeEvent(end)[1]);
+  if (ended.retry?.type === "retry.planned")
+    note(`It is tried again ${relativeTime(ended.retry.dueAt)}. Ctrl-C drops that.`);
+}
+
+async function printEnd(store: FleetStore, ended: Job, { quiet }: RunOptions): Promise<void> {
+  const job = metadataOf(store, ended);
+  job.error &&= explainFailure(store, ended);
+  const { text, isWhole } = await finalOutputOf(store, ended, LARGEST_JSON_OUTPUT_BYTES);
+  printJson({
+    success: job.status === "completed",
+    job: jobJson(job),
+    ...(!quiet && { output: text, outputTruncated: !isWhole }),
+  });
 }

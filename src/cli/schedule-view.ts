@@ -6,7 +6,7 @@ export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] }
   const rows = schedules.flatMap((schedule) => [
     [
       `${schedule.agentName}/${schedule.name}`,
-      schedule.status,
+      schedule.backoff && schedule.status === "idle" ? "backed off" : schedule.status,
       schedule.interval
         ? `every ${schedule.interval}`
         : schedule.cron

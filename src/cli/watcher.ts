@@ -1,4 +1,6 @@
 import { systemHost } from "../adapters/host.js";
+import type { Errand } from "../adapters/notify/send.js";
+import { ServiceError } from "../errors/work.js";
 
 // The detached watcher sees its work to the end, and exits. It has nobody to tell of a fault: if it dies, the next
 // command that writes does what it left undone.
@@ -26,5 +28,23 @@ async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {
   await seeVerifierOut(await openDispatch(place), JSON.parse(verifier));
 }
 
+/** A hook that calls a service has a process of its own, and so outlives its job's watcher as a shell hook does. */
+async function runErrand(): Promise<void> {
+  const [{ send }, { json }] = await Promise.all([
+    import("../adapters/notify/send.js"),
+    import("node:stream/consumers"),
+  ]);
+  const failure = await send((await json(process.stdin)) as Errand).catch((error) =>
+    error instanceof ServiceError ? error.message : "it could not be sent",
+  );
+  process.stdout.write(failure ?? "", () => process.exit(failure ? 1 : 0));
+}
+
 const [kind, ...operands] = process.argv.slice(2);
-void (kind === "jobs" ? watchJobs : kind === "event" ? watchEvent : watchVerifier)(...operands);
+const duties: Record<string, (...operands: string[]) => Promise<void>> = {
+  jobs: watchJobs,
+  event: watchEvent,
+  verifier: watchVerifier,
+  errand: runErrand,
+};
+void duties[kind ?? ""]?.(...operands);

@@ -1,11 +1,12 @@
 import stringify from "fast-json-stable-stringify";
 import type { FleetEvent } from "../events/fleet.js";
-import type { AgentOutline } from "../events/outline.js";
+import type { AgentOutline, DailyBudget } from "../events/outline.js";
 import type { FleetState } from "../projections/fleet.js";
 
 export interface FleetOutline {
   name?: string;
   configPath: string;
+  budget?: DailyBudget;
   /** By qualified name. */
   agents: ReadonlyMap<string, AgentOutline>;
 }
@@ -20,11 +21,9 @@ function canonical(outline: AgentOutline): string {
 }
 
 /** The events that bring the recorded outline up to date, and none if it is. */
-export function configureFleet(state: FleetState, { name, configPath, agents }: FleetOutline): FleetEvent[] {
+export function configureFleet(state: FleetState, { agents, ...config }: FleetOutline): FleetEvent[] {
   const events: FleetEvent[] = [];
-  if (state.config?.name !== name || state.config?.configPath !== configPath) {
-    events.push({ type: "fleet.configured", name, configPath });
-  }
+  if (stringify(state.config) !== stringify(config)) events.push({ type: "fleet.configured", ...config });
   for (const [agent, outline] of agents) {
     const recorded = state.agents.get(agent)?.outline;
     if (!recorded || canonical(recorded) !== canonical(outline)) {

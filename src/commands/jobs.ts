@@ -1,9 +1,15 @@
 import { ConcurrencyLimitError } from "../errors/fleet.js";
+import { WorkItemTakenError } from "../errors/work.js";
 import { isoTime } from "../events/commit.js";
-import type { FleetEvent } from "../events/fleet.js";
-import type { JobEnded, JobOutcome, JobStarted, JobStopRequested } from "../events/job.js";
+import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
+import type { JobOutcome, JobStarted, JobStopRequested } from "../events/job.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
-import type { FleetState } from "../projections/fleet.js";
+import { type FleetState, watchedJob } from "../projections/fleet.js";
+import type { Job } from "../projections/job.js";
+import { itemIdsOf } from "../projections/job.js";
+import type { SpendingTerms } from "./budget.js";
+import { AllowanceChanged, allowanceOf, refuseIfSpent } from "./budget.js";
+import { about, ending } from "./endings.js";
 import { isStillDue, type Occurrence } from "./schedules.js";
 import { isSupervising } from "./supervisor.js";
 
@@ -11,26 +17,43 @@ export interface StartJob {
   job: Omit<JobStarted, "type" | "bypassedLimit">;
   maxConcurrent: number;
   bypassLimit?: boolean;
+  budgets?: SpendingTerms;
   /** Present when the scheduler asks. */
   occurrence?: Occurrence;
   /** Why the program cannot be run. The attempt is then recorded as a job that failed at once. */
   obstacle?: string;
 }
 
-/** No events means that the scheduler's occurrence is no longer due. */
+/** No events means that the scheduler's occurrence, or the retry, is no longer due. */
 export function startJob(state: FleetState, command: StartJob, now: number): FleetEvent[] {
-  const { job, occurrence, obstacle } = command;
+  const { job, occurrence, obstacle, budgets } = command;
   const { jobId, agent, schedule = "" } = job;
   const events: FleetEvent[] = [];
   if (occurrence) {
-    if (!isSupervising(state, job.watcher) || !isStillDue(state, agent, schedule, occurrence)) return [];
+    if (!isSupervising(state, job.watcher) || !isStillDue(state, agent, schedule, occurrence, now)) return [];
     const { dueAt, missed } = occurrence;
     events.push({ type: "schedule.fired", agent, schedule, jobId, dueAt: isoTime(dueAt), missed });
   }
+  const retried = state.retries?.find((retry) => retry.jobId === job.retryOf);
+  if (job.retryOf && !retried) return [];
+  if (retried) events.push({ type: "retry.started", ...about(retried), nextJobId: jobId });
+  const itemIds = itemIdsOf(job);
+  refuseIfHeld(state, itemIds);
+  if (budgets) refuseIfSpent(state, agent, budgets, now);
+  if (budgets && job.budget && job.budget.capUsd !== allowanceOf(state, agent, budgets, now)?.capUsd)
+    throw new AllowanceChanged();
   const bypassedLimit = checkCapacity(state, agent, command) === "bypassed" || undefined;
   events.push({ type: "job.started", ...job, bypassedLimit });
-  if (obstacle) events.push(ended(job, { reason: "not_started", endedAt: isoTime(now), error: obstacle }));
-  return events;
+  if (obstacle)
+    return [...events, ...ending(state, job, { reason: "not_started", endedAt: isoTime(now), error: obstacle }, now)];
+  return [...events, ...itemIds.map((itemId): FleetEvent => ({ type: "item.claimed", ...about(job), itemId }))];
+}
+
+export function refuseIfHeld(state: FleetState, itemIds: string[]): void {
+  for (const { start } of itemIds.length > 0 ? state.jobs.values() : []) {
+    const held = itemIdsOf(start).find((itemId) => itemIds.includes(itemId));
+    if (held !== undefined) throw new WorkItemTakenError(held, start.jobId);
+  }
 }
 
 export function checkCapacity(
@@ -59,7 +82,7 @@ export function changeWatcher(
   state: FleetState,
   { jobId, from, to }: { jobId: string; from: ProcessIdentity; to: ProcessIdentity },
 ): FleetEvent[] {
-  const job = state.jobs.get(jobId);
+  const job = watchedJob(state, jobId);
   if (!job || !isSameProcess(job.watcher, from) || isSameProcess(from, to)) return [];
   return [{ type: "job.adopted", ...about(job.start), watcher: to }];
 }
@@ -67,18 +90,19 @@ export function changeWatcher(
 export function endJob(
   state: FleetState,
   { jobId, watcher, outcome }: { jobId: string; watcher: ProcessIdentity; outcome: JobOutcome },
+  now: number,
 ): FleetEvent[] {
   const job = state.jobs.get(jobId);
-  return job && isSameProcess(job.watcher, watcher) ? [ended(job.start, outcome)] : [];
+  return job && isSameProcess(job.watcher, watcher) ? ending(state, job.start, outcome, now) : [];
 }
 
-export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
-  const status = outcome.reason === "success" ? "completed" : outcome.reason === "cancelled" ? "cancelled" : "failed";
-  return { type: "job.ended", ...about(start), status, ...outcome };
-}
-
-type AboutJob = Pick<JobStarted, "jobId" | "agent" | "cwd">;
-
-function about({ jobId, agent, cwd }: AboutJob): AboutJob {
-  return { jobId, agent, cwd };
+/** Takes effect only while the job's watcher and hooks are as they were seen, so that no hook is started twice. */
+export function advanceHooks(
+  state: FleetState,
+  seen: Job,
+  event: FleetEventOf<"hook.started" | "hook.ended">,
+): FleetEvent[] {
+  const job = watchedJob(state, event.jobId);
+  const isAsSeen = job && isSameProcess(job.watcher, seen.watcher) && job.hooks?.at(-1) === seen.hooks?.at(-1);
+  return isAsSeen ? [event] : [];
 }

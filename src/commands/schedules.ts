@@ -1,8 +1,9 @@
 import { isoTime } from "../events/commit.js";
-import type { FleetEvent, SkipReason } from "../events/fleet.js";
+import type { FleetEvent, FleetEventOf, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
-import { type FleetState, jobOfSchedule } from "../projections/fleet.js";
-import { isEnabled, type ScheduleEvent } from "../projections/schedule.js";
+import { type FleetState, jobOfSchedule, settlingJobOf } from "../projections/fleet.js";
+import { backedOffUntil, isEnabled, type ScheduleEvent } from "../projections/schedule.js";
+import { budgetObstacle, recordedBudgets } from "./budget.js";
 import { nextOccurrence, occurrencesThrough, spanOf } from "./occurrences.js";
 
 /** What the scheduler knows of time at one check. */
@@ -51,18 +52,24 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
     return arm(now, "clock_stepped_back");
   }
 
-  if (memory.skipReported && reasonToSkip(state, agent, outline)) return WAIT;
+  const backedOff = backedOffUntil(memory, now);
+  if (backedOff !== undefined) return { action: "wait", until: backedOff };
+  const standing = memory.skipReported ? reasonToSkip(state, agent, outline, now) : undefined;
+  // A budget may hold it for the rest of the day, and is reported even where it first waited for something else.
+  if (standing && (standing !== "budget_reached" || memory.wait?.reason === standing)) return WAIT;
   const dueAt = nextOccurrence(outline, memory, now);
   if (dueAt === undefined || dueAt > now) return { action: "wait", until: dueAt };
 
-  const reason = reasonToSkip(state, agent, outline);
+  const reason = reasonToSkip(state, agent, outline, now);
   if (outline.catchUp === "skip" && dueAt < watchingSince && reason !== "disabled") {
     const { count, last } = occurrencesThrough(outline, memory, dueAt, watchingSince - 1);
     return record({ type: "schedule.dropped", agent, schedule, through: isoTime(last), missed: count });
   }
   if (reason) {
-    const running = reason === "disabled" ? undefined : jobsInTheWay(state, agent, schedule);
-    return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason, running });
+    const isBudget = reason === "budget_reached";
+    const running = reason === "disabled" || isBudget ? undefined : jobsInTheWay(state, agent, schedule);
+    const detail = isBudget ? budgetObstacle(state, agent, recordedBudgets(state, agent), now) : undefined;
+    return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason, running, detail });
   }
   const occurrence = () => {
     const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
@@ -72,51 +79,74 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
 }
 
 /** Whether an occurrence that was worked out on an earlier state may fire on this one. */
-export function isStillDue(state: FleetState, agent: string, schedule: string, occurrence: Occurrence): boolean {
+export function isStillDue(
+  state: FleetState,
+  agent: string,
+  schedule: string,
+  occurrence: Occurrence,
+  now: number,
+): boolean {
   const known = state.agents.get(agent);
   const outline = known?.outline?.schedules.find(({ name }) => name === schedule);
   const memory = known?.schedules.get(schedule);
   if (!outline || memory?.cursor !== occurrence.cursor) return false;
   // A step back of the clock can bring the cursor to where it once was.
   if (outline.type === "cron" && spanOf(memory?.fired ?? [], occurrence.dueAt)) return false;
-  return reasonToSkip(state, agent, outline) === undefined;
+  return reasonToSkip(state, agent, outline, now) === undefined;
 }
 
-/** An occurrence that waits for another party's lease is reported once, like any other that cannot start. */
-export function skipForWorkspace(
-  state: FleetState,
-  skip: { agent: string; schedule: string; blocker: { leaseId: string; owner: string } },
-  now: number,
-): FleetEvent[] {
+export type OutsideSkip = Pick<
+  FleetEventOf<"schedule.skipped">,
+  "agent" | "schedule" | "reason" | "blocker" | "detail"
+>;
+
+/** An occurrence that waits for something outside the ledger is reported once, or again if its work source fails anew. */
+export function skipOccurrence(state: FleetState, skip: OutsideSkip, now: number): FleetEvent[] {
   const memory = state.agents.get(skip.agent)?.schedules.get(skip.schedule);
   const outline = memory?.outline;
-  if (!memory || memory.skipReported || (outline?.type !== "cron" && outline?.type !== "interval")) return [];
-  return [
-    {
-      type: "schedule.skipped",
-      ...skip,
-      reason: "workspace_occupied",
-      dueAt: isoTime(nextOccurrence(outline, memory, now) ?? now),
-    },
-  ];
+  if (!memory || (outline?.type !== "cron" && outline?.type !== "interval")) return [];
+  if (memory.skipReported && (skip.detail === undefined || skip.detail === memory.wait?.detail)) return [];
+  return [{ type: "schedule.skipped", ...skip, dueAt: isoTime(nextOccurrence(outline, memory, now) ?? now) }];
 }
 
+/** This spends the occurrence. */
+export function skipEmptySource(
+  state: FleetState,
+  agent: string,
+  schedule: string,
+  occurrence: Occurrence,
+  now: number,
+): FleetEvent[] {
+  if (!isStillDue(state, agent, schedule, occurrence, now)) return [];
+  return [{ type: "schedule.skipped", agent, schedule, reason: "work_source_empty", dueAt: isoTime(occurrence.dueAt) }];
+}
+
+/** Enabling a schedule that has backed off lets it fire again at once. */
 export function switchSchedule(state: FleetState, agent: string, outline: ScheduleOutline, on: boolean): FleetEvent[] {
   const memory = state.agents.get(agent)?.schedules.get(outline.name);
   // A supervisor may be running with an older config, and it is that one's schedule which must switch.
-  if (isEnabled(memory, memory?.outline ?? outline) === on) return [];
+  if (isEnabled(memory, memory?.outline ?? outline) === on && !(on && memory?.backoff)) return [];
   return [{ type: on ? "schedule.enabled" : "schedule.disabled", agent, schedule: outline.name }];
 }
 
 /** Its own last job, or else all that fill the agent's slots. */
 export function jobsInTheWay(state: FleetState, agent: string, schedule: string): string[] {
-  const own = jobOfSchedule(state, agent, schedule);
+  const own =
+    jobOfSchedule(state, agent, schedule) ??
+    settlingJobOf(state, agent, schedule) ??
+    retryOfSchedule(state, agent, schedule)?.jobId;
   return own ? [own] : [...(state.agents.get(agent)?.running ?? [])];
 }
 
-export function reasonToSkip(state: FleetState, agent: string, outline: ScheduleOutline): SkipReason | undefined {
+export function retryOfSchedule({ retries }: FleetState, agent: string, schedule: string) {
+  return retries?.find((retry) => retry.agent === agent && retry.schedule === schedule);
+}
+
+function reasonToSkip(state: FleetState, agent: string, outline: ScheduleOutline, now: number): SkipReason | undefined {
   const known = state.agents.get(agent);
   if (!known?.outline || !isEnabled(known.schedules.get(outline.name), outline)) return "disabled";
-  if (jobOfSchedule(state, agent, outline.name)) return "already_running";
-  return known.running.length >= known.outline.maxConcurrent ? "max_concurrent" : undefined;
+  if (jobOfSchedule(state, agent, outline.name) ?? settlingJobOf(state, agent, outline.name)) return "already_running";
+  if (retryOfSchedule(state, agent, outline.name)) return "retry_pending";
+  if (known.running.length >= known.outline.maxConcurrent) return "max_concurrent";
+  return budgetObstacle(state, agent, recordedBudgets(state, agent), now) ? "budget_reached" : undefined;
 }

@@ -1,10 +1,13 @@
 import * as z from "zod/mini";
 import { RUNTIMES } from "../events/runtime.js";
+import { hooks } from "./hook-schema.js";
 import { isTimeZone, ZONE_EXPECTED } from "./timing.js";
 import {
   anyBlock,
+  argv,
   block,
   count,
+  dollars,
   duration,
   filledText,
   flag,
@@ -15,7 +18,10 @@ import {
   optionals,
   text,
   textWhere,
+  unlessOff,
+  wholeNumber,
 } from "./values.js";
+import { workSource } from "./work-source.js";
 
 /** Set on a schedule, or for all of an agent's schedules, or in `defaults`. */
 const runPolicy = {
@@ -33,14 +39,14 @@ const schedule = block(
     enabled: flag,
     resume_session: flag,
     outputToFile: flag,
-    work_source: anyBlock,
+    work_source: workSource,
     ...runPolicy,
   }),
 );
 
 /** These reach the host, so only the fleet's own file may set them. */
 export const FLEET_DOCKER_KEYS = {
-  image: text,
+  image: textWhere((value) => /^[^\s-]\S*$/.test(value), "expected the name of an image"),
   network: oneOf(["none", "bridge", "host"]),
   user: text,
   volumes: listOf(text),
@@ -106,7 +112,17 @@ export const inheritable = optionals({
   instances: block(optionals({ max_concurrent: count })),
   session: block(optionals({ max_turns: count, timeout: duration, model: text })),
   docker,
-  work_source: anyBlock,
+  hooks,
+  metadata_file: filledText,
+  budget: unlessOff(block(optionals({ per_job: dollars, per_day: dollars }))),
+  retry: unlessOff(
+    block({
+      max_attempts: wholeNumber(1, 100),
+      ...optionals({ delay: duration, max_delay: duration, exit_codes: listOf(wholeNumber(1, 255)) }),
+    }),
+  ),
+  backoff: unlessOff(block(optionals({ after: count, delay: duration, max_delay: duration }))),
+  work_source: workSource,
   ...runPolicy,
 });
 
@@ -116,12 +132,10 @@ export const agentSchema = block({
   ...optionals({
     description: text,
     default_prompt: text,
-    command: listOf(text, 'expected a program and its arguments, such as [git, status] or [sh, -c, "a | b"]'),
+    command: argv,
     schedules: mapOf(schedule),
     repo: text,
     identity: block(optionals({ name: text, role: text, personality: text })),
-    metadata_file: text,
-    hooks: block(optionals({ after_run: listOf(anyBlock), on_error: listOf(anyBlock) })),
     chat: block(optionals({ discord: anyBlock, slack: anyBlock })),
   }),
 });

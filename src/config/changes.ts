@@ -8,6 +8,8 @@ const SHOWN_KEYS = new Set(["interval", "cron", "enabled", "timezone", "catch_up
 /** Every difference between two configs. An agent counts as modified whether the change is its own or inherited. */
 export function changesBetween(before: LoadedFleet, after: LoadedFleet): ConfigChange[] {
   const changes = changeOf("defaults", "defaults", before.config.fleet.defaults, after.config.fleet.defaults);
+  for (const key of ["budget", "retention"] as const)
+    changes.push(...changeOf("defaults", key, before.config.fleet[key], after.config.fleet[key]));
   for (const name of new Set([...after.agents.keys(), ...before.agents.keys()])) {
     const [old, current] = [before.agents.get(name)?.config, after.agents.get(name)?.config];
     if (old === current) continue;

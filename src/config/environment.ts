@@ -24,7 +24,7 @@ export function fillVariables(data: Data, env: Environment, report: Pick<Reporte
   const fillText = (text: string) =>
     text.replace(VARIABLE, (whole, dollar: string, name: string, fallback?: string) => {
       // Only in `command`, where a shell's own `${name}` is common. In a prompt, `$${PRICE}` is an amount of money.
-      const isCommand = path[0] === "command";
+      const isCommand = path.at(-1) === "command" || path.at(-2) === "command";
       if (dollar && isCommand) return whole.slice(1);
       const value = Object.hasOwn(env, name) ? (env[name] ?? fallback) : fallback;
       if (value !== undefined) return dollar + value;

@@ -1,6 +1,21 @@
 import type * as z from "zod/mini";
 import { docker, inheritable, workingDirectory } from "./agent-schema.js";
-import { anyBlock, block, count, filledText, flag, listOf, name, oneOf, optionals, text } from "./values.js";
+import { isTimeZone, ZONE_EXPECTED } from "./timing.js";
+import {
+  anyBlock,
+  block,
+  count,
+  dollars,
+  duration,
+  filledText,
+  flag,
+  listOf,
+  name,
+  oneOf,
+  optionals,
+  text,
+  textWhere,
+} from "./values.js";
 
 export const agentReference = block({ path: filledText, ...optionals({ overrides: anyBlock }) });
 export const fleetReference = block({ path: filledText, ...optionals({ name, overrides: anyBlock }) });
@@ -14,6 +29,8 @@ export const fleetSchema = block(
     agents: listOf(anyBlock, "expected a list of agents, each `- path: FILE` or `- name: NAME` with its settings"),
     fleets: listOf(anyBlock, "expected a list of sub-fleets, each `- path: FILE`"),
     docker,
+    budget: block({ per_day: dollars, ...optionals({ timezone: textWhere(isTimeZone, ZONE_EXPECTED) }) }),
+    retention: block({ job_output: duration }),
     working_directory: workingDirectory,
     web: block(
       optionals({

@@ -60,7 +60,7 @@ export function merge(layers: Layer[]): Data {
   return layers.reduce<Data>((merged, { data }) => mergeData(merged, data), {});
 }
 
-function mergeData(low: Data, high: Data): Data {
+export function mergeData(low: Data, high: Data): Data {
   const merged = Object.assign({}, low);
   for (const key of Object.keys(high)) {
     const [under, over] = [low[key], high[key]];

@@ -10,6 +10,7 @@ import { agentReference, type FleetConfig, fleetReference, fleetSchema } from ".
 import { isData, type Layer, layerOf, merge, supplierOf, valueAt, within } from "./layer.js";
 import { resolveAgent } from "./resolve-agent.js";
 import { respellFleet } from "./respell.js";
+import { unenforceableRestriction } from "./restrictions.js";
 import { readTextFile } from "./text-file.js";
 import type { LoadedAgent, LoadedFleet } from "./types.js";
 import { warnOfUnusedFleetKeys } from "./unused-keys.js";
@@ -37,6 +38,11 @@ export async function loadFleet(path?: string, processEnv: Environment = process
   if (root) loader.loadMembers(root, []);
   const { agents, findings } = loader;
   if (root && agents.size === 0) findings.about(root.file).warn([], "has no agents");
+  for (const { config } of root?.settings.budget ? agents.values() : []) {
+    const fault = !unenforceableRestriction(config) && unenforceableRestriction(config, root?.settings);
+    if (root && fault)
+      findings.about(root.file).warn(fault.key, `jobs of "${config.qualifiedName}" will not start: ${fault.reason}`);
+  }
   findings.throwErrors(configPath);
   const resolved = Array.from(agents.values(), ({ config }) => config);
   const config = { fleet: root?.settings ?? {}, agents: resolved, configPath, configDir, warnings: findings.warnings };
@@ -122,6 +128,10 @@ class Loader {
     this.#fleetFiles.add(realPath);
     const fleet = this.readFleet(file, within(entry, ["overrides"], file.baseDir), parent.defaults);
     if (!fleet) return;
+    for (const key of ["budget", "retention"] as const) {
+      if (fleet.settings[key])
+        this.findings.about(file, fleet.layers).error([key], "only the root fleet's file may set it");
+    }
     const name = reference.name ?? fleet.settings.fleet?.name ?? basename(file.baseDir);
     if (!isName(name) || siblings.has(name)) {
       const fault = siblings.has(name) ? "another sub-fleet has that name" : NAME_EXPECTED;

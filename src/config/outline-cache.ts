@@ -4,13 +4,14 @@ import type { AgentOutline } from "../events/outline.js";
 import { loadJsonCache, storeJsonCache } from "../store/cache-file.js";
 import { checksum } from "../store/commit-line.js";
 import type { Disk } from "../store/disk.js";
+import { fleetBudget } from "./policies.js";
 import { readTextFile } from "./text-file.js";
 import { hostTimeZone } from "./timing.js";
 import type { LoadedFleet } from "./types.js";
 import { variableNames } from "./variable-names.js";
 
 /** Raised when the same files would give another outline. */
-const CACHE_NAME = "outline-v2";
+const CACHE_NAME = "outline-v3";
 
 interface Cached {
   outline: Omit<FleetOutline, "agents">;
@@ -21,7 +22,12 @@ interface Cached {
 
 export function outlineOf({ config, agents }: LoadedFleet): FleetOutline {
   const outlines = new Map(Array.from(agents, ([name, { outline }]) => [name, outline]));
-  return { name: config.fleet.fleet?.name, configPath: config.configPath, agents: outlines };
+  return {
+    name: config.fleet.fleet?.name,
+    configPath: config.configPath,
+    budget: fleetBudget(config.fleet),
+    agents: outlines,
+  };
 }
 
 /**
@@ -32,22 +38,22 @@ export function cachedOutline(disk: Disk, stateDir: string, configPath: string):
   const cached = loadJsonCache<Cached>(disk, join(stateDir, "cache", CACHE_NAME))?.value;
   if (cached?.outline.configPath !== configPath) return undefined;
   const texts = cached.files.map((file) => readTextFile(file)).map((read) => ("text" in read ? read.text : read.fault));
-  return digestOf(texts, cached.agents) === cached.digest
-    ? { ...cached.outline, agents: new Map(cached.agents) }
-    : undefined;
+  return digestOf(texts, cached) === cached.digest ? { ...cached.outline, agents: new Map(cached.agents) } : undefined;
 }
 
 export function cacheOutline(disk: Disk, stateDir: string, loaded: LoadedFleet): void {
   const { agents, ...outline } = outlineOf(loaded);
-  const digest = digestOf([...loaded.sources.values()], [...agents]);
+  const digest = digestOf([...loaded.sources.values()], { outline, agents: [...agents] });
   const cached: Cached = { outline, agents: [...agents], files: [...loaded.sources.keys()], digest };
   storeJsonCache(disk, join(stateDir, "cache", CACHE_NAME), cached);
 }
 
-function digestOf(texts: string[], agents: Cached["agents"]): string {
+function digestOf(texts: string[], { outline, agents }: Pick<Cached, "outline" | "agents">): string {
   const names = variableNames(texts);
-  const hasCron = agents.some(([, { schedules }]) => schedules.some(({ type }) => type === "cron"));
+  const hasZone =
+    outline.budget ||
+    agents.some(([, { budget, schedules }]) => budget || schedules.some(({ type }) => type === "cron"));
   return checksum(
-    JSON.stringify([texts, ["HOME", ...names].map((name) => process.env[name]), hasCron && hostTimeZone()]),
+    JSON.stringify([texts, ["HOME", ...names].map((name) => process.env[name]), hasZone && hostTimeZone()]),
   );
 }

@@ -13,7 +13,8 @@ export function shownSettings({ config, written }: LoadedAgent): Data {
 function hideSecrets(value: unknown, isSecret: boolean): unknown {
   if (Array.isArray(value)) return value.map((item) => hideSecrets(item, isSecret));
   if (!isData(value)) return isSecret && !/^(?:Bearer )?\$\{\w+\}$/.test(String(value)) ? HIDDEN : value;
-  const holdsSecrets = (key: string) => isSecret || ["env", "headers", "url", "args", "host_config"].includes(key);
+  const holdsSecrets = (key: string) =>
+    isSecret || ["env", "headers", "url", "api_url", "args", "host_config"].includes(key);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, hideSecrets(item, holdsSecrets(key))]));
 }
 
@@ -23,5 +24,11 @@ export type ConfigReport = ReturnType<typeof configReport>;
 export function configReport({ config, agents }: LoadedFleet) {
   const { configPath, configDir, fleet, warnings } = config;
   const shown = Array.from(agents.values(), shownSettings);
-  return { configPath, configDir, fleet: { version: fleet.version, fleet: fleet.fleet }, agents: shown, warnings };
+  return {
+    configPath,
+    configDir,
+    fleet: { version: fleet.version, fleet: fleet.fleet, budget: fleet.budget, retention: fleet.retention },
+    agents: shown,
+    warnings,
+  };
 }

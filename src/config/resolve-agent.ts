@@ -4,12 +4,14 @@ import { type AgentSettings, agentSchema } from "./agent-schema.js";
 import { type Environment, resolvePath } from "./environment.js";
 import type { Findings, Reporter } from "./findings.js";
 import { type Data, type Layer, merge, supplierOf, valueAt } from "./layer.js";
+import { policyOutline } from "./policies.js";
 import { resolveSchedule } from "./resolve-schedule.js";
 import { respellAgent } from "./respell.js";
 import { unenforceableRestriction } from "./restrictions.js";
 import type { LoadedAgent, ResolvedAgent } from "./types.js";
 import { warnOfUnusedAgentKeys } from "./unused-keys.js";
 import { validate } from "./validate.js";
+import { checkWorkSource, workSourceOf } from "./work-source.js";
 import type { KeyPath } from "./yaml-positions.js";
 
 export interface AgentSource {
@@ -34,6 +36,12 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   if (!settings) return undefined;
   checkProgram(settings, report);
   warnOfUnusedAgentKeys(settings, ownData, report);
+  const scheduled = Object.entries(settings.schedules ?? {}).filter(([, schedule]) => schedule.work_source);
+  for (const [name, { work_source }] of scheduled)
+    checkWorkSource(["schedules", name, "work_source"], report, settings.work_source, work_source);
+  // What its schedules complete need not be whole by itself.
+  if (scheduled.length === 0 || workSourceOf(settings.work_source))
+    checkWorkSource(["work_source"], report, settings.work_source);
 
   const directory = settings.working_directory;
   const directoryKey = typeof directory === "object" ? ["working_directory", "root"] : ["working_directory"];
@@ -51,6 +59,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
     model: runtime === "command" ? undefined : writtenText(written, ["model"]),
     workingDirectory,
     chat: settings.chat && Object.keys(settings.chat),
+    ...policyOutline(settings),
     schedules: [],
   };
   for (const [name, scheduleSettings] of Object.entries(settings.schedules ?? {})) {

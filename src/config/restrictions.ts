@@ -1,5 +1,21 @@
 import { isClaude } from "../events/runtime.js";
+import type { FleetConfig } from "./fleet-schema.js";
 import type { ResolvedAgent } from "./types.js";
+
+/** The keys of Docker's HostConfig that have a flag of the same meaning. */
+export const HOST_CONFIG_FLAGS = new Map(
+  Object.entries({
+    CapAdd: "cap-add",
+    CapDrop: "cap-drop",
+    Dns: "dns",
+    ExtraHosts: "add-host",
+    GroupAdd: "group-add",
+    ReadonlyRootfs: "read-only",
+    Runtime: "runtime",
+    SecurityOpt: "security-opt",
+    ShmSize: "shm-size",
+  }),
+);
 
 export interface Unenforceable {
   key: string[];
@@ -7,20 +23,35 @@ export interface Unenforceable {
 }
 
 /** A restriction that the agent's runtime cannot enforce. Its jobs must not start, since they would run without it. */
-export function unenforceableRestriction(agent: ResolvedAgent): Unenforceable | undefined {
-  if (agent.docker?.enabled) {
-    const reason =
-      "docker.enabled is set, and herdbook does not run jobs in containers. It will not use the host instead";
-    return { key: ["docker", "enabled"], reason };
+export function unenforceableRestriction(agent: ResolvedAgent, fleet?: FleetConfig): Unenforceable | undefined {
+  const raw =
+    agent.docker?.enabled && Object.keys(agent.docker.host_config ?? {}).find((key) => !HOST_CONFIG_FLAGS.has(key));
+  if (raw) {
+    const reason = `docker.host_config.${raw} cannot be passed to the docker command. These can: ${[...HOST_CONFIG_FLAGS.keys()].join(", ")}`;
+    return { key: ["docker", "host_config", raw], reason };
   }
   if (agent.runtime !== "command" && agent.permission_mode === "delegate") {
     return { key: ["permission_mode"], reason: 'neither Claude Code nor Codex has the permission mode "delegate"' };
   }
   if (isClaude(agent.runtime)) return undefined;
+  // A command is taken to cost nothing, unless it is given a budget itself.
+  if (agent.budget || (fleet?.budget && agent.budget === undefined && agent.runtime === "codex")) {
+    return {
+      key: ["budget"],
+      reason: `a ${agent.runtime} agent reports no cost, so it cannot keep to a budget. Set \`budget: off\` on it`,
+    };
+  }
   const key = (["denied_tools", "tools"] as const).find((candidate) => agent[candidate]?.length);
   if (key) return { key: [key], reason: `a ${agent.runtime} agent cannot enforce ${key}. Set \`${key}: []\` on it` };
   const reason = "a command agent cannot enforce permission_mode: plan. Set `permission_mode: default` on it";
   return agent.runtime === "command" && agent.permission_mode === "plan"
     ? { key: ["permission_mode"], reason }
     : undefined;
+}
+
+/** A chat with a person runs here, and not as a job. */
+export function obstacleToChat(agent: ResolvedAgent): string | undefined {
+  return agent.docker?.enabled
+    ? "docker.enabled is set, and only jobs run in a container"
+    : unenforceableRestriction(agent)?.reason;
 }

@@ -7,10 +7,12 @@ import type { KeyPath } from "./yaml-positions.js";
 // Keys that herdctl accepts. They load, and each one that is set is reported by name.
 const UNUSED = {
   fleet: ["web", "webhooks", "chat", "working_directory"],
-  agent: ["repo", "identity", "metadata_file", "hooks", "chat", "work_source"],
+  agent: ["repo", "chat"],
+  identity: ["role", "personality"],
+  docker: ["max_containers"],
   workingDirectory: ["auto_clone", "clone_depth", "default_branch"],
   session: ["model"],
-  schedule: ["outputToFile", "work_source"],
+  schedule: ["outputToFile"],
 };
 
 const CLAUDE_KEYS = ["max_turns", "allowed_tools", "setting_sources", "mcp_servers", "plugins"];
@@ -31,6 +33,10 @@ export function warnOfUnusedAgentKeys(agent: AgentSettings, own: Data, report: R
   warnOf(agent, [], UNUSED.agent, NOT_ACTED_ON, report);
   warnOf(agent.working_directory, ["working_directory"], UNUSED.workingDirectory, NOT_ACTED_ON, report);
   warnOf(agent.session, ["session"], UNUSED.session, NOT_ACTED_ON, report);
+  warnOf(agent.identity, ["identity"], UNUSED.identity, NOT_ACTED_ON, report);
+  warnOf(agent.docker, ["docker"], UNUSED.docker, NOT_ACTED_ON, report);
+  if (agent.docker?.ephemeral === false)
+    report.warn(["docker", "ephemeral"], "is not acted on: each job has a new container");
   if (isCommand) warnOf(own, [], MODEL_KEYS, NOT_FOR_COMMANDS, report);
   if (agent.runtime === "codex") {
     warnOf(agent, [], CLAUDE_KEYS, NOT_FOR_CODEX, report);

@@ -24,7 +24,9 @@ export function validate<Value>(
 
   const reportIssue = (issue: z.core.$ZodIssue, parent: KeyPath): void => {
     const path = [...parent, ...(issue.path as KeyPath)];
-    const branch = issue.code === "invalid_union" && issue.errors.find(([first]) => first?.code !== "invalid_type");
+    const branch =
+      issue.code === "invalid_union" &&
+      issue.errors.find(([first]) => first?.code !== "invalid_type" || first.path.length > 0);
     if (branch) {
       for (const inner of branch) reportIssue(inner, path);
     } else if (issue.code === "unrecognized_keys") {
@@ -51,7 +53,7 @@ function describe(value: unknown, path: KeyPath): string {
   if (value === null) return "found nothing";
   if (Array.isArray(value)) return "found a list";
   if (isData(value)) return "found a block of keys";
-  if (path.includes("env") || path.includes("headers")) return `found a ${typeof value}`;
+  if (path.some((key) => /^(?:env|headers|url)$|_env$/.test(String(key)))) return `found a ${typeof value}`;
   const text = String(value);
   return `found ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}`;
 }

@@ -23,11 +23,39 @@ export function wholeNumber(least: number, most: number) {
   return lenient(asNumber, z.int(expected).check(z.gte(least, expected), z.lte(most, expected)));
 }
 
+const DOLLARS_EXPECTED = "expected an amount of US dollars above zero, such as 5 or 0.50";
+export const dollars = lenient(
+  (value) => asNumber(typeof value === "string" ? value.replace(/^\$/, "") : value),
+  z.number(DOLLARS_EXPECTED).check(z.gt(0, DOLLARS_EXPECTED)),
+);
+
 export const textWhere = (isValid: (value: string) => boolean, expected: string) =>
   lenient(asText, z.string(expected).check(z.refine(isValid, expected)));
 
 export const filledText = textWhere((value) => value.trim() !== "", "expected text that is not empty");
 export const duration = textWhere((value) => parseDuration(value) !== undefined, DURATION_EXPECTED);
+
+/** As herdctl has it, or as a duration. */
+export const milliseconds = lenient(
+  (value) => (typeof asNumber(value) === "string" ? (parseDuration(String(value)) ?? value) : asNumber(value)),
+  z.int(`${DURATION_EXPECTED}, or milliseconds`).check(z.gte(1, DURATION_EXPECTED)),
+);
+
+export const httpUrl = textWhere(
+  (value) => /^https?:\/\//i.test(value) && URL.canParse(value),
+  "expected a URL that starts with https:// or http://",
+);
+
+export const variableName = textWhere(
+  (value) => /^[A-Z_][A-Z0-9_]*$/i.test(value) && !/^(?:gh[pousr]|github_pat)_[A-Za-z0-9_]{30,}$/.test(value),
+  "expected the name of an environment variable, and not its value",
+);
+
+export const argv = z.array(text, 'expected a program and its arguments, such as [git, status] or [sh, -c, "a | b"]');
+
+/** `off` undoes what would be inherited. */
+export const unlessOff = <Schema extends z.ZodMiniType>(schema: Schema) =>
+  z.union([schema, lenient(asBoolean, z.literal(false, "expected a block of keys and values, or off"))]);
 
 export const NAME_EXPECTED = "expected a name of letters, digits, - and _ that starts with a letter or digit";
 export const isName = (value: string) => /^[a-zA-Z0-9][a-zA-Z0-9_-]{0,199}$/.test(value);

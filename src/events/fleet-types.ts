@@ -29,6 +29,17 @@ const TYPES: Record<FleetEvent["type"], true> = {
   "job.adopted": true,
   "job.stop_requested": true,
   "job.ended": true,
+  "schedule.backed_off": true,
+  "trigger.refused": true,
+  "output.pruned": true,
+  "hook.started": true,
+  "hook.ended": true,
+  "item.claimed": true,
+  "item.released": true,
+  "item.closed": true,
+  "retry.planned": true,
+  "retry.started": true,
+  "retry.dropped": true,
 };
 
 export const FLEET_EVENT_TYPES: ReadonlySet<string> = new Set(Object.keys(TYPES));

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
+import { followUpEvents } from "./follow-ups.js";
 import { jobAdopted, jobEnded, jobStarted, jobStopRequested, processIdentity } from "./job.js";
-import { agentOutline } from "./outline.js";
+import { agentOutline, dailyBudget } from "./outline.js";
 import { ledgerRepaired } from "./repair.js";
 
 const aboutSchedule = { agent: z.string(), schedule: z.string() };
@@ -11,11 +12,25 @@ const configChange = z.strictObject({
   name: z.string(),
   details: z.optional(z.string()),
 });
-const skipReason = z.enum(["already_running", "max_concurrent", "disabled", "workspace_occupied"]);
+const skipReason = z.enum([
+  "already_running",
+  "max_concurrent",
+  "disabled",
+  "workspace_occupied",
+  "retry_pending",
+  "budget_reached",
+  "work_source_empty",
+  "work_source_failed",
+]);
 
 export const fleetEvent = z.discriminatedUnion("type", [
   ledgerRepaired,
-  z.strictObject({ type: z.literal("fleet.configured"), name: z.optional(z.string()), configPath: z.string() }),
+  z.strictObject({
+    type: z.literal("fleet.configured"),
+    name: z.optional(z.string()),
+    configPath: z.string(),
+    budget: z.optional(dailyBudget),
+  }),
   z.strictObject({ type: z.literal("fleet.reload_requested"), reloadId: z.string() }),
   z.strictObject({
     type: z.literal("fleet.reloaded"),
@@ -62,7 +77,13 @@ export const fleetEvent = z.discriminatedUnion("type", [
     blocker: z.optional(z.strictObject({ leaseId: z.string(), owner: z.string() })),
     /** The jobs that it waits for. */
     running: z.optional(z.array(z.string())),
+    /** Of a budget or a work source, in herdbook's own words. */
+    detail: z.optional(z.string()),
   }),
+  z.strictObject({ type: z.literal("schedule.backed_off"), ...aboutSchedule, failures: z.int(), until: z.string() }),
+  /** A job that was asked for by hand, and that a budget or a work source kept from starting. */
+  z.strictObject({ type: z.literal("trigger.refused"), agent: z.string(), reason: skipReason, detail: z.string() }),
+  z.strictObject({ type: z.literal("output.pruned"), jobIds: z.array(z.string()), bytes: z.number() }),
   z.strictObject({ type: z.literal("schedule.dropped"), ...aboutSchedule, through: z.string(), missed: z.int() }),
   z.strictObject({
     type: z.literal("schedule.imported"),
@@ -87,6 +108,7 @@ export const fleetEvent = z.discriminatedUnion("type", [
   jobAdopted,
   jobStopRequested,
   jobEnded,
+  ...followUpEvents,
 ]);
 
 export type FleetEvent = z.infer<typeof fleetEvent>;

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { HOOK_EVENTS } from "./hook-events.js";
 import type { ProcessIdentity } from "./process-identity.js";
 import { RUNTIMES } from "./runtime.js";
 
@@ -30,11 +31,12 @@ const session = z.strictObject({
   usageBefore: z.optional(usage),
 });
 
-// All but the first three come only from herdctl's history.
+// All but the first four come only from herdctl's history.
 export const TRIGGERS = [
   "manual",
   "schedule",
   "fork",
+  "retry",
   "webhook",
   "chat",
   "discord",
@@ -44,13 +46,36 @@ export const TRIGGERS = [
 ] as const;
 
 /** Each event has all that it can be looked up by. */
-const aboutJob = { jobId: z.string(), agent: z.string(), cwd: z.string() };
+export const aboutJob = { jobId: z.string(), agent: z.string(), cwd: z.string() };
+
+/** A lease on a workspace, and the folder of the ledger that has it. */
+export const heldLease = z.strictObject({ id: z.string(), ledger: z.string() });
+
+const retryPolicy = z.strictObject({
+  /** From 1. */
+  attempt: z.int(),
+  maxAttempts: z.int(),
+  delayMs: z.number(),
+  maxDelayMs: z.number(),
+  exitCodes: z.optional(z.array(z.int())),
+});
+
+/** Its settings can hold secrets, and wait in the job's folder. */
+const hookOutline = z.strictObject({
+  /** Such as `after_run[0]`. Moving a work item's labels is a hook too. */
+  id: z.string(),
+  title: z.string(),
+  on: z.array(z.enum([...HOOK_EVENTS, "started"])),
+  /** It runs in the job's workspace. */
+  isShell: z.optional(z.literal(true)),
+});
 
 export const jobStarted = z.strictObject({
   type: z.literal("job.started"),
   ...aboutJob,
   trigger: z.enum(TRIGGERS),
   forkedFrom: z.optional(z.string()),
+  retryOf: z.optional(z.string()),
   schedule: z.optional(z.string()),
   runtime: z.enum(RUNTIMES),
   /** A configured prompt is stored as written, before `${VAR}` is filled in. */
@@ -62,10 +87,14 @@ export const jobStarted = z.strictObject({
   /** A job that herdctl ran. `nth` orders the jobs of one commit. */
   imported: z.optional(z.strictObject({ startedAt: z.string(), nth: z.int().check(z.lt(1000)) })),
   timeoutMs: z.optional(z.number()),
+  /** Its program stops once it has spent `capUsd`. `reservedUsd` of the day's budgets is kept for it meanwhile. */
+  budget: z.optional(z.strictObject({ capUsd: z.number(), reservedUsd: z.number() })),
+  retry: z.optional(retryPolicy),
+  hooks: z.optional(z.array(hookOutline)),
+  container: z.optional(z.strictObject({ engine: z.string(), name: z.string() })),
   bypassedLimit: z.optional(z.literal(true)),
   session: z.optional(session),
-  /** Its lease on its workspace, and the folder of the ledger that has it. */
-  lease: z.optional(z.strictObject({ id: z.string(), ledger: z.string() })),
+  lease: z.optional(heldLease),
   /** The gated wrapper. Absent when there was none to spawn, and then the job ends in the same commit. */
   process: z.optional(processIdentity),
   watcher: processIdentity,
@@ -85,7 +114,7 @@ export const jobEnded = z.strictObject({
   type: z.literal("job.ended"),
   ...aboutJob,
   status: z.enum(["completed", "failed", "cancelled"]),
-  reason: z.enum(["success", "error", "max_turns", "timeout", "cancelled", "lost", "not_started"]),
+  reason: z.enum(["success", "error", "max_turns", "budget", "timeout", "cancelled", "lost", "not_started"]),
   /** When the program ended, which is earlier than the commit if nobody was watching. */
   endedAt: z.string(),
   exitCode: z.optional(z.int()),
@@ -108,3 +137,5 @@ export type ExitReason = JobEnded["reason"];
 export type JobStatus = "running" | JobEnded["status"];
 /** How a job ended, apart from which job it was. */
 export type JobOutcome = Omit<JobEnded, "type" | "status" | keyof typeof aboutJob>;
+export type RetryPolicy = z.infer<typeof retryPolicy>;
+export type HookOutline = z.infer<typeof hookOutline>;

@@ -15,6 +15,10 @@ const scheduleOutline = z.discriminatedUnion("type", [
   z.strictObject({ ...common, type: z.enum(["webhook", "chat"]) }),
 ]);
 
+export const dailyBudget = z.strictObject({ perDayUsd: z.number(), timezone: z.string() });
+
+const backoff = z.strictObject({ after: z.int(), delayMs: z.number(), maxDelayMs: z.number() });
+
 /** What the ledger keeps of an agent's config: enough to schedule it and show it, and nothing secret. */
 export const agentOutline = z.strictObject({
   runtime: z.enum(RUNTIMES),
@@ -24,6 +28,10 @@ export const agentOutline = z.strictObject({
   workingDirectory: z.optional(z.string()),
   /** The chat platforms that it is configured for. */
   chat: z.optional(z.array(z.string())),
+  /** `false` frees it from the fleet's budget too. */
+  budget: z.optional(z.union([dailyBudget, z.literal(false)])),
+  /** Absent for the default. */
+  backoff: z.optional(z.union([backoff, z.literal(false)])),
   schedules: z.array(scheduleOutline),
 });
 
@@ -31,3 +39,5 @@ export type AgentOutline = z.infer<typeof agentOutline>;
 export type ScheduleOutline = z.infer<typeof scheduleOutline>;
 export type CronOutline = Extract<ScheduleOutline, { type: "cron" }>;
 export type TimedOutline = Extract<ScheduleOutline, { type: "interval" | "cron" }>;
+export type DailyBudget = z.infer<typeof dailyBudget>;
+export type Backoff = z.infer<typeof backoff>;

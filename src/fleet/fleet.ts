@@ -1,21 +1,27 @@
 import type { FleetOutline } from "../commands/configure.js";
-import { type Occurrence, skipForWorkspace, switchSchedule } from "../commands/schedules.js";
+import type { OutsideSkip } from "../commands/schedules.js";
+import { type Occurrence, skipOccurrence, switchSchedule } from "../commands/schedules.js";
 import type { Environment } from "../config/environment.js";
 import { outlineOf } from "../config/outline-cache.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
+import type { WorkSource } from "../config/work-source.js";
+import { sourceOf } from "../config/work-source.js";
 import { JobStartError } from "../errors/fleet.js";
 import { WorkspaceOccupiedError } from "../errors/occupancy.js";
+import { BudgetReachedError, WorkSourceError } from "../errors/work.js";
+import type { SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
 import type { FleetState } from "../projections/fleet.js";
 import type { Job } from "../projections/job.js";
 import { requireAgent } from "./agent-names.js";
 import { type JobModifications, planFork } from "./jobs/fork.js";
-import { type JobPlan, launch } from "./jobs/launch.js";
-import { partyOf } from "./jobs/leases.js";
+import { launch } from "./jobs/launch.js";
+import type { JobPlan } from "./jobs/plan.js";
 import { type JobRequest, planJob, requireSchedule } from "./jobs/plan.js";
 import type { Watcher } from "./jobs/watcher.js";
 import { recordOutline } from "./outline.js";
 import type { FleetStore } from "./store.js";
+import { Intake } from "./work/intake.js";
 
 export type TriggerRequest = Omit<JobRequest, "agent" | "trigger"> & { bypassLimit?: boolean };
 
@@ -28,7 +34,8 @@ export interface Started {
 export class Fleet {
   outline: FleetOutline;
   #recorded: FleetOutline | undefined;
-  readonly #starts = new Set<Promise<Started>>();
+  readonly #starts = new Set<Promise<unknown>>();
+  readonly #intake = new Intake(this);
 
   /** `processEnv` is read anew for each job. */
   constructor(
@@ -68,13 +75,16 @@ export class Fleet {
     this.#recorded = outline;
   }
 
+  /** Its work source is asked, unless the caller says what the job is to do. */
   trigger(agentName: string, request: TriggerRequest): Promise<Started> {
     const agent = this.agent(agentName);
-    const { bypassLimit } = request;
-    return this.start(() => ({
+    const { bypassLimit, schedule, prompt, workItems } = request;
+    const isSpecified = workItems !== undefined || (prompt !== undefined && schedule === undefined);
+    const makePlan = () => ({
       ...planJob(this.store, { ...request, agent, trigger: "manual" }, this.env),
       bypassLimit,
-    }));
+    });
+    return this.start(makePlan, isSpecified ? undefined : sourceOf(agent.config, schedule));
   }
 
   fork(jobId: string, changes: JobModifications, bypassLimit?: boolean): Promise<Started> {
@@ -82,52 +92,65 @@ export class Fleet {
   }
 
   /** Starts a job by hand. One that cannot start is recorded as failed, and thrown. */
-  start(makePlan: () => JobPlan): Promise<Started> {
-    const started = this.#start(makePlan).finally(() => this.#starts.delete(started));
-    this.#starts.add(started);
-    return started;
+  start(makePlan: () => JobPlan, source?: WorkSource): Promise<Started> {
+    return this.underWay(this.#start(makePlan, source));
+  }
+
+  /** Makes a stop wait for this work. */
+  underWay<Result>(work: Promise<Result>): Promise<Result> {
+    const tracked = work.finally(() => this.#starts.delete(tracked));
+    this.#starts.add(tracked);
+    return tracked;
   }
 
   /** Resolves when every job that has been asked for is either being watched or refused. */
   async startsUnderWay(): Promise<void> {
-    await Promise.allSettled(this.#starts);
+    await Promise.allSettled([...this.#starts, this.#intake.halt()]);
   }
 
-  async #start(makePlan: () => JobPlan): Promise<Started> {
+  async #start(makePlan: () => JobPlan, source: WorkSource | undefined): Promise<Started> {
     // First, so that a job that ended unwatched neither holds its slot nor hides its session.
     await this.watcher.adoptOrphans();
     const plan = makePlan();
     await this.record({ asSupervisor: false });
-    const job = (await this.#launch(plan)) as Job;
-    if (job.end) throw new JobStartError(job.start.jobId, job.start.agent, `${job.end.error}.`);
-    return { job, plan };
+    try {
+      const started = source
+        ? await this.#intake.startNow(source, plan)
+        : { job: (await launch(this, plan)) as Job, plan };
+      const { start, end } = started.job;
+      if (end) throw new JobStartError(start.jobId, start.agent, `${end.error}.`);
+      return started;
+    } catch (error) {
+      if (error instanceof BudgetReachedError || error instanceof WorkSourceError) {
+        const { agentName: agent, code, detail } = error;
+        await this.store.ledger.commit(() => [
+          { type: "trigger.refused", agent, reason: code.toLowerCase() as SkipReason, detail },
+        ]);
+      }
+      throw error;
+    }
   }
 
   async fire(agentName: string, schedule: string, occurrence: () => Occurrence): Promise<void> {
     const agent = this.loaded.agents.get(agentName);
     // A reload has taken it away, and is about to record that.
     if (!agent || !Object.hasOwn(agent.config.schedules, schedule)) return;
-    const plan = planJob(this.store, { agent, trigger: "schedule", schedule }, this.env);
+    const plan = { ...planJob(this.store, { agent, trigger: "schedule", schedule }, this.env), occurrence };
+    const source = sourceOf(agent.config, schedule);
     try {
-      await this.#launch({ ...plan, occurrence });
+      await (source ? this.#intake.poll(source, plan) : launch(this, plan));
     } catch (error) {
       if (!(error instanceof WorkspaceOccupiedError)) throw error;
-      const { ledger } = this.store;
       const blocker = { leaseId: error.leaseId, owner: error.owner };
-      const skip = (state: FleetState, now: number) =>
-        skipForWorkspace(state, { agent: agentName, schedule, blocker }, now);
-      if (skip(ledger.read(), this.store.host.clock.now()).length > 0) await ledger.commit(skip);
+      await this.skip({ agent: agentName, schedule, reason: "workspace_occupied", blocker });
     }
   }
 
-  #launch(plan: JobPlan): Promise<Job | undefined> {
-    const mode = plan.agent.config.workspace_claim ?? (plan.namesDirectory ? "unless_home" : "off");
-    return launch(this.store, this.watcher, plan, {
-      party: partyOf(this.store, this.loaded),
-      agentName: plan.agent.config.qualifiedName,
-      mode,
-      env: this.processEnv,
-    });
+  /** Most calls have nothing new to record, and take no lock. */
+  async skip(skip: OutsideSkip): Promise<void> {
+    const { ledger, host } = this.store;
+    const decide = (state: FleetState, now: number) => skipOccurrence(state, skip, now);
+    if (decide(ledger.read(), host.clock.now()).length > 0) await ledger.commit(decide);
   }
 
   async switchSchedule(agentName: string, name: string, on: boolean): Promise<void> {

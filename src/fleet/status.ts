@@ -1,9 +1,15 @@
+import type { BudgetStanding } from "../commands/budget.js";
+import { standingOf } from "../commands/budget.js";
+import type { FleetOutline } from "../commands/configure.js";
 import { nextOccurrence } from "../commands/occurrences.js";
 import { isoTime } from "../events/commit.js";
 import type { AgentOutline, ScheduleOutline } from "../events/outline.js";
 import type { Runtime } from "../events/runtime.js";
 import { type AgentState, type FleetState, jobOfSchedule, type Supervisor } from "../projections/fleet.js";
-import { isEnabled, newSchedule, reconfigure } from "../projections/schedule.js";
+import { firingOf } from "../projections/job.js";
+import { backedOffUntil, isEnabled, newSchedule, reconfigure } from "../projections/schedule.js";
+import type { Concern } from "./concerns.js";
+import { concernsOf } from "./concerns.js";
 
 export interface ScheduleInfo {
   name: string;
@@ -19,6 +25,8 @@ export interface ScheduleInfo {
   /** In the past while the schedule is overdue. */
   nextRunAt: string | null;
   lastError: string | null;
+  /** Present while it holds back after repeated failures. */
+  backoff?: { failures: number; until: string };
 }
 
 export interface AgentChatStatus {
@@ -45,6 +53,8 @@ export interface AgentInfo {
   runtime: Runtime;
   model?: string;
   working_directory?: string;
+  /** Present if it has a daily budget of its own. */
+  budget?: BudgetStanding;
   /** By platform, for those that the agent is configured for. */
   chat?: Record<string, AgentChatStatus>;
 }
@@ -79,6 +89,9 @@ export interface FleetStatus {
     checkIntervalMs: number;
   };
   lastError: string | null;
+  /** Present if the fleet has a daily budget. */
+  budget?: BudgetStanding;
+  concerns: Concern[];
 }
 
 export const DEFAULT_CHECK_INTERVAL_MS = 1000;
@@ -86,7 +99,7 @@ export const DEFAULT_CHECK_INTERVAL_MS = 1000;
 /** The fleet as any process sees it. `supervisor` is the recorded one, if it is not dead. */
 export function fleetStatusOf(
   state: FleetState,
-  agents: ReadonlyMap<string, AgentOutline>,
+  outline: Pick<FleetOutline, "agents" | "budget">,
   supervisor: Supervisor | undefined,
   now: number,
 ): FleetStatus {
@@ -98,7 +111,7 @@ export function fleetStatusOf(
     initializedAt: null,
     startedAt: supervisor?.since ?? null,
     stoppedAt: state.stoppedAt ?? null,
-    counts: countsOf(state, agents),
+    counts: countsOf(state, outline.agents),
     scheduler: {
       status,
       pid: supervisor?.process.pid ?? null,
@@ -110,6 +123,8 @@ export function fleetStatusOf(
     lastError: dead
       ? `The supervisor, pid ${dead.process.pid}, died. No schedule fires until the fleet is started`
       : null,
+    ...(outline.budget && { budget: standingOf(state, undefined, outline.budget, now) }),
+    concerns: concernsOf(state, outline, now),
   };
 }
 
@@ -134,6 +149,7 @@ export function agentInfoOf(state: FleetState, qualifiedName: string, outline: A
     runtime: outline.runtime,
     model: outline.model,
     working_directory: outline.workingDirectory,
+    budget: outline.budget ? standingOf(state, qualifiedName, outline.budget, now) : undefined,
     chat: outline.chat?.length ? Object.fromEntries(outline.chat.map((name) => [name, chatStatusOf(name)])) : undefined,
   };
 }
@@ -151,6 +167,7 @@ export function scheduleInfoOf(
   const enabled = isEnabled(memory, outline);
   const isTimed = outline.type === "interval" || outline.type === "cron";
   const next = enabled && isTimed ? nextOccurrence(outline, memory, now) : undefined;
+  const until = enabled ? backedOffUntil(memory, now) : undefined;
   return {
     name,
     agentName,
@@ -159,8 +176,9 @@ export function scheduleInfoOf(
     ...(outline.type === "cron" && { expression: outline.cron, cron: outline.cron, timezone: outline.timezone }),
     status: !enabled ? "disabled" : jobOfSchedule(state, agentName, name) ? "running" : "idle",
     lastRunAt: memory.lastRunAt ?? null,
-    nextRunAt: next === undefined ? null : isoTime(next),
+    nextRunAt: next === undefined ? null : isoTime(Math.max(next, until ?? next)),
     lastError: memory.lastError ?? null,
+    ...(until !== undefined && { backoff: { failures: memory.failures ?? 0, until: isoTime(until) } }),
   };
 }
 
@@ -202,7 +220,7 @@ function countsOf(state: FleetState, agents: ReadonlyMap<string, AgentOutline>):
     runningAgents: byStatus.running,
     errorAgents: byStatus.error,
     totalSchedules,
-    runningSchedules: [...state.jobs.values()].filter(({ start }) => start.trigger === "schedule").length,
+    runningSchedules: [...state.jobs.values()].filter(({ start }) => firingOf(start) !== undefined).length,
     runningJobs: state.jobs.size,
   };
 }

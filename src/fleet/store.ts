@@ -70,6 +70,10 @@ export class FleetStore {
     return new RunFolder(this.host.disk, join(this.stateDir, "jobs", jobId));
   }
 
+  hookFolderOf(jobId: string, runId: string): RunFolder {
+    return new RunFolder(this.host.disk, join(this.folderOf(jobId).path, runId));
+  }
+
   runOf({ start }: Job): Run {
     if (!start.process) throw new RangeError(`Job ${start.jobId} never had a process`);
     return new Run(this.host, start.jobId, start.process, this.folderOf(start.jobId));

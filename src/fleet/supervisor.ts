@@ -10,6 +10,8 @@ import type { FleetStore } from "./store.js";
 export interface SupervisorOptions {
   checkIntervalMs: number;
   fire: Fire;
+  /** Called at each check, before the schedules. */
+  tend?(): Promise<void>;
   /** A fault that may pass. The supervisor goes on. */
   onError(error: Error): void;
   /** The ledger is damaged or gone. Nothing more is started. */
@@ -95,6 +97,7 @@ export class Supervisor {
     const isHalted = () => !this.#isInOffice || Number.isFinite(this.#stopTimeoutMs);
     if (isHalted()) return undefined;
     await this.watcher.adoptOrphans();
+    await this.options.tend?.().catch((error) => this.#report(error));
     return this.scheduler.check(isHalted);
   }
 

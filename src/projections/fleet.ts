@@ -1,10 +1,19 @@
-import type { FleetEvent } from "../events/fleet.js";
+import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobEnded } from "../events/job.js";
-import type { AgentOutline } from "../events/outline.js";
+import type { AgentOutline, DailyBudget } from "../events/outline.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
-import { evolveJob, type Job } from "./job.js";
+import { entryIn } from "./entry.js";
+import { evolveJob, firingOf, isSettled, itemIdsOf, type Job, needsWorkspace } from "./job.js";
 import type { Projection } from "./projection.js";
-import { evolveSchedule, newSchedule, raiseBarrier, reconfigure, type ScheduleState } from "./schedule.js";
+import {
+  evolveSchedule,
+  forgetFailures,
+  newSchedule,
+  raiseBarrier,
+  reconfigure,
+  type ScheduleState,
+} from "./schedule.js";
+import { chargeOf, type Spend, withCharge } from "./spend.js";
 
 export interface Supervisor {
   process: ProcessIdentity;
@@ -24,11 +33,14 @@ export interface AgentState {
   /** Ids of its running jobs, oldest first. */
   running: string[];
   lastEnd?: Pick<JobEnded, "jobId" | "status" | "endedAt" | "error">;
+  spend?: Spend;
+  /** The hooks that did not succeed the last time that they ran. */
+  failedHooks?: FleetEventOf<"hook.ended">[];
 }
 
 /** What is live. Finished jobs leave it, and are found through the ledger's index. */
 export interface FleetState {
-  config?: { name?: string; configPath: string };
+  config?: { name?: string; configPath: string; budget?: DailyBudget };
   supervisor?: Supervisor;
   stoppedAt?: string;
   /** The time of the last repair. Occurrences up to it count as fired. */
@@ -37,6 +49,12 @@ export interface FleetState {
   imports?: { source: string; digest: string; isComplete: boolean }[];
   /** The process that has each chat session open outside any job. It may have died. */
   chats?: { sessionId: string; agent: string; process: ProcessIdentity }[];
+  spend?: Spend;
+  /** Jobs that have ended, while their hooks have not. */
+  settling?: Job[];
+  retries?: FleetEventOf<"retry.planned">[];
+  /** The work items of lost jobs, which wait for a person. */
+  lostItems?: { itemId: string; jobId: string; agent: string }[];
   agents: Map<string, AgentState>;
   jobs: Map<string, Job>;
 }
@@ -45,7 +63,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 4,
+  version: 5,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -64,12 +82,15 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
   switch (event.type) {
     case "ledger.repaired":
       state.barrier = Date.parse(commit.at);
+      // The record of their starts may be what was lost.
+      state.retries = undefined;
+      state.settling = undefined;
       for (const { schedules } of state.agents.values()) {
         for (const schedule of schedules.values()) raiseBarrier(schedule, state.barrier);
       }
       break;
     case "fleet.configured":
-      state.config = { name: event.name, configPath: event.configPath };
+      state.config = { name: event.name, configPath: event.configPath, budget: event.budget };
       break;
     case "fleet.reload_requested":
     case "fleet.reloaded":
@@ -126,11 +147,34 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "job.started":
     case "job.adopted":
     case "job.stop_requested":
-    case "job.ended": {
-      const job = evolveJob(state.jobs.get(event.jobId), event, commit);
-      if (job) placeJob(state, job);
+    case "job.ended":
+    case "hook.started":
+    case "hook.ended": {
+      const before = watchedJob(state, event.jobId);
+      const job = evolveJob(before, event, commit);
+      if (job && !before?.end) placeJob(state, job);
+      if (event.type === "hook.ended") rememberHook(agentOf(state, event.agent), event);
+      if (job?.end && job.start.hooks) {
+        const others = (state.settling ?? []).filter((other) => other !== before);
+        state.settling = isSettled(job) ? others : [...others, job];
+      }
       break;
     }
+    case "retry.planned":
+      state.retries = [...(state.retries ?? []), event];
+      break;
+    case "retry.started":
+    case "retry.dropped":
+      state.retries = state.retries?.filter(({ jobId }) => jobId !== event.jobId);
+      break;
+    case "item.claimed":
+    case "item.released":
+    case "item.closed":
+      state.lostItems = state.lostItems?.filter(({ itemId }) => itemId !== event.itemId);
+      break;
+    case "trigger.refused":
+    case "output.pruned":
+      break;
     default:
       if (event.type === "schedule.fired" && state.supervisor) state.supervisor.firedCount++;
       evolveSchedule(scheduleOf(agentOf(state, event.agent), event.schedule), event, commit.at);
@@ -148,17 +192,55 @@ function placeJob(state: FleetState, job: Job): void {
   const { status, endedAt, error } = job.end;
   state.jobs.delete(jobId);
   agent.running = agent.running.filter((id) => id !== jobId);
+  const usd = chargeOf(job);
+  for (const payer of usd > 0 && !job.start.imported ? [state, agent] : [])
+    payer.spend = withCharge(payer.spend, Date.parse(endedAt), usd);
+  if (job.end.reason === "lost" && job.start.workItems) {
+    const lost = itemIdsOf(job.start).map((itemId) => ({ itemId, jobId, agent: job.start.agent }));
+    state.lostItems = [...(state.lostItems ?? []), ...lost];
+  }
   if (job.start.imported && endedAt < (agent.lastEnd?.endedAt ?? "")) return;
   agent.lastEnd = { jobId, status, endedAt, error };
-  if (trigger === "schedule" && schedule !== undefined) scheduleOf(agent, schedule).lastError = error;
+  const memory =
+    schedule === undefined
+      ? undefined
+      : firingOf(job.start)
+        ? scheduleOf(agent, schedule)
+        : agent.schedules.get(schedule);
+  if (!memory) return;
+  if (firingOf(job.start)) memory.lastError = error;
+  if (status === "completed") forgetFailures(memory);
+  else if (status === "failed" && trigger === "schedule" && !job.start.imported)
+    memory.failures = (memory.failures ?? 0) + 1;
+}
+
+function rememberHook(agent: AgentState, end: FleetEventOf<"hook.ended">): void {
+  if (end.status === "skipped" || end.status === "interrupted") return;
+  const others = (agent.failedHooks ?? []).filter(({ hook }) => hook !== end.hook);
+  agent.failedHooks = end.status === "succeeded" ? others : [...others, end];
+}
+
+/** A job needs a watcher until it and its hooks have ended. */
+export function watchedJob({ jobs, settling }: FleetState, jobId: string): Job | undefined {
+  return jobs.get(jobId) ?? settling?.find(({ start }) => start.jobId === jobId);
+}
+
+export function watchedJobs({ jobs, settling = [] }: FleetState): Job[] {
+  return [...jobs.values(), ...settling];
 }
 
 /** The id of the job that this schedule fired, while it is running. */
 export function jobOfSchedule(state: FleetState, agent: string, schedule: string): string | undefined {
   return state.agents.get(agent)?.running.find((id) => {
     const start = state.jobs.get(id)?.start;
-    return start?.trigger === "schedule" && start.schedule === schedule;
+    return start && firingOf(start) === schedule;
   });
+}
+
+/** The id of the job that this schedule fired, from its end until its shell hooks are done. */
+export function settlingJobOf({ settling }: FleetState, agent: string, schedule: string): string | undefined {
+  return settling?.find((job) => job.start.agent === agent && firingOf(job.start) === schedule && needsWorkspace(job))
+    ?.start.jobId;
 }
 
 /** The id of the running job that is writing to this chat session. */
@@ -167,22 +249,13 @@ export function jobInSession(state: FleetState, sessionId: string): string | und
 }
 
 function agentOf(state: FleetState, name: string): AgentState {
-  return entryOf(state.agents, name, newAgent);
+  return entryIn(state.agents, name, newAgent);
 }
 
 function scheduleOf(agent: AgentState, name: string): ScheduleState {
-  return entryOf(agent.schedules, name, newSchedule);
+  return entryIn(agent.schedules, name, newSchedule);
 }
 
 function newAgent(): AgentState {
   return { schedules: new Map(), running: [] };
-}
-
-function entryOf<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = create();
-    map.set(key, value);
-  }
-  return value;
 }

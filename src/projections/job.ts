@@ -1,5 +1,6 @@
-import type { FleetEvent } from "../events/fleet.js";
-import type { JobEnded, JobStarted, JobStatus, JobStopRequested } from "../events/job.js";
+import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
+import type { HookEvent } from "../events/hook-events.js";
+import type { HookOutline, JobEnded, JobStarted, JobStatus, JobStopRequested } from "../events/job.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 
 /** All that the ledger says of one job. Never changed in place, so a holder keeps a consistent view. */
@@ -12,6 +13,17 @@ export interface Job {
   readonly adoptedAt?: string;
   readonly stop?: JobStopRequested;
   readonly end?: JobEnded;
+  /** Those that have been started or skipped, in order. */
+  readonly hooks?: readonly HookRun[];
+  /** The latest word on trying it again. */
+  readonly retry?: FleetEventOf<"retry.planned" | "retry.started" | "retry.dropped">;
+  readonly prunedAt?: string;
+}
+
+export interface HookRun {
+  readonly id: string;
+  readonly start?: FleetEventOf<"hook.started"> & { at: string };
+  readonly end?: FleetEventOf<"hook.ended">;
 }
 
 export function evolveJob(
@@ -23,18 +35,76 @@ export function evolveJob(
     const { startedAt = commit.at, nth = 0 } = event.imported ?? {};
     return job ?? { start: event, startedAt, seq: commit.seq + nth / 1000, watcher: event.watcher };
   }
-  if (!job || job.end) return job;
-  const { start, startedAt, seq, watcher, stop } = job;
+  if (!job) return job;
   switch (event.type) {
     case "job.adopted":
-      return { ...job, watcher: event.watcher, adoptedAt: commit.at };
+      return isSettled(job) ? job : { ...job, watcher: event.watcher, adoptedAt: commit.at };
     case "job.stop_requested":
-      return { ...job, stop: event };
-    case "job.ended":
-      return { start, startedAt, seq, watcher, stop, end: event };
+      return job.end ? job : { ...job, stop: event };
+    case "job.ended": {
+      const { start, startedAt, seq, watcher, stop, hooks } = job;
+      return job.end ? job : { start, startedAt, seq, watcher, stop, hooks, end: event };
+    }
+    case "hook.started":
+      return { ...job, hooks: [...(job.hooks ?? []), { id: event.hook, start: { ...event, at: commit.at } }] };
+    case "hook.ended": {
+      const start = runningHook(job)?.start;
+      return { ...job, hooks: [...(job.hooks ?? []).filter(({ end }) => end), { id: event.hook, start, end: event }] };
+    }
+    case "retry.planned":
+    case "retry.started":
+    case "retry.dropped":
+      return { ...job, retry: event };
+    case "output.pruned":
+      return { ...job, prunedAt: commit.at };
     default:
       return job;
   }
+}
+
+export function runningHook({ hooks }: Job): HookRun | undefined {
+  return hooks?.find(({ end }) => !end);
+}
+
+/** Hooks run one at a time, in order. One that is for the job's start is not begun once the job has ended. */
+export function nextHook(job: Job): HookOutline | undefined {
+  return hooksDue(job)[0];
+}
+
+/** Whether it, or a hook of its, may yet write in its workspace. */
+export function needsWorkspace(job: Job): boolean {
+  const running = job.start.hooks?.find(({ id }) => id === runningHook(job)?.id);
+  return !job.end || [running, ...hooksDue(job)].some((hook) => hook?.isShell);
+}
+
+export function hasHookDue(job: Job, id: string): boolean {
+  return runningHook(job)?.id === id || hooksDue(job).some((hook) => hook.id === id);
+}
+
+function hooksDue({ start, end, hooks = [] }: Job): HookOutline[] {
+  const event = end ? hookEventOf(end) : "started";
+  const isDone = (id: string) => hooks.some((run) => run.id === id && run.end?.status !== "interrupted");
+  return (start.hooks ?? []).filter(({ id, on }) => on.includes(event) && !isDone(id));
+}
+
+/** Whether it has ended, and so have its hooks. */
+export function isSettled(job: Job): boolean {
+  return job.end !== undefined && (!job.start.hooks || (!runningHook(job) && !nextHook(job)));
+}
+
+export function hookEventOf({ status, reason }: JobEnded): HookEvent {
+  return reason === "timeout" ? reason : status;
+}
+
+/** The schedule whose firing this job is, or is a retry of. */
+export function firingOf({ trigger, schedule }: Pick<JobStarted, "trigger" | "schedule">): string | undefined {
+  return trigger === "schedule" || trigger === "retry" ? schedule : undefined;
+}
+
+export function itemIdsOf({ workItems = [] }: Pick<JobStarted, "workItems">): string[] {
+  return [
+    ...new Set(workItems.flatMap(({ id }) => (typeof id === "string" || typeof id === "number" ? String(id) : []))),
+  ];
 }
 
 export function statusOf(job: Job): JobStatus {

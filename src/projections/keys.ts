@@ -2,11 +2,12 @@ import type { ClaimsEvent } from "../events/claims.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import type { FleetEvent } from "../events/fleet.js";
 import type { JobEnded } from "../events/job.js";
+import { isScheduleEvent } from "./schedule.js";
 import { sessionIdOf } from "./session.js";
 import { ancestorsOf } from "./workspace.js";
 
 // The keys under which past events are found. Raise a ledger's version when one of its events gains or loses one.
-export const FLEET_KEYS_VERSION = 3;
+export const FLEET_KEYS_VERSION = 4;
 export const CLAIMS_KEYS_VERSION = 2;
 export const DISPATCH_KEYS_VERSION = 2;
 
@@ -28,6 +29,7 @@ export const fleetKey = {
   ...commonKey,
   ended: (status: JobEnded["status"], agent?: string) => `${status}:${agent ?? ""}`,
   schedule: (agent: string, schedule: string) => `schedule:${agent}/${schedule}`,
+  item: (itemId: string) => `item:${itemId}`,
   reload: (reloadId: string) => `reload:${reloadId}`,
   /** With no id, the events of every session. */
   session: (sessionId = "") => `session:${sessionId}`,
@@ -49,10 +51,12 @@ export function fleetKeysOf(event: FleetEvent): string[] {
   if ("jobId" in event) keys.push(fleetKey.job(event.jobId));
   if (event.type === "job.ended") keys.push(fleetKey.ended(event.status), fleetKey.ended(event.status, event.agent));
   if (event.type === "job.started" && event.session) keys.push(fleetKey.sessions(event.agent, event.schedule));
-  if (event.type !== "job.started" && "schedule" in event) keys.push(fleetKey.schedule(event.agent, event.schedule));
+  if (isScheduleEvent(event)) keys.push(fleetKey.schedule(event.agent, event.schedule));
   if ("blocker" in event && event.blocker) {
     keys.push(fleetKey.lease(event.blocker.leaseId), fleetKey.owner(event.blocker.owner));
   }
+  if ("itemId" in event) keys.push(fleetKey.item(event.itemId));
+  if ("jobIds" in event) keys.push(...event.jobIds.map(fleetKey.job));
   if ("reloadId" in event) keys.push(fleetKey.reload(event.reloadId));
   const sessionId = event.type !== "job.ended" && sessionIdOf(event);
   if (sessionId) keys.push(fleetKey.session(), fleetKey.session(sessionId));

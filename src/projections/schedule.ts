@@ -1,4 +1,4 @@
-import type { FleetEvent } from "../events/fleet.js";
+import type { FleetEvent, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
 
 /** The first and last instant of an unbroken run of cron slots that all fired. */
@@ -15,6 +15,12 @@ export interface ScheduleState {
   /** Set by enable and disable, until `enabled` changes in the config. */
   switchedOn?: boolean;
   skipReported: boolean;
+  /** Why the occurrence that is due has not started, as last reported. */
+  wait?: { reason: SkipReason; detail?: string };
+  /** Its runs that have failed since the last that completed. */
+  failures?: number;
+  /** It does not fire before `until`, unless the clock has stepped back to before `since`. */
+  backoff?: { since: number; until: number };
   lastRunAt?: string;
   /** A repair at this time may have lost the record of a later run than `lastRunAt`. */
   barrier?: number;
@@ -24,6 +30,19 @@ export interface ScheduleState {
 export type ScheduleEvent = Extract<FleetEvent, { type: `schedule.${string}` }>;
 
 const MOST_SPANS = 4;
+const CLOCK_TOLERANCE_MS = 60_000;
+
+export function isScheduleEvent(event: FleetEvent): event is ScheduleEvent {
+  return event.type.startsWith("schedule.");
+}
+
+export function spendsOccurrence(event: FleetEvent): boolean {
+  return event.type === "schedule.fired" || (event.type === "schedule.skipped" && event.reason === "work_source_empty");
+}
+
+export function backedOffUntil({ backoff }: ScheduleState, now: number): number | undefined {
+  return backoff && backoff.since - CLOCK_TOLERANCE_MS <= now && now < backoff.until ? backoff.until : undefined;
+}
 
 export function newSchedule(): ScheduleState {
   return { fired: [], skipReported: false };
@@ -61,7 +80,14 @@ export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at
       schedule.skipReported = false;
       break;
     case "schedule.skipped":
-      schedule.skipReported = true;
+      // An empty source has been asked, and that was the occurrence.
+      if (event.reason === "work_source_empty")
+        moveCursor(schedule, Date.parse(schedule.outline?.type === "cron" ? event.dueAt : at));
+      else schedule.skipReported = true;
+      schedule.wait = { reason: event.reason, detail: event.detail };
+      break;
+    case "schedule.backed_off":
+      schedule.backoff = { since: Date.parse(at), until: Date.parse(event.until) };
       break;
     case "schedule.armed":
       moveCursor(schedule, Date.parse(event.from));
@@ -87,12 +113,18 @@ export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at
   }
 }
 
+export function forgetFailures(schedule: ScheduleState): void {
+  schedule.failures = undefined;
+  schedule.backoff = undefined;
+}
+
 function timingOf(outline: ScheduleOutline): string {
   return outline.type === "cron" ? `${outline.cron} ${outline.timezone}` : outline.type;
 }
 
 /** A cron owes nothing for slots from before it was switched on or changed. An interval counts from its last run. */
 function restart(schedule: ScheduleState): void {
+  forgetFailures(schedule);
   const { outline, barrier, lastRunAt } = schedule;
   const lastRun = barrier ?? (lastRunAt === undefined ? undefined : Date.parse(lastRunAt));
   moveCursor(schedule, outline?.type === "interval" ? lastRun : undefined);
@@ -100,6 +132,7 @@ function restart(schedule: ScheduleState): void {
 
 function moveCursor(schedule: ScheduleState, cursor: number | undefined): void {
   schedule.cursor = cursor;
+  schedule.wait = undefined;
   schedule.skipReported = false;
 }
 

@@ -71,7 +71,10 @@ manager.on(
       | "disabled"
       | "max_concurrent"
       | "work_source_empty"
-      | "workspace_occupied"),
+      | "workspace_occupied"
+      | "retry_pending"
+      | "budget_reached"
+      | "work_source_failed"),
 );
 // @ts-expect-error: payloads are typed, and this one has no such field.
 manager.on("job:output", ({ nonsense }) => nonsense);

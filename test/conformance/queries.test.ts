@@ -78,6 +78,7 @@ test("getFleetStatus", async () => {
       checkIntervalMs: 5000,
     },
     lastError: null,
+    concerns: [],
   });
 });
 

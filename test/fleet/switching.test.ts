@@ -115,7 +115,7 @@ test("jobs, output and session names are taken in once, and herdctl's files are 
     { customName: "Old name", createdByJobId: jobs[2].id },
   ]);
   expect(box.logged.join("\n")).toMatch(
-    /Still disabled: worker\/off[\s\S]*broken\.yaml[\s\S]*behaves differently[\s\S]*Hooks will not run: talker/,
+    /Still disabled: worker\/off[\s\S]*broken\.yaml[\s\S]*behaves differently[\s\S]*timeouts and cancels too: talker/,
   );
 
   const ledger = box.read(".herdctl/ledger.jsonl");

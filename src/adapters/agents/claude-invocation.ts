@@ -9,7 +9,7 @@ import { type Invocation, type InvocationRequest, inputFile } from "./program.js
 
 export function invokeClaude(request: InvocationRequest): Invocation {
   const { agent, env, from } = request;
-  const program = findClaude(agent.runtime, env);
+  const program = request.containerTranscripts ? "claude" : findClaude(agent.runtime, env);
   if (!program) {
     const alternative = agent.runtime === "sdk" ? `, or \`npm install ${SDK_PACKAGE}\` beside herdbook` : "";
     return {
@@ -24,6 +24,7 @@ export function invokeClaude(request: InvocationRequest): Invocation {
     ...claudeArguments(agent, (name, content) => inputFile(request, name, content)),
     ...asArguments({
       "max-turns": claudeSettings(agent).maxTurns,
+      "max-budget-usd": request.capUsd,
       resume: from?.sessionId,
       "session-id": session.id === from?.sessionId ? undefined : session.id,
     }),
@@ -60,8 +61,8 @@ function asArguments(options: Record<string, string | number | string[] | undefi
 }
 
 /** The id is chosen here, so that it is on record however the job ends. */
-function sessionFor({ cwd, env, disk, from }: InvocationRequest): JobSession | undefined {
-  const folder = transcriptFolder(cwd, env);
+function sessionFor({ cwd, env, disk, from, containerTranscripts }: InvocationRequest): JobSession | undefined {
+  const folder = containerTranscripts ?? transcriptFolder(cwd, env);
   const id = randomUUID();
   const fresh = { id, transcript: transcriptPath(folder, id) };
   if (!from) return fresh;

@@ -47,6 +47,8 @@ export class ClaudeVerdict implements Verdict {
     const byExit = outcomeOfExit("claude", exitCode);
     if (!result) return { reason: "error", error: `${byExit.error ?? "claude exited"} before it gave a result` };
     if (result.subtype === "error_max_turns") return { reason: "max_turns", error: "Claude Code reached max_turns" };
+    if (result.subtype === "error_max_budget_usd")
+      return { reason: "budget", error: "It spent all that its budget allowed" };
     // An API error arrives as `subtype: "success"`.
     if (!result.is_error && result.subtype === "success") return byExit;
     const status = asNumber(result.api_error_status);

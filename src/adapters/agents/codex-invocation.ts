@@ -5,10 +5,10 @@ import { findRollout, rolloutFolder, rolloutUsage } from "./codex-rollouts.js";
 import { type Invocation, type InvocationRequest, inputFile } from "./program.js";
 
 export function invokeCodex(request: InvocationRequest): Invocation {
-  const { agent, cwd, env, disk, from } = request;
-  const program = findProgram("codex", env.PATH);
+  const { agent, cwd, env, disk, from, containerTranscripts } = request;
+  const program = containerTranscripts ? "codex" : findProgram("codex", env.PATH);
   if (!program) return { obstacle: "`codex` is not on PATH. Install it with `npm install -g @openai/codex`" };
-  const folder = rolloutFolder(cwd, env);
+  const folder = containerTranscripts ?? rolloutFolder(cwd, env);
   const transcript = from && findRollout(disk, folder, from.sessionId);
   if (from && !transcript) return { obstacle: `Codex has no transcript of session ${from.sessionId}` };
 

@@ -21,6 +21,9 @@ export interface InvocationRequest {
   env: NodeJS.ProcessEnv;
   folder: RunFolder;
   disk: Disk;
+  /** Present for a job in a container, whose image has the program: the folder here that has its transcripts. */
+  containerTranscripts?: string;
+  capUsd?: number;
   /** A chat session to go on from. */
   from?: { sessionId: string; fork: boolean };
 }
@@ -57,7 +60,10 @@ export interface Protocol {
 
 export interface AgentProgram {
   /** The transcript of a chat session, if the program has it. */
-  findTranscript?(sessionId: string, place: Pick<InvocationRequest, "cwd" | "env" | "disk">): string | undefined;
+  findTranscript?(
+    sessionId: string,
+    place: Pick<InvocationRequest, "cwd" | "env" | "disk" | "containerTranscripts">,
+  ): string | undefined;
   invoke(request: InvocationRequest): Invocation;
   /** What a job with no prompt is given. */
   defaultPrompt?: string;

@@ -14,7 +14,8 @@ const defaultPrompt = "Execute your configured task";
 
 const claude: AgentProgram = {
   invoke: invokeClaude,
-  findTranscript: (sessionId, { cwd, env, disk }) => findTranscript(disk, transcriptFolder(cwd, env), sessionId),
+  findTranscript: (sessionId, { cwd, env, disk, containerTranscripts }) =>
+    findTranscript(disk, containerTranscripts ?? transcriptFolder(cwd, env), sessionId),
   defaultPrompt,
   protocol: { outputsOf: claudeOutputs, verdict: (session, disk) => new ClaudeVerdict(session, disk) },
 };
@@ -24,7 +25,8 @@ export const PROGRAMS: Record<Runtime, AgentProgram> = {
   cli: claude,
   codex: {
     invoke: invokeCodex,
-    findTranscript: (sessionId, { cwd, env, disk }) => findRollout(disk, rolloutFolder(cwd, env), sessionId),
+    findTranscript: (sessionId, { cwd, env, disk, containerTranscripts }) =>
+      findRollout(disk, containerTranscripts ?? rolloutFolder(cwd, env), sessionId),
     defaultPrompt,
     protocol: codexProtocol,
   },

@@ -16,11 +16,12 @@ export type SpawnWatcher = (kind: "jobs" | "event" | "verifier", ...operands: st
 
 const STANDBY = 'read -r herdbook_dismissed || exec "$@"';
 
+export const watcherProgram = () => [process.execPath, createRequire(import.meta.url).resolve("#watcher")];
+
 export const spawnWatcher: SpawnWatcher = async (...parameters) => {
-  const script = createRequire(import.meta.url).resolve("#watcher");
   // Started from inside a job, it must not count as one of that job's processes.
   const env = { ...process.env, [RUN_VARIABLE]: "watcher", NODE_OPTIONS: undefined };
-  const child = spawn("/bin/sh", ["-c", STANDBY, "herdbook", process.execPath, script, ...parameters], {
+  const child = spawn("/bin/sh", ["-c", STANDBY, "herdbook", ...watcherProgram(), ...parameters], {
     cwd: "/",
     env,
     detached: true,

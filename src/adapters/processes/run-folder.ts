@@ -55,15 +55,22 @@ export class RunFolder {
     return `${this.path}/${INPUT_PREFIX}${name}`;
   }
 
+  inputs(): string[] {
+    return this.disk.list(this.path).flatMap((name) => (name.startsWith(INPUT_PREFIX) ? `${this.path}/${name}` : []));
+  }
+
   removeInputs(): void {
-    for (const name of this.disk.list(this.path)) {
-      if (name.startsWith(INPUT_PREFIX)) this.disk.remove(`${this.path}/${name}`);
-    }
+    for (const path of this.inputs()) this.disk.remove(path);
   }
 
   /** The wrapper writes over this in place, so the exit status fits even if the program has filled the disk. */
   reserveExit(): void {
     this.disk.writeFile(this.exit, " ".repeat(EXIT_BYTES));
+  }
+
+  /** For a status that the wrapper did not live to see. */
+  writeExit(code: number, wasSignalled: boolean): void {
+    this.disk.writeFile(this.exit, `${code}${wasSignalled ? " signalled" : ""}\n`);
   }
 
   readExit(): Exit | undefined {

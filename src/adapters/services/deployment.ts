@@ -17,31 +17,60 @@ export function planServices(
   env: NodeJS.ProcessEnv,
   platform: NodeJS.Platform,
 ): Deployment {
+  const pathOf = (service: Service) => fileOf(service, env, platform);
+  const render = platform === "darwin" ? launchdAgent : systemdUnit;
+  const files = services.map((service) => ({ path: pathOf(service), content: render(service, marker) }));
   if (platform === "darwin") {
-    const domain = `gui/${process.getuid?.()}`;
-    const pathOf = (service: Service) => join(homeOf(env), "Library/LaunchAgents", `${launchdLabel(service)}.plist`);
-    return {
-      files: services.map((service) => ({ path: pathOf(service), content: launchdAgent(service, marker) })),
-      commands: services.flatMap((service) => [
-        { argv: ["launchctl", "bootout", `${domain}/${launchdLabel(service)}`], mayFail: true },
-        { argv: ["launchctl", "bootstrap", domain, pathOf(service)] },
-      ]),
-    };
+    const commands = services.flatMap((service) => [
+      bootOut(service),
+      { argv: ["launchctl", "bootstrap", launchdDomain(), pathOf(service)] },
+    ]);
+    return { files, commands };
   }
-  const folder = join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "systemd/user");
-  const units = services.map(({ name }) => `${name}.service`);
+  const units = services.map(unitOf);
   return {
-    files: services.map((service) => ({
-      path: join(folder, `${service.name}.service`),
-      content: systemdUnit(service, marker),
-    })),
-    commands: [["daemon-reload"], ["enable", ...units], ["restart", ...units]].map((words) => ({
-      argv: ["systemctl", "--user", ...words],
-    })),
+    files,
+    commands: [systemctl("daemon-reload"), systemctl("enable", ...units), systemctl("restart", ...units)],
   };
 }
 
-export function refuseUnmanaged(disk: Disk, { files }: Deployment, marker: string): void {
+/** Stops a service and removes its file, whose path it gives. Nothing if it was not installed. */
+export function removeService(
+  disk: Disk,
+  service: Named,
+  marker: string,
+  env: NodeJS.ProcessEnv,
+  platform: NodeJS.Platform,
+): string | undefined {
+  const path = fileOf(service, env, platform);
+  if (!disk.stat(path)) return undefined;
+  refuseUnmanaged(disk, { files: [{ path }] }, marker);
+  runAll(
+    [platform === "darwin" ? bootOut(service) : systemctl("disable", "--now", unitOf(service))],
+    env,
+    "Nothing was removed, since",
+  );
+  disk.remove(path);
+  if (platform !== "darwin") runAll([systemctl("daemon-reload")], env, "The file is removed, but");
+  return path;
+}
+
+type Named = Pick<Service, "name">;
+
+const unitOf = ({ name }: Named) => `${name}.service`;
+const systemctl = (...words: string[]) => ({ argv: ["systemctl", "--user", ...words] });
+const launchdDomain = () => `gui/${process.getuid?.()}`;
+const bootOut = (service: Named) => ({
+  argv: ["launchctl", "bootout", `${launchdDomain()}/${launchdLabel(service)}`],
+  mayFail: true,
+});
+
+function fileOf(service: Named, env: NodeJS.ProcessEnv, platform: NodeJS.Platform): string {
+  if (platform === "darwin") return join(homeOf(env), "Library/LaunchAgents", `${launchdLabel(service)}.plist`);
+  return join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "systemd/user", unitOf(service));
+}
+
+export function refuseUnmanaged(disk: Disk, { files }: { files: { path: string }[] }, marker: string): void {
   const foreign = files.find(({ path }) => disk.readFile(path)?.includes(marker) === false);
   if (foreign) throw new FleetManagerError(`${foreign.path} is not one of this program's files. Move it away first.`);
 }
@@ -51,6 +80,10 @@ export function deploy(disk: Disk, { files, commands }: Deployment, env: NodeJS.
     disk.makeDirectory(dirname(path));
     disk.replaceFile(path, content);
   }
+  runAll(commands, env, "The files are written, but");
+}
+
+function runAll(commands: Deployment["commands"], env: NodeJS.ProcessEnv, lead: string): void {
   for (const {
     argv: [program = "", ...parameters],
     mayFail,
@@ -58,7 +91,7 @@ export function deploy(disk: Disk, { files, commands }: Deployment, env: NodeJS.
     const { status, stderr, error } = spawnSync(program, parameters, { env, encoding: "utf8", timeout: 120_000 });
     if (status === 0 || mayFail) continue;
     throw new FleetManagerError(
-      `The files are written, but \`${[program, ...parameters].join(" ")}\` failed: ${error?.message ?? stderr.trim()}`,
+      `${lead} \`${[program, ...parameters].join(" ")}\` failed: ${error?.message ?? stderr.trim()}`,
     );
   }
 }

@@ -6,22 +6,24 @@ export interface Service {
   env: Record<string, string>;
   /** For launchd, which has no journal. */
   logFile: string;
+  /** It is started again only after a failure, so that it can be stopped by other means. */
+  mayStop?: boolean;
 }
 
-export function systemdUnit({ description, argv, env }: Service, marker: string): string {
+export function systemdUnit({ description, argv, env, mayStop }: Service, marker: string): string {
   // See systemd.syntax(7), and "Command lines" in systemd.service(5).
   const quoted = (text: string) => JSON.stringify(text).replaceAll("%", "%%");
   return [
     `# ${marker}`,
     "[Unit]",
-    `Description=${description}`,
+    `Description=${description.replace(/[\p{Cc}\\]/gu, " ").replaceAll("%", "%%")}`,
     "",
     "[Service]",
     ...Object.entries(env).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
     `ExecStart=${argv.map((word) => quoted(word).replaceAll("$", "$$$$")).join(" ")}`,
     "UMask=0077",
     "KillMode=process",
-    "Restart=always",
+    `Restart=${mayStop ? "on-failure" : "always"}`,
     "RestartSec=10",
     "",
     "[Install]",
@@ -30,7 +32,7 @@ export function systemdUnit({ description, argv, env }: Service, marker: string)
   ].join("\n");
 }
 
-export const launchdLabel = ({ name }: Service) => `herdbook.${name}`;
+export const launchdLabel = ({ name }: Pick<Service, "name">) => `herdbook.${name}`;
 
 export function launchdAgent(service: Service, marker: string): string {
   const text = (value: string) => `<string>${value.replace(/[<>&]/g, (char) => `&#${char.charCodeAt(0)};`)}</string>`;
@@ -45,7 +47,7 @@ export function launchdAgent(service: Service, marker: string): string {
     ["Umask", `<integer>${0o77}</integer>`],
     ["AbandonProcessGroup", "<true/>"],
     ["RunAtLoad", "<true/>"],
-    ["KeepAlive", "<true/>"],
+    ["KeepAlive", service.mayStop ? dictionary([["SuccessfulExit", "<false/>"]]) : "<true/>"],
   ]);
   return `<?xml version="1.0" encoding="UTF-8"?>\n<!-- ${marker} -->\n<plist version="1.0">\n${body}\n</plist>\n`;
 }

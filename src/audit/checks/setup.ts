@@ -1,8 +1,10 @@
 import { findClaude } from "../../adapters/agents/claude-binary.js";
+import { findEngine, NO_ENGINE } from "../../adapters/containers/invocation.js";
 import { findProgram, programFault } from "../../adapters/processes/find-program.js";
 import { shellLine } from "../../adapters/shell.js";
 import { agentRolesOf } from "../../commands/registry.js";
 import type { Environment } from "../../config/environment.js";
+import { tokenVariablesOf } from "../../config/tokens.js";
 import type { LoadedFleet, ResolvedAgent } from "../../config/types.js";
 import { checkLocations } from "../../dispatch/locations.js";
 import { RegistryFile } from "../../dispatch/registry-file.js";
@@ -44,7 +46,9 @@ export async function setupChecks({ disk, env, loadFleet, adopted }: Setup): Pro
           isWarning: true,
         })),
       );
-      programs.push(...programFindings(agents, { ...loaded.dotenv, ...env }));
+      const jobEnv = { ...loaded.dotenv, ...env };
+      config.push(...agents.flatMap((agent) => tokenFindings(agent, jobEnv, loaded.config.configDir)));
+      programs.push(...programFindings(agents, jobEnv));
       return configPath;
     });
   }
@@ -81,19 +85,28 @@ function directoryFindings(disk: Disk, { qualifiedName, working_directory: path 
   ];
 }
 
+function tokenFindings(agent: ResolvedAgent, env: Environment, configDir: string): Finding[] {
+  return tokenVariablesOf(agent)
+    .filter((name) => !env[name]?.trim())
+    .map((name) => ({ detail: `${agent.qualifiedName}: ${name} is not set`, fix: `Set ${name} in ${configDir}/.env` }));
+}
+
 function programFindings(agents: ResolvedAgent[], env: Environment): Finding[] {
-  return agents.flatMap(({ qualifiedName, runtime, command: [program = ""] = [], working_directory: cwd = "." }) => {
-    const finding = (fault: string | undefined, fix: string) =>
-      fault ? [{ detail: `${qualifiedName}: ${fault}`, fix }] : [];
-    if (runtime === "command")
+  return agents.flatMap(
+    ({ qualifiedName, runtime, command: [program = ""] = [], working_directory: cwd = ".", docker }) => {
+      const finding = (fault: string | undefined, fix: string) =>
+        fault ? [{ detail: `${qualifiedName}: ${fault}`, fix }] : [];
+      if (docker?.enabled) return finding(findEngine(env) ? undefined : NO_ENGINE, "Install Docker or Podman");
+      if (runtime === "command")
+        return finding(
+          programFault(program, cwd, env.PATH),
+          program.includes("/") ? shellLine(["chmod", "+x", program]) : `Install ${program}, or add its folder to PATH`,
+        );
+      if (runtime === "codex") return finding(programFault("codex", cwd, env.PATH), "npm install -g @openai/codex");
       return finding(
-        programFault(program, cwd, env.PATH),
-        program.includes("/") ? shellLine(["chmod", "+x", program]) : `Install ${program}, or add its folder to PATH`,
+        findClaude(runtime, env) ? undefined : "its program, claude, is not on PATH",
+        "npm install -g @anthropic-ai/claude-code",
       );
-    if (runtime === "codex") return finding(programFault("codex", cwd, env.PATH), "npm install -g @openai/codex");
-    return finding(
-      findClaude(runtime, env) ? undefined : "its program, claude, is not on PATH",
-      "npm install -g @anthropic-ai/claude-code",
-    );
-  });
+    },
+  );
 }

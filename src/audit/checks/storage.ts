@@ -21,7 +21,7 @@ export function storageChecks(directories: string[]): Check[] {
     .filter(({ bytes }) => bytes < LITTLE_BYTES)
     .map(({ directory, bytes }) => ({
       detail: `${inWords(bytes)} is free for ${directory}`,
-      fix: `Make room: du -sh ${shellLine([directory])}/* shows what herdbook uses`,
+      fix: `herdbook prune --older-than 30d removes old job output, and du -sh ${shellLine([directory])}/* shows what herdbook uses`,
       isWarning: bytes >= TOO_LITTLE_BYTES,
     }));
   const least =

@@ -2,12 +2,15 @@ import { shellLine } from "../../adapters/shell.js";
 import { explainUncertainty, explainWait, READINESS_ADVICE } from "../../dispatch/explain.js";
 import { observedDelivery, readinessOf } from "../../dispatch/record.js";
 import type { DispatchStore } from "../../dispatch/store.js";
+import type { Concern } from "../../fleet/concerns.js";
+import { concernsOf } from "../../fleet/concerns.js";
 import { observe, orphansOf } from "../../fleet/jobs/orphans.js";
-import { livingSupervisor } from "../../fleet/outline.js";
+import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { currentHop, type Delivery, isClaimed } from "../../projections/delivery.js";
 import type { FleetState } from "../../projections/fleet.js";
+import { watchedJobs } from "../../projections/fleet.js";
 import type { Ledgers } from "../ledgers.js";
 import { Causes } from "../why/causes.js";
 import { explainSchedule } from "../why/schedule.js";
@@ -22,19 +25,47 @@ export async function fleetWorkChecks(ledgers: Ledgers, store: FleetStore): Prom
   const supervisor = livingSupervisor(store, state);
   const dead = supervisor ? undefined : state.supervisor;
   const died = dead ? [{ detail: `pid ${dead.process.pid} died, and no schedule fires`, fix: "herdbook start" }] : [];
-  const orphans = orphansOf(store, recorded.jobs.values()).map(({ start: { jobId, agent }, watcher }) => {
-    const end = live.get(jobId)?.end;
-    const standing = end ? `has ${end.status} unrecorded` : "runs on with no timeout enforced";
-    return {
-      detail: `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`,
-      fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}`,
-    };
-  });
+  const orphans = orphansOf(store, watchedJobs(recorded)).map(
+    ({ start: { jobId, agent }, watcher, end: recordedEnd }) => {
+      const end = recordedEnd ?? live.get(jobId)?.end;
+      const standing = recordedEnd
+        ? "has hooks to run"
+        : end
+          ? `has ${end.status} unrecorded`
+          : "runs on with no timeout enforced";
+      return {
+        detail: `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`,
+        fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}`,
+      };
+    },
+  );
   return [
     checkOf("supervisor", died, supervisor ? `running, pid ${supervisor.process.pid}` : "stopped"),
     checkOf("orphaned_jobs", orphans),
     checkOf("stalled_schedules", supervisor ? stalledSchedules(ledgers, store, state, supervisor.process.pid) : []),
+    ...concernChecks(store, state, supervisor !== undefined),
   ];
+}
+
+const CONCERN_CHECKS: Record<Concern["kind"], string> = {
+  budget: "budgets",
+  backoff: "backoff",
+  work_source: "work_sources",
+  lost_item: "lost_items",
+  retry: "retries",
+  hook: "hooks",
+};
+
+function concernChecks({ host }: FleetStore, state: FleetState, isSupervised: boolean): Check[] {
+  const concerns = concernsOf(state, recordedOutline(state) ?? { agents: new Map() }, host.clock.now());
+  return Object.entries(CONCERN_CHECKS).map(([kind, name]) => {
+    // A budget that holds is doing its job, and a retry needs only a supervisor.
+    const found = concerns.filter((concern) => concern.kind === kind && !(kind === "retry" && isSupervised));
+    return checkOf(
+      name,
+      found.map(({ detail, fix }) => ({ detail, fix, isWarning: kind === "budget" || kind === "retry" })),
+    );
+  });
 }
 
 function stalledSchedules(ledgers: Ledgers, store: FleetStore, state: FleetState, pid: number): Finding[] {

@@ -1,12 +1,18 @@
 import prettyMs from "pretty-ms";
+import { inDollars } from "../../commands/budget.js";
+import { listSome } from "../../errors/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import { recordedJob, take } from "../../fleet/jobs/history.js";
 import { explainFailure } from "../../fleet/jobs/metadata.js";
 import { orphansOf } from "../../fleet/jobs/orphans.js";
 import { observeJob } from "../../fleet/jobs/queries.js";
+import { describeEvent } from "../../fleet/logs/describe.js";
 import type { FleetStore } from "../../fleet/store.js";
+import { watchedJob } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
+import { itemIdsOf, nextHook, runningHook } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
+import { spendsOccurrence } from "../../projections/schedule.js";
 import { describeActor } from "../describe.js";
 import type { Causes, EntryOf } from "./causes.js";
 
@@ -23,17 +29,50 @@ export async function explainJob(causes: Causes, store: FleetStore, jobId: strin
   const wasStolen = leaseEnd?.event.type === "lease.released" && leaseEnd.event.reason === "stolen";
   return [
     ...origin(causes, job, own),
+    ...terms(job),
     ...(wasStolen ? [`Its workspace was taken from it by ${describeActor(leaseEnd.commit.by)}.`] : []),
     ...handovers(job, own),
     ...(job.end ? ending(store, job, job.end, own) : [standing(store, job)]),
+    ...sequels(store, job, own),
+  ];
+}
+
+/** What was decided with its end, and what has followed. */
+function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
+  const told = own.filter(
+    ({ event }) =>
+      /^(?:hook\.ended|item\.(?:released|closed)|output\.pruned)$/.test(event.type) || event.type === job.retry?.type,
+  );
+  const { jobId } = job.start;
+  const backoff = own
+    .flatMap(({ event, commit }) => (event.type === "job.ended" ? commit.events : []))
+    .filter(({ type }) => type === "schedule.backed_off");
+  const state = store.ledger.read();
+  const pending = watchedJob(state, jobId) && job.end && (runningHook(job)?.start ?? nextHook(job));
+  return [
+    ...[...backoff, ...told.map(({ event }) => event)].map((event) =>
+      event.type === "output.pruned"
+        ? "Its output has been pruned."
+        : `${describeEvent(event)[1].replace(`${jobId}: the`, "The").replace(`${jobId} is`, "It is")}.`,
+    ),
+    ...(pending ? [`The hook ${pending.title} has not ended.`] : []),
+    ...(state.lostItems ?? [])
+      .filter((item) => item.jobId === jobId)
+      .map(({ itemId }) => `Its work item ${itemId} waits for \`herdbook items release\` or \`close\`.`),
   ];
 }
 
 function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
-  const { jobId, agent, schedule, forkedFrom } = start;
+  const { jobId, agent, schedule, forkedFrom, retryOf, retry } = start;
   const [first] = own;
   if (!first || start.imported)
     return [`${jobId} of ${agent} was run by herdctl (${start.trigger}), which kept no causes.`];
+  if (retryOf) {
+    causes.addJob(retryOf);
+    return [
+      `${jobId} of ${agent} is attempt ${retry?.attempt} of ${retry?.maxAttempts}, after ${retryOf} failed in a way that can pass.`,
+    ];
+  }
   if (first.event.type !== "schedule.fired") {
     if (forkedFrom) causes.addJob(forkedFrom);
     return [
@@ -61,16 +100,31 @@ function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
   ];
 }
 
-/** The skips since the schedule last fired. */
+function terms({ start }: Job): string[] {
+  const items = start.process ? itemIdsOf(start) : [];
+  return [
+    ...(items.length > 0 ? [`It was given the work item${items.length > 1 ? "s" : ""} ${listSome(items)}.`] : []),
+    ...(start.budget ? [`Its budget allowed it ${inDollars(start.budget.capUsd)}.`] : []),
+  ];
+}
+
+/** The skips since the schedule's last occurrence. */
 function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string): string[] {
   const waits: string[] = [];
   for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { before: fired.offset })) {
     const { event } = entry;
-    if (event.type === "schedule.fired") break;
+    if (spendsOccurrence(event)) break;
     causes.add([entry]);
     causes.addObstacles(entry);
+    if (event.type === "schedule.backed_off")
+      waits.unshift(`It held back until ${event.until}, after ${event.failures} failures in a row.`);
     if (event.type !== "schedule.skipped") continue;
-    if (event.blocker) waits.unshift(`It waited for the claim of "${event.blocker.owner}" (${event.blocker.leaseId}).`);
+    if (event.detail)
+      waits.unshift(
+        `It waited for its ${event.reason === "budget_reached" ? "budget" : "work source"}: ${event.detail}.`,
+      );
+    else if (event.blocker)
+      waits.unshift(`It waited for the claim of "${event.blocker.owner}" (${event.blocker.leaseId}).`);
     else
       waits.unshift(
         event.running ? `It waited for ${event.running.join(", ")}.` : "It waited for the schedule to be enabled.",
@@ -83,7 +137,7 @@ function isFirstFiringSince(causes: Causes, fired: FleetEntry, { offset }: Fleet
   if (fired.event.type !== "schedule.fired") return false;
   const key = fleetKey.schedule(fired.event.agent, fired.event.schedule);
   for (const { event } of causes.find("fleet", key, { from: offset, before: fired.offset })) {
-    if (event.type === "schedule.fired") return false;
+    if (spendsOccurrence(event)) return false;
   }
   return true;
 }

@@ -1,12 +1,15 @@
-import { jobsInTheWay } from "../../commands/schedules.js";
+import { budgetObstacle } from "../../commands/budget.js";
+import { retryOfSchedule } from "../../commands/schedules.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
+import { scheduleConcerns } from "../../fleet/concerns.js";
 import { take } from "../../fleet/jobs/history.js";
 import { livingSupervisor } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
 import type { FleetStore } from "../../fleet/store.js";
-import { type FleetState, jobOfSchedule } from "../../projections/fleet.js";
+import { type FleetState, jobOfSchedule, settlingJobOf } from "../../projections/fleet.js";
 import { fleetKey } from "../../projections/keys.js";
 import { describeLease, liveLeases } from "../../projections/leases.js";
+import { spendsOccurrence } from "../../projections/schedule.js";
 import { overlaps } from "../../projections/workspace.js";
 import { describeActor } from "../describe.js";
 import type { Causes, EntryOf } from "./causes.js";
@@ -37,12 +40,16 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
     ...(status === "disabled" ? [whyDisabled(causes, subject)] : []),
     ...(outline.type === "cron" || outline.type === "interval" ? whySupervisorIdle(causes, subject) : []),
     ...(dueForMs >= 0 && !running ? [...whyFull(causes, subject), ...whyOccupied(causes, recent[0])] : []),
+    ...(status === "idle" ? whyHeld(causes, subject, now) : []),
   ];
   const isStalled = !running && obstacles.length === 0 && dueForMs > STALLED_MS;
   const summary = [
     running ? `${name} is running, as ${running}.` : `${name} is not running.`,
     ...(status === "disabled" ? [] : [timing(outline, nextRunAt, dueForMs, running)]),
     ...obstacles,
+    ...(state.agents.get(agent)?.schedules.get(outline.name)?.wait?.reason === "work_source_empty"
+      ? ["Its work source had nothing to do when it was last asked."]
+      : []),
     ...(isStalled
       ? [`Nothing is in its way, so the supervisor, pid ${state.supervisor?.process.pid}, is suspended or stuck.`]
       : []),
@@ -61,7 +68,7 @@ function timing({ type }: ScheduleOutline, nextRunAt: string | null, dueForMs: n
 /** Back to its last firing, and that job. Newest first. */
 function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): EntryOf<"fleet">[] {
   const last = take(causes.find("fleet", fleetKey.schedule(agent, outline.name)), MOST_RECENT_EVENTS);
-  const firedAt = last.findIndex(({ event }) => event.type === "schedule.fired");
+  const firedAt = last.findIndex(({ event }) => spendsOccurrence(event));
   const recent = causes.add(firedAt < 0 ? last : last.slice(0, firedAt + 1));
   for (const entry of recent) {
     if (entry.event.type === "schedule.fired") causes.addJob(entry.event.jobId);
@@ -96,14 +103,24 @@ function whySupervisorIdle(causes: Causes, { store, state }: ScheduleSubject): s
   return [`${fate}. No schedule fires until \`herdbook start\`.`];
 }
 
-function whyFull(
-  causes: Causes,
-  { state, agent, agentOutline: { maxConcurrent }, outline }: ScheduleSubject,
-): string[] {
-  const jobs = jobsInTheWay(state, agent, outline.name);
+function whyFull(causes: Causes, { state, agent, agentOutline: { maxConcurrent } }: ScheduleSubject): string[] {
+  const jobs = state.agents.get(agent)?.running ?? [];
   if (jobs.length < maxConcurrent) return [];
   for (const jobId of jobs) causes.addJob(jobId);
   return [`Its agent is at max_concurrent (${maxConcurrent}), with ${jobs.join(", ")}.`];
+}
+
+function whyHeld(causes: Causes, { state, agent, agentOutline, outline }: ScheduleSubject, now: number): string[] {
+  const memory = state.agents.get(agent)?.schedules.get(outline.name);
+  const budget = budgetObstacle(state, agent, { agent: agentOutline.budget, fleet: state.config?.budget }, now);
+  const [retry, settling] = [retryOfSchedule(state, agent, outline.name), settlingJobOf(state, agent, outline.name)];
+  if (retry) causes.addJob(retry.jobId);
+  return [
+    ...(memory ? scheduleConcerns(agent, outline.name, memory, now) : []).map(({ detail, fix }) => `${detail}. ${fix}`),
+    ...(settling ? [`It waits for the shell hooks of ${settling}.`] : []),
+    ...(retry ? [`It waits for ${retry.jobId} to be tried again, from ${retry.dueAt}.`] : []),
+    ...(budget ? [`No job can start: ${budget}.`] : []),
+  ];
 }
 
 /** A wait is recorded once, so the lease that is in the way now may be a later one. */

@@ -5,7 +5,7 @@ import { matchAgent } from "../../fleet/agent-names.js";
 import { recordedJob, take } from "../../fleet/jobs/history.js";
 import { observe } from "../../fleet/jobs/orphans.js";
 import type { FleetStore } from "../../fleet/store.js";
-import { commonKey } from "../../projections/keys.js";
+import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { Ledgers } from "../ledgers.js";
 import { Causes, type Explanation } from "./causes.js";
 import { explainEvent } from "./event.js";
@@ -69,9 +69,19 @@ async function explainSchedules(
       (known) => explainSchedule(causes, { store, state, agent, agentOutline, outline: known }).summary,
     );
   }
-  if (!schedule) return [`${agent} has no schedules, and runs only when it is triggered.`];
+  if (!schedule)
+    return [`${agent} has no schedules, and runs only when it is triggered.`, ...lastRefusal(causes, agent)];
   if (state.agents.get(agent)?.schedules.has(schedule)) return [`${id} is not running: it is no longer in the config.`];
   throw new ScheduleNotFoundError(agent, schedule, {
     availableSchedules: agentOutline.schedules.map((known) => known.name),
   });
+}
+
+function lastRefusal(causes: Causes, agent: string): string[] {
+  const last = take(causes.find("fleet", fleetKey.agent(agent)), 1).filter(
+    ({ event }) => event.type === "trigger.refused",
+  );
+  return causes
+    .add(last)
+    .flatMap(({ event }) => (event.type === "trigger.refused" ? `Its last trigger was refused: ${event.detail}.` : []));
 }

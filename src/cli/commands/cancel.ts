@@ -11,7 +11,7 @@ export async function cancel(
   jobId: string,
 ): Promise<number> {
   const store = await openStore(options, "cancel");
-  const { start, end } = requireJob(store, jobId);
+  const { start, end, retry } = requireJob(store, jobId);
   const mayAsk = process.stdin.isTTY && !options.yes && !options.json && !end;
   if (mayAsk && !(await confirm(`Cancel ${jobId} of agent ${start.agent}?`))) {
     note("It was left running.");
@@ -22,7 +22,7 @@ export async function cancel(
   const messages = {
     graceful: `Cancelled ${jobId}.`,
     forced: `Cancelled ${jobId}, with SIGKILL.`,
-    already_stopped: `${jobId} had already ended: ${statusOf(requireJob(store, jobId))}.`,
+    already_stopped: `${jobId} had already ended: ${statusOf(requireJob(store, jobId))}.${retry?.type === "retry.planned" ? " It will not be tried again." : ""}`,
   };
   if (options.json) printJson(result);
   else print(messages[result.terminationType]);

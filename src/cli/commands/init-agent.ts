@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { dump } from "js-yaml";
+import { findEngine } from "../../adapters/containers/invocation.js";
 import { withAgentEntry } from "../../config/add-entry.js";
 import { agentSchema } from "../../config/agent-schema.js";
 import { findConfig } from "../../config/discover.js";
@@ -49,8 +50,8 @@ export async function initAgent(options: InitAgentOptions, name?: string): Promi
     warn(
       `The layout of ${configPath} could not be kept, so it is unchanged. Add \`- path: ${entry}\` under its agents.`,
     );
-  if (options.docker)
-    warn("herdbook runs no containers, so this agent's jobs will not start while docker.enabled is set");
+  if (options.docker && !findEngine(process.env))
+    warn("Neither `docker` nor `podman` is on PATH, and this agent's jobs need one");
   if (options.discord || options.slack) warn("--discord and --slack are herdctl flags that herdbook does not act on");
   if (options.json) return printJson({ success: true, agentPath, configPath, isListed: fleetText !== undefined });
   print(plain(`Wrote ${agentPath}\n\n  herdbook trigger ${name}   runs it`));

@@ -1,5 +1,6 @@
 import { explainFailure, metadataOf } from "../../fleet/jobs/metadata.js";
 import { observeJob } from "../../fleet/jobs/queries.js";
+import { describeEvent } from "../../fleet/logs/describe.js";
 import { entryOfOutput } from "../../fleet/logs/entries.js";
 import { outputSoFar } from "../../fleet/logs/stream.js";
 import { fields, localTime } from "../format.js";
@@ -22,6 +23,9 @@ export async function job(options: FleetOptions & { logs?: boolean }, jobId: str
     Error: job.error && explainFailure(store, found),
     Trigger: [job.trigger_type, job.schedule].filter(Boolean).join(" "),
     "Forked from": job.forked_from,
+    "Retry of": job.retry_of,
+    Retry: found.retry && describeEvent(found.retry)[1],
+    "Work items": job.work_items.join(", "),
     Started: localTime(job.started_at),
     [found.end ? "Took" : "Running for"]: durationText(job),
     "Exit status": job.exit_code,
@@ -31,9 +35,16 @@ export async function job(options: FleetOptions & { logs?: boolean }, jobId: str
     Tokens: usage && `${usage.input_tokens} in, ${usage.output_tokens} out, ${cached} cached`,
     Cost: costText(job),
     "Denied tools": job.denied_tools.join(", "),
+    Hooks: found.hooks
+      ?.flatMap(({ end }) => (end && end.status !== "interrupted" ? `${end.title} ${end.status}` : []))
+      .join(", "),
     Prompt: job.prompt,
     Summary: job.summary,
-    Output: found.end?.reason === "not_started" ? undefined : job.output_file,
+    Output: found.prunedAt
+      ? `pruned at ${localTime(found.prunedAt)}`
+      : found.end?.reason === "not_started"
+        ? undefined
+        : job.output_file,
   });
   if (!options.logs) return print(details);
   await write(options.json ? jsonLine({ job: jobJson(job) }) : `${details}\n\n`);

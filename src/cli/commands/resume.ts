@@ -5,7 +5,7 @@ import { findClaude } from "../../adapters/agents/claude-binary.js";
 import { claudeArguments } from "../../adapters/agents/claude-invocation.js";
 import { inputFile } from "../../adapters/agents/program.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
-import { unenforceableRestriction } from "../../config/restrictions.js";
+import { obstacleToChat } from "../../config/restrictions.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { matchAgent } from "../../fleet/agent-names.js";
 import type { Fleet } from "../../fleet/fleet.js";
@@ -21,7 +21,7 @@ export function resume(options: FleetOptions & { agent?: string }, target?: stri
   return withFleet(options, "sessions resume", async (fleet) => {
     const { agent, session } = pick(fleet, options.agent, target);
     const { sessionId, workingDirectory: cwd } = session;
-    const obstacle = unenforceableRestriction(agent)?.reason;
+    const obstacle = obstacleToChat(agent);
     if (obstacle) throw new FleetManagerError(`The session cannot be resumed: ${obstacle}.`);
     const program = findClaude("cli", fleet.env) ?? findClaude("sdk", fleet.env);
     if (!program) throw new FleetManagerError("`claude` is not on PATH.");

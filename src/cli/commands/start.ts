@@ -12,6 +12,7 @@ import { neverBlockOnTerminal, note, oneLine, plain, write } from "../terminal.j
 interface StartOptions extends FleetOptions {
   for?: string;
   verbose?: boolean;
+  keepJobs?: boolean;
   web?: boolean;
   webPort?: string;
 }
@@ -31,7 +32,7 @@ export async function start(options: StartOptions): Promise<number> {
   await manager.initialize();
 
   const log = manager.streamLogs({ includeHistory: false, level: options.verbose ? "debug" : "info" });
-  stopOnSignals(manager);
+  stopOnSignals(manager, options);
   reloadOnHangUp(manager);
   await manager.start();
   const { totalAgents, totalSchedules } = (await manager.getFleetStatus()).counts;
@@ -70,10 +71,11 @@ function stop(manager: FleetManager, options: FleetManagerStopOptions): void {
   });
 }
 
-function stopOnSignals(manager: FleetManager): void {
+function stopOnSignals(manager: FleetManager, { keepJobs }: StartOptions): void {
   let signals = 0;
   const onSignal = () => {
     if (manager.state.status === "stopped") process.exit(0);
+    if (keepJobs) return stop(manager, { waitForJobs: false });
     if (++signals === 1) note("Stopping. Running jobs get 30 s; Ctrl-C again cancels them now.");
     if (signals <= 2) return stop(manager, { timeout: signals === 1 ? STOP_TIMEOUT_MS : 0 });
     // Jobs outlive this process, and the next command adopts them.

@@ -1,3 +1,6 @@
+import type { BudgetStanding } from "../../commands/budget.js";
+import { inDollars } from "../../commands/budget.js";
+import type { Concern } from "../../fleet/concerns.js";
 import type { AgentInfo, FleetStatus } from "../../fleet/status.js";
 import type { FleetState } from "../../projections/fleet.js";
 import { viewFleet } from "../fleet-view.js";
@@ -9,7 +12,7 @@ import { colors, oneLine, print, printJson } from "../terminal.js";
 export async function status(options: FleetOptions, agentName?: string): Promise<void> {
   const { name, fleet, state, agents } = await viewFleet(options, "status", agentName);
   const [agent] = agents;
-  if (agentName !== undefined && agent) return options.json ? printJson({ agent }) : printAgent(agent, fleet);
+  if (agentName !== undefined && agent) return printAgent(agent, fleet, options.json);
   if (options.json) return printJson({ fleet: { name: name ?? null, ...fleet }, agents });
   printFleet(name ?? "The fleet", fleet, agents, state);
 }
@@ -41,6 +44,7 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state
   ];
   print(`${colors.stdout.bold(oneLine(name))} is ${fleet.state}${detail}: ${totals.join(", ")}`);
   if (lastError) print(colors.stdout.red(`${lastError}.`));
+  if (fleet.budget) print(`Budget: ${budgetText(fleet.budget)}`);
   if (agents.length === 0) return;
 
   const rows = agents.map((agent) => {
@@ -58,9 +62,25 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state
     oneLine(`${agent.qualifiedName}: ${agent.lastJobId} failed: ${agent.errorMessage}`),
   );
   if (lines.length > 0) print(`\n${lines.join("\n")}`);
+  printConcerns(fleet.concerns);
 }
 
-function printAgent(agent: AgentInfo, fleet: FleetStatus): void {
+function printConcerns(concerns: Concern[]): void {
+  const lines = concerns.map(({ detail, fix }) => `${colors.stdout.yellow(oneLine(detail))}\n  ${oneLine(fix)}`);
+  if (lines.length > 0) print(`\n${lines.join("\n")}`);
+}
+
+function budgetText({ limitUsd, spentUsd, reservedUsd, resetsAt }: BudgetStanding): string {
+  const reserved = reservedUsd > 0 ? ` and ${inDollars(reservedUsd)} kept for running jobs` : "";
+  return `${inDollars(spentUsd)} of ${inDollars(limitUsd)} spent today${reserved}, resets ${relativeTime(resetsAt)}`;
+}
+
+function printAgent(agent: AgentInfo, fleet: FleetStatus, asJson?: boolean): void {
+  const concerns = fleet.concerns.filter((concern) => (concern.agent ?? agent.qualifiedName) === agent.qualifiedName);
+  if (asJson) {
+    printJson({ agent, concerns });
+    return;
+  }
   print(
     fields({
       Agent: agent.qualifiedName,
@@ -71,6 +91,7 @@ function printAgent(agent: AgentInfo, fleet: FleetStatus): void {
       Model: agent.model,
       Directory: agent.working_directory,
       Jobs: `${agent.runningCount} of ${agent.maxConcurrent} running`,
+      Budget: agent.budget && budgetText(agent.budget),
       "Current job": agent.currentJobId,
       "Last job": agent.lastJobId,
       Chat: Object.values(agent.chat ?? {})
@@ -79,4 +100,5 @@ function printAgent(agent: AgentInfo, fleet: FleetStatus): void {
     }),
   );
   if (agent.schedules.length > 0) print(`\n${scheduleTable(agent.schedules, fleet)}`);
+  printConcerns(concerns);
 }

@@ -1,4 +1,5 @@
-import { changeWatcher, ended, requestStop } from "../../commands/jobs.js";
+import { dropRetry, ending } from "../../commands/endings.js";
+import { changeWatcher, requestStop } from "../../commands/jobs.js";
 import { JobCancelError } from "../../errors/fleet.js";
 import { isoTime } from "../../events/commit.js";
 import type { Job } from "../../projections/job.js";
@@ -25,18 +26,25 @@ export interface Cancellation {
 const PATIENCE_MS = 2000;
 const LAST_PATIENCE_MS = 8000;
 
-/** Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended. */
+/**
+ * Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended.
+ * A job that is waiting to be tried again is not.
+ */
 export async function cancelJob(store: FleetStore, watcher: Watcher, request: Cancellation): Promise<CancelJobResult> {
   const { jobId } = request;
   const graceMs = Math.min(request.graceMs, Number.MAX_SAFE_INTEGER);
   requireJob(store, jobId);
   await watcher.adoptOrphans();
   const wasRunning = !requireJob(store, jobId).end;
-  await store.ledger.commit((state) => requestStop(state, { jobId, reason: "cancelled", graceMs }));
+  await store.ledger.commit((state) => [
+    ...requestStop(state, { jobId, reason: "cancelled", graceMs }),
+    ...dropRetry(state, jobId, "it was cancelled"),
+  ]);
 
   let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
   if (!job.end && store.runOf(job).inspect().state === "unknown") {
     await abandon(store, job, request);
+    watcher.watch(jobId);
   } else if (!job.end) {
     // Its watcher is alive but not acting, as after Ctrl-Z.
     await watcher.adopt([job]);
@@ -58,7 +66,7 @@ async function abandon(store: FleetStore, job: Job, { jobId, abandonUnseen }: Ca
   await store.ledger.commit((state, now) => {
     if (!state.jobs.has(jobId)) return [];
     const adopted = changeWatcher(state, { jobId, from: job.watcher, to: store.host.processes.self });
-    return [...adopted, ended(job.start, { reason: "lost", endedAt: isoTime(now), error })];
+    return [...adopted, ...ending(state, job.start, { reason: "lost", endedAt: isoTime(now), error }, now)];
   });
   store.folderOf(jobId).removeInputs();
   await giveUpLease(store, job.start.lease);

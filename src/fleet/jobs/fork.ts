@@ -1,12 +1,12 @@
-import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { type Environment, fillVariables } from "../../config/environment.js";
-import type { LoadedFleet } from "../../config/types.js";
+import type { LoadedAgent, LoadedFleet } from "../../config/types.js";
 import { JobForkError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
+import { transcriptOf } from "../sessions/containers.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
-import type { JobPlan } from "./launch.js";
 import { promptOf } from "./metadata.js";
+import type { JobPlan } from "./plan.js";
 import { planJob } from "./plan.js";
 import type { WorkItem } from "./work-items.js";
 
@@ -32,28 +32,8 @@ export function planFork(
       message: `its agent "${start.agent}" is no longer in the fleet.`,
     });
 
-  const hasSchedule = start.schedule !== undefined && Object.hasOwn(agent.config.schedules, start.schedule);
-  const keepsPrompt = changes.prompt === undefined && changes.schedule === undefined;
-  const plan = planJob(
-    store,
-    {
-      agent,
-      trigger: "fork",
-      schedule: changes.schedule ?? (hasSchedule ? start.schedule : undefined),
-      prompt: keepsPrompt ? filledPrompt(store, start, env) : changes.prompt,
-      writtenPrompt: keepsPrompt ? start.prompt : undefined,
-      workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
-      workingDirectory:
-        start.lease || start.cwd !== (agent.config.working_directory ?? process.cwd())
-          ? start.cwd || undefined
-          : undefined,
-      resume: false,
-    },
-    env,
-  );
+  const plan = planLike(store, agent, start, "fork", changes, env);
   plan.facts.forkedFrom = jobId;
-  if (keepsPrompt && start.promptInFolderOf)
-    Object.assign(plan.facts, { prompt: undefined, promptInFolderOf: start.promptInFolderOf });
 
   const sessionId = end ? end.sessionId : start.session?.id;
   if (!end && start.session && !sessionId) {
@@ -61,7 +41,7 @@ export function planFork(
   }
   if (!sessionId) return plan;
   const { runtime } = agent.config;
-  if (!PROGRAMS[runtime].findTranscript?.(sessionId, { cwd: plan.facts.cwd, env, disk: store.host.disk })) {
+  if (!transcriptOf(store, agent.config, sessionId, { cwd: plan.facts.cwd, env })) {
     throw new JobForkError(jobId, "no_session", {
       message: end
         ? `the ${runtime} runtime has no transcript of its session ${sessionId}.`
@@ -69,6 +49,37 @@ export function planFork(
     });
   }
   return { ...plan, from: { sessionId, fork: true } };
+}
+
+/** A job that does what an earlier one did, apart from the changes. */
+export function planLike(
+  store: FleetStore,
+  agent: LoadedAgent,
+  start: JobStarted,
+  trigger: "fork" | "retry",
+  changes: JobModifications,
+  env: Environment,
+): JobPlan {
+  const hasSchedule = start.schedule !== undefined && Object.hasOwn(agent.config.schedules, start.schedule);
+  const keepsPrompt = changes.prompt === undefined && changes.schedule === undefined;
+  const keepsDirectory = start.lease || start.cwd !== (agent.config.working_directory ?? process.cwd());
+  const plan = planJob(
+    store,
+    {
+      agent,
+      trigger,
+      schedule: changes.schedule ?? (hasSchedule ? start.schedule : undefined),
+      prompt: keepsPrompt ? filledPrompt(store, start, env) : changes.prompt,
+      writtenPrompt: keepsPrompt ? start.prompt : undefined,
+      workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
+      workingDirectory: (keepsDirectory && start.cwd) || undefined,
+      resume: false,
+    },
+    env,
+  );
+  if (keepsPrompt && start.promptInFolderOf)
+    Object.assign(plan.facts, { prompt: undefined, promptInFolderOf: start.promptInFolderOf });
+  return plan;
 }
 
 function filledPrompt(store: FleetStore, start: JobStarted, env: Environment): string | undefined {

@@ -1,81 +1,68 @@
 import { randomInt } from "node:crypto";
-import type { InvocationRequest } from "../../adapters/agents/program.js";
-import { PROGRAMS } from "../../adapters/agents/programs.js";
-import type { Gate } from "../../adapters/processes/gate.js";
-import { RUN_VARIABLE } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import { checkCapacity, type StartJob, startJob } from "../../commands/jobs.js";
-import type { Occurrence } from "../../commands/schedules.js";
-import { unenforceableRestriction } from "../../config/restrictions.js";
-import type { LoadedAgent } from "../../config/types.js";
+import { AllowanceChanged, allowanceOf, refuseIfSpent } from "../../commands/budget.js";
+import type { StartJob } from "../../commands/jobs.js";
+import { checkCapacity, startJob } from "../../commands/jobs.js";
+import { retryPolicy } from "../../config/policies.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { FleetManagerStateDirError } from "../../errors/fleet.js";
 import { CommitOutcomeUnknownError } from "../../errors/ledger.js";
 import { isoTime } from "../../events/commit.js";
 import type { JobStarted } from "../../events/job.js";
-import { evolveJob, type Job } from "../../projections/job.js";
+import { isClaude } from "../../events/runtime.js";
+import type { Job } from "../../projections/job.js";
+import { evolveJob, isSettled } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
+import type { Fleet } from "../fleet.js";
+import { planHooks } from "../hooks/settings.js";
 import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
-import { giveUpLease, type LeaseTerms, refuseIfOccupied, takeLease } from "./leases.js";
-import type { Watcher } from "./watcher.js";
-import { withWorkItems } from "./work-items.js";
-
-export const LARGEST_PROMPT_BYTES = 1024 * 1024;
-
-export interface JobPlan {
-  agent: LoadedAgent;
-  /** What is recorded of the job, whether or not it can start. */
-  facts: Pick<
-    JobStarted,
-    | "trigger"
-    | "schedule"
-    | "forkedFrom"
-    | "prompt"
-    | "promptHasVariables"
-    | "promptInFolderOf"
-    | "workItems"
-    | "cwd"
-    | "timeoutMs"
-  >;
-  /** What the program is given: the recorded prompt with its variables filled in. */
-  prompt?: string;
-  env: NodeJS.ProcessEnv;
-  from?: InvocationRequest["from"];
-  bypassLimit?: boolean;
-  /** Whether the agent or the caller named the directory, which is what makes a job take a lease by default. */
-  namesDirectory: boolean;
-  /** Counting what was missed takes time, so it waits until the job is known to have its workspace. */
-  occurrence?: () => Occurrence;
-}
-
-type Preparation = Pick<JobStarted, "session" | "process"> & { gate?: Gate; obstacle?: string };
+import type { LeaseTerms } from "./leases.js";
+import { giveUpLease, partyOf, refuseIfOccupied, takeLease } from "./leases.js";
+import type { JobPlan } from "./plan.js";
+import { prepare, promptFault } from "./prepare.js";
 
 /**
  * The one way that a job starts: spawn it behind a gate, take its lease, commit, open the gate.
- * Gives a job that has already ended if it could not start, and nothing if its occurrence was no longer due.
+ * Gives a job that has already ended if it could not start, and nothing if its occurrence or retry was no longer due.
  */
-export async function launch(
-  store: FleetStore,
-  watcher: Watcher,
-  plan: JobPlan,
-  terms: LeaseTerms,
-): Promise<Job | undefined> {
+export async function launch(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
+  for (;;) {
+    try {
+      return await attempt(fleet, plan);
+    } catch (error) {
+      if (!(error instanceof AllowanceChanged)) throw error;
+    }
+  }
+}
+
+/** These are judged again at the commit. Refusing now saves a spawn, and keeps an oversized prompt out of the ledger. */
+export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
+  const { ledger, host } = fleet.store;
+  if (!plan.occurrence) {
+    const { maxConcurrent, bypassLimit, budgets } = limitsOf(fleet, plan);
+    const agent = plan.agent.config.qualifiedName;
+    if (promptFault(plan)) throw new InvalidArgumentError(`Cannot start a job: ${promptFault(plan)}.`);
+    checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
+    refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
+  }
+  await refuseIfOccupied(fleet.store, plan.facts.cwd, leaseTermsOf(fleet, plan));
+}
+
+async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
+  await refuseEarly(fleet, plan);
+  const { store, watcher } = fleet;
   const { ledger, host } = store;
   const { qualifiedName: agent, runtime } = plan.agent.config;
-  const limit = { maxConcurrent: plan.agent.outline.maxConcurrent, bypassLimit: plan.bypassLimit };
-  if (!plan.occurrence) {
-    // These are judged again below. Refusing now saves a spawn, and keeps an oversized prompt out of the ledger.
-    if (promptFault(plan)) throw new InvalidArgumentError(`Cannot start a job: ${promptFault(plan)}.`);
-    checkCapacity(ledger.read(), agent, limit);
-  }
-
-  await refuseIfOccupied(store, plan.facts.cwd, terms);
+  const [limits, terms] = [limitsOf(fleet, plan), leaseTermsOf(fleet, plan)];
   const occurrence = plan.occurrence?.();
+  const budget = isClaude(runtime) ? allowanceOf(ledger.read(), agent, limits.budgets, host.clock.now()) : undefined;
+  const retry = retryPolicy(plan.agent.config, plan.attempt ?? 1);
 
   const { jobId, folder } = newJobFolder(store);
-  const { gate, obstacle, ...prepared } = await prepare(store, plan, terms.party, jobId, folder);
-  const facts = promptFault(plan) ? { ...plan.facts, prompt: undefined } : plan.facts;
+  const setting = { jobId, folder, config: fleet.loaded.config, party: terms.party, capUsd: budget?.capUsd };
+  const { gate, obstacle, ...prepared } = await prepare(store, plan, setting);
+  const facts = promptFault(plan) ? { ...plan.facts, prompt: undefined, workItems: undefined } : plan.facts;
   let lease: JobStarted["lease"];
   const abandon = async () => {
     // In this order the wrapper has nowhere to leave an exit file.
@@ -83,15 +70,28 @@ export async function launch(
     gate?.close();
     await giveUpLease(store, lease);
   };
-
   try {
+    const hooks = planHooks(store, plan, setting, terms);
     const taken = prepared.process ? await takeLease(store, facts.cwd, terms, jobId, prepared.process) : {};
     lease = taken.lease;
-    const job = { jobId, agent, runtime, ...facts, ...prepared, lease, watcher: host.processes.self };
-    const command: StartJob = { job, ...limit, occurrence, obstacle: obstacle ?? taken.obstacle };
+    const job = {
+      jobId,
+      agent,
+      runtime,
+      ...facts,
+      ...prepared,
+      budget,
+      retry,
+      hooks,
+      lease,
+      watcher: host.processes.self,
+    };
+    const command: StartJob = { job, ...limits, occurrence, obstacle: obstacle ?? taken.obstacle };
     const commit = await ledger.commit((state, now) => {
       const rival = job.session?.id && userOfSession(store, state, job.session.id);
-      return startJob(state, { ...command, obstacle: command.obstacle ?? rival }, now);
+      const events = startJob(state, { ...command, obstacle: command.obstacle ?? rival }, now);
+      if (events.length > 0) plan.checkItems?.();
+      return events;
     });
     const started = commit?.events.reduce<Job | undefined>(
       (sofar, event) => evolveJob(sofar, event, commit),
@@ -100,15 +100,21 @@ export async function launch(
     if (gate && started && !started.end) {
       gate.open();
       watcher.watch(jobId, gate.exited);
+    } else if (started && !isSettled(started)) {
+      // The settings of its hooks are in its folder.
+      gate?.close();
+      folder.removeInputs();
+      await giveUpLease(store, lease);
+      watcher.watch(jobId);
     } else {
       await abandon();
     }
     return started;
   } catch (error) {
-    if (gate && error instanceof CommitOutcomeUnknownError) {
+    if (error instanceof CommitOutcomeUnknownError) {
       // If the start did land, the watch records that the program never ran.
-      gate.close();
-      watcher.watch(jobId, gate.exited);
+      gate?.close();
+      watcher.watch(jobId, gate?.exited);
     } else {
       await abandon();
     }
@@ -116,59 +122,17 @@ export async function launch(
   }
 }
 
-async function prepare(
-  store: FleetStore,
-  plan: JobPlan,
-  party: string,
-  jobId: string,
-  folder: RunFolder,
-): Promise<Preparation> {
-  const { disk, processes } = store.host;
-  const agent = plan.agent.config;
-  const { cwd, schedule } = plan.facts;
-  const obstacle = unenforceableRestriction(agent)?.reason ?? promptFault(plan);
-  if (obstacle) return { obstacle };
-  if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
-    return { obstacle: `its working directory ${cwd} does not exist, or is not a folder` };
-  }
-  const program = PROGRAMS[agent.runtime];
-  const own = {
-    [RUN_VARIABLE]: jobId,
-    HERDBOOK_AGENT: agent.qualifiedName,
-    HERDBOOK_SCHEDULE: schedule,
-    FLEET_OWNER: party,
-    PWD: cwd,
-  };
-  // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
-  const env = { ...plan.env, ...own, CLAUDECODE: undefined };
-  try {
-    const invocation = program.invoke({ agent, cwd, env, folder, disk, from: plan.from });
-    if ("obstacle" in invocation) return invocation;
-    const stdin = withWorkItems(plan.prompt ?? program.defaultPrompt, plan.facts.workItems) ?? "";
-    const gate = await store.host.spawnGated({
-      argv: invocation.argv,
-      cwd,
-      env,
-      files: { folder, stdin, relayOutput: !program.protocol },
-    });
-    const process = processes.identify(gate.pid);
-    return process ? { gate, process, session: invocation.session } : { gate, obstacle: "its wrapper died at once" };
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (!code) throw error;
-    // Only the code: the message can quote arguments, which can hold secrets.
-    return { obstacle: `its process could not be created (${code})` };
-  }
+function limitsOf({ outline: fleet }: Fleet, { agent: { outline, config }, bypassLimit }: JobPlan) {
+  const budgets = { agent: outline.budget, fleet: fleet.budget, perJobUsd: (config.budget || undefined)?.per_job };
+  return { maxConcurrent: outline.maxConcurrent, bypassLimit, budgets };
 }
 
-function promptFault({ prompt = "", facts }: JobPlan): string | undefined {
-  const bytes = Math.max(
-    Buffer.byteLength(withWorkItems(prompt, facts.workItems) ?? ""),
-    Buffer.byteLength(facts.prompt ?? ""),
-  );
-  return bytes > LARGEST_PROMPT_BYTES
-    ? `the prompt has ${bytes} bytes, and the limit is ${LARGEST_PROMPT_BYTES}`
-    : undefined;
+function leaseTermsOf(
+  { store, loaded, processEnv }: Fleet,
+  { agent: { config }, namesDirectory }: JobPlan,
+): LeaseTerms {
+  const mode = config.workspace_claim ?? (namesDirectory ? "unless_home" : "off");
+  return { party: partyOf(store, loaded), agentName: config.qualifiedName, mode, env: processEnv };
 }
 
 /** Making the folder is what reserves the id. */

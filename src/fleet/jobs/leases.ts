@@ -9,8 +9,10 @@ import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { JobStarted } from "../../events/job.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import { type Claims, claimsDirectory } from "../../occupancy/claims.js";
+import { commonKey } from "../../projections/keys.js";
 import { checksum } from "../../store/commit-line.js";
 import type { FleetStore } from "../store.js";
+import { take } from "./history.js";
 
 /** What a job asks of the claims ledger. */
 export interface LeaseTerms {
@@ -48,6 +50,21 @@ export function takeLease(
     const { lease } = await claims.claim({ ...wanted, owner: terms.party, agentName: terms.agentName, holder });
     return { lease: { id: lease.leaseId, ledger: claims.directory } };
   });
+}
+
+/** For a job whose wrapper has died while its work goes on, where no process of it can be seen. */
+export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]): Promise<JobStarted["lease"]> {
+  if (!lease) return undefined;
+  const claims = store.claimsAt(lease.ledger);
+  const inherit = async () => {
+    claims.ledger.read();
+    const [first] = take(claims.ledger.find(commonKey.lease(lease.id), { oldestFirst: true }), 1);
+    if (first?.event.type !== "lease.claimed") return undefined;
+    const { type: _type, leaseId: _id, displaced: _displaced, ...terms } = first.event;
+    return { ...lease, id: (await claims.claim({ ...terms, holder: store.host.processes.self })).lease.leaseId };
+  };
+  // Another party may have come first, and `fleet status` then shows the collision.
+  return inherit().catch(() => undefined);
 }
 
 /** A failure here keeps no job from ending: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */

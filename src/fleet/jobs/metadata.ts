@@ -1,7 +1,7 @@
 import { sumTokens } from "../../adapters/agents/usage.js";
 import type { ExitReason, JobStarted, JobStatus, Tokens, Usage } from "../../events/job.js";
 import type { Runtime } from "../../events/runtime.js";
-import { durationMsOf, type Job, statusOf } from "../../projections/job.js";
+import { durationMsOf, itemIdsOf, type Job, statusOf } from "../../projections/job.js";
 import { withFile } from "../../store/disk.js";
 import type { FleetStore } from "../store.js";
 import { readVerdict } from "./outcome.js";
@@ -35,6 +35,10 @@ export interface JobMetadata {
   working_directory: string;
   session_id: string | null;
   forked_from: string | null;
+  /** The failed job that this one tries again. */
+  retry_of: string | null;
+  /** The ids of its work items. */
+  work_items: string[];
   started_at: string;
   finished_at: string | null;
   duration_seconds: number | null;
@@ -78,6 +82,8 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
     working_directory: start.cwd,
     session_id: (end ? end.sessionId : start.session?.id) ?? null,
     forked_from: start.forkedFrom ?? null,
+    retry_of: start.retryOf ?? null,
+    work_items: itemIdsOf(start),
     started_at: job.startedAt,
     finished_at: end?.endedAt ?? null,
     duration_seconds: durationMs === undefined ? null : durationMs / 1000,
@@ -92,7 +98,7 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
 /** The recorded error, with the program's own last complaint, which the ledger does not keep. */
 export function explainFailure(store: FleetStore, job: Job): string {
   const { reason, error = "It was cancelled" } = job.end ?? {};
-  const complaint = reason === "error" && lastWords(store, job, ["stderr"]);
+  const complaint = (reason === "error" || reason === "not_started") && lastWords(store, job, ["stderr"]);
   return complaint ? `${error}: ${complaint}` : error;
 }
 

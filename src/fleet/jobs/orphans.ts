@@ -1,7 +1,8 @@
-import { ended } from "../../commands/jobs.js";
+import { ended } from "../../commands/endings.js";
 import { isSameProcess } from "../../events/process-identity.js";
 import { type FleetState, fleetProjection } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
+import { runningHook } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { outcomeOf } from "./outcome.js";
 
@@ -10,7 +11,7 @@ const LONGEST_NEGLECT_MS = 3000;
 /** More, for one that has adopted the job: it may be reading a long output, and two must not take turns for ever. */
 const ADOPTER_ALLOWANCE_MS = 30_000;
 
-/** The running jobs that nobody is watching. */
+/** The jobs that need a watcher and have none. */
 export function orphansOf(store: FleetStore, jobs: Iterable<Job>): Job[] {
   const { processes, clock } = store.host;
   const isDead = memoize((watcher: Job["watcher"]) => processes.liveness(watcher) === "dead");
@@ -21,8 +22,15 @@ export function orphansOf(store: FleetStore, jobs: Iterable<Job>): Job[] {
 }
 
 /** Since when its present watcher should have recorded its end, or stopped it for its timeout. */
-function neededWatcherSince(store: FleetStore, { start, startedAt, adoptedAt, stop }: Job): number {
+function neededWatcherSince(store: FleetStore, job: Job): number {
+  const { start, startedAt, adoptedAt, stop } = job;
   const never = Number.POSITIVE_INFINITY;
+  if (job.end) {
+    const hook = runningHook(job)?.start;
+    return hook
+      ? Math.max(Date.parse(hook.at) + hook.timeoutMs, Date.parse(adoptedAt ?? hook.at)) + ADOPTER_ALLOWANCE_MS
+      : never;
+  }
   const exitedAt = store.folderOf(start.jobId).readExit()?.atMs ?? never;
   const due = stop ? exitedAt + stop.graceMs : Math.min(exitedAt, Date.parse(startedAt) + (start.timeoutMs ?? never));
   return adoptedAt ? Math.max(due, Date.parse(adoptedAt) + ADOPTER_ALLOWANCE_MS) : due;
@@ -35,6 +43,8 @@ export async function unrecordedEnds(store: FleetStore, jobs: Iterable<Job>): Pr
     const run = store.runOf(job);
     const seen = run.inspect();
     if ((seen.state !== "exited" && seen.state !== "vanished") || (job.stop && run.hasProcesses())) continue;
+    // Only its engine can say more of a container whose client did not end well.
+    if (job.start.container && !(seen.state === "exited" && (!seen.exit.ran || seen.exit.code === 0))) continue;
     const outcome =
       store.host.recordedOutcomes?.[job.start.jobId] ??
       (await outcomeOf(store, job, seen.state === "exited" ? seen.exit : undefined));

@@ -1,5 +1,6 @@
-import { PROGRAMS } from "../../adapters/agents/programs.js";
+import type { InvocationRequest } from "../../adapters/agents/program.js";
 import { checkSessionId } from "../../adapters/transcripts/location.js";
+import type { Occurrence } from "../../commands/schedules.js";
 import { parseDuration } from "../../config/duration.js";
 import { type Environment, resolvePath } from "../../config/environment.js";
 import { writtenText } from "../../config/resolve-agent.js";
@@ -8,10 +9,10 @@ import { InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
 import { fleetKey } from "../../projections/keys.js";
+import { transcriptOf } from "../sessions/containers.js";
 import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { recordedJob, take } from "./history.js";
-import type { JobPlan } from "./launch.js";
 import { recordedItems, type WorkItem } from "./work-items.js";
 
 export interface JobRequest {
@@ -24,6 +25,37 @@ export interface JobRequest {
   workItems?: WorkItem[];
   workingDirectory?: string;
   resume?: string | boolean | null;
+}
+
+export interface JobPlan {
+  agent: LoadedAgent;
+  /** What is recorded of the job, whether or not it can start. */
+  facts: Pick<
+    JobStarted,
+    | "trigger"
+    | "schedule"
+    | "forkedFrom"
+    | "retryOf"
+    | "prompt"
+    | "promptHasVariables"
+    | "promptInFolderOf"
+    | "workItems"
+    | "cwd"
+    | "timeoutMs"
+  >;
+  /** What the program is given: the recorded prompt with its variables filled in. */
+  prompt?: string;
+  env: NodeJS.ProcessEnv;
+  from?: InvocationRequest["from"];
+  bypassLimit?: boolean;
+  /** 1 unless it is a retry. */
+  attempt?: number;
+  /** Throws, under the ledger's lock, if its work items have been taken since they were chosen. */
+  checkItems?(): void;
+  /** Whether the agent or the caller named the directory, which is what makes a job take a lease by default. */
+  namesDirectory: boolean;
+  /** Counting what was missed takes time, so it waits until the job is known to have its workspace. */
+  occurrence?: () => Occurrence;
 }
 
 /** How many jobs back a session to resume is looked for. */
@@ -82,7 +114,7 @@ function lastSession(
     if (event.type !== "job.started" || event.cwd !== cwd || event.forkedFrom) continue;
     const end = recordedJob(store, event.jobId)?.end;
     if (!end?.sessionId) continue;
-    const transcript = PROGRAMS[config.runtime].findTranscript?.(end.sessionId, { cwd, env, disk: host.disk });
+    const transcript = transcriptOf(store, config, end.sessionId, { cwd, env });
     const isUsable = transcript && Date.parse(end.endedAt) >= oldest && !userOfSession(store, state, end.sessionId);
     return isUsable ? end.sessionId : undefined;
   }

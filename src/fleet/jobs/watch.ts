@@ -1,27 +1,39 @@
+import type { Run } from "../../adapters/processes/run.js";
+import type { Exit } from "../../adapters/processes/run-folder.js";
 import { endJob, requestStop } from "../../commands/jobs.js";
 import type { JobOutcome } from "../../events/job.js";
 import { isSameProcess } from "../../events/process-identity.js";
+import { watchedJob } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
+import { keepMetadata } from "../hooks/payload.js";
+import type { HookRunner } from "../hooks/runner.js";
+import { removeHookFile } from "../hooks/settings.js";
 import type { FleetStore } from "../store.js";
+import { Contained } from "./contained.js";
+import { countdown } from "./countdown.js";
 import { giveUpLease } from "./leases.js";
 import { outcomeOf } from "./outcome.js";
 
 export const DEFAULT_GRACE_MS = 10_000;
-
 /** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
 const POLL_MS = 100;
-const CHILD_POLL_MS = 1000;
+const SLOW_POLL_MS = 1000;
 
-/** The watching of one job: its timeout, its stopping, and the record of its end. */
+/** The watching of one job: its timeout, its stopping, the record of its end, and its hooks. */
 export class Watch {
+  /** Resolves when the job's end is on record, or the job has another watcher. */
+  readonly ended: Promise<void>;
+  #markEnded = () => {};
   readonly #alarm: Alarm;
   #job: Job | undefined;
-  #deadline: number | undefined;
+  #timeLeftMs: (() => number) | undefined;
   #termination: JobOutcome["termination"];
   #hasChild = false;
   #pid: number | undefined;
+  #hooks: HookRunner | undefined;
+  #contained: Contained | undefined;
 
   constructor(
     private readonly store: FleetStore,
@@ -29,6 +41,9 @@ export class Watch {
     childExited?: Promise<unknown>,
   ) {
     this.#alarm = new Alarm(store.host.clock);
+    this.ended = new Promise((resolve) => {
+      this.#markEnded = resolve;
+    });
     this.#hasChild = childExited !== undefined;
     childExited?.then(() => {
       this.#hasChild = false;
@@ -36,7 +51,7 @@ export class Watch {
     });
   }
 
-  /** Tells it what the ledger now says of the job: nothing, if the job has ended or the ledger cannot be read. */
+  /** Tells it what the ledger now says of the job: nothing, if the job has settled or the ledger cannot be read. */
   notice(job: Job | undefined): void {
     if (job === this.#job) return;
     this.#job = job;
@@ -48,51 +63,67 @@ export class Watch {
     return `${this.jobId} (process group ${this.#pid})`;
   }
 
-  /** Resolves when the job has ended or has another watcher. After a failure it can be called again. */
+  /** Resolves when the job and its hooks have ended, or have another watcher. After a failure it can be called again. */
   async run(): Promise<void> {
-    const { ledger, host } = this.store;
+    const { store, jobId } = this;
     // However fast the job, whoever started it has a turn to add listeners before its end is recorded.
-    await pause(host.clock);
+    await pause(store.host.clock);
     for (;;) {
-      const job = ledger.read().jobs.get(this.jobId);
+      const job = watchedJob(store.ledger.read(), jobId);
       this.#job = job;
       this.#pid ??= job?.start.process?.pid;
-      if (!job || !isSameProcess(job.watcher, host.processes.self)) return;
-      await this.#step(job);
+      if (!job) removeHookFile(store, store.folderOf(jobId));
+      if (!job || !isSameProcess(job.watcher, store.host.processes.self)) return this.#markEnded();
+      if (job.end) this.#markEnded();
+      if (job.start.hooks) this.#hooks ??= new (await import("../hooks/runner.js")).HookRunner(store, this.#alarm.ring);
+      const hooksWaitMs = (await this.#hooks?.step(job)) ?? Number.POSITIVE_INFINITY;
+      const waitMs = job.end || hooksWaitMs === 0 ? hooksWaitMs : Math.min(hooksWaitMs, await this.#step(job));
+      if (waitMs > 0) await this.#alarm.sleep(waitMs);
     }
   }
 
-  async #step(job: Job): Promise<void> {
+  /** Does the next thing, and gives the time until there may be another. */
+  async #step(job: Job): Promise<number> {
     const { store, jobId } = this;
+    const { container, timeoutMs = Number.POSITIVE_INFINITY } = job.start;
+    if (container) this.#contained ??= new Contained(store, job.start, container);
+    this.#timeLeftMs ??= countdown(store.host.clock, job.startedAt, timeoutMs);
     const run = store.runOf(job);
-    const seen = run.inspect();
+    const seen = this.#contained ? await this.#contained.inspect(run) : run.inspect();
     const exit = seen.state === "exited" ? seen.exit : undefined;
     const finishedByItself = exit && !(exit.ran && exit.signalled);
+    const timeLeftMs = job.stop ? Number.POSITIVE_INFINITY : this.#timeLeftMs();
 
-    if (seen.state === "draining") {
-      await this.#alarm.sleep(POLL_MS);
-    } else if (job.stop && !this.#termination && !finishedByItself && seen.state !== "unknown") {
-      const { graceMs } = job.stop;
-      const termination = await run.terminate(() => this.#job?.stop?.graceMs ?? graceMs);
+    if (seen.state === "draining") return POLL_MS;
+    if (job.stop && !this.#termination && !finishedByItself && seen.state !== "unknown") {
+      const termination = await this.#terminate(run, job.stop.graceMs);
       this.#termination = seen.state === "vanished" ? "forced" : termination;
     } else if (exit || seen.state === "vanished") {
-      const outcome = await outcomeOf(store, job, exit, this.#termination);
-      store.folderOf(jobId).removeInputs();
-      // First, so that whoever sees the job ended finds its workspace free.
-      await giveUpLease(store, job.start.lease);
-      await store.ledger.commit((state) => endJob(state, { jobId, watcher: job.watcher, outcome }));
-    } else if (this.#timeLeftMs(job) <= 0) {
+      await this.#recordEnd(job, exit);
+    } else if (timeLeftMs <= 0) {
       await store.ledger.commit((state) => requestStop(state, { jobId, reason: "timeout", graceMs: DEFAULT_GRACE_MS }));
     } else {
-      await this.#alarm.sleep(Math.min(this.#hasChild ? CHILD_POLL_MS : POLL_MS, this.#timeLeftMs(job)));
+      return Math.min(this.#hasChild || container ? SLOW_POLL_MS : POLL_MS, timeLeftMs);
     }
+    return 0;
   }
 
-  /** Counted on the monotonic clock, so that a step of the wall clock neither kills a job nor spares it. */
-  #timeLeftMs({ start, startedAt, stop }: Job): number {
-    if (start.timeoutMs === undefined || stop) return Number.POSITIVE_INFINITY;
+  async #terminate(run: Run, firstGraceMs: number): Promise<JobOutcome["termination"]> {
     const { clock } = this.store.host;
-    this.#deadline ??= clock.monotonic() + start.timeoutMs - Math.max(0, clock.now() - Date.parse(startedAt));
-    return this.#deadline - clock.monotonic();
+    const [began, graceMs] = [clock.monotonic(), () => this.#job?.stop?.graceMs ?? firstGraceMs];
+    const own = await run.terminate(graceMs);
+    const contained = await this.#contained?.stop(() => began + graceMs() - clock.monotonic());
+    return contained === "forced" ? contained : own;
+  }
+
+  async #recordEnd(job: Job, exit: Exit | undefined): Promise<void> {
+    const { store, jobId } = this;
+    const seen = await outcomeOf(store, job, exit, this.#termination);
+    const outcome = (await this.#contained?.finish(seen)) ?? seen;
+    keepMetadata(store, job);
+    store.folderOf(jobId).removeInputs();
+    // First, so that whoever sees the job ended finds its workspace free.
+    await giveUpLease(store, job.start.lease);
+    await store.ledger.commit((state, now) => endJob(state, { jobId, watcher: job.watcher, outcome }, now));
   }
 }

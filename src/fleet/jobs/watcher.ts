@@ -2,6 +2,8 @@ import { changeWatcher } from "../../commands/jobs.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
 import { isLedgerLost } from "../../errors/ledger.js";
 import { isSameProcess, type ProcessIdentity } from "../../events/process-identity.js";
+import type { FleetState } from "../../projections/fleet.js";
+import { watchedJob, watchedJobs } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
@@ -21,7 +23,7 @@ export class Watcher {
 
   constructor(
     private readonly store: FleetStore,
-    private readonly onError: (error: Error) => void,
+    readonly onError: (error: Error) => void,
   ) {}
 
   get jobIds(): string[] {
@@ -43,19 +45,24 @@ export class Watcher {
 
   /** Watches the jobs that the ledger already gives to this process. */
   watchAssigned(): void {
-    for (const [jobId, { watcher }] of this.store.ledger.read().jobs) {
-      if (isSameProcess(watcher, this.store.host.processes.self)) this.watch(jobId);
+    for (const { start, watcher } of watchedJobs(this.store.ledger.read())) {
+      if (isSameProcess(watcher, this.store.host.processes.self)) this.watch(start.jobId);
     }
   }
 
   /** Takes over from dead watchers. Jobs that are already over are recorded by the time this resolves. */
   async adoptOrphans(): Promise<void> {
-    const orphans = orphansOf(this.store, this.store.ledger.read().jobs.values());
+    const orphans = orphansOf(this.store, watchedJobs(this.store.ledger.read()));
     if (orphans.length === 0) return;
     await this.adopt(orphans);
     const isOver = (job: Job) =>
-      !job.stop && ["draining", "exited", "vanished"].includes(this.store.runOf(job).inspect().state);
-    const recorded = Promise.all(orphans.filter(isOver).map(({ start }) => this.#watches.get(start.jobId)?.done));
+      !job.end &&
+      !job.stop &&
+      !job.start.container &&
+      ["draining", "exited", "vanished"].includes(this.store.runOf(job).inspect().state);
+    const recorded = Promise.all(
+      orphans.filter(isOver).map(({ start }) => this.#watches.get(start.jobId)?.watch.ended),
+    );
     await this.#within(RETRY_MS * 5, recorded);
   }
 
@@ -71,9 +78,9 @@ export class Watcher {
   /** Gives its jobs to a detached process, so that this one can exit and they still end on record. */
   async handOver(): Promise<void> {
     const { ledger, host, stateDir } = this.store;
-    const { jobs } = ledger.read();
+    const state = ledger.read();
     const own = this.jobIds
-      .flatMap((id) => jobs.get(id) ?? [])
+      .flatMap((id) => watchedJob(state, id) ?? [])
       .filter(({ watcher }) => isSameProcess(watcher, host.processes.self));
     if (own.length === 0) return;
     const successor = await host.spawnWatcher("jobs", stateDir);
@@ -95,7 +102,11 @@ export class Watcher {
   }
 
   /** The job once it has ended, whoever watches it, or as it stands when the time is up. */
-  async waitForEnd(jobId: string, timeoutMs = Number.POSITIVE_INFINITY): Promise<Job> {
+  waitForEnd(jobId: string, timeoutMs = Number.POSITIVE_INFINITY): Promise<Job> {
+    return this.waitUntil(jobId, ({ end }) => end !== undefined, timeoutMs);
+  }
+
+  async waitUntil(jobId: string, isEnough: (job: Job) => boolean, timeoutMs = Number.POSITIVE_INFINITY): Promise<Job> {
     const { ledger, host } = this.store;
     const alarm = new Alarm(host.clock);
     const deadline = host.clock.monotonic() + timeoutMs;
@@ -104,7 +115,7 @@ export class Watcher {
       for (;;) {
         const job = requireJob(this.store, jobId);
         const leftMs = deadline - host.clock.monotonic();
-        if (job.end || leftMs <= 0) return job;
+        if (isEnough(job) || leftMs <= 0) return job;
         if (orphansOf(this.store, [job]).length > 0) await this.adopt([job]);
         await alarm.sleep(Math.min(leftMs, ORPHAN_CHECK_MS));
       }
@@ -149,13 +160,13 @@ export class Watcher {
     this.#isNoticeDue = true;
     queueMicrotask(() => {
       this.#isNoticeDue = false;
-      let jobs: ReadonlyMap<string, Job> | undefined;
+      let state: FleetState | undefined;
       try {
-        jobs = this.store.ledger.read().jobs;
+        state = this.store.ledger.read();
       } catch {
         // Each watch is woken, meets the fault itself and reports it.
       }
-      for (const [jobId, { watch }] of this.#watches) watch.notice(jobs?.get(jobId));
+      for (const [jobId, { watch }] of this.#watches) watch.notice(state && watchedJob(state, jobId));
     });
   }
 }

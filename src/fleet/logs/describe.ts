@@ -1,5 +1,5 @@
 import { listSome } from "../../errors/fleet.js";
-import type { ConfigChange, FleetEvent, SkipReason } from "../../events/fleet.js";
+import type { ConfigChange, FleetEvent, FleetEventOf, SkipReason } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import type { LedgerRepaired } from "../../events/repair.js";
 
@@ -10,8 +10,19 @@ const SKIP_REASONS: Record<SkipReason, string> = {
   max_concurrent: "the agent is at max_concurrent",
   disabled: "it is disabled",
   workspace_occupied: "its workspace is claimed",
+  retry_pending: "its last job is to be tried again",
+  budget_reached: "a budget has been reached",
+  work_source_empty: "its work source has nothing to do",
+  work_source_failed: "its work source failed",
 };
 
+const HOOK_ENDS = {
+  succeeded: ["info", "succeeded"],
+  failed: ["error", "failed"],
+  lost: ["error", "is lost, and is not run again"],
+  skipped: ["debug", "was skipped"],
+  interrupted: ["info", "is put off"],
+} as const;
 const SUPERVISOR_ENDS = { stopped: "stopped", died: "was found dead", forced: "was stopped by force" };
 
 /** An event in one line, leaving out the agent, and how much it matters. */
@@ -69,10 +80,38 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
         ? ["info", `Schedule ${event.schedule} came due, and this run stands for ${event.missed} more that it missed`]
         : ["debug", `Schedule ${event.schedule} came due`];
     case "schedule.skipped":
+      return describeSkip(event);
+    case "schedule.backed_off":
+      return [
+        "warn",
+        `Schedule ${event.schedule} backs off until ${event.until}, after ${event.failures} failures in a row`,
+      ];
+    case "trigger.refused":
+      return [event.reason === "work_source_empty" ? "info" : "warn", `No job was started: ${event.detail}`];
+    case "output.pruned":
+      return ["info", `Removed ${event.bytes} bytes of output, of ${listSome(event.jobIds)}`];
+    case "hook.started":
+      return ["debug", `${event.jobId}: the hook ${event.title} started`];
+    case "hook.ended":
+      return [
+        HOOK_ENDS[event.status][0],
+        `${event.jobId}: the hook ${event.title} ${HOOK_ENDS[event.status][1]}${event.detail ? `: ${event.detail}` : ""}`,
+      ];
+    case "item.claimed":
+      return ["info", `${event.jobId} claimed the work item ${event.itemId}`];
+    case "item.released":
       return [
         "info",
-        `Schedule ${event.schedule} is due but skipped: ${SKIP_REASONS[event.reason]}${event.blocker ? ` by "${event.blocker.owner}" (${event.blocker.leaseId})` : ""}`,
+        `The work item ${event.itemId} is free again${event.reason === "never_started" ? `, as ${event.jobId} never ran` : ""}`,
       ];
+    case "item.closed":
+      return ["info", `The work item ${event.itemId} was closed`];
+    case "retry.planned":
+      return ["info", `${event.jobId} is to be tried again at ${event.dueAt} (attempt ${event.attempt})`];
+    case "retry.started":
+      return ["debug", `${event.jobId} is being tried again, as ${event.nextJobId}`];
+    case "retry.dropped":
+      return ["info", `${event.jobId} is not tried again: ${event.detail}`];
     case "schedule.dropped":
       return [
         "warn",
@@ -81,7 +120,7 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
     case "job.started":
       return [
         "info",
-        `${event.jobId} started (${[event.trigger, event.forkedFrom ? `of ${event.forkedFrom}` : event.schedule].filter(Boolean).join(" ")})`,
+        `${event.jobId} started (${[event.trigger, (event.forkedFrom ?? event.retryOf) ? `of ${event.forkedFrom ?? event.retryOf}` : event.schedule].filter(Boolean).join(" ")})`,
       ];
     case "job.adopted":
       return ["info", `${event.jobId} is now watched by pid ${event.watcher.pid}`];
@@ -101,6 +140,12 @@ export function describeRepair({ original, damagedLines, missingCommits }: Ledge
 
 export function describeChange({ type, category, name, details }: ConfigChange): string {
   return `${type} ${category === "defaults" ? name : `${category} ${name}`}${details ? ` (${details})` : ""}`;
+}
+
+function describeSkip({ schedule, reason, blocker, detail }: FleetEventOf<"schedule.skipped">): [LogLevel, string] {
+  const holder = blocker ? ` by "${blocker.owner}" (${blocker.leaseId})` : "";
+  const why = reason === "budget_reached" && detail ? detail : SKIP_REASONS[reason] + (detail ? `: ${detail}` : holder);
+  return [detail ? "warn" : "info", `Schedule ${schedule} is due but skipped: ${why}`];
 }
 
 function placeOf(source: string): string {

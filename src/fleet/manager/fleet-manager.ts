@@ -9,6 +9,8 @@ import { type JobPage, type ListJobsOptions, observeJob } from "../jobs/queries.
 import type { LogEntry } from "../logs/entries.js";
 import type { DiscoveredSession, SessionUsage } from "../sessions/sessions.js";
 import type { AgentInfo, FleetStatus, ScheduleInfo } from "../status.js";
+import type { UsageQuery, UsageReport } from "../usage.js";
+import { usageReport } from "../usage.js";
 import { Announcer } from "./announcer.js";
 import { checkNumber } from "./arguments.js";
 import * as jobs from "./jobs-api.js";
@@ -147,6 +149,13 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
 
   async listJobs(options: ListJobsOptions = {}): Promise<JobPage> {
     return jobs.list(this.#life.require("listJobs").fleet, options ?? {});
+  }
+
+  /** Cost, tokens, duration and success rate, by agent and day. */
+  async getUsage(query: UsageQuery = {}): Promise<UsageReport> {
+    const { fleet } = this.#life.require("getUsage");
+    const days = query?.days === undefined ? undefined : Math.floor(checkNumber("days", query.days, 1));
+    return usageReport(fleet.store, { agent: jobs.pastAgentName(fleet, query?.agent), days });
   }
 
   /** The agent's last message, or a command's stdout. Waits for a job that is still running. */

@@ -1,10 +1,12 @@
 import { FleetManagerError } from "../../errors/base.js";
 import type { Job } from "../../projections/job.js";
+import { isSettled } from "../../projections/job.js";
 import { matchAgent } from "../agent-names.js";
 import type { Fleet } from "../fleet.js";
 import { type CancelJobResult, cancelJob } from "../jobs/cancel.js";
 import { explainFailure, finalOutputOf, metadataOf } from "../jobs/metadata.js";
 import { JOB_STATUSES, type JobPage, type ListJobsOptions, pageOfJobs } from "../jobs/queries.js";
+import { nextAttempt } from "../jobs/retries.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { checkChoice, checkNumber, warnOfUnknown } from "./arguments.js";
 import type { Lifecycle } from "./lifecycle.js";
@@ -70,7 +72,10 @@ export async function list(fleet: Fleet, options: ListJobsOptions): Promise<JobP
 }
 
 export async function finalOutput({ store, watcher }: Fleet, jobId: string): Promise<string> {
-  const { text, isWhole } = await finalOutputOf(store, await watcher.waitForEnd(jobId), LARGEST_FINAL_OUTPUT_BYTES);
+  const job = await watcher.waitForEnd(jobId);
+  if (job.prunedAt)
+    throw new FleetManagerError(`The output of ${jobId} was pruned at ${job.prunedAt}.`, { code: "OUTPUT_PRUNED" });
+  const { text, isWhole } = await finalOutputOf(store, job, LARGEST_FINAL_OUTPUT_BYTES);
   if (isWhole) return text;
   throw new FleetManagerError(`The output of ${jobId} is over 256 MB. Read it with streamJobOutput().`);
 }
@@ -92,16 +97,31 @@ function identityOf({ start, startedAt }: Job) {
 }
 
 async function afterStart(
-  { announcer }: Lifecycle,
-  { store, watcher }: Fleet,
+  { announcer, onStop }: Lifecycle,
+  fleet: Fleet,
   started: Job,
   wait = false,
 ): Promise<AwaitedOutcome> {
+  const { store, watcher } = fleet;
   await announcer.reached(started.seq);
   if (!wait) return {};
-  const job = await watcher.waitForEnd(started.start.jobId);
+  const stopped = new AbortController();
+  const stop = () => stopped.abort();
+  onStop.add(stop);
+  let job = started;
+  try {
+    for (
+      let next: Job | undefined = job;
+      next;
+      next = job.retry && (await nextAttempt(fleet, job.start.jobId, stopped.signal))
+    ) {
+      job = await watcher.waitUntil(next.start.jobId, isSettled);
+    }
+  } finally {
+    onStop.delete(stop);
+  }
   await announcer.reached(store.ledger.head.seq);
   const success = job.end?.status === "completed";
   const error = success ? undefined : new FleetManagerError(explainFailure(store, job));
-  return { success, sessionId: job.end?.sessionId, error };
+  return { success, sessionId: job.end?.sessionId, error, ...(job.start.retryOf && { lastJobId: job.start.jobId }) };
 }

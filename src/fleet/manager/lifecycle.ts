@@ -8,9 +8,11 @@ import { FleetManagerShutdownError, InvalidStateError } from "../../errors/fleet
 import { isoTime } from "../../events/commit.js";
 import { Fleet } from "../fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
+import { startDueRetries } from "../jobs/retries.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { Watcher } from "../jobs/watcher.js";
 import { type Reconfiguration, Reconfigurer } from "../reconfigure.js";
+import { Retention } from "../retention.js";
 import { Chats } from "../sessions/chats.js";
 import { Sessions } from "../sessions/sessions.js";
 import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../status.js";
@@ -205,9 +207,14 @@ export class Lifecycle {
     // Another process may have begun an import since this one was initialized.
     await this.#takeIn(fleet.store, fleet.loaded);
     refuseBesideHerdctl(fleet.store);
+    const retention = new Retention(fleet);
     const supervisor = await Supervisor.takeOffice(fleet.store, fleet.watcher, {
       checkIntervalMs: this.checkIntervalMs,
       fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
+      tend: () => {
+        retention.keep();
+        return startDueRetries(fleet);
+      },
       onError: (error) => this.#report(error),
       onLedgerLost: (error) => {
         this.supervisor = undefined;
@@ -243,12 +250,14 @@ export class Lifecycle {
     await fleet.startsUnderWay();
     if (options.waitForJobs === false) return watcher.handOver();
     if (await watcher.drain(timeoutMs)) return;
-    const { jobIds } = watcher;
-    if (!options.cancelOnTimeout) {
+    const jobIds = watcher.jobIds.filter((jobId) => store.ledger.read().jobs.has(jobId));
+    if (jobIds.length > 0 && !options.cancelOnTimeout) {
       const message = `Stopping timed out after ${timeoutMs} ms. These jobs are still running: ${jobIds.join(", ")}.`;
       throw new FleetManagerShutdownError(message, { timedOut: true });
     }
     await Promise.all(jobIds.map((jobId) => cancelJob(store, watcher, { jobId, graceMs })));
+    // Hooks are never cut short.
+    await watcher.handOver();
   }
 
   #endStreams(): void {

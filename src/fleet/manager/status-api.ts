@@ -18,7 +18,7 @@ import type { Lifecycle } from "./lifecycle.js";
 export async function fleetStatus({ fleet, state: own, scheduler, checkIntervalMs }: Lifecycle): Promise<FleetStatus> {
   const state = fleet ? (await observe(fleet.store)).state : fleetProjection.initial();
   const supervisor = fleet && livingSupervisor(fleet.store, state);
-  const shared = fleetStatusOf(state, fleet?.outline.agents ?? new Map(), supervisor, fleet ? nowOf(fleet) : 0);
+  const shared = fleetStatusOf(state, fleet?.outline ?? { agents: new Map() }, supervisor, fleet ? nowOf(fleet) : 0);
   const hasRun = own.startedAt !== null && own.stoppedAt !== null;
   const lastUptime = hasRun
     ? Math.floor((Date.parse(`${own.stoppedAt}`) - Date.parse(`${own.startedAt}`)) / 1000)

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ChatSession, ChatSessionOptions } from "../../adapters/agents/chat-types.js";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { resolvePath } from "../../config/environment.js";
-import { unenforceableRestriction } from "../../config/restrictions.js";
+import { obstacleToChat } from "../../config/restrictions.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { StreamingSessionUnsupportedError } from "../../errors/fleet.js";
@@ -31,7 +31,7 @@ async function open(fleet: Fleet, agent: ResolvedAgent, options: ChatSessionOpti
   const { store, env } = fleet;
   const { disk } = store.host;
   const obstacle = isClaude(agent.runtime)
-    ? unenforceableRestriction(agent)?.reason
+    ? obstacleToChat(agent)
     : `its runtime is ${agent.runtime}, and live sessions are Claude Code's`;
   if (obstacle) throw new StreamingSessionUnsupportedError(agent.qualifiedName, obstacle);
   const cwd = resolvePath(".", options.workingDirectory ?? agent.working_directory ?? ".", env);

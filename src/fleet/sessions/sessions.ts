@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import {
   checkSessionId,
   isSessionId,
@@ -13,7 +12,7 @@ import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { withFile } from "../../store/disk.js";
 import type { Fleet } from "../fleet.js";
-import type { FleetStore } from "../store.js";
+import { containerTranscriptsOf } from "./containers.js";
 import { FolderCache, sessionFacts } from "./folder-cache.js";
 import { refuseIfInUse } from "./use.js";
 
@@ -145,9 +144,9 @@ export class Sessions {
     const { store, env } = this.fleet;
     const directory = agent.working_directory;
     if (!directory || agent.runtime === "codex") return undefined;
-    // herdctl kept the transcripts of all its containers in one folder, where the paths in them tell nothing.
+    // The transcripts of all containers are in one folder, where the paths in them tell nothing.
     const isContained = agent.docker?.enabled;
-    const folder = isContained ? containerSessions(store) : transcriptFolder(directory, env);
+    const folder = containerTranscriptsOf(store, agent) ?? transcriptFolder(directory, env);
     const cache = this.#caches.get(folder) ?? new FolderCache(store, folder);
     this.#caches.set(folder, cache);
     cache.catchUp();
@@ -171,10 +170,4 @@ export class Sessions {
     }
     return files.sort((a, b) => b.info.modifiedMs - a.info.modifiedMs);
   }
-}
-
-function containerSessions(store: FleetStore): string {
-  const imported = (store.ledger.read().imports ?? []).map(({ source }) => source);
-  const folders = imported.map((source) => resolve(realDirectory(store.stateDir), source, "docker-sessions"));
-  return folders.find((folder) => store.host.disk.stat(folder)) ?? resolve(store.stateDir, "docker-sessions");
 }

@@ -1,5 +1,6 @@
 import { findClaude, SDK_PACKAGE } from "../../adapters/agents/claude-binary.js";
 import type { ResolvedConfig } from "../../config/types.js";
+import { sourceOf } from "../../config/work-source.js";
 import { listSome } from "../../errors/fleet.js";
 
 /** What someone who ran this very config on herdctl will find changed. */
@@ -20,8 +21,19 @@ export function differencesFor({ agents, fleet }: ResolvedConfig, env: NodeJS.Pr
     ...(wakes.length > 0
       ? [`Wake-ups that these agents set in their chat sessions will not fire: ${listSome(wakes)}`]
       : []),
-    ...about((agent) => agent.docker?.enabled, "Agents that ask for Docker will not start"),
-    ...about((agent) => Object.values(agent.hooks ?? {}).some((hooks) => hooks?.length), "Hooks will not run"),
+    ...about(
+      (agent) => agent.docker?.enabled,
+      "Each job now has a new container, run through the `docker` or `podman` command",
+    ),
+    ...about(
+      (agent) => Object.values(agent.hooks ?? {}).some((hooks) => hooks?.length),
+      "Hooks now run for timeouts and cancels too",
+    ),
+    ...about(
+      (agent) => [undefined, ...Object.keys(agent.schedules)].some((schedule) => sourceOf(agent, schedule)),
+      "work_source now takes effect: jobs take its items and move their labels",
+    ),
+    "A schedule backs off after 3 failures in a row. `backoff: off` keeps it firing",
     ...about((agent) => agent.chat, "Discord and Slack will not connect"),
     ...about((agent) => agent.runtime === "cli" && agent.max_turns, "max_turns now holds on the cli runtime"),
     ...about(

@@ -1,6 +1,6 @@
 import type { HerdctlJob } from "../../adapters/herdctl/job-record.js";
 import { HerdctlState } from "../../adapters/herdctl/state-directory.js";
-import { ended } from "../../commands/jobs.js";
+import { ended } from "../../commands/endings.js";
 import type { LoadedFleet } from "../../config/types.js";
 import { listSome } from "../../errors/fleet.js";
 import type { FleetEvent } from "../../events/fleet.js";

@@ -1,0 +1,153 @@
+import { Octokit } from "@octokit/core";
+import { paginateRest } from "@octokit/plugin-paginate-rest";
+import type { GitHubSource } from "../../config/work-source.js";
+import { ServiceError } from "../../errors/work.js";
+import { systemClock } from "../../store/clock.js";
+import { retryAfterMs, unreachable } from "../http.js";
+import { asObject, asText } from "../json-lines.js";
+import { issueId } from "./issue-id.js";
+
+export type Standing = "working" | "done" | "failed" | "lost" | "freed";
+
+type Labelled = { labels: (string | { name?: string })[] };
+
+/** GitHub asks for at least this after a secondary limit that names no time. */
+const SECONDARY_LIMIT_MS = 60_000;
+const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+
+/** One repository's issues, as a queue that labels keep. Every failure is a `ServiceError`. */
+export class Issues {
+  readonly #octokit;
+  readonly #repository: { owner: string; repo: string };
+
+  constructor(
+    private readonly source: GitHubSource,
+    token: string,
+    signal: AbortSignal,
+  ) {
+    const [owner = "", repo = ""] = source.repo.split("/");
+    this.#repository = { owner, repo };
+    const Client = Octokit.plugin(paginateRest);
+    this.#octokit = new Client({
+      auth: token,
+      baseUrl: source.apiUrl,
+      userAgent: "herdbook",
+      log: SILENT,
+      request: { signal, log: SILENT },
+    });
+  }
+
+  /** Oldest first. A page is asked for only when the one before it has been gone through. */
+  async *ready() {
+    const query = {
+      ...this.#repository,
+      labels: this.source.labels.ready,
+      state: "open",
+      sort: "created",
+      direction: "asc",
+      per_page: 100,
+    } as const;
+    const pages = this.#octokit.paginate.iterator("GET /repos/{owner}/{repo}/issues", query)[Symbol.asyncIterator]();
+    for (;;) {
+      const { done, value } = await this.#ask(() => pages.next());
+      if (done) return;
+      if (!Array.isArray(value.data)) throw new ServiceError("GitHub's answer is not a list of issues. Check api_url");
+      for (const issue of value.data) {
+        // GitHub lists pull requests as issues.
+        if (issue.pull_request || !this.#isWanted(issue)) continue;
+        yield {
+          id: issueId(this.source.repo, issue.number),
+          source: "github",
+          externalId: String(issue.number),
+          title: issue.title,
+          description: issue.body ?? "",
+          labels: labelsOf(issue),
+          url: issue.html_url,
+          createdAt: issue.created_at,
+          updatedAt: issue.updated_at,
+        };
+      }
+    }
+  }
+
+  /** Of the issue itself, since a list can lag behind a change of labels. */
+  async isReady(issue_number: number): Promise<boolean> {
+    const { data } = await this.#ask(() =>
+      this.#octokit.request("GET /repos/{owner}/{repo}/issues/{issue_number}", { ...this.#repository, issue_number }),
+    );
+    return data.state === "open" && this.#isWanted(data);
+  }
+
+  /** Safe to repeat. Labels are added and removed singly, so that those which people set meanwhile stay. */
+  async mark(issue_number: number, standing: Standing): Promise<void> {
+    const { labels, restoresReady, removesInProgress } = this.source;
+    const { ready, in_progress: working, done, failed } = labels;
+    const [added, ...removed] = {
+      working: [working, ready, done, failed],
+      done: [done, ready, failed, ...(removesInProgress ? [working] : [])],
+      failed: [failed, ready, done, working],
+      lost: [working, ready],
+      freed: restoresReady ? [ready, working] : [failed, ready, working],
+    }[standing] as [string, ...string[]];
+    const issue = { ...this.#repository, issue_number };
+    const { data } = await this.#ask(() =>
+      this.#octokit.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", { ...issue, labels: [added] }),
+    );
+    for (const name of labelsOf({ labels: data }).filter((label) => has(removed, label))) {
+      await this.#ask(() =>
+        this.#octokit
+          .request("DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}", { ...issue, name })
+          // Somebody else has removed it since.
+          .catch((error) => (error.status === 404 ? undefined : Promise.reject(error))),
+      );
+    }
+  }
+
+  #isWanted(issue: Labelled): boolean {
+    const [own, { labels, excluded }] = [labelsOf(issue), this.source];
+    return has(own, labels.ready) && !excluded.some((label) => has(own, label));
+  }
+
+  async #ask<Answer>(request: () => Promise<Answer>): Promise<Answer> {
+    try {
+      return await request();
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  #explain(error: unknown): ServiceError {
+    const { status, headers, data } = asObject(asObject(error)?.response) ?? {};
+    if (typeof status !== "number") return unreachable("GitHub", error, true);
+    const header = (name: string) => asText(asObject(headers)?.[name]);
+    if (status === 403 || status === 429) {
+      const untilResetMs = Number(header("x-ratelimit-reset")) * 1000 - systemClock.now();
+      const isSecondary = status === 429 || /secondary rate limit/i.test(asText(asObject(data)?.message) ?? "");
+      const waitMs =
+        retryAfterMs(header("retry-after")) ??
+        (header("x-ratelimit-remaining") === "0"
+          ? Math.max(1000, untilResetMs || 0)
+          : isSecondary
+            ? SECONDARY_LIMIT_MS
+            : undefined);
+      if (waitMs !== undefined) return new ServiceError("GitHub's rate limit was reached", waitMs);
+    }
+    const { repo, tokenVariable } = this.source;
+    const meaning = {
+      401: `the token in ${tokenVariable} is not accepted`,
+      403: `the token in ${tokenVariable} may not do that`,
+      404: `${repo} or its issue does not exist, or the token cannot see it`,
+      410: "issues are turned off, or that one was deleted",
+    }[status];
+    return new ServiceError(`GitHub answered ${status}${meaning ? `: ${meaning}` : ""}`, status >= 500 ? 0 : undefined);
+  }
+}
+
+function labelsOf({ labels }: Labelled): string[] {
+  return labels.flatMap((label) => (typeof label === "string" ? label : (label.name ?? [])));
+}
+
+/** GitHub takes no account of a label's letter case. */
+function has(labels: string[], wanted: string): boolean {
+  return labels.some((label) => label.toLowerCase() === wanted.toLowerCase());
+}

@@ -1,0 +1,48 @@
+import { ServiceError } from "../errors/work.js";
+import { pause, systemClock } from "../store/clock.js";
+
+const MOST_ATTEMPTS = 5;
+const FIRST_WAIT_MS = 500;
+
+/** With these, no byte of a request has left this machine. */
+const UNSENT = new Set([
+  "ECONNREFUSED",
+  "ENOTFOUND",
+  "EAI_AGAIN",
+  "ENETUNREACH",
+  "EHOSTUNREACH",
+  "UND_ERR_CONNECT_TIMEOUT",
+]);
+
+/** Asks again while that is safe and there is time, never sooner than the service asked. */
+export async function persistently(timeoutMs: number, attempt: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const [signal, deadline] = [AbortSignal.timeout(timeoutMs), systemClock.monotonic() + timeoutMs];
+  for (let attempts = 1; ; attempts++) {
+    try {
+      return await attempt(signal);
+    } catch (error) {
+      if (!(error instanceof ServiceError) || error.waitMs === undefined || attempts === MOST_ATTEMPTS) throw error;
+      const waitMs = error.waitMs || FIRST_WAIT_MS * 2 ** (attempts - 1);
+      if (systemClock.monotonic() + waitMs >= deadline) throw error;
+      await pause(systemClock, waitMs);
+    }
+  }
+}
+
+/** Only the error's code is kept, since its message can quote a URL or a header. */
+export function unreachable(service: string, error: unknown, isRepeatable: boolean): ServiceError {
+  let [code, isTimeout] = ["", false];
+  for (let cause = error; cause instanceof Error; cause = cause.cause) {
+    if ("code" in cause && typeof cause.code === "string") code = cause.code;
+    isTimeout ||= cause.name === "TimeoutError" || cause.name === "AbortError";
+  }
+  if (isTimeout) return new ServiceError(`${service} did not answer in time`, isRepeatable ? 0 : undefined);
+  const message = code ? `${service} could not be reached (${code})` : `the request to ${service} is not valid`;
+  return new ServiceError(message, code && (isRepeatable || UNSENT.has(code)) ? 0 : undefined);
+}
+
+/** `Retry-After` is a number of seconds, or a date. */
+export function retryAfterMs(header: string | number | null | undefined): number | undefined {
+  const ms = /^[\d.]+$/.test(String(header)) ? Number(header) * 1000 : Date.parse(String(header)) - systemClock.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, Math.ceil(ms));
+}

@@ -1,0 +1,22 @@
+import type { HookEvent } from "../../events/hook-events.js";
+import type { ExitReason } from "../../events/job.js";
+
+/** What a hook is told. herdctl's keys are all here, with its meanings. */
+export interface HookPayload {
+  event: HookEvent;
+  job: {
+    id: string;
+    agentId: string;
+    scheduleName?: string;
+    startedAt: string;
+    completedAt: string;
+    durationMs: number;
+    costUsd?: number;
+    workItems?: object[];
+    /** When it will be tried again, if it will. */
+    retryAt?: string;
+  };
+  result: { success: boolean; output: string; error?: string; reason: ExitReason };
+  agent: { id: string; name: string };
+  metadata?: object;
+}

@@ -1,0 +1,117 @@
+import { BudgetReachedError } from "../errors/work.js";
+import { isoTime } from "../events/commit.js";
+import type { JobStarted } from "../events/job.js";
+import type { AgentOutline, DailyBudget } from "../events/outline.js";
+import type { FleetState } from "../projections/fleet.js";
+import { spentBetween } from "../projections/spend.js";
+import { nextSlot } from "./cron.js";
+
+export interface BudgetStanding {
+  limitUsd: number;
+  /** By jobs that ended today. */
+  spentUsd: number;
+  /** For jobs that are running. */
+  reservedUsd: number;
+  leftUsd: number;
+  resetsAt: string;
+}
+
+/** The daily budgets that bear on one agent. */
+export interface Budgets {
+  agent: AgentOutline["budget"];
+  fleet: DailyBudget | undefined;
+}
+
+/** All that limits what one job may spend. */
+export interface SpendingTerms extends Budgets {
+  perJobUsd?: number;
+}
+
+/** Less than this buys nothing, and is what rounding leaves. */
+const LEAST_USD = 0.0001;
+const LONGEST_DAY_MS = 26 * 3_600_000;
+
+const days = new Map<string, { from: number; to: number }>();
+
+/** With no agent, the fleet's. */
+export function standingOf(
+  state: FleetState,
+  agent: string | undefined,
+  budget: DailyBudget,
+  now: number,
+): BudgetStanding {
+  const { from, to } = dayOf(budget.timezone, now);
+  const spentUsd = spentBetween(agent === undefined ? state.spend : state.agents.get(agent)?.spend, from, to);
+  const running = agent === undefined ? [...state.jobs.keys()] : (state.agents.get(agent)?.running ?? []);
+  const reservedUsd = running.reduce((sum, id) => sum + (state.jobs.get(id)?.start.budget?.reservedUsd ?? 0), 0);
+  const limitUsd = budget.perDayUsd;
+  return {
+    limitUsd,
+    spentUsd: rounded(spentUsd),
+    reservedUsd: rounded(reservedUsd),
+    leftUsd: rounded(Math.max(0, limitUsd - spentUsd - reservedUsd)),
+    resetsAt: isoTime(to),
+  };
+}
+
+/** Why no job of the agent may start, if a budget is the reason. */
+export function budgetObstacle(state: FleetState, agent: string, budgets: Budgets, now: number): string | undefined {
+  const spent = standings(state, agent, budgets, now).find(([, { leftUsd }]) => leftUsd < LEAST_USD);
+  if (!spent) return undefined;
+  const [whose, { limitUsd, spentUsd, reservedUsd, resetsAt }] = spent;
+  const reserved = reservedUsd > 0 ? `, and ${inDollars(reservedUsd)} kept for running jobs` : "";
+  return `${whose} daily budget of ${inDollars(limitUsd)} is used up, with ${inDollars(spentUsd)} spent${reserved}. It resets at ${resetsAt}`;
+}
+
+export function refuseIfSpent(state: FleetState, agent: string, budgets: Budgets, now: number): void {
+  const obstacle = budgetObstacle(state, agent, budgets, now);
+  if (obstacle) throw new BudgetReachedError(agent, obstacle);
+}
+
+/** What a job that starts now may spend. Only an allowance of its own is kept for it, or one job would hold the whole day's. */
+export function allowanceOf(
+  state: FleetState,
+  agent: string,
+  budgets: SpendingTerms,
+  now: number,
+): JobStarted["budget"] {
+  const { perJobUsd } = budgets;
+  const capUsd = Math.min(
+    perJobUsd ?? Number.POSITIVE_INFINITY,
+    ...standings(state, agent, budgets, now).map(([, { leftUsd }]) => leftUsd),
+  );
+  return Number.isFinite(capUsd) ? { capUsd, reservedUsd: perJobUsd === undefined ? 0 : capUsd } : undefined;
+}
+
+/** A job is given its allowance before it is spawned, and another job can end or start before it is recorded. */
+export class AllowanceChanged extends Error {}
+
+export function recordedBudgets(state: FleetState, agent: string): Budgets {
+  return { agent: state.agents.get(agent)?.outline?.budget, fleet: state.config?.budget };
+}
+
+export function inDollars(usd: number): string {
+  return `$${usd.toFixed(4).replace(/0{1,2}$/, "")}`;
+}
+
+function standings(state: FleetState, agent: string, budgets: Budgets, now: number): [string, BudgetStanding][] {
+  const all: [string, BudgetStanding][] = [];
+  if (budgets.agent) all.push(["the agent's", standingOf(state, agent, budgets.agent, now)]);
+  if (budgets.fleet && budgets.agent !== false)
+    all.push(["the fleet's", standingOf(state, undefined, budgets.fleet, now)]);
+  return all;
+}
+
+export function dayOf(timezone: string, now: number): { from: number; to: number } {
+  let day = days.get(timezone);
+  if (day && day.from <= now && now < day.to) return day;
+  const midnightAfter = (instant: number) => nextSlot("0 0 * * *", timezone, instant) ?? Number.POSITIVE_INFINITY;
+  for (day = { from: 0, to: midnightAfter(now - LONGEST_DAY_MS) }; day.to <= now; )
+    day = { from: day.to, to: midnightAfter(day.to) };
+  days.set(timezone, day);
+  return day;
+}
+
+function rounded(usd: number): number {
+  return Math.round(usd * 1e6) / 1e6;
+}

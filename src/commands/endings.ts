@@ -1,0 +1,83 @@
+import { isoTime } from "../events/commit.js";
+import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
+import type { JobEnded, JobOutcome, JobStarted } from "../events/job.js";
+import type { Backoff } from "../events/outline.js";
+import type { FleetState } from "../projections/fleet.js";
+import { firingOf, itemIdsOf } from "../projections/job.js";
+
+type Start = Omit<JobStarted, "type">;
+type AboutJob = Pick<JobStarted, "jobId" | "agent" | "cwd">;
+
+export const DEFAULT_BACKOFF: Backoff = { after: 3, delayMs: 300_000, maxDelayMs: 6 * 3_600_000 };
+
+export function about({ jobId, agent, cwd }: AboutJob): AboutJob {
+  return { jobId, agent, cwd };
+}
+
+export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
+  const status = outcome.reason === "success" ? "completed" : outcome.reason === "cancelled" ? "cancelled" : "failed";
+  return { type: "job.ended", ...about(start), status, ...outcome };
+}
+
+/** A job's end, with all that is decided by it, so that no crash can come between them. */
+export function ending(state: FleetState, start: Start, outcome: JobOutcome, now: number): FleetEvent[] {
+  const end = ended(start, outcome);
+  const freed = outcome.reason === "not_started" && state.jobs.has(start.jobId) ? itemIdsOf(start) : [];
+  const sequel = end.status === "failed" && (planRetry(state, start, end, now) ?? backOff(state, start, now));
+  return [
+    end,
+    ...freed.map((itemId): FleetEvent => ({ type: "item.released", ...about(start), itemId, reason: "never_started" })),
+    ...(sequel ? [sequel] : []),
+  ];
+}
+
+/** Whether the same job may well succeed later. A lost one never counts: it may have done its work. */
+export function canPass({ reason, apiError, exitCode = 0 }: JobEnded, exitCodes: number[] = []): boolean {
+  if (reason !== "error") return false;
+  const { kind = "", status = 0 } = apiError ?? {};
+  return (
+    ["rate_limit", "overloaded", "server_error"].includes(kind) ||
+    status === 429 ||
+    status >= 500 ||
+    exitCodes.includes(exitCode)
+  );
+}
+
+function planRetry(
+  state: FleetState,
+  start: Start,
+  end: JobEnded,
+  now: number,
+): FleetEventOf<"retry.planned"> | undefined {
+  const { retry, jobId } = start;
+  if (!retry || retry.attempt >= retry.maxAttempts || !canPass(end, retry.exitCodes) || state.jobs.get(jobId)?.stop)
+    return undefined;
+  // Jobs that met one rate limit together should not all come back together. The id is the chance in it.
+  const jitter = 1 + (Number.parseInt(jobId.slice(-2), 36) / 36 ** 2 || 0) / 4;
+  const dueAt = isoTime(now + Math.round(doubled(retry, retry.attempt - 1) * jitter));
+  return { type: "retry.planned", ...about(start), dueAt, attempt: retry.attempt + 1, schedule: firingOf(start) };
+}
+
+function backOff(state: FleetState, start: Start, now: number): FleetEventOf<"schedule.backed_off"> | undefined {
+  const [known, schedule] = [state.agents.get(start.agent), firingOf(start)];
+  const policy = known?.outline?.backoff ?? DEFAULT_BACKOFF;
+  if (schedule === undefined || !policy) return undefined;
+  const failures = (known?.schedules.get(schedule)?.failures ?? 0) + (start.trigger === "schedule" ? 1 : 0);
+  if (failures < policy.after) return undefined;
+  return {
+    type: "schedule.backed_off",
+    agent: start.agent,
+    schedule,
+    failures,
+    until: isoTime(now + doubled(policy, failures - policy.after)),
+  };
+}
+
+function doubled({ delayMs, maxDelayMs }: Pick<Backoff, "delayMs" | "maxDelayMs">, times: number): number {
+  return Math.min(delayMs * 2 ** times, Math.max(delayMs, maxDelayMs));
+}
+
+export function dropRetry({ retries = [] }: FleetState, jobId: string, detail: string): FleetEvent[] {
+  const planned = retries.find((retry) => retry.jobId === jobId);
+  return planned ? [{ type: "retry.dropped", ...about(planned), detail }] : [];
+}

@@ -1,0 +1,3 @@
+export const HOOK_EVENTS = ["completed", "failed", "timeout", "cancelled"] as const;
+
+export type HookEvent = (typeof HOOK_EVENTS)[number];

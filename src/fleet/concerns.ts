@@ -1,0 +1,94 @@
+import { shellLine } from "../adapters/shell.js";
+import type { Budgets } from "../commands/budget.js";
+import { budgetObstacle } from "../commands/budget.js";
+import type { FleetOutline } from "../commands/configure.js";
+import { isoTime } from "../events/commit.js";
+import type { FleetState } from "../projections/fleet.js";
+import type { ScheduleState } from "../projections/schedule.js";
+import { backedOffUntil, isEnabled } from "../projections/schedule.js";
+
+/** Something that keeps work from being done, and that nobody would otherwise see. */
+export interface Concern {
+  kind: "budget" | "backoff" | "work_source" | "lost_item" | "retry" | "hook";
+  agent?: string;
+  jobId?: string;
+  detail: string;
+  /** What to run or change. */
+  fix: string;
+}
+
+export function concernsOf(
+  state: FleetState,
+  outline: Pick<FleetOutline, "agents" | "budget">,
+  now: number,
+): Concern[] {
+  const concerns: Concern[] = [];
+  const spent = (agent: string | undefined, budgets: Budgets) => {
+    const obstacle = budgetObstacle(state, agent ?? "", budgets, now);
+    if (!obstacle) return;
+    const detail = `${agent ? `No job of ${agent}` : "No job"} starts: ${obstacle}`;
+    concerns.push({ kind: "budget", agent, detail, fix: "Wait, or raise budget.per_day and run: herdbook reload" });
+  };
+  spent(undefined, { agent: undefined, fleet: outline.budget });
+  for (const [agent, { budget, schedules }] of outline.agents) {
+    const known = state.agents.get(agent);
+    if (budget) spent(agent, { agent: budget, fleet: undefined });
+    for (const schedule of schedules) {
+      const memory = known?.schedules.get(schedule.name);
+      if (memory && (memory.backoff || memory.wait) && isEnabled(memory, schedule))
+        concerns.push(...scheduleConcerns(agent, schedule.name, memory, now));
+    }
+    for (const { title, jobId, status, detail } of known?.failedHooks ?? []) {
+      const fate = status === "lost" ? "was lost" : "failed";
+      concerns.push({
+        kind: "hook",
+        agent,
+        jobId,
+        detail: `The hook ${title} of ${agent} ${fate}: ${detail}`,
+        fix: `herdbook why ${jobId}`,
+      });
+    }
+  }
+  for (const { itemId, jobId, agent } of state.lostItems ?? []) {
+    const [release, close] = ["release", "close"].map((word) => shellLine(["herdbook", "items", word, itemId]));
+    const detail = `The work item ${itemId} waits for a person, since ${jobId} was lost`;
+    concerns.push({ kind: "lost_item", agent, jobId, detail, fix: `${release}, or ${close}` });
+  }
+  for (const { jobId, agent, dueAt, attempt } of state.retries ?? []) {
+    const detail = `${jobId} of ${agent} is to be tried again from ${dueAt} (attempt ${attempt})`;
+    concerns.push({
+      kind: "retry",
+      agent,
+      jobId,
+      detail,
+      fix: `A running fleet starts it. To drop it: herdbook cancel ${jobId}`,
+    });
+  }
+  return concerns;
+}
+
+export function scheduleConcerns(agent: string, schedule: string, memory: ScheduleState, now: number): Concern[] {
+  const name = `${agent}/${schedule}`;
+  const until = backedOffUntil(memory, now);
+  if (until !== undefined) {
+    const detail = `${name} has backed off until ${isoTime(until)}, after ${memory.failures} failures in a row`;
+    return [
+      {
+        kind: "backoff",
+        agent,
+        detail,
+        fix: `Mend the cause, then: ${shellLine(["herdbook", "schedules", "enable", name])}`,
+      },
+    ];
+  }
+  if (memory.wait?.reason !== "work_source_failed") return [];
+  const detail = `${name} cannot read its work source: ${memory.wait.detail}`;
+  return [
+    {
+      kind: "work_source",
+      agent,
+      detail,
+      fix: `Mend the cause. To try it now: ${shellLine(["herdbook", "trigger", agent, "--schedule", schedule])}`,
+    },
+  ];
+}

@@ -1,0 +1,86 @@
+import type { Json } from "../../adapters/json-lines.js";
+import { parseObject } from "../../adapters/json-lines.js";
+import type { HookPayload } from "../../adapters/notify/payload.js";
+import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { realDirectory } from "../../adapters/transcripts/location.js";
+import type { JobEnded } from "../../events/job.js";
+import type { Job } from "../../projections/job.js";
+import { durationMsOf, hookEventOf } from "../../projections/job.js";
+import { isWithin } from "../../projections/workspace.js";
+import { bestEffort } from "../../store/cache-file.js";
+import { isSameFile, withFile } from "../../store/disk.js";
+import { explainFailure, finalOutputOf } from "../jobs/metadata.js";
+import type { FleetStore } from "../store.js";
+import type { HookFile } from "./settings.js";
+import { readHookFile } from "./settings.js";
+
+const LARGEST_OUTPUT_BYTES = 1024 * 1024;
+const LARGEST_METADATA_BYTES = 1024 * 1024;
+
+/** At the job's end, before the next job can write over the file. */
+export function keepMetadata(store: FleetStore, { start }: Job): void {
+  const { disk } = store.host;
+  const folder = store.folderOf(start.jobId);
+  const metadata = start.hooks && readHookFile(store, folder)?.metadata;
+  if (!metadata) return;
+  // A link that a container made must not bring it a file of the host's.
+  if (start.container && !isWithin(realDirectory(metadata.path), realDirectory(start.cwd))) return;
+  bestEffort(() => {
+    const info = disk.stat(metadata.path);
+    if (!info?.isFile || isSameFile(info, metadata.before)) return;
+    const bytes = withFile(disk, metadata.path, (file) =>
+      file.read(0, Math.min(info.size, LARGEST_METADATA_BYTES + 1)),
+    );
+    disk.writeFile(keptPath(folder), bytes ?? "");
+  });
+}
+
+/** `metadataFault` says why a metadata file that the job wrote was left out. */
+export async function payloadOf(
+  store: FleetStore,
+  job: Job,
+  end: JobEnded,
+  { displayName }: HookFile,
+): Promise<{ payload: HookPayload; metadataFault?: string }> {
+  const { jobId, agent, schedule, workItems } = job.start;
+  const bytes = store.host.disk.readFile(keptPath(store.folderOf(jobId)));
+  const metadata =
+    bytes && bytes.length <= LARGEST_METADATA_BYTES ? parseObject(new TextDecoder().decode(bytes)) : undefined;
+  const success = end.status === "completed";
+  const payload = {
+    event: hookEventOf(end),
+    job: {
+      id: jobId,
+      agentId: agent,
+      scheduleName: schedule,
+      startedAt: job.startedAt,
+      completedAt: end.endedAt,
+      durationMs: durationMsOf(job) ?? 0,
+      costUsd: end.usage?.costUsd,
+      workItems,
+      retryAt: store.ledger.read().retries?.find((retry) => retry.jobId === jobId)?.dueAt,
+    },
+    result: {
+      success,
+      output: (await finalOutputOf(store, job, LARGEST_OUTPUT_BYTES)).text,
+      error: success ? undefined : explainFailure(store, job),
+      reason: end.reason,
+    },
+    agent: { id: agent, name: displayName },
+    metadata,
+  };
+  return {
+    payload,
+    metadataFault: bytes && !metadata ? "its metadata file is not a JSON object of up to 1 MB" : undefined,
+  };
+}
+
+export function holds(path: string, payload: HookPayload): boolean {
+  const step = (value: unknown, key: string) =>
+    typeof value === "object" && value && Object.hasOwn(value, key) ? (value as Json)[key] : undefined;
+  return Boolean(path.trim().split(".").reduce(step, payload));
+}
+
+function keptPath(folder: RunFolder): string {
+  return `${folder.path}/metadata.json`;
+}

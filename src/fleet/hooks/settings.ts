@@ -1,0 +1,122 @@
+import { dirname } from "node:path";
+import { issueNumber } from "../../adapters/github/issue-id.js";
+import { parseObject } from "../../adapters/json-lines.js";
+import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { resolvePath } from "../../config/environment.js";
+import type { HookSettings } from "../../config/hook-schema.js";
+import { tokenVariableOf } from "../../config/hook-schema.js";
+import type { ResolvedAgent } from "../../config/types.js";
+import type { GitHubSource } from "../../config/work-source.js";
+import { sourceOf } from "../../config/work-source.js";
+import { HOOK_EVENTS } from "../../events/hook-events.js";
+import type { HookOutline } from "../../events/job.js";
+import { itemIdsOf } from "../../projections/job.js";
+import { bestEffort } from "../../store/cache-file.js";
+import type { FileInfo } from "../../store/disk.js";
+import type { LeaseTerms } from "../jobs/leases.js";
+import type { JobPlan } from "../jobs/plan.js";
+import type { Setting } from "../jobs/prepare.js";
+import { environmentOf } from "../jobs/prepare.js";
+import type { FleetStore } from "../store.js";
+
+export const CLAIM_LABELS = "labels:claim";
+export const FINAL_LABELS = "labels:end";
+
+export type HookSpec = { token?: string; tokenVariable?: string } & (
+  | { hook: HookSettings; list: "after_run" | "on_error" }
+  | { source: GitHubSource; issues: number[] }
+);
+
+/** All that a job's hooks need, as it stood when the job started. Any process may come to run them. */
+export interface HookFile {
+  specs: Record<string, HookSpec>;
+  displayName: string;
+  /** `before` tells a file that the job wrote from one that an earlier job left. */
+  metadata: { path: string; before?: FileInfo };
+  shell?: { env: NodeJS.ProcessEnv; terms: LeaseTerms };
+}
+
+const DEFAULT_EVENTS: Record<"after_run" | "on_error", HookOutline["on"]> = {
+  after_run: [...HOOK_EVENTS],
+  on_error: ["failed", "timeout"],
+};
+
+/** Leaves the hooks' settings in the job's folder, and gives what the ledger keeps of them. */
+export function planHooks(
+  store: FleetStore,
+  plan: JobPlan,
+  setting: Setting,
+  terms: LeaseTerms,
+): HookOutline[] | undefined {
+  const planned = [...labelHooks(plan), ...configuredHooks(plan.agent.config)];
+  if (planned.length === 0) return undefined;
+  const { disk } = store.host;
+  const { config } = plan.agent;
+  const path = resolvePath(plan.facts.cwd, config.metadata_file ?? "metadata.json", plan.env);
+  const specs = planned.map(([{ id }, spec]) => [
+    id,
+    { ...spec, token: spec.tokenVariable && plan.env[spec.tokenVariable]?.trim() },
+  ]);
+  const { HOME, HERDBOOK_HOME } = terms.env;
+  const content: HookFile = {
+    specs: Object.fromEntries(specs),
+    displayName: config.identity?.name ?? config.qualifiedName,
+    metadata: { path, before: bestEffort(() => disk.stat(path)) },
+    shell: planned.some(([{ isShell }]) => isShell)
+      ? { env: environmentOf(plan, setting), terms: { ...terms, env: { HOME, HERDBOOK_HOME } } }
+      : undefined,
+  };
+  // Synced, since the hooks of a job that a power cut ended are the ones that matter most.
+  const file = disk.open(pathIn(setting.folder), "create");
+  try {
+    file?.append(Buffer.from(JSON.stringify(content)));
+    file?.sync();
+  } finally {
+    file?.close();
+  }
+  for (const folder of [setting.folder.path, dirname(setting.folder.path)]) disk.syncDirectory(folder);
+  return planned.map(([outline]) => outline);
+}
+
+export function readHookFile({ host }: FleetStore, folder: RunFolder): HookFile | undefined {
+  return parseObject(host.disk.readFile(pathIn(folder))?.toString() ?? "") as HookFile | undefined;
+}
+
+/** It holds tokens, and so lasts no longer than the hooks. */
+export function removeHookFile({ host }: FleetStore, folder: RunFolder): void {
+  bestEffort(() => host.disk.remove(pathIn(folder)));
+}
+
+function pathIn(folder: RunFolder): string {
+  return `${folder.path}/hooks.json`;
+}
+
+function configuredHooks({ hooks }: ResolvedAgent): [HookOutline, HookSpec][] {
+  return (["after_run", "on_error"] as const).flatMap((list) =>
+    (hooks?.[list] ?? []).map((hook, index): [HookOutline, HookSpec] => {
+      const id = `${list}[${index}]`;
+      const on = (hook.on_events ?? DEFAULT_EVENTS[list]).filter(
+        (event) => list === "after_run" || event !== "completed",
+      );
+      const outline = {
+        id,
+        title: `${hook.name ?? id} (${hook.type})`,
+        on,
+        isShell: hook.type === "shell" || undefined,
+      };
+      return [outline, { hook, list, tokenVariable: tokenVariableOf(hook) }];
+    }),
+  );
+}
+
+function labelHooks({ agent, facts }: JobPlan): [HookOutline, HookSpec][] {
+  const source = facts.workItems && sourceOf(agent.config, facts.schedule);
+  if (source?.type !== "github") return [];
+  const issues = itemIdsOf(facts).flatMap((itemId) => issueNumber(source.repo, itemId) ?? []);
+  if (issues.length === 0) return [];
+  const spec = { source, issues, tokenVariable: source.tokenVariable };
+  return [
+    [{ id: CLAIM_LABELS, title: "claim labels (github)", on: ["started"] }, spec],
+    [{ id: FINAL_LABELS, title: "final labels (github)", on: [...HOOK_EVENTS] }, spec],
+  ];
+}

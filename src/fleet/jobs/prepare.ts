@@ -1,0 +1,93 @@
+import { join } from "node:path";
+import { PROGRAMS } from "../../adapters/agents/programs.js";
+import { contain } from "../../adapters/containers/invocation.js";
+import type { Gate } from "../../adapters/processes/gate.js";
+import { RUN_VARIABLE } from "../../adapters/processes/run.js";
+import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { unenforceableRestriction } from "../../config/restrictions.js";
+import type { ResolvedConfig } from "../../config/types.js";
+import type { JobStarted } from "../../events/job.js";
+import { bestEffort } from "../../store/cache-file.js";
+import { containerTranscriptsOf } from "../sessions/containers.js";
+import type { FleetStore } from "../store.js";
+import type { JobPlan } from "./plan.js";
+import { withWorkItems } from "./work-items.js";
+
+export const LARGEST_PROMPT_BYTES = 1024 * 1024;
+
+export interface Setting {
+  jobId: string;
+  folder: RunFolder;
+  config: ResolvedConfig;
+  party: string;
+  capUsd?: number;
+}
+
+type Preparation = Pick<JobStarted, "session" | "process" | "container"> & { gate?: Gate; obstacle?: string };
+
+/** Spawns a job's program behind its gate, or says why it cannot be run. */
+export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting): Promise<Preparation> {
+  const { disk, processes } = store.host;
+  const { jobId, folder, config, capUsd } = setting;
+  const agent = plan.agent.config;
+  const { cwd } = plan.facts;
+  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? promptFault(plan);
+  if (obstacle) return { obstacle };
+  if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
+    return { obstacle: `its working directory ${cwd} does not exist, or is not a folder` };
+  }
+
+  const program = PROGRAMS[agent.runtime];
+  const env = environmentOf(plan, setting);
+  try {
+    const containerTranscripts = containerTranscriptsOf(store, agent);
+    const request = { agent, cwd, env, folder, disk, from: plan.from, capUsd, containerTranscripts };
+    const invocation = program.invoke(request);
+    if ("obstacle" in invocation) return invocation;
+    const hidden = [store.stateDir, join(config.configDir, ".env")];
+    const command = containerTranscripts
+      ? contain(invocation.argv, request, { jobId, variables: ownVariables(plan, setting), hidden })
+      : { argv: invocation.argv, env, container: undefined };
+    if ("obstacle" in command) return command;
+
+    const stdin = withWorkItems(plan.prompt ?? program.defaultPrompt, plan.facts.workItems) ?? "";
+    const files = { folder, stdin, relayOutput: !program.protocol };
+    const gate = await store.host.spawnGated({ argv: command.argv, cwd, env: command.env, files });
+    const process = processes.identify(gate.pid);
+    if (!process) return { gate, obstacle: "its wrapper died at once" };
+    return { gate, process, session: invocation.session, container: command.container };
+  } catch (error) {
+    return { obstacle: spawnFault(error) };
+  }
+}
+
+/** Only the code is kept: the message can quote arguments, which can hold secrets. */
+export function spawnFault(error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  if (!code) throw error;
+  return `its process could not be created (${code})`;
+}
+
+export function environmentOf(plan: JobPlan, setting: Setting): NodeJS.ProcessEnv {
+  // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
+  return { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
+}
+
+function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setting) {
+  return {
+    [RUN_VARIABLE]: jobId,
+    HERDBOOK_AGENT: agent.config.qualifiedName,
+    HERDBOOK_SCHEDULE: facts.schedule,
+    FLEET_OWNER: party,
+  };
+}
+
+export function promptFault({ prompt = "", facts }: JobPlan): string | undefined {
+  const bytes = Math.max(
+    Buffer.byteLength(withWorkItems(prompt, facts.workItems) ?? ""),
+    Buffer.byteLength(facts.prompt ?? ""),
+  );
+  return bytes > LARGEST_PROMPT_BYTES
+    ? `the prompt has ${bytes} bytes, and the limit is ${LARGEST_PROMPT_BYTES}`
+    : undefined;
+}

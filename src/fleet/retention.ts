@@ -1,0 +1,98 @@
+import { join } from "node:path";
+import { parseDuration } from "../config/duration.js";
+import { toError } from "../errors/base.js";
+import { isSettled } from "../projections/job.js";
+import { pause } from "../store/clock.js";
+import type { Disk } from "../store/disk.js";
+import type { Fleet } from "./fleet.js";
+import { recordedJob } from "./jobs/history.js";
+import type { FleetStore } from "./store.js";
+
+export interface Pruned {
+  jobIds: string[];
+  bytes: number;
+}
+
+const JOB_ID = /^job-(\d{4}-\d\d-\d\d)-[a-z0-9]+$/;
+const DAY_MS = 86_400_000;
+const JOBS_PER_COMMIT = 200;
+const LONGEST_PERIOD_MS = 3_600_000;
+
+/** Removes the output of jobs that ended longer ago than this. Their records stay. */
+export async function pruneOutput(store: FleetStore, ageMs: number, { isDryRun = false } = {}): Promise<Pruned> {
+  const { disk, clock } = store.host;
+  const now = clock.now();
+  const beganBefore = (jobId: string, instant: number) => Date.parse(JOB_ID.exec(jobId)?.[1] ?? "") <= instant;
+  // The day in one of herdctl's ids can be ahead of UTC's.
+  const old = disk
+    .list(join(store.stateDir, "jobs"))
+    .filter((jobId) => beganBefore(jobId, now - ageMs + DAY_MS))
+    .sort();
+  const pruned: Pruned = { jobIds: [], bytes: 0 };
+  while (old.length > 0) {
+    store.ledger.read();
+    const found = old.splice(0, JOBS_PER_COMMIT).flatMap((jobId) => prunable(store, jobId, now - ageMs, now) ?? []);
+    const withOutput = found.filter(({ paths }) => paths.length > 0);
+    const bytes = withOutput.reduce((sum, { paths }) => sum + sizeOf(disk, paths), 0);
+    const jobIds = withOutput.map(({ jobId }) => jobId);
+    pruned.jobIds.push(...jobIds);
+    pruned.bytes += bytes;
+    if (isDryRun) continue;
+    if (jobIds.length > 0) await store.ledger.commit(() => [{ type: "output.pruned", jobIds, bytes }]);
+    for (const { jobId, paths, keepsPrompt } of found) {
+      // Its folder is what keeps an id from being drawn again on its day.
+      const isSpent = !keepsPrompt && beganBefore(jobId, now - 2 * DAY_MS);
+      for (const path of isSpent ? [store.folderOf(jobId).path] : paths) disk.remove(path);
+    }
+    await pause(clock);
+  }
+  return pruned;
+}
+
+function prunable(store: FleetStore, jobId: string, cutoff: number, now: number) {
+  const { disk } = store.host;
+  const folder = store.folderOf(jobId);
+  const info = disk.stat(folder.path);
+  if (!info?.isDirectory) return undefined;
+  const job = recordedJob(store, jobId);
+  // A folder with no record is that of a start which was cut short, or of one that is under way.
+  const isOld = job
+    ? isSettled(job) && Date.parse(job.end?.endedAt ?? "") <= cutoff
+    : info.modifiedMs <= Math.min(cutoff, now - DAY_MS);
+  if (!isOld) return undefined;
+  const paths = disk.list(folder.path).map((name) => join(folder.path, name));
+  return { jobId, paths: paths.filter((path) => path !== folder.prompt), keepsPrompt: paths.includes(folder.prompt) };
+}
+
+function sizeOf(disk: Disk, paths: string[]): number {
+  return paths.reduce((sum, path) => {
+    const info = disk.stat(path);
+    return (
+      sum +
+      (info?.isDirectory
+        ? sizeOf(
+            disk,
+            disk.list(path).map((name) => join(path, name)),
+          )
+        : (info?.size ?? 0))
+    );
+  }, 0);
+}
+
+/** Prunes in the background, as `retention` in the config asks. */
+export class Retention {
+  #lastAt = Number.NEGATIVE_INFINITY;
+
+  constructor(private readonly fleet: Fleet) {}
+
+  keep(): void {
+    const { store, watcher, loaded } = this.fleet;
+    const ageMs = parseDuration(loaded.config.fleet.retention?.job_output ?? "");
+    if (ageMs === undefined || store.host.clock.monotonic() - this.#lastAt < Math.min(ageMs, LONGEST_PERIOD_MS)) return;
+    this.#lastAt = Number.POSITIVE_INFINITY;
+    const pruning = pruneOutput(store, ageMs).catch((error) => watcher.onError(toError(error)));
+    void this.fleet.underWay(pruning).then(() => {
+      this.#lastAt = store.host.clock.monotonic();
+    });
+  }
+}

@@ -1,0 +1,79 @@
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { deploy, planServices, refuseUnmanaged, removeService } from "../adapters/services/deployment.js";
+import type { Service } from "../adapters/services/units.js";
+import { canonicalPath } from "../adapters/workspaces.js";
+import type { Environment } from "../config/environment.js";
+import { loadFleet } from "../config/load.js";
+import { tokenVariablesOf } from "../config/tokens.js";
+import type { LoadedFleet } from "../config/types.js";
+import { FleetManagerError } from "../errors/base.js";
+import { ConfigurationError } from "../errors/config.js";
+import { claimsDirectory } from "../occupancy/claims.js";
+import { checksum } from "../store/commit-line.js";
+import type { FleetStore } from "./store.js";
+
+const MARKER = "Managed by herdbook service";
+/** A service manager sets these itself. */
+const GIVEN_VARIABLES = ["HOME", "USER", "LOGNAME", "SHELL"];
+/** None is a secret, and each decides which programs, ledgers or transcripts a job meets. */
+const PINNED_VARIABLES = ["PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "TZ"];
+const LOGIN_VARIABLES = /^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+)|(?:OPENAI|CODEX)_API_KEY|DOCKER_HOST)$/;
+
+/** Has the user's service manager keep this fleet running. */
+export async function installService(
+  store: FleetStore,
+  loaded: LoadedFleet,
+  env: Environment,
+  { isDryRun = false, platform = process.platform } = {},
+) {
+  const { configPath, configDir } = loaded.config;
+  const pick = (names: string[]) => Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+  const pinned = { ...pick(PINNED_VARIABLES), HERDBOOK_HOME: dirname(claimsDirectory(env)) };
+  const advice = `A service does not get this shell's variables: put them in ${join(configDir, ".env")}.`;
+  const asService = await loadFleet(configPath, { ...pick(GIVEN_VARIABLES), ...pinned }).catch((error) => {
+    throw error instanceof ConfigurationError
+      ? new FleetManagerError(`${error.message}\n${advice}`, { code: error.code, cause: error })
+      : error;
+  });
+  const needed = [
+    ...loaded.config.agents.flatMap(tokenVariablesOf),
+    ...Object.keys(env).filter((name) => LOGIN_VARIABLES.test(name)),
+  ];
+  const missing = [...new Set(needed)].filter((name) => env[name] && !asService.dotenv[name]);
+
+  const service: Service = {
+    name: nameOf(store),
+    description: `herdbook fleet ${configPath}`,
+    argv: [
+      process.execPath,
+      createRequire(import.meta.url).resolve("#herdbook"),
+      "start",
+      "--keep-jobs",
+      "--config",
+      configPath,
+      "--state",
+      store.stateDir,
+    ],
+    env: pinned,
+    logFile: join(store.stateDir, "service.log"),
+    mayStop: true,
+  };
+  const plan = planServices([service], MARKER, env, platform);
+  refuseUnmanaged(store.host.disk, plan, MARKER);
+  if (!isDryRun) {
+    store.prepare();
+    deploy(store.host.disk, plan, env);
+  }
+  const warnings = missing.length > 0 ? [`It will not have ${missing.join(", ")}. ${advice}`] : [];
+  return { name: service.name, files: plan.files, commands: plan.commands.map(({ argv }) => argv), warnings };
+}
+
+export function uninstallService(store: FleetStore, env: Environment, platform = process.platform): string | undefined {
+  return removeService(store.host.disk, { name: nameOf(store) }, MARKER, env, platform);
+}
+
+/** By its state directory, which has one supervisor, whatever the fleet comes to be called. */
+function nameOf({ stateDir }: FleetStore): string {
+  return `herdbook-${checksum(canonicalPath(stateDir)).slice(0, 8)}`;
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { asText, parseObject } from "../../adapters/json-lines.js";
+import { RUN_VARIABLE, Run } from "../../adapters/processes/run.js";
+import type { Exit } from "../../adapters/processes/run-folder.js";
+import { RunFolder } from "../../adapters/processes/run-folder.js";
+import type { Environment } from "../../config/environment.js";
+import { ServiceError } from "../../errors/work.js";
+import { Alarm } from "../../store/alarm.js";
+import { spawnFault } from "../jobs/prepare.js";
+import type { WorkItem } from "../jobs/work-items.js";
+import { withWorkItems } from "../jobs/work-items.js";
+import type { FleetStore } from "../store.js";
+
+const LARGEST_LIST_BYTES = 64 * 1024 * 1024;
+const LARGEST_ITEM_BYTES = 512 * 1024;
+const POLL_MS = 100;
+const GRACE_MS = 1000;
+
+export interface Listing {
+  argv: string[];
+  cwd: string;
+  env: Environment;
+  /** Names the file that keeps the stderr of its last failure. */
+  name: string;
+  signal: AbortSignal;
+}
+
+/** The items that a command prints, one JSON object a line. A list with any fault in it gives none. */
+export async function itemsOfCommand(store: FleetStore, listing: Listing): Promise<WorkItem[]> {
+  const { disk } = store.host;
+  const runId = `source-${randomUUID().slice(-12)}`;
+  const folder = new RunFolder(disk, join(store.stateDir, "sources", runId));
+  disk.makeDirectory(folder.path);
+  try {
+    const exit = await runToEnd(store, listing, runId, folder);
+    if (exit?.ran && exit.code === 0 && !folder.isOutputCut)
+      return parseItems(new TextDecoder().decode(disk.readFile(folder.stdout)));
+    const kept = join(store.stateDir, "sources", `${listing.name}.stderr`);
+    disk.rename(folder.stderr, kept);
+    const fate = exit?.ran && exit.code ? `exited with status ${exit.code}` : "was cut short";
+    throw new ServiceError(`its command ${fate}, and its stderr is in ${kept}`);
+  } finally {
+    disk.remove(folder.path);
+  }
+}
+
+async function runToEnd(
+  { host }: FleetStore,
+  { argv, cwd, env, signal }: Listing,
+  runId: string,
+  folder: RunFolder,
+): Promise<Exit | undefined> {
+  const request = {
+    argv,
+    cwd,
+    env: { ...env, [RUN_VARIABLE]: runId, PWD: cwd },
+    files: { folder, stdin: "", relayOutput: true },
+  };
+  const gate = await host.spawnGated(request).catch((error) => Promise.reject(new ServiceError(spawnFault(error))));
+  const wrapper = host.processes.identify(gate.pid);
+  if (!wrapper) return undefined;
+  const [run, alarm] = [new Run(host, runId, wrapper, folder), new Alarm(host.clock)];
+  gate.exited.then(alarm.ring);
+  gate.open();
+  for (;;) {
+    await alarm.sleep(POLL_MS);
+    const seen = run.inspect();
+    const isTooLong = [folder.stdout, folder.stderr].some(
+      (path) => (host.disk.stat(path)?.size ?? 0) > LARGEST_LIST_BYTES,
+    );
+    if (isTooLong || signal.aborted) {
+      await run.terminate(() => GRACE_MS);
+      throw new ServiceError(isTooLong ? "its command printed over 64 MB" : "its command did not end in time");
+    }
+    if (seen.state === "exited" || seen.state === "vanished") return seen.state === "exited" ? seen.exit : undefined;
+  }
+}
+
+function parseItems(text: string): WorkItem[] {
+  return text.split("\n").flatMap((line, index) => {
+    if (!line.trim()) return [];
+    const item = parseObject(line);
+    const fault = (what: string) => new ServiceError(`line ${index + 1} of its command's output ${what}`);
+    if (!item) throw fault("is not a JSON object. Print one item a line, as `jq -c '.[]'` does");
+    const id = Number.isSafeInteger(item.id) ? String(item.id) : asText(item.id);
+    if (!id?.trim()) throw fault('has no "id" that is text or a whole number');
+    if (Buffer.byteLength(withWorkItems("", [item as never]) ?? "") > LARGEST_ITEM_BYTES)
+      throw fault("is an item of over 512 KB");
+    return { ...item, id } as WorkItem;
+  });
+}

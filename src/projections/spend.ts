@@ -1,0 +1,23 @@
+import type { Job } from "./job.js";
+
+/** Dollars by quarter of an hour, for the last day or so. Every zone's midnight begins one, so the fold needs no zone. */
+export type Spend = [startMs: number, usd: number][];
+
+const QUARTER_HOUR_MS = 900_000;
+const KEPT_MS = 26 * 3_600_000;
+
+/** A job that ran and left no account is taken to have spent all that was kept for it. */
+export function chargeOf({ start, end }: Job): number {
+  const isUnaccounted = end?.reason === "lost" || end?.termination === "forced";
+  return end?.usage?.costUsd ?? (isUnaccounted ? (start.budget?.reservedUsd ?? 0) : 0);
+}
+
+export function withCharge(spend: Spend = [], atMs: number, usd: number): Spend {
+  const startMs = atMs - (atMs % QUARTER_HOUR_MS);
+  const others = spend.filter(([start]) => start !== startMs && Math.abs(start - startMs) < KEPT_MS);
+  return [...others, [startMs, spentBetween(spend, startMs, startMs + 1) + usd]];
+}
+
+export function spentBetween(spend: Spend = [], fromMs: number, toMs: number): number {
+  return spend.reduce((sum, [start, usd]) => (start >= fromMs && start < toMs ? sum + usd : sum), 0);
+}
