@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isRunning } from "../commands/handlers.js";
 import { partyOf } from "../dispatch/party.js";
 import type { DispatchStore } from "../dispatch/store.js";
-import type { ClaimsEvent } from "../events/claims.js";
+import type { ClaimsEvent, LeaseClaimed } from "../events/claims.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import type { FleetEvent } from "../events/fleet.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
@@ -13,6 +13,7 @@ import type { FleetState } from "../projections/fleet.js";
 import { watchedJobs } from "../projections/fleet.js";
 import type { ClaimsState } from "../projections/leases.js";
 import { inspectLedger } from "../store/inspection.js";
+import { runningAmong } from "./witnesses.js";
 
 /** What a repair must know of one kind of ledger. It is shown each event that can be trusted, and then their state. */
 export interface BarrierRules<State, Event> {
@@ -32,6 +33,10 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
     writers: (state) => [
       ...labelled("the supervisor", state.supervisor?.process),
       ...watchedJobs(state).flatMap(({ start, watcher }) => labelled(`the watcher of ${start.jobId}`, watcher)),
+      ...runningAmong(
+        host,
+        (id) => id.startsWith("job-") && !started.has(id) && host.disk.stat(join(stateDir, "jobs", id)) !== undefined,
+      ),
     ],
     barrier({ jobs, retries = [], settling = [] }) {
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
@@ -84,18 +89,21 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
       if ("payload" in event) submitted.add(event.eventId);
       else if ("eventId" in event && event.eventId !== undefined) mentioned.add(event.eventId);
     },
-    writers: ({ broker, deliveries }) => [
-      ...labelled("the dispatch daemon", broker),
+    writers: (state) => [
+      ...labelled("the dispatch daemon", state.broker),
       // Its watcher is in no ledger, and lives as long as it does.
-      ...[...deliveries.values()]
+      ...[...state.deliveries.values()]
         .filter(isRunning)
         .flatMap(({ eventId, claim }) => labelled(`the handler of ${eventId}`, claim.process)),
+      ...leasesOfHandlers(store, state, claims).flatMap(({ eventId, holder }) =>
+        state.deliveries.get(eventId ?? "")?.claim ? [] : labelled(`the handler of ${eventId}`, holder),
+      ),
     ],
     barrier(state) {
       const unfinished = [...state.deliveries.keys()];
-      const lost = [...new Set([...mentioned, ...leasedEventIds(store, state, claims)])].filter(
-        (id) => !submitted.has(id),
-      );
+      const lost = [
+        ...new Set([...mentioned, ...leasesOfHandlers(store, state, claims).flatMap(({ eventId }) => eventId ?? [])]),
+      ].filter((id) => !submitted.has(id));
       return {
         events: [...unfinished, ...lost].map((eventId) => ({
           type: "task.doubted",
@@ -112,23 +120,23 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
 }
 
 /** A handler takes a lease before it starts, so the claims ledger bears witness to an event that is lost whole. */
-function leasedEventIds(
+function leasesOfHandlers(
   { host, asker }: DispatchStore,
   { active, herdbookHome }: DispatchState,
   own: Claims,
-): string[] {
-  const ids: string[] = [];
+): LeaseClaimed[] {
+  const leases: LeaseClaimed[] = [];
   const party = active && partyOf(active.registry.computerId);
   for (const directory of new Set([own.directory, herdbookHome && join(herdbookHome, "claims")])) {
     if (!directory) continue;
     inspectLedger(new Claims(host, directory, asker).ledger, host.disk, ({ events }) => {
       for (const event of events) {
-        if ("owner" in event && event.eventId && (!party || event.owner.startsWith(`${party}:`)))
-          ids.push(event.eventId);
+        if (event.type === "lease.claimed" && event.eventId && (!party || event.owner.startsWith(`${party}:`)))
+          leases.push(event);
       }
     });
   }
-  return ids;
+  return leases;
 }
 
 function labelled(label: string, process: ProcessIdentity | undefined): [string, ProcessIdentity][] {

@@ -16,7 +16,7 @@ export async function recordChecks(ledgers: Ledgers, context: Context): Promise<
   const files = eachLedger(ledgers).flatMap(([name, ledger]) => ledgerChecks(name, ledger));
   return [
     ...files,
-    ...occupancyChecks(context),
+    ...(await occupancyChecks(context)),
     ...(fleet ? await unlessUnreadable(() => fleetWorkChecks(ledgers, fleet), []) : []),
     ...(await unlessUnreadable(() => (dispatch.ledger.read().active ? dispatchWorkChecks(dispatch) : []), [])),
   ];

@@ -10,6 +10,7 @@ import { rebuildLedger, sealTail } from "../store/rebuild.js";
 import type { Damage } from "../store/salvage.js";
 import { type BarrierRules, claimsRules, dispatchRules, fleetRules } from "./barriers.js";
 import type { LedgerName, Ledgers } from "./ledgers.js";
+import { namedInDamage } from "./witnesses.js";
 
 export interface Repair {
   ledger: LedgerName;
@@ -104,5 +105,8 @@ function plan<State, Event extends { type: string }>(
   }
 
   const isSound = !needsRebuilding(inspection) && !unfinished && wrongCaches.length === 0;
-  return { writers: rules.writers(state), carryOut: isSound ? undefined : carryOut };
+  return {
+    writers: [...rules.writers(state), ...namedInDamage(disk, path, damage)],
+    carryOut: isSound ? undefined : carryOut,
+  };
 }

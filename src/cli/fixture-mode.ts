@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { loadFixture } from "../audit/fixture/load.js";
 import { InvalidArgumentError } from "../errors/base.js";
+import { withProgress } from "./progress.js";
 import { labels, note, print } from "./terminal.js";
 import { world } from "./world.js";
 
@@ -12,6 +13,15 @@ export function enterFixture(command: Command, readers: string[]): void {
   const options = command.optsWithGlobals();
   const words = wordsOf(command);
   const name = words.slice(1).join(" ");
+  const fixture = loadFixture(options.fixture);
+  Object.assign(world, {
+    fixture,
+    host: process.stderr.isTTY ? { ...fixture.host, disk: withProgress(fixture.host.disk) } : fixture.host,
+    env: { HERDBOOK_HOME: fixture.places.herdbookHome },
+  });
+  process.env.TZ = "UTC";
+  labels.fixture = { at: fixture.at };
+
   if (!readers.includes(name)) {
     throw new InvalidArgumentError(
       `\`${words.join(" ")}\` writes or acts on this machine, so it cannot run on a fixture. These can: ${readers.join(", ")}.`,
@@ -23,10 +33,6 @@ export function enterFixture(command: Command, readers: string[]): void {
       `--${refused.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)} cannot be used with --fixture.`,
     );
 
-  const fixture = loadFixture(options.fixture);
-  Object.assign(world, { fixture, host: fixture.host, env: { HERDBOOK_HOME: fixture.places.herdbookHome } });
-  process.env.TZ = "UTC";
-  labels.fixture = { at: fixture.at };
   const isJson =
     options.json ||
     name.endsWith("schema") ||

@@ -2,7 +2,7 @@
 import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { RUNTIMES } from "../events/runtime.js";
-import { AT_OPTION, repeatable, wholeNumber } from "./options.js";
+import { AT_OPTION, onlyOnce, repeatable, wholeNumber } from "./options.js";
 import { lazily, runProgram } from "./program.js";
 
 const program = new Command("herdbook")
@@ -194,11 +194,11 @@ auditing(
     "history --type job.ended,lease --all --json",
   ),
 )
-  .option("-a, --agent <name>", "only this agent's")
-  .option("--job <id>", "only this job's")
-  .option("--workspace <path>", "only what happened in this repository, or under this folder")
-  .option("--owner <name>", "only this owner's leases, and the schedules that waited for them")
-  .option("--event <id>", "only this dispatch event's")
+  .option("-a, --agent <name>", "only this agent's", onlyOnce)
+  .option("--job <id>", "only this job's", onlyOnce)
+  .option("--workspace <path>", "only what happened in this repository, or under this folder", onlyOnce)
+  .option("--owner <name>", "only this owner's leases, and what waited for them", onlyOnce)
+  .option("--event <id>", "only this dispatch event's", onlyOnce)
   .option("--type <types>", "only these types, or groups such as job, with commas between", repeatable)
   .option("--since <time>", "from then on: 12h (ago), 03:15, or a date and time")
   .option("--until <time>", "up to then")

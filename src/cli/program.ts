@@ -24,9 +24,16 @@ export function runProgram(
     });
   // A closed pipe or terminal must not crash a supervisor. Commands that stream see it in what `write` gives.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  keepErrorsPlain(program);
   program.parseAsync().catch(async (error: unknown) => {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const own = process.argv.slice(0, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
     process.exitCode = (await loadReporter())(error, own.includes("--json"));
   });
+}
+
+/** A usage error quotes what was typed. */
+function keepErrorsPlain(command: Command): void {
+  command.configureOutput({ outputError: (text, write) => write(text.replace(/[^\P{Cc}\n]/gu, "")) });
+  for (const child of command.commands) keepErrorsPlain(child);
 }

@@ -5,6 +5,9 @@ import type { Reporter } from "./findings.js";
 import { type Data, isData, valueAt } from "./layer.js";
 import type { KeyPath } from "./yaml-positions.js";
 
+/** With more than this, it is the wrong file. */
+const MOST_UNKNOWN_KEYS = 100;
+
 /** Fills in variables and checks the result. Gives nothing if it reported an error. */
 export function validate<Value>(
   schema: z.ZodMiniType<Value>,
@@ -30,7 +33,8 @@ export function validate<Value>(
     if (branch) {
       for (const inner of branch) reportIssue(inner, path);
     } else if (issue.code === "unrecognized_keys") {
-      for (const key of issue.keys) report.error([...path, key], unknownKey(key, issue.message.split(" ")));
+      for (const key of issue.keys.slice(0, MOST_UNKNOWN_KEYS))
+        report.error([...path, key], unknownKey(key, issue.message.split(" ")));
     } else if (!unfilled.includes(path.join("."))) {
       // The value as written, so that a message never shows what a variable holds.
       report.error(path, `${issue.message}, but ${describe(valueAt(written, path), path)}`);

@@ -13,8 +13,11 @@ interface Place {
 export class YamlPositions {
   readonly #root: Place;
 
-  constructor(private readonly text: string) {
+  readonly #lineStarts: number[];
+
+  constructor(text: string) {
     this.#root = placesIn(text);
+    this.#lineStarts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
   }
 
   /** The line of the key, or of the nearest key above it that the file has. */
@@ -25,7 +28,13 @@ export class YamlPositions {
       if (!child) break;
       place = child;
     }
-    return this.text.slice(0, place.offset).split("\n").length;
+    let [low, high] = [0, this.#lineStarts.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#lineStarts[middle] ?? 0) <= place.offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 }
 

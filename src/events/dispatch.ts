@@ -71,6 +71,7 @@ export const dispatchEvent = z.discriminatedUnion("type", [
     reason: z.enum(["workspace_occupied", "claims_unavailable", "definition_changed"]),
     detail: text,
     leaseId: z.optional(text),
+    owner: z.optional(text),
   }),
   z.strictObject({
     type: z.literal("task.doubted"),

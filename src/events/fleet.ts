@@ -73,8 +73,8 @@ export const fleetEvent = z.discriminatedUnion("type", [
     ...aboutSchedule,
     dueAt: z.string(),
     reason: skipReason,
-    /** The lease that it waits for. */
-    blocker: z.optional(z.strictObject({ leaseId: z.string(), owner: z.string() })),
+    /** The lease that it waits for, and where it would work. */
+    blocker: z.optional(z.strictObject({ leaseId: z.string(), owner: z.string(), path: z.optional(z.string()) })),
     /** The jobs that it waits for. */
     running: z.optional(z.array(z.string())),
     /** Of a budget or a work source, in herdbook's own words. */

@@ -141,7 +141,7 @@ export class Fleet {
       await (source ? this.#intake.poll(source, plan) : launch(this, plan));
     } catch (error) {
       if (!(error instanceof WorkspaceOccupiedError)) throw error;
-      const blocker = { leaseId: error.leaseId, owner: error.owner };
+      const blocker = { leaseId: error.leaseId, owner: error.owner, path: plan.facts.cwd };
       await this.skip({ agent: agentName, schedule, reason: "workspace_occupied", blocker });
     }
   }

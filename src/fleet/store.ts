@@ -55,7 +55,13 @@ export class FleetStore {
   }
 
   #prepare(): true {
-    prepareStateDirectory(this.host.disk, this.stateDir, ["jobs"]);
+    prepareStateDirectory(this.host.disk, this.stateDir, [
+      "jobs",
+      "sources",
+      "docker-sessions",
+      "docker-rollouts",
+      "service.log",
+    ]);
     return true;
   }
 

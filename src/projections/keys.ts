@@ -9,7 +9,7 @@ import { ancestorsOf } from "./workspace.js";
 // The keys under which past events are found. Raise a ledger's version when one of its events gains or loses one.
 export const FLEET_KEYS_VERSION = 4;
 export const CLAIMS_KEYS_VERSION = 2;
-export const DISPATCH_KEYS_VERSION = 2;
+export const DISPATCH_KEYS_VERSION = 3;
 
 /** These mean the same in every ledger. */
 export const commonKey = {
@@ -46,7 +46,7 @@ export const dispatchKey = {
 };
 
 export function fleetKeysOf(event: FleetEvent): string[] {
-  const keys = keysOfAny(event, "cwd" in event ? event.cwd : undefined);
+  const keys = keysOfAny(event, "cwd" in event ? event.cwd : "blocker" in event ? event.blocker?.path : undefined);
   if ("agent" in event) keys.push(fleetKey.agent(event.agent));
   if ("jobId" in event) keys.push(fleetKey.job(event.jobId));
   if (event.type === "job.ended") keys.push(fleetKey.ended(event.status), fleetKey.ended(event.status, event.agent));
@@ -79,6 +79,7 @@ export function dispatchKeysOf(event: DispatchEvent): string[] {
   if ("payload" in event) keys.push(dispatchKey.submissions);
   if (event.type === "hop.sent") keys.push(dispatchKey.nonce(event.nonceHash));
   if (event.type === "task.held" && event.leaseId) keys.push(dispatchKey.lease(event.leaseId));
+  if (event.type === "task.held" && event.owner) keys.push(dispatchKey.owner(event.owner));
   return keys;
 }
 

@@ -69,5 +69,5 @@ export function describeLease({ leaseId, owner, party, workspace, expiresAt, hol
   const group = party === owner ? "" : ` of group "${party}"`;
   const work = jobId ? `job ${jobId}` : eventId ? `the handler of ${eventId}` : `pid ${holder?.pid}`;
   const until = expiresAt ? `until ${expiresAt}` : `while ${work} runs`;
-  return `${workspace.path} is claimed by "${owner}"${group} (${leaseId}) ${until}`;
+  return `${workspace.path.replaceAll("\n", "\\n")} is claimed by "${owner}"${group} (${leaseId}) ${until}`;
 }

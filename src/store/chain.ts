@@ -59,7 +59,7 @@ export function readCommitAt<Event>(file: OpenFile, offset: number, end: number)
 }
 
 /** Whether the file has this position's commit in that place. Each sum covers the one before, and so all of them. */
-export function reaches(file: OpenFile, { offset, sum }: Position): boolean {
+export function reaches(file: OpenFile, { offset, sum }: Pick<Position, "offset" | "sum">): boolean {
   if (offset === 0) return true;
   const ending = lineEnding(sum);
   return file.read(Math.max(0, offset - ending.length), ending.length).toString("latin1") === ending;

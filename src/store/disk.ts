@@ -26,6 +26,8 @@ export interface Disk {
   stat(path: string): FileInfo | undefined;
   readFile(path: string): Buffer | undefined;
   writeFile(path: string, content: Buffer | string): void;
+  /** Writes over the start of a file, which it may create. Not synced. */
+  overwrite(path: string, content: string): void;
   /** Readers see the old content or the new, never a part. Not synced: for caches. */
   replaceFile(path: string, content: Buffer | string): void;
   /** Takes the place of whatever has that name, at one instant. */

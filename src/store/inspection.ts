@@ -2,6 +2,7 @@ import type { Commit } from "../events/commit.js";
 import { CacheAudit } from "./cache-audit.js";
 import { type Disk, type FileInfo, type OpenFile, withFile } from "./disk.js";
 import { Fold } from "./fold.js";
+import { vanishedSeqOf } from "./head-mark.js";
 import type { Ledger } from "./ledger.js";
 import { Salvage } from "./salvage.js";
 
@@ -14,7 +15,7 @@ export interface Inspection<State, Event> {
   lines: Salvage<Event>;
   /** The paths of caches that pass their own checksums, and still differ from the replay. */
   wrongCaches: string[];
-  /** The `seq` of a snapshot that was made from commits which the file no longer has. */
+  /** Of a commit that was acknowledged, or that a snapshot was made from, and that the file no longer has. */
   vanishedSeq?: number;
 }
 
@@ -36,6 +37,7 @@ export function inspectLedger<State, Event extends { type: string }>(
     const [fold, lines] = [new Fold(kind, path), new Salvage<Event>()];
     // In this order, no cache can be newer than what is read.
     const caches = new CacheAudit(kind, disk, path, file);
+    const foreignSeq = vanishedSeqOf(disk, path) ?? caches.foreignSeq;
     const info = file.info();
     let commits = 0;
     for (const link of lines.read(file, info.size)) {
@@ -44,7 +46,7 @@ export function inspectLedger<State, Event extends { type: string }>(
       onCommit?.(link.commit);
       commits++;
     }
-    const vanishedSeq = (caches.foreignSeq ?? 0) > fold.head.seq || !lines.isDamaged ? caches.foreignSeq : undefined;
+    const vanishedSeq = (foreignSeq ?? 0) > fold.head.seq || !lines.isDamaged ? foreignSeq : undefined;
     return { info, state: fold.state, commits, lines, wrongCaches: caches.wrong, vanishedSeq };
   };
   return withFile(disk, path, inspect) ?? inspect(NO_FILE);

@@ -8,9 +8,10 @@ import { BEGINNING, type Link, type Position, reaches, readChain, readCommitAt }
 import type { Stretch } from "./checkpoints.js";
 import type { Clock } from "./clock.js";
 import { encodeCommit, LARGEST_COMMIT_BYTES, TORN_MARK } from "./commit-line.js";
-import { type Disk, type FileInfo, isSameFile, type OpenFile } from "./disk.js";
+import { type Disk, type FileInfo, isSameFile, type OpenFile, withFile } from "./disk.js";
 import { CachedFold, cachePaths, type EventSchema, type LedgerKind } from "./fold.js";
 import { Followers } from "./followers.js";
+import { markHead, vanishedSeqOf } from "./head-mark.js";
 import { KeyIndex } from "./key-index.js";
 import { NEWLINE } from "./lines.js";
 import { merge } from "./merge.js";
@@ -52,6 +53,7 @@ export class Ledger<State, Event extends { type: string }> {
   /** The file as it was when last read to its end. Absent until it has been seen to exist. */
   #seen: FileInfo | undefined;
   #isNameDurable = false;
+  #isKnownWhole = false;
   #schema: EventSchema | undefined;
 
   constructor(
@@ -75,6 +77,7 @@ export class Ledger<State, Event extends { type: string }> {
   read(): State {
     if (this.#isRewound) return this.#fold.state;
     try {
+      if (!this.#isKnownWhole) this.#refuseIfCut();
       if (this.#hasChanged()) this.#withFile("read", (file) => this.#catchUp(file));
       if (this.#fold.isSnapshotDue) this.#saveCaches();
       return this.#fold.state;
@@ -197,6 +200,7 @@ export class Ledger<State, Event extends { type: string }> {
     if (disk.stat(this.path)?.id !== fileId) {
       throw new CommitOutcomeUnknownError(this.path, "the file was replaced or removed during the write");
     }
+    if (winner?.id === id && this.head.seq === winner.seq) markHead(disk, this.path, this.head);
     return winner?.id === id ? winner : LOST_RACE;
   }
 
@@ -231,6 +235,21 @@ export class Ledger<State, Event extends { type: string }> {
     this.#seen = info;
     if (first) this.#followers.wake();
     return { info, first };
+  }
+
+  /** Once: a later cut is seen against the state that this object holds. */
+  #refuseIfCut(): void {
+    const seq = vanishedSeqOf(this.options.disk, this.path);
+    this.#isKnownWhole = seq === undefined;
+    if (this.#isKnownWhole) return;
+    // Damage that has moved the lines after it is named by its own line.
+    withFile(this.options.disk, this.path, (file) => {
+      for (const _ of readChain(file, this.path, BEGINNING, file.info().size));
+    });
+    throw new LedgerUnavailableError(
+      this.path,
+      `was removed, replaced or cut short: it no longer has commit ${seq}. See \`herdbook doctor\`.`,
+    );
   }
 
   #saveCaches(): void {

@@ -4,6 +4,7 @@ import { LedgerUnavailableError } from "../errors/ledger.js";
 import type { Actor } from "../events/commit.js";
 import { TORN_MARK } from "./commit-line.js";
 import { type Disk, type FileInfo, isSameFile, withFile } from "./disk.js";
+import { markPath } from "./head-mark.js";
 import { LedgerCopy } from "./ledger-copy.js";
 import { Salvage } from "./salvage.js";
 
@@ -33,6 +34,7 @@ export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>):
     if (inspected.isFile) keep(disk, path, keptAs);
     await whileUnchanged(disk, path, inspected, () => {
       disk.rename(draft, path);
+      disk.remove(markPath(path));
       disk.syncDirectory(dirname(path));
     });
   } finally {

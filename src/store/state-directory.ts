@@ -12,7 +12,7 @@ export function prepareStateDirectory(disk: Disk, directory: string, ownEntries:
   disk.makeDirectory(directory);
   // Before the ignore file, which is the sign that all this is done.
   syncParents(disk, directory);
-  const own = [".gitignore", "ledger.jsonl", "cache", ...ownEntries];
+  const own = [".gitignore", "ledger.jsonl", "ledger.head", "cache", ...ownEntries];
   // A directory that holds other things too may be a project, whose files must stay as visible as they were.
   const isOurs = disk.list(directory).every((name) => own.some((entry) => name.startsWith(entry)));
   if (isOurs) disk.makePrivate(directory);

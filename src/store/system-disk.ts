@@ -18,6 +18,11 @@ export const systemDisk: Disk = {
   },
   readFile: (path) => unlessMissing(() => fs.readFileSync(path)),
   writeFile: (path, content) => fs.writeFileSync(path, content, { mode: PRIVATE_FILE }),
+  overwrite: (path, content) =>
+    fs.writeFileSync(path, content, {
+      mode: PRIVATE_FILE,
+      flag: (fs.constants.O_WRONLY | fs.constants.O_CREAT) as never,
+    }),
   replaceFile(path, content) {
     const draft = `${path}.${process.pid}.tmp`;
     try {

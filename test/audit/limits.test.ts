@@ -35,3 +35,11 @@ test.each([
   expect([exitCode > 0, box.exists("ran"), stderr]).toEqual([true, false, expect.stringContaining(message)]);
   expect(stderr.length).toBeLessThan(1000);
 });
+
+test("a prompt that never ends is refused, and a usage error passes on no control character", async () => {
+  const box = sandbox({ agents: [{ name: "a", command: ["true"] }] });
+  expect((await box.cli("trigger a --prompt -", { input: undefined, stdin: { file: "/dev/zero" } })).stderr).toContain(
+    "the limit is 1048576",
+  );
+  expect((await box.cli(["history", "-n", "\u001b[2J"])).stderr).toContain("argument '[2J' is invalid");
+});

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { markPath } from "../../src/store/head-mark.js";
 import { systemDisk } from "../../src/store/system-disk.js";
 import { diskWithFiles, notesIn, notesLedger } from "../support/notes-ledger.js";
 import { tempDirectory } from "../support/sandbox.js";
@@ -91,6 +92,8 @@ test("caches of another ledger, or of a longer past of this one, are not believe
 
   const lines = fs.readFileSync(mine.path, "utf8").split(/(?<=\n)/);
   fs.writeFileSync(mine.path, lines.slice(0, 300).join(""));
+  expect(() => answersOf(notesLedger(mine.path))).toThrow("no longer has commit 600");
+  fs.rmSync(markPath(mine.path));
   expect(answersOf(notesLedger(mine.path))).toEqual(expectedOf(300));
 });
 

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { encodeCommit } from "../../src/store/commit-line.js";
+import { markPath } from "../../src/store/head-mark.js";
 import { diskWithFiles, note, notesIn, notesKind, notesLedger, unlockedDisk } from "../support/notes-ledger.js";
 import { tempDirectory } from "../support/sandbox.js";
 
@@ -58,6 +59,8 @@ describe("crashes and races", () => {
     for (let cut = 0; cut <= whole.length; cut++) {
       const kept = whole.subarray(0, cut);
       fs.writeFileSync(path, kept);
+      // A crash comes before the mark.
+      fs.rmSync(markPath(path));
       const survivors = ["one", "twö", "three"].slice(0, kept.toString().split("\n").length - 1);
       await note(notesLedger(path), "after");
       expect(notesIn(notesLedger(path))).toEqual([...survivors, "after"]);
@@ -69,6 +72,7 @@ describe("crashes and races", () => {
     const { path, lines } = await ledgerOf("one", "two", "three");
     const glued = lines[2].slice(0, 40) + rivalOf(lines[2], "glued");
     fs.writeFileSync(path, [lines[0], lines[1], rivalOf(lines[1], "loser"), glued, "#torn\n", lines[2]].join(""));
+    fs.rmSync(markPath(path));
     expect(notesIn(notesLedger(path))).toEqual(["one", "two", "three"]);
   });
 

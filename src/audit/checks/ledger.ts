@@ -21,7 +21,11 @@ export function ledgerChecks(name: LedgerName, ledger: AnyLedger): Check[] {
     const integrity = checkOf(`${name}_integrity`, integrityFindings(path, inspection), sound);
     if (!info.isFile) return [integrity];
     const wrong = wrongCaches.map((cache) => ({ detail: `${cache} differs from a replay of the ledger`, fix: REPAIR }));
-    return [integrity, tornCheck(name, path, inspection), checkOf(`${name}_caches`, wrong, "agree with a full replay")];
+    return [
+      integrity,
+      tornCheck(name, path, inspection),
+      checkOf(`${name}_caches`, wrong, "each that can be read agrees with a full replay"),
+    ];
   } catch (error) {
     if (!(error instanceof LedgerError) && !systemCode(error)) throw error;
     const fix =
@@ -46,7 +50,7 @@ function integrityFindings(path: string, { lines, vanishedSeq }: Inspection<unkn
 function tornCheck(
   name: LedgerName,
   path: string,
-  { lines: { torn, unfinished } }: Inspection<unknown, unknown>,
+  { lines: { torn, unfinished }, vanishedSeq }: Inspection<unknown, unknown>,
 ): Check {
   const passed =
     torn.length > 0 ? `passed over, with nothing acknowledged lost, at lines ${listSome(torn.map(String))}` : "none";
@@ -54,7 +58,9 @@ function tornCheck(
   const { line, holdsCommit } = unfinished;
   const meaning = holdsCommit
     ? "holds a whole commit with no newline after it, which does not count"
-    : "was never acknowledged";
+    : vanishedSeq === undefined
+      ? "was never acknowledged"
+      : "is where the file was cut";
   const finding = { detail: `${path}:${line}: a torn write, which ${meaning}`, fix: REPAIR, isWarning: !holdsCommit };
   return checkOf(`${name}_torn_writes`, [finding]);
 }

@@ -1,12 +1,16 @@
 import { shellLine } from "../../adapters/shell.js";
 import type { Source } from "../../occupancy/sources.js";
+import { Sources } from "../../occupancy/sources.js";
 import { type Context, survey } from "../../occupancy/survey.js";
 import { leaseView } from "../../occupancy/views.js";
+import type { Lease } from "../../projections/leases.js";
 import { describeLease } from "../../projections/leases.js";
+import { pause } from "../../store/clock.js";
 import { type Check, checkOf } from "./check.js";
 
 const SWEEP = "fleet claims --sweep";
 
+const RELEASE_MS = 500;
 const SOURCE_FIXES: Record<Source["name"], string> = {
   claims: "Make HERDBOOK_HOME readable and writable. For a damaged ledger: herdbook doctor --repair",
   processes: "Run fleet where it can see the machine's processes",
@@ -14,8 +18,9 @@ const SOURCE_FIXES: Record<Source["name"], string> = {
 };
 
 /** Whether `fleet`'s sources can be read, and what has been left behind in workspaces. */
-export function occupancyChecks(context: Context): Check[] {
-  const { stale, workflows } = survey(context);
+export async function occupancyChecks(context: Context): Promise<Check[]> {
+  const { stale: suspects, workflows } = survey(context);
+  const stale = await stillStale(context, suspects);
   const sources = context.sources.all.map(({ name, status, required, reason = status }) =>
     checkOf(
       `source_${name}`,
@@ -40,4 +45,12 @@ export function occupancyChecks(context: Context): Check[] {
     { ...checkOf("stale_leases", leases ? [{ detail, fix: SWEEP }] : []), leases },
     checkOf("stalled_workflows", stalled),
   ];
+}
+
+/** A lease outlasts its process by the moment that its watcher takes to release it. */
+async function stillStale(context: Context, suspects: Lease[]): Promise<Lease[]> {
+  if (context.sightings || !suspects.some(({ holder }) => holder)) return suspects;
+  await pause(context.host.clock, RELEASE_MS);
+  const later = new Set(survey({ ...context, sources: new Sources() }).stale.map(({ leaseId }) => leaseId));
+  return suspects.filter(({ leaseId }) => later.has(leaseId));
 }

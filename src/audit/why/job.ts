@@ -22,8 +22,10 @@ type FleetEntry = EntryOf<"fleet">;
 const PUNCTUAL_MS = 5000;
 
 export async function explainJob(causes: Causes, store: FleetStore, jobId: string): Promise<string[]> {
-  const job = await observeJob(store, jobId);
   const own = causes.addJob(jobId);
+  if (!recordedJob(store, jobId))
+    return [`The start of ${jobId} is not in the ledger, as after a repair. This is what is left of it.`];
+  const job = await observeJob(store, jobId);
   const { lease } = job.start;
   const leaseEnd = lease && causes.addLease(lease.id).at(-1);
   const wasStolen = leaseEnd?.event.type === "lease.released" && leaseEnd.event.reason === "stolen";

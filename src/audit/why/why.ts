@@ -2,7 +2,7 @@ import type { FleetOutline } from "../../commands/configure.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
 import { matchAgent } from "../../fleet/agent-names.js";
-import { recordedJob, take } from "../../fleet/jobs/history.js";
+import { take } from "../../fleet/jobs/history.js";
 import { observe } from "../../fleet/jobs/orphans.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
@@ -27,7 +27,7 @@ export async function why(ledgers: Ledgers, question: Question): Promise<Explana
   const { fleet } = ledgers;
   const causes = new Causes(ledgers);
   const isKnown = {
-    job: fleet && recordedJob(fleet, id) !== undefined,
+    job: take(causes.find("fleet", commonKey.job(id)), 1).length > 0,
     lease: take(causes.find("claims", commonKey.lease(id)), 1).length > 0,
     event: take(causes.find("dispatch", commonKey.delivery(id)), 1).length > 0,
     schedule: fleet && matchAgent(fleet.ledger.read().agents, id.split("/")[0] ?? "") !== undefined,

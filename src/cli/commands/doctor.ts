@@ -1,3 +1,4 @@
+import { shellLine } from "../../adapters/shell.js";
 import { fixtureCheck } from "../../audit/checks/check.js";
 import { describeDamage } from "../../audit/checks/ledger.js";
 import { machineChecks, recordChecks } from "../../audit/doctor.js";
@@ -25,12 +26,30 @@ export async function doctor(options: AuditOptions & { repair?: boolean }): Prom
     ...(fixture?.machineChecks ??
       (await machineChecks(ledgers, { env, loadFleet: fleet && (() => loadConfig(options, fleet)) }))),
     fixtureCheck(fixture?.at),
-  ];
+  ].map((check) => ({ ...check, fix: check.fix && pointedAsAsked(check.fix, options) }));
   const failure = failedChecks(checks);
   if (options.json) printJson({ ok: !failure, checks });
   else print(checkTable(checks));
   if (failure && !options.json) note(`${colors.stderr.red("error:")} ${failure}`);
   return failure ? 1 : 0;
+}
+
+/** A fix must act on the fleet and the ledgers that were checked. */
+function pointedAsAsked(fix: string, { config, state, dispatchState }: AuditOptions): string {
+  return fix.replace(
+    /\bherdbook (doctor|why|start|stop|reload|cancel|trigger|items|prune|schedules)\b/g,
+    (words, name) => {
+      const flags = {
+        "--config": config,
+        "--state": state,
+        "--dispatch-state": /doctor|why/.test(name) ? dispatchState : undefined,
+      };
+      return [
+        words,
+        ...Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : shellLine([flag, value]))),
+      ].join(" ");
+    },
+  );
 }
 
 function repairText({

@@ -3,6 +3,7 @@ import { inDollars } from "../../commands/budget.js";
 import type { Concern } from "../../fleet/concerns.js";
 import type { AgentInfo, FleetStatus } from "../../fleet/status.js";
 import type { FleetState } from "../../projections/fleet.js";
+import { sentence } from "../entry-view.js";
 import { viewFleet } from "../fleet-view.js";
 import { duration, fields, plural, relativeTime, table } from "../format.js";
 import type { FleetOptions } from "../open.js";
@@ -66,7 +67,7 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state
 }
 
 function printConcerns(concerns: Concern[]): void {
-  const lines = concerns.map(({ detail, fix }) => `${colors.stdout.yellow(oneLine(detail))}\n  ${oneLine(fix)}`);
+  const lines = concerns.map(({ detail, fix }) => `${colors.stdout.yellow(sentence(detail))}\n  ${oneLine(fix)}`);
   if (lines.length > 0) print(`\n${lines.join("\n")}`);
 }
 

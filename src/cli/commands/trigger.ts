@@ -1,4 +1,5 @@
-import { text } from "node:stream/consumers";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { LARGEST_PROMPT_BYTES } from "../../fleet/jobs/prepare.js";
 import { type RunOptions, runJob } from "../run-job.js";
 
 interface TriggerOptions extends RunOptions {
@@ -17,5 +18,14 @@ export async function fork(options: TriggerOptions, jobId: string): Promise<numb
 }
 
 async function promptOf({ prompt }: TriggerOptions): Promise<string | undefined> {
-  return prompt === "-" ? text(process.stdin) : prompt;
+  if (prompt !== "-") return prompt;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > LARGEST_PROMPT_BYTES)
+      throw new InvalidArgumentError(`The prompt on stdin is too long: the limit is ${LARGEST_PROMPT_BYTES} bytes.`);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }

@@ -10,12 +10,12 @@ import { world } from "../world.js";
 import { respond } from "./answer.js";
 
 export function doctor(options: { json?: boolean }): Promise<number> {
-  return respond<DataOf<"doctor">>("doctor", options.json, (context) => {
+  return respond<DataOf<"doctor">>("doctor", options.json, async (context) => {
     const { fixture } = world;
     const claims = context.sources.read("claims", () => openClaims(context));
     const checks = [
       ...(claims ? ledgerChecks("claims", claims.ledger as AnyLedger) : []),
-      ...occupancyChecks(context),
+      ...(await occupancyChecks(context)),
       ...(claims && !fixture ? storageChecks([claims.directory]) : []),
       fixtureCheck(fixture?.at),
     ];

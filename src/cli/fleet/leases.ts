@@ -10,7 +10,7 @@ import { partyOfOwner } from "../../projections/occupancy.js";
 import { isWithin } from "../../projections/workspace.js";
 import { durationOf } from "../duration-option.js";
 import { plural } from "../format.js";
-import { plain } from "../terminal.js";
+import { oneLine } from "../terminal.js";
 import { type Answer, occupiedHint, respond } from "./answer.js";
 import { existingLocation, ownerOf } from "./operands.js";
 import { leaseTable } from "./status-text.js";
@@ -49,7 +49,7 @@ export function claim(options: LeaseOptions & { ttl: string; steal?: boolean }, 
         renewed: isRenewal,
         displaced: displaced.map((old) => leaseView(old, false)),
       };
-      return { data, text: () => plain(lines.join("\n")) };
+      return { data, text: () => lines.map((line) => oneLine(line)).join("\n") };
     } catch (error) {
       return claimConflict(context, ledger, error, " Use --steal only if the takeover is intended.");
     }
@@ -72,7 +72,10 @@ export function release(options: LeaseOptions & { lease?: string }, given = ".")
     const path = claimedPath([...ledger.read().state.leases.values()], given);
     try {
       const lease = await ledger.release({ path, owner, leaseId: options.lease });
-      return { data: { released: leaseView(lease, false) }, text: () => plain(`Released ${path} (${lease.leaseId}).`) };
+      return {
+        data: { released: leaseView(lease, false) },
+        text: () => oneLine(`Released ${path} (${lease.leaseId}).`),
+      };
     } catch (error) {
       if (!(error instanceof ReleaseConflictError)) throw error;
       const claims = viewsOf(ledger, ({ workspace }) => workspace.path === path);

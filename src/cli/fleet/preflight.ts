@@ -4,7 +4,7 @@ import { actorView, collisionViews, liveLeaseView } from "../../occupancy/views.
 import { describeLease } from "../../projections/leases.js";
 import { occupantsOf, sitesOf } from "../../projections/occupancy.js";
 import { overlaps } from "../../projections/workspace.js";
-import { plain } from "../terminal.js";
+import { oneLine } from "../terminal.js";
 import { occupiedHint, respond } from "./answer.js";
 import { collisionFailure } from "./collision.js";
 import { existingLocation, nameOf } from "./operands.js";
@@ -26,7 +26,7 @@ export function repo(options: { for?: string; json?: boolean }, path?: string): 
       claims,
       actors: others.actors.map(actorView),
     };
-    if (!occupied) return { data, text: () => plain(`${workspace.path} is safe${name ? ` for "${name}"` : ""}.`) };
+    if (!occupied) return { data, text: () => oneLine(`${workspace.path} is safe${name ? ` for "${name}"` : ""}.`) };
 
     const writers = others.actors.filter(
       ({ process }) => !others.leases.some(({ holder }) => holder?.pid === process.pid),

@@ -85,7 +85,7 @@ function contenderOf({ payload }: Delivery): Contender {
 
 function holdFor(error: unknown): Hold {
   if (error instanceof WorkspaceOccupiedError)
-    return { reason: "workspace_occupied", detail: error.message, leaseId: error.leaseId };
+    return { reason: "workspace_occupied", detail: error.message, leaseId: error.leaseId, owner: error.owner };
   if (error instanceof LedgerError || error instanceof CommitOutcomeUnknownError)
     return { reason: "claims_unavailable", detail: error.message };
   if (!(error instanceof ConfigurationError)) throw error;

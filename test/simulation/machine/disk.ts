@@ -112,6 +112,7 @@ export function diskOn(medium, hooks) {
       name(to, medium.find(from));
       name(from, undefined);
     },
+    overwrite: (path, content) => disk.writeFile(path, content),
     copyFile: (from, to) => disk.writeFile(to, disk.readFile(from)),
     list: (path) => [...(find(path)?.entries.keys() ?? [])].sort(),
     makeDirectory(path) {

@@ -1,0 +1,28 @@
+import { bestEffort } from "./cache-file.js";
+import type { Position } from "./chain.js";
+import { reaches } from "./chain.js";
+import { checksum } from "./commit-line.js";
+import type { Disk } from "./disk.js";
+import { withFile } from "./disk.js";
+
+// A ledger that has been cut at a line's end, or emptied, is a sound chain. This file beside it says how far it went.
+// It is written after the ledger's fsync, so it may lag and is never ahead. Without it, only that check is lost.
+
+const MARK_BYTES = 80;
+
+export function markPath(ledgerPath: string): string {
+  return `${ledgerPath.replace(/\.jsonl$/, "")}.head`;
+}
+
+export function markHead(disk: Disk, ledgerPath: string, { seq, sum, offset }: Position): void {
+  const mark = `${seq} ${sum} ${offset}`;
+  bestEffort(() => disk.overwrite(markPath(ledgerPath), `${`${checksum(mark)} ${mark}`.padEnd(MARK_BYTES - 1)}\n`));
+}
+
+/** The `seq` of a commit that was acknowledged, and that is not where it was. */
+export function vanishedSeqOf(disk: Disk, ledgerPath: string): number | undefined {
+  const text = bestEffort(() => disk.readFile(markPath(ledgerPath)))?.toString("latin1") ?? "";
+  const [check, seq, sum = "", offset] = text.trim().split(" ");
+  if (check !== checksum(`${seq} ${sum} ${offset}`)) return undefined;
+  return withFile(disk, ledgerPath, (file) => reaches(file, { sum, offset: Number(offset) })) ? undefined : Number(seq);
+}

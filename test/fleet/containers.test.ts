@@ -1,0 +1,153 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { execaSync } from "execa";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { findEngine } from "../../src/adapters/containers/invocation.js";
+import { modelSandbox } from "../support/model-server.js";
+import { FLEET } from "../support/occupancy.js";
+import { HELD, isAlive, ROOT, sandbox } from "../support/sandbox.js";
+
+function withFakeDocker(box) {
+  box.write("bin/docker", readFileSync(join(ROOT, "test/support/fake-docker.cjs")), 0o755);
+  box.write("bin/package.json", { type: "commonjs" });
+  box.env.PATH = `${box.path("bin")}:${dirname(process.execPath)}:${box.env.PATH}`;
+  const containers = () => readdirSync(box.path("bin/engine")).filter((name) => name.startsWith("herdbook-"));
+  const remove = (name) => execaSync(box.path("bin/docker"), ["rm", name], { env: box.env, reject: false });
+  onTestFinished(() => void (box.exists("bin/engine") && containers().map(remove)));
+  return Object.assign(box, { containers, lastRun: () => JSON.parse(box.read("bin/engine/last.json")) });
+}
+
+const configOf = (settings, docker = {}) => ({
+  defaults: { docker: { enabled: true, ...docker } },
+  agents: [{ name: "a", working_directory: ".", ...settings }],
+});
+const fleetOf = (settings, docker?) =>
+  withFakeDocker(sandbox(configOf(settings, docker), { env: { HOST_SECRET: "host-only", PASSED: "passed-on" } }));
+
+async function started(box) {
+  await box.cli("trigger a --detach");
+  await expect.poll(() => box.exists("starts")).toBe(true);
+  const start = await box.event("job.started");
+  return { ...start, pid: Number(box.read(`bin/engine/${start.container.name}/pid`)) };
+}
+
+describe("with a stand-in for docker", () => {
+  test("a job runs with herdctl's keys, no capabilities, and nothing of the host's but its workspace", async () => {
+    const docker = {
+      image: "acme/agent:1",
+      memory: "1g",
+      network: "none",
+      pids_limit: 64,
+      workspace_mode: "ro",
+      volumes: ["./data:/data:ro"],
+      env: { KEY: "${PASSED}", PEM: "two\nlines" },
+    };
+    const box = fleetOf(
+      { command: ["sh", "-c", 'cat; echo " $KEY $PEM $HOST_SECRET"; exit 3'], prompt: "the prompt" },
+      docker,
+    );
+    box.write(".env", "A=b");
+    const { job, output } = await box.json("trigger a");
+    expect([job.exitCode, output, box.containers()]).toEqual([3, "the prompt passed-on two\nlines \n", []]);
+    const { words } = box.lastRun();
+    expect(words).toEqual(
+      expect.arrayContaining([
+        ...[
+          "--cap-drop=ALL",
+          "--security-opt=no-new-privileges",
+          "--memory=1g",
+          "--network=none",
+          "--pids-limit=64",
+          "acme/agent:1",
+        ],
+        `--mount=type=bind,source=${box.dir},target=/workspace,readonly`,
+        `--volume=${box.dir}/data:/data:ro`,
+        "--tmpfs=/workspace/.herdctl",
+        "--mount=type=bind,source=/dev/null,target=/workspace/.env,readonly",
+      ]),
+    );
+    expect(words.join(" ")).not.toMatch(/passed-on|lines/);
+  });
+
+  test("a real claude's transcript is where the session methods, resume and fork find it", async () => {
+    const { box, model } = await modelSandbox(configOf({ prompt: "do-the-task" }));
+    const quiet = Object.entries(box.env).filter(([name]) => /DISABLE|RETRIES|TMPDIR|RUNTIME_DIR/.test(name));
+    withFakeDocker(box).write("herdctl.yaml", configOf({ prompt: "do-the-task" }, { env: Object.fromEntries(quiet) }));
+    model.says("do-the-task", "Done");
+    const manager = await box.manager();
+    const { sessionId, jobId, success } = await manager.trigger("a", undefined, { wait: true });
+    expect([success, await manager.getAgentSessions("a")]).toMatchObject([
+      true,
+      [{ sessionId, lastAssistant: "Done" }],
+    ]);
+    expect(await manager.trigger("a", undefined, { wait: true, resume: true })).toMatchObject({
+      success: true,
+      sessionId,
+    });
+    expect((await manager.forkJob(jobId, { wait: true })).success).toBe(true);
+    expect([box.exists("home/.claude"), box.lastRun().words.join(" ").includes("sk-ant")]).toEqual([false, false]);
+  });
+
+  test.each([
+    ["graceful", "", ""],
+    ["forced", "trap '' TERM; ", " --force"],
+  ])("a %s cancel reaches the container", async (terminationType, trap, flag) => {
+    const box = fleetOf({ command: ["sh", "-c", trap + HELD[2]] });
+    const { jobId, pid } = await started(box);
+    expect(await box.json(`cancel ${jobId}${flag}`)).toMatchObject({ terminationType });
+    await expect.poll(() => isAlive(pid)).toBe(false);
+    expect([box.events("job.ended")[0].status, box.containers()]).toEqual(["cancelled", []]);
+  });
+
+  test.each(["completed", "cancelled"])(
+    "a container that outlives its client and its watcher is adopted, and ends as %s",
+    async (status) => {
+      const box = fleetOf({ command: HELD });
+      const { jobId, process: wrapper } = await started(box);
+      process.kill((await box.event("job.adopted")).watcher.pid, "SIGKILL");
+      process.kill(-wrapper.pid, "SIGKILL");
+      expect((await box.json(`job ${jobId}`)).job.status).toBe("running");
+      await box.supervise();
+      await expect.poll(async () => (await box.run(FLEET, "repo .")).exitCode).toBe(3);
+      if (status === "cancelled") await box.cli(`cancel ${jobId}`);
+      else box.write("go");
+      expect(await box.event("job.ended")).toMatchObject({ status });
+      expect(box.read(`.herdctl/jobs/${jobId}/stdout`)).toBe(
+        status === "completed" ? "waiting\nreleased\n" : "waiting\n",
+      );
+      expect([(await box.run(FLEET, "repo .")).exitCode, box.containers()]).toEqual([0, []]);
+    },
+  );
+
+  test.each([
+    ["missing", "Unable to find image"],
+    ["down", "Cannot connect to the Docker daemon"],
+  ])("with the image or engine %s, the job never ran, and its item is free", async (fault, message) => {
+    const box = fleetOf(
+      { command: ["touch", "ran"], work_source: { command: ["echo", '{"id":1}'] } },
+      { image: fault },
+    );
+    box.write(`bin/engine/${fault}`);
+    const { job } = await box.json("trigger a");
+    expect(job).toMatchObject({ exitReason: "not_started", error: expect.stringContaining(message) });
+    expect([box.exists("ran"), box.events("item.released").length]).toEqual([false, 1]);
+  });
+});
+
+const engine = findEngine(process.env);
+const IMAGE = "docker.io/library/busybox:stable";
+
+describe.skipIf(!engine || execaSync(engine, ["info"], { reject: false }).failed)("with a real engine", () => {
+  test("a job has its workspace, its variable and no capabilities, and a cancel removes its container", async () => {
+    const script = `grep CapEff /proc/self/status > capabilities; echo "$KEY" > key; ${HELD[2]}`;
+    const box = sandbox(configOf({ command: ["sh", "-c", script] }, { image: IMAGE, env: { KEY: "passed-on" } }));
+    await box.cli("trigger a --detach");
+    await expect.poll(() => box.exists("starts"), { timeout: 50_000 }).toBe(true);
+    const { jobId, container } = await box.event("job.started");
+    await box.cli(`cancel ${jobId}`);
+    expect([box.read("capabilities"), box.lines("key")]).toEqual([expect.stringMatching(/\s0+\n/), ["passed-on"]]);
+    expect(execaSync(engine, ["container", "inspect", container.name], { env: box.env, reject: false }).failed).toBe(
+      true,
+    );
+  });
+});
