@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { layeringFaults } from "./layering.js";
 
 const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
-  .filter((path) => path.endsWith(".ts"))
+  .filter((path) => /\.tsx?$/.test(path))
   .map((path) => ({ path, text: readFileSync(join("src", path), "utf8") }));
 
 const faults = layeringFaults(sources);

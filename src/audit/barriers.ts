@@ -38,7 +38,7 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
         (id) => id.startsWith("job-") && !started.has(id) && host.disk.stat(join(stateDir, "jobs", id)) !== undefined,
       ),
     ],
-    barrier({ jobs, retries = [], settling = [] }) {
+    barrier({ jobs, retries = [], settling = [], inbox = [] }) {
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
       const consequences = [
         "Every occurrence of a schedule until now counts as fired. If one was disabled in a lost commit, disable it again.",
@@ -53,6 +53,10 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
         ...about(
           settling.map(({ start }) => start.jobId),
           "Jobs whose remaining hooks will not run",
+        ),
+        ...about(
+          inbox.map(({ deliveryId }) => deliveryId),
+          "Webhook deliveries that will get no job",
         ),
         ...about(unrecorded, `Jobs with no recorded start, whose output stays in ${join(stateDir, "jobs")}`),
       ];

@@ -2,6 +2,7 @@ import type { ClaimsEvent, LeaseReleased } from "../events/claims.js";
 import type { Actor } from "../events/commit.js";
 import type { DispatchEvent, Outcome } from "../events/dispatch.js";
 import { describeEvent, describeRepair } from "../fleet/logs/describe.js";
+import { firingOf } from "../projections/job.js";
 import type { AnyEvent, Entry } from "./ledgers.js";
 
 const RELEASES: Record<LeaseReleased["reason"], string> = {
@@ -35,7 +36,7 @@ export function describeActor({ name, pid }: Actor): string {
 function wasAskedFor(event: AnyEvent): boolean {
   switch (event.type) {
     case "job.started":
-      return event.trigger !== "schedule" && event.trigger !== "retry" && !event.imported;
+      return firingOf(event) === undefined && event.trigger !== "retry" && !event.imported;
     case "item.released":
       return event.reason === "operator";
     case "item.closed":
@@ -143,4 +144,21 @@ function describeOutcome({ status, result = {} }: Outcome): string {
   if (result.reason) return `was not run, since ${result.reason}`;
   if (result.outcome === "timeout") return "was stopped for its timeout";
   return result.exit_code ? `${status} with exit status ${result.exit_code}` : status;
+}
+
+export function entryJson({ ledger, commit: { seq, at, by }, event }: Entry) {
+  return { ledger, seq, at, by, ...event };
+}
+
+const TROUBLE = /\.(?:doubted|overran|start_failed|reload_refused|dropped|repaired|backed_off)$/;
+
+export function gravityOf({ event }: Entry): "failure" | "trouble" | undefined {
+  const outcome =
+    event.type === "handler.ended"
+      ? event.outcome
+      : event.type === "job.ended" || event.type === "hook.ended"
+        ? event
+        : undefined;
+  if (outcome?.status === "failed" || outcome?.status === "lost") return "failure";
+  return TROUBLE.test(event.type) ? "trouble" : undefined;
 }

@@ -73,12 +73,23 @@ export class Timeline {
     return merge(each.reverse(), (a, b) => isEarlier(b, a));
   }
 
-  /** What is committed from then on, in batches. It never ends by itself. */
-  async *follow(): AsyncGenerator<Iterable<Entry>> {
+  /** By ledger, the `seq` after which `follow` goes on. */
+  get seqs(): Partial<Record<LedgerName, number>> {
+    return Object.fromEntries(this.#sources.map(({ name, head }) => [name, head.seq]));
+  }
+
+  /** Makes `follow` begin after these commits. */
+  resumeAfter(seqs: Partial<Record<LedgerName, number>>): void {
+    for (const source of this.#sources) source.head = source.ledger.positionAfter(seqs[source.name] ?? source.head.seq);
+  }
+
+  /** What is committed from then on, in batches, until the signal. */
+  async *follow(signal?: AbortSignal): AsyncGenerator<Iterable<Entry>> {
     const alarm = new Alarm(this.ledgers.host.clock);
+    signal?.addEventListener("abort", alarm.ring);
     const unfollow = this.#sources.map(({ ledger }) => ledger.follow(alarm.ring));
     try {
-      for (; ; await alarm.sleep(FOLLOW_IDLE_MS)) {
+      for (; !signal?.aborted; await alarm.sleep(FOLLOW_IDLE_MS)) {
         // The claims ledger is read last, so that no job is seen without the lease that came before it.
         const each = this.#sources.toReversed().map((source) => {
           const { name, ledger, head } = source;

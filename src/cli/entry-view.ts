@@ -1,4 +1,4 @@
-import { describeEntry } from "../audit/describe.js";
+import { describeEntry, gravityOf } from "../audit/describe.js";
 import type { Entry } from "../audit/ledgers.js";
 import { localTime } from "./format.js";
 import { colors, oneLine } from "./terminal.js";
@@ -6,15 +6,11 @@ import { colors, oneLine } from "./terminal.js";
 const { dim, red, yellow } = colors.stdout;
 
 const TIME_IN_SENTENCE = /(?<= (?:at|from|since|until) )\d{4}-\d\d-\d\dT[\d:.]{12}Z/g;
-const TROUBLE = /\.(?:doubted|overran|start_failed|reload_refused|dropped|repaired)$/;
 
 /** The columns have fixed widths, so that lines can be printed as they come. */
 export function entryLine(entry: Entry): string {
   const { ledger, commit, event } = entry;
-  const hasFailed =
-    (event.type === "job.ended" && event.status === "failed") ||
-    (event.type === "handler.ended" && event.outcome.status === "failed");
-  const paint = hasFailed ? red : TROUBLE.test(event.type) ? yellow : String;
+  const paint = { failure: red, trouble: yellow, none: String }[gravityOf(entry) ?? "none"];
   const place = `${localTime(commit.at)}  ${ledger}:${Number(commit.seq)}`;
   return `${dim(place.padEnd(33))}  ${paint(`${event.type.padEnd(20)}  ${sentence(describeEntry(entry))}`)}\n`;
 }
@@ -22,8 +18,4 @@ export function entryLine(entry: Entry): string {
 /** On one line, with its times in the zone of the columns. */
 export function sentence(text: string): string {
   return oneLine(text).replace(TIME_IN_SENTENCE, (iso) => (Number.isNaN(Date.parse(iso)) ? iso : localTime(iso)));
-}
-
-export function entryJson({ ledger, commit: { seq, at, by }, event }: Entry): object {
-  return { ledger, seq, at, by, ...event };
 }

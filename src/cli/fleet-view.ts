@@ -28,7 +28,11 @@ export async function viewFleet(options: FleetOptions, command: string, agentNam
 }
 
 /** A running fleet is shown as its supervisor loaded it, and a stopped one as its config now stands. */
-export async function currentOutline(options: FleetOptions, store: FleetStore): Promise<FleetOutline> {
+export async function currentOutline(
+  options: FleetOptions,
+  store: FleetStore,
+  { isQuiet = false } = {},
+): Promise<FleetOutline> {
   const state = store.ledger.read();
   const running = livingSupervisor(store, state) && recordedOutline(state);
   if (running) return running;
@@ -44,7 +48,7 @@ export async function currentOutline(options: FleetOptions, store: FleetStore): 
   } catch (error) {
     const recorded = error instanceof ConfigurationError && recordedOutline(state);
     if (!recorded) throw error;
-    warn(`Showing the fleet as it was last recorded. ${error.message}`);
+    if (!isQuiet) warn(`Showing the fleet as it was last recorded. ${error.message}`);
     return recorded;
   }
 }

@@ -60,8 +60,9 @@ fleetCommand("start", "supervise the fleet in the foreground, and show its log",
   .option("--for <duration>", "fire schedules for this long, let running jobs finish, and exit")
   .option("-v, --verbose", "show debug entries too")
   .option("--keep-jobs", "on SIGTERM or Ctrl-C, exit at once and leave jobs running")
-  .addOption(new Option("--web").hideHelp())
-  .addOption(new Option("--web-port <port>").hideHelp())
+  .option("--web", "serve the dashboard too (default: web.enabled in the config)")
+  .option("--no-web", "do not")
+  .option("--web-port <port>", "its port", wholeNumber(0, 65_535))
   .addHelpText("after", "\nCtrl-C gives running jobs 30 s and then cancels them. A second Ctrl-C cancels them at once.")
   .action(lazily(async () => (await import("./commands/start.js")).start));
 
@@ -240,6 +241,16 @@ auditing(fleetCommand("doctor", "check the ledgers, the work in them, the config
   .option("--repair", "get past a damaged ledger, keeping the original")
   .action(lazily(async () => (await import("./commands/doctor.js")).doctor));
 
+auditing(fleetCommand("web", "serve the dashboard, whether or not the fleet is running", "web", "web --fixture bug"))
+  .option(
+    "-p, --port <port>",
+    "0 for any that is free (default: web.port in the config, or 3232)",
+    wholeNumber(0, 65_535),
+  )
+  .option("--host <host>", "the address to listen on (default: web.host in the config, or localhost)")
+  .addOption(new Option("--attached").hideHelp())
+  .action(lazily(async () => (await import("./commands/web.js")).web));
+
 const fixture = program.command("fixture").description("record this machine's state, to be replayed with --fixture");
 auditing(
   inFleet(
@@ -326,5 +337,5 @@ command(config, "schema", "print JSON Schema for an editor", "config schema > he
 
 runProgram(program, async () => (await import("./failure.js")).reportFailure, [
   ...["status", "agent list", "agent info", "schedules", "jobs", "job", "logs", "history", "why", "replay", "doctor"],
-  ...["usage", "items", "sessions", "sessions show", "config validate", "config show", "config schema"],
+  ...["web", "usage", "items", "sessions", "sessions show", "config validate", "config show", "config schema"],
 ]);

@@ -5,6 +5,7 @@ import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobOutcome, JobStarted, JobStopRequested } from "../events/job.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
 import { type FleetState, watchedJob } from "../projections/fleet.js";
+import { isSameDelivery } from "../projections/inbox.js";
 import type { Job } from "../projections/job.js";
 import { itemIdsOf } from "../projections/job.js";
 import type { SpendingTerms } from "./budget.js";
@@ -24,7 +25,7 @@ export interface StartJob {
   obstacle?: string;
 }
 
-/** No events means that the scheduler's occurrence, or the retry, is no longer due. */
+/** No events means that the occurrence, the retry or the webhook's request is no longer due. */
 export function startJob(state: FleetState, command: StartJob, now: number): FleetEvent[] {
   const { job, occurrence, obstacle, budgets } = command;
   const { jobId, agent, schedule = "" } = job;
@@ -37,6 +38,8 @@ export function startJob(state: FleetState, command: StartJob, now: number): Fle
   const retried = state.retries?.find((retry) => retry.jobId === job.retryOf);
   if (job.retryOf && !retried) return [];
   if (retried) events.push({ type: "retry.started", ...about(retried), nextJobId: jobId });
+  if (job.deliveryId !== undefined && !state.inbox?.some((waiting) => isSameDelivery(waiting, job))) return [];
+
   const itemIds = itemIdsOf(job);
   refuseIfHeld(state, itemIds);
   if (budgets) refuseIfSpent(state, agent, budgets, now);

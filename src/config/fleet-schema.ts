@@ -15,6 +15,8 @@ import {
   optionals,
   text,
   textWhere,
+  variableName,
+  wholeNumber,
 } from "./values.js";
 
 export const agentReference = block({ path: filledText, ...optionals({ overrides: anyBlock }) });
@@ -35,15 +37,17 @@ export const fleetSchema = block(
     web: block(
       optionals({
         enabled: flag,
-        port: count,
-        host: text,
+        port: wholeNumber(0, 65_535),
+        host: filledText,
         session_expiry_hours: count,
         open_browser: flag,
         tool_results: flag,
         message_grouping: oneOf(["separate", "grouped"]),
       }),
     ),
-    webhooks: block(optionals({ enabled: flag, port: count, secret_env: text })),
+    webhooks: block(
+      optionals({ enabled: flag, port: wholeNumber(1, 65_535), host: filledText, secret_env: variableName }),
+    ),
     chat: anyBlock,
   }),
 );

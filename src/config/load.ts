@@ -43,7 +43,19 @@ export async function loadFleet(path?: string, processEnv: Environment = process
     if (root && fault)
       findings.about(root.file).warn(fault.key, `jobs of "${config.qualifiedName}" will not start: ${fault.reason}`);
   }
+  const deaf = root?.settings.webhooks?.enabled
+    ? undefined
+    : [...agents].find(([, { outline }]) => outline.schedules.some(({ type }) => type === "webhook"));
+  if (root && deaf) {
+    findings
+      .about(root.file)
+      .warn(
+        ["webhooks", "enabled"],
+        `is not set, so the webhook schedules of "${deaf[0]}" run only when triggered by name`,
+      );
+  }
   findings.throwErrors(configPath);
+
   const resolved = Array.from(agents.values(), ({ config }) => config);
   const config = { fleet: root?.settings ?? {}, agents: resolved, configPath, configDir, warnings: findings.warnings };
   return { config, agents, dotenv, sources, defaults: root?.defaults ?? [] };
@@ -131,6 +143,10 @@ class Loader {
     for (const key of ["budget", "retention"] as const) {
       if (fleet.settings[key])
         this.findings.about(file, fleet.layers).error([key], "only the root fleet's file may set it");
+    }
+    for (const key of ["web", "webhooks"] as const) {
+      if (fleet.settings[key]?.enabled)
+        this.findings.about(file, fleet.layers).warn([key], "counts only in the root fleet's file");
     }
     const name = reference.name ?? fleet.settings.fleet?.name ?? basename(file.baseDir);
     if (!isName(name) || siblings.has(name)) {

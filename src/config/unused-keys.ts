@@ -6,7 +6,8 @@ import type { KeyPath } from "./yaml-positions.js";
 
 // Keys that herdctl accepts. They load, and each one that is set is reported by name.
 const UNUSED = {
-  fleet: ["web", "webhooks", "chat", "working_directory"],
+  fleet: ["chat", "working_directory"],
+  web: ["session_expiry_hours", "open_browser", "tool_results", "message_grouping"],
   agent: ["repo", "chat"],
   identity: ["role", "personality"],
   docker: ["max_containers"],
@@ -24,6 +25,7 @@ const NOT_FOR_COMMANDS = "has no effect on a `command` agent";
 
 export function warnOfUnusedFleetKeys(fleet: FleetConfig, report: Reporter): void {
   warnOf(fleet, [], UNUSED.fleet, NOT_ACTED_ON, report);
+  warnOf(fleet.web, ["web"], UNUSED.web, NOT_ACTED_ON, report);
   if (fleet.docker) report.warn(["docker"], "is read as defaults.docker, although herdctl ignores it here");
 }
 
@@ -45,8 +47,8 @@ export function warnOfUnusedAgentKeys(agent: AgentSettings, own: Data, report: R
   for (const [name, schedule] of Object.entries(agent.schedules ?? {})) {
     warnOf(schedule, ["schedules", name], UNUSED.schedule, NOT_ACTED_ON, report);
     if (isCommand) warnOf(schedule, ["schedules", name], ["resume_session"], NOT_FOR_COMMANDS, report);
-    if (schedule.type === "webhook" || schedule.type === "chat") {
-      report.warn(["schedules", name, "type"], `a ${schedule.type} schedule runs only when it is triggered by name`);
+    if (schedule.type === "chat") {
+      report.warn(["schedules", name, "type"], "a chat schedule runs only when it is triggered by name");
     }
   }
 }

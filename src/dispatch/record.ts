@@ -134,3 +134,8 @@ export function readinessOf({ readiness }: DispatchState, now: number) {
     ) ?? null
   );
 }
+
+/** Newest first, as of the last read. */
+export function* submittedIds({ ledger }: DispatchStore): Generator<string> {
+  for (const { event } of ledger.find(dispatchKey.submissions)) if ("payload" in event) yield event.eventId;
+}

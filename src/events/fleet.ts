@@ -5,6 +5,7 @@ import { agentOutline, dailyBudget } from "./outline.js";
 import { ledgerRepaired } from "./repair.js";
 
 const aboutSchedule = { agent: z.string(), schedule: z.string() };
+const aboutDelivery = { ...aboutSchedule, deliveryId: z.string() };
 const aboutSession = { agent: z.string(), sessionId: z.string() };
 const configChange = z.strictObject({
   type: z.enum(["added", "removed", "modified"]),
@@ -83,6 +84,14 @@ export const fleetEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("schedule.backed_off"), ...aboutSchedule, failures: z.int(), until: z.string() }),
   /** A job that was asked for by hand, and that a budget or a work source kept from starting. */
   z.strictObject({ type: z.literal("trigger.refused"), agent: z.string(), reason: skipReason, detail: z.string() }),
+  z.strictObject({
+    type: z.literal("webhook.received"),
+    ...aboutDelivery,
+    /** What the sender calls it, such as `push`. */
+    event: z.optional(z.string()),
+    body: z.string(),
+  }),
+  z.strictObject({ type: z.literal("webhook.dropped"), ...aboutDelivery, detail: z.string() }),
   z.strictObject({ type: z.literal("output.pruned"), jobIds: z.array(z.string()), bytes: z.number() }),
   z.strictObject({ type: z.literal("schedule.dropped"), ...aboutSchedule, through: z.string(), missed: z.int() }),
   z.strictObject({

@@ -31,7 +31,7 @@ const session = z.strictObject({
   usageBefore: z.optional(usage),
 });
 
-// All but the first four come only from herdctl's history.
+// All but the first five come only from herdctl's history.
 export const TRIGGERS = [
   "manual",
   "schedule",
@@ -76,6 +76,8 @@ export const jobStarted = z.strictObject({
   trigger: z.enum(TRIGGERS),
   forkedFrom: z.optional(z.string()),
   retryOf: z.optional(z.string()),
+  /** Of the webhook request that it answers. */
+  deliveryId: z.optional(z.string()),
   schedule: z.optional(z.string()),
   runtime: z.enum(RUNTIMES),
   /** A configured prompt is stored as written, before `${VAR}` is filled in. */

@@ -9,13 +9,15 @@ import { backedOffUntil, isEnabled } from "../projections/schedule.js";
 
 /** Something that keeps work from being done, and that nobody would otherwise see. */
 export interface Concern {
-  kind: "budget" | "backoff" | "work_source" | "lost_item" | "retry" | "hook";
+  kind: "budget" | "backoff" | "work_source" | "lost_item" | "retry" | "hook" | "webhook";
   agent?: string;
   jobId?: string;
   detail: string;
   /** What to run or change. */
   fix: string;
 }
+
+const PATIENCE_MS = 60_000;
 
 export function concernsOf(
   state: FleetState,
@@ -63,6 +65,12 @@ export function concernsOf(
       detail,
       fix: `A running fleet starts it. To drop it: herdbook cancel ${jobId}`,
     });
+  }
+  const [oldest, ...others] = state.inbox?.filter(({ at }) => now - Date.parse(at) > PATIENCE_MS) ?? [];
+  if (oldest) {
+    const name = `${oldest.agent}/${oldest.schedule}`;
+    const detail = `A webhook delivery for ${name} has waited since ${oldest.at}${others.length > 0 ? `, and ${others.length} more wait` : ""}`;
+    concerns.push({ kind: "webhook", agent: oldest.agent, detail, fix: shellLine(["herdbook", "why", name]) });
   }
   return concerns;
 }

@@ -37,7 +37,7 @@ export async function installService(
       : error;
   });
   const needed = [
-    ...loaded.config.agents.flatMap(tokenVariablesOf),
+    ...tokenVariablesOf(loaded.config).map(([, name]) => name),
     ...Object.keys(env).filter((name) => LOGIN_VARIABLES.test(name)),
   ];
   const missing = [...new Set(needed)].filter((name) => env[name] && !asService.dotenv[name]);

@@ -10,8 +10,10 @@ import type { FleetStore } from "./store.js";
 export interface SupervisorOptions {
   checkIntervalMs: number;
   fire: Fire;
-  /** Called at each check, before the schedules. */
-  tend?(): Promise<void>;
+  /** Each is called at every check, before the schedules. */
+  duties?: (() => Promise<void> | void)[];
+  /** It starts nothing more. */
+  onHalted?(): void;
   /** A fault that may pass. The supervisor goes on. */
   onError(error: Error): void;
   /** The ledger is damaged or gone. Nothing more is started. */
@@ -30,7 +32,8 @@ export class Supervisor {
   /** Finite once it is stopping: the shortest wait for jobs that anyone has asked for. */
   #stopTimeoutMs = Number.POSITIVE_INFINITY;
   #checking: Promise<number | undefined> | undefined;
-  #lastFault = "";
+  /** By where each came from, so that one which lasts is reported once. */
+  readonly #lastFaults = new Map<unknown, string>();
   #reloadIds: string[] = [];
 
   private constructor(
@@ -61,6 +64,7 @@ export class Supervisor {
   async halt(timeoutMs: number): Promise<void> {
     const recordedMs = Math.min(timeoutMs, Number.MAX_SAFE_INTEGER);
     this.#stopTimeoutMs = Math.min(this.#stopTimeoutMs, recordedMs);
+    this.options.onHalted?.();
     await this.#checking;
     await this.store.ledger.commit((state) => requestSupervisorStop(state, this.store.host.processes.self, recordedMs));
   }
@@ -97,23 +101,31 @@ export class Supervisor {
     const isHalted = () => !this.#isInOffice || Number.isFinite(this.#stopTimeoutMs);
     if (isHalted()) return undefined;
     await this.watcher.adoptOrphans();
-    await this.options.tend?.().catch((error) => this.#report(error));
+    for (const duty of this.options.duties ?? []) {
+      try {
+        await duty();
+        this.#lastFaults.delete(duty);
+      } catch (error) {
+        this.#report(error, duty);
+      }
+    }
     return this.scheduler.check(isHalted);
   }
 
   #leaveOffice(): void {
     this.#isInOffice = false;
+    this.options.onHalted?.();
     this.#alarm.ring();
   }
 
-  #report(thrown: unknown): undefined {
+  #report(thrown: unknown, source?: unknown): undefined {
     const error = toError(thrown);
     if (isLedgerLost(error) && this.#isInOffice) {
       this.#leaveOffice();
       this.options.onLedgerLost(error);
-    } else if (error.message !== this.#lastFault) {
+    } else if (error.message !== this.#lastFaults.get(source)) {
       this.options.onError(error);
     }
-    this.#lastFault = error.message;
+    this.#lastFaults.set(source, error.message);
   }
 }

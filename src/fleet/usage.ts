@@ -5,8 +5,8 @@ import { isoTime } from "../events/commit.js";
 import type { JobEnded } from "../events/job.js";
 import { entryIn } from "../projections/entry.js";
 import type { Job } from "../projections/job.js";
-import { durationMsOf, evolveJob } from "../projections/job.js";
-import { fleetKey } from "../projections/keys.js";
+import { durationMsOf } from "../projections/job.js";
+import { jobsEndedSince } from "./jobs/history.js";
 import { observe } from "./jobs/orphans.js";
 import type { FleetStore } from "./store.js";
 
@@ -58,7 +58,7 @@ export async function usageReport(store: FleetStore, { agent, days = 7 }: UsageQ
   const rows = new Map<string, UsageReport["rows"][number]>();
   const agents = new Map<string, UsageReport["agents"][number]>();
   const total = noUsage();
-  for (const job of endedSince(store, live, since, agent)) {
+  for (const job of jobsEndedSince(store, live, since, agent)) {
     const { agent: name, endedAt } = job.end as JobEnded;
     const { from } = dayOf(timezone, Date.parse(endedAt));
     const day = entryIn(dayNames, from, () => format.format(from));
@@ -67,23 +67,6 @@ export async function usageReport(store: FleetStore, { agent, days = 7 }: UsageQ
   }
   const inOrder = <Value>(map: Map<string, Value>) => [...map.keys()].sort().map((key) => map.get(key) as Value);
   return { since: isoTime(since), timezone, rows: inOrder(rows), agents: inOrder(agents), total };
-}
-
-function* endedSince({ ledger }: FleetStore, live: Map<string, Job>, since: number, agent?: string): Generator<Job> {
-  const isWanted = (end: JobEnded) => Date.parse(end.endedAt) >= since && end.agent === (agent ?? end.agent);
-  yield* [...live.values()].filter(({ end }) => end && isWanted(end));
-  const ends = new Map<string, JobEnded>();
-  const keys = agent === undefined ? [fleetKey.type("job.started"), fleetKey.type("job.ended")] : fleetKey.agent(agent);
-  // A day more, for a clock that stepped back.
-  const oldest = isoTime(since - DAY_MS);
-  for (const { event, commit } of ledger.find(keys)) {
-    if (commit.at < oldest && ends.size === 0) return;
-    if (event.type === "job.ended" && isWanted(event)) ends.set(event.jobId, event);
-    const end = event.type === "job.started" && ends.get(event.jobId);
-    if (!end) continue;
-    ends.delete(end.jobId);
-    yield evolveJob(evolveJob(undefined, event, commit), end, commit) as Job;
-  }
 }
 
 function count(totals: UsageTotals, job: Job): void {

@@ -21,6 +21,8 @@ export interface Context {
   asker: string;
   /** Recorded ones, in place of a look at this machine. */
   sightings?: Sightings;
+  /** One that is open already, or that shows the past. */
+  claims?: Claims;
 }
 
 /** What the machine shows beyond the claims ledger. It holds no command line, since those can hold secrets. */
@@ -46,8 +48,8 @@ export interface Survey {
 
 const DEFAULT_HISTORY_SECONDS = 1800;
 
-export function openClaims({ host, env, asker }: Context): Claims {
-  return new Claims(host, claimsDirectory(env), asker);
+export function openClaims({ host, env, asker, claims }: Context): Claims {
+  return claims ?? new Claims(host, claimsDirectory(env), asker);
 }
 
 export function survey(context: Context, asked?: Workspace): Survey {

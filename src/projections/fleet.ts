@@ -3,6 +3,8 @@ import type { JobEnded } from "../events/job.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 import { entryIn } from "./entry.js";
+import type { Waiting } from "./inbox.js";
+import { evolveInbox } from "./inbox.js";
 import { evolveJob, firingOf, isSettled, itemIdsOf, type Job, needsWorkspace } from "./job.js";
 import type { Projection } from "./projection.js";
 import {
@@ -34,6 +36,8 @@ export interface AgentState {
   running: string[];
   lastEnd?: Pick<JobEnded, "jobId" | "status" | "endedAt" | "error">;
   spend?: Spend;
+  /** Of all its jobs that have ended. */
+  totals?: Record<JobEnded["status"] | "costUsd", number>;
   /** The hooks that did not succeed the last time that they ran. */
   failedHooks?: FleetEventOf<"hook.ended">[];
 }
@@ -53,6 +57,8 @@ export interface FleetState {
   /** Jobs that have ended, while their hooks have not. */
   settling?: Job[];
   retries?: FleetEventOf<"retry.planned">[];
+  /** Oldest first. */
+  inbox?: Waiting[];
   /** The work items of lost jobs, which wait for a person. */
   lostItems?: { itemId: string; jobId: string; agent: string }[];
   agents: Map<string, AgentState>;
@@ -63,7 +69,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 5,
+  version: 6,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -85,6 +91,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       // The record of their starts may be what was lost.
       state.retries = undefined;
       state.settling = undefined;
+      state.inbox = undefined;
       for (const { schedules } of state.agents.values()) {
         for (const schedule of schedules.values()) raiseBarrier(schedule, state.barrier);
       }
@@ -153,6 +160,10 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       const before = watchedJob(state, event.jobId);
       const job = evolveJob(before, event, commit);
       if (job && !before?.end) placeJob(state, job);
+      if (event.type === "job.started" && event.deliveryId !== undefined) {
+        state.inbox = evolveInbox(state.inbox, event, commit.at);
+        scheduleOf(agentOf(state, event.agent), event.schedule ?? "").lastRunAt = commit.at;
+      }
       if (event.type === "hook.ended") rememberHook(agentOf(state, event.agent), event);
       if (job?.end && job.start.hooks) {
         const others = (state.settling ?? []).filter((other) => other !== before);
@@ -171,6 +182,10 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "item.released":
     case "item.closed":
       state.lostItems = state.lostItems?.filter(({ itemId }) => itemId !== event.itemId);
+      break;
+    case "webhook.received":
+    case "webhook.dropped":
+      state.inbox = evolveInbox(state.inbox, event, commit.at);
       break;
     case "trigger.refused":
     case "output.pruned":
@@ -192,6 +207,9 @@ function placeJob(state: FleetState, job: Job): void {
   const { status, endedAt, error } = job.end;
   state.jobs.delete(jobId);
   agent.running = agent.running.filter((id) => id !== jobId);
+  agent.totals ??= { completed: 0, failed: 0, cancelled: 0, costUsd: 0 };
+  agent.totals[status]++;
+  agent.totals.costUsd += job.end.usage?.costUsd ?? 0;
   const usd = chargeOf(job);
   for (const payer of usd > 0 && !job.start.imported ? [state, agent] : [])
     payer.spend = withCharge(payer.spend, Date.parse(endedAt), usd);

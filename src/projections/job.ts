@@ -98,7 +98,7 @@ export function hookEventOf({ status, reason }: JobEnded): HookEvent {
 
 /** The schedule whose firing this job is, or is a retry of. */
 export function firingOf({ trigger, schedule }: Pick<JobStarted, "trigger" | "schedule">): string | undefined {
-  return trigger === "schedule" || trigger === "retry" ? schedule : undefined;
+  return trigger === "schedule" || trigger === "webhook" || trigger === "retry" ? schedule : undefined;
 }
 
 export function itemIdsOf({ workItems = [] }: Pick<JobStarted, "workItems">): string[] {

@@ -7,7 +7,7 @@ import { sessionIdOf } from "./session.js";
 import { ancestorsOf } from "./workspace.js";
 
 // The keys under which past events are found. Raise a ledger's version when one of its events gains or loses one.
-export const FLEET_KEYS_VERSION = 4;
+export const FLEET_KEYS_VERSION = 5;
 export const CLAIMS_KEYS_VERSION = 2;
 export const DISPATCH_KEYS_VERSION = 3;
 
@@ -30,6 +30,7 @@ export const fleetKey = {
   ended: (status: JobEnded["status"], agent?: string) => `${status}:${agent ?? ""}`,
   schedule: (agent: string, schedule: string) => `schedule:${agent}/${schedule}`,
   item: (itemId: string) => `item:${itemId}`,
+  webhook: (deliveryId: string) => `webhook:${deliveryId}`,
   reload: (reloadId: string) => `reload:${reloadId}`,
   /** With no id, the events of every session. */
   session: (sessionId = "") => `session:${sessionId}`,
@@ -55,6 +56,7 @@ export function fleetKeysOf(event: FleetEvent): string[] {
   if ("blocker" in event && event.blocker) {
     keys.push(fleetKey.lease(event.blocker.leaseId), fleetKey.owner(event.blocker.owner));
   }
+  if (event.type === "webhook.received") keys.push(fleetKey.webhook(event.deliveryId));
   if ("itemId" in event) keys.push(fleetKey.item(event.itemId));
   if ("jobIds" in event) keys.push(...event.jobIds.map(fleetKey.job));
   if ("reloadId" in event) keys.push(fleetKey.reload(event.reloadId));

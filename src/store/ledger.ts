@@ -141,10 +141,19 @@ export class Ledger<State, Event extends { type: string }> {
     return this.head.seq === 0 ? [] : this.#withFile("read", (file) => this.#fold.stretches(file));
   }
 
+  /** As of the last read, whose head it gives for a `seq` beyond that. */
+  positionAfter(seq: number): Position {
+    return seq >= this.head.seq ? this.head : (this.#lastLinkAt({ seq })?.after ?? BEGINNING);
+  }
+
+  #lastLinkAt(moment: Moment): Link<Event> | undefined {
+    return lastLinkAt(moment, this.stretches(), ({ from, to }) => this.commitsAfter(from, to));
+  }
+
   /** From here on, this object shows the ledger as it stood at a past moment. Gives its last commit by then. */
   rewind(moment: Moment): Commit<Event> | undefined {
     this.read();
-    const last = lastLinkAt(moment, this.stretches(), ({ from, to }) => this.commitsAfter(from, to));
+    const last = this.#lastLinkAt(moment);
     const fold = new CachedFold(this.kind, this.path, this.options.disk);
     if (last) this.#withFile("read", (file) => fold.restoreBefore(file, last.after));
     for (const link of this.commitsAfter(fold.head, last?.after ?? BEGINNING)) fold.apply(link);

@@ -7,6 +7,9 @@ export interface Finding {
   detail: string;
   fix: string;
   isWarning?: boolean;
+  agent?: string;
+  jobId?: string;
+  eventId?: string;
 }
 
 const MOST_FINDINGS_SHOWN = 20;

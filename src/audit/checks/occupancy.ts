@@ -1,11 +1,13 @@
 import { shellLine } from "../../adapters/shell.js";
 import type { Source } from "../../occupancy/sources.js";
 import { Sources } from "../../occupancy/sources.js";
+import type { Survey } from "../../occupancy/survey.js";
 import { type Context, survey } from "../../occupancy/survey.js";
 import { leaseView } from "../../occupancy/views.js";
 import type { Lease } from "../../projections/leases.js";
 import { describeLease } from "../../projections/leases.js";
 import { pause } from "../../store/clock.js";
+import type { Finding } from "./check.js";
 import { type Check, checkOf } from "./check.js";
 
 const SWEEP = "fleet claims --sweep";
@@ -33,17 +35,10 @@ export async function occupancyChecks(context: Context): Promise<Check[]> {
     .map((lease) => `${describeLease(lease)}, but ${lease.holder ? "that process is gone" : "that has passed"}`)
     .join("\n");
   const leases = stale.length > 0 ? stale.map((lease) => leaseView(lease, false)) : undefined;
-  const stalled = workflows()
-    .filter(({ state }) => state === "stalled")
-    .map(({ id, source, workspace: { path }, status }) => ({
-      detail: `${id} in ${path} is recorded as ${status ?? "begun"}, but its supervisor is gone`,
-      fix: source === "fleet" ? SWEEP : shellLine(["delegate", "--cwd", path, "workflow", "run", "--resume", id]),
-      isWarning: true,
-    }));
   return [
     ...sources,
     { ...checkOf("stale_leases", leases ? [{ detail, fix: SWEEP }] : []), leases },
-    checkOf("stalled_workflows", stalled),
+    checkOf("stalled_workflows", stalledWorkflows(workflows())),
   ];
 }
 
@@ -53,4 +48,14 @@ async function stillStale(context: Context, suspects: Lease[]): Promise<Lease[]>
   await pause(context.host.clock, RELEASE_MS);
   const later = new Set(survey({ ...context, sources: new Sources() }).stale.map(({ leaseId }) => leaseId));
   return suspects.filter(({ leaseId }) => later.has(leaseId));
+}
+
+export function stalledWorkflows(workflows: ReturnType<Survey["workflows"]>): Finding[] {
+  return workflows
+    .filter(({ state }) => state === "stalled")
+    .map(({ id, source, workspace: { path }, status }) => ({
+      detail: `${id} in ${path} is recorded as ${status ?? "begun"}, but its supervisor is gone`,
+      fix: source === "fleet" ? SWEEP : shellLine(["delegate", "--cwd", path, "workflow", "run", "--resume", id]),
+      isWarning: true,
+    }));
 }

@@ -5,7 +5,7 @@ import { shellLine } from "../../adapters/shell.js";
 import { agentRolesOf } from "../../commands/registry.js";
 import type { Environment } from "../../config/environment.js";
 import { tokenVariablesOf } from "../../config/tokens.js";
-import type { LoadedFleet, ResolvedAgent } from "../../config/types.js";
+import type { LoadedFleet, ResolvedAgent, ResolvedConfig } from "../../config/types.js";
 import { checkLocations } from "../../dispatch/locations.js";
 import { RegistryFile } from "../../dispatch/registry-file.js";
 import { ConfigurationError, describeProblem } from "../../errors/config.js";
@@ -47,7 +47,7 @@ export async function setupChecks({ disk, env, loadFleet, adopted }: Setup): Pro
         })),
       );
       const jobEnv = { ...loaded.dotenv, ...env };
-      config.push(...agents.flatMap((agent) => tokenFindings(agent, jobEnv, loaded.config.configDir)));
+      config.push(...tokenFindings(loaded.config, jobEnv));
       programs.push(...programFindings(agents, jobEnv));
       return configPath;
     });
@@ -85,10 +85,10 @@ function directoryFindings(disk: Disk, { qualifiedName, working_directory: path 
   ];
 }
 
-function tokenFindings(agent: ResolvedAgent, env: Environment, configDir: string): Finding[] {
-  return tokenVariablesOf(agent)
-    .filter((name) => !env[name]?.trim())
-    .map((name) => ({ detail: `${agent.qualifiedName}: ${name} is not set`, fix: `Set ${name} in ${configDir}/.env` }));
+function tokenFindings(config: ResolvedConfig, env: Environment): Finding[] {
+  return tokenVariablesOf(config)
+    .filter(([, name]) => !env[name]?.trim())
+    .map(([user, name]) => ({ detail: `${user}: ${name} is not set`, fix: `Set ${name} in ${config.configDir}/.env` }));
 }
 
 function programFindings(agents: ResolvedAgent[], env: Environment): Finding[] {

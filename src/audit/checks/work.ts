@@ -4,6 +4,7 @@ import { observedDelivery, readinessOf } from "../../dispatch/record.js";
 import type { DispatchStore } from "../../dispatch/store.js";
 import type { Concern } from "../../fleet/concerns.js";
 import { concernsOf } from "../../fleet/concerns.js";
+import type { Observation } from "../../fleet/jobs/orphans.js";
 import { observe, orphansOf } from "../../fleet/jobs/orphans.js";
 import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
@@ -19,34 +20,6 @@ import { type Check, checkOf, type Finding } from "./check.js";
 /** Work that has been left waiting this long is worth a word. */
 const PATIENCE_MS = 60_000;
 
-export async function fleetWorkChecks(ledgers: Ledgers, store: FleetStore): Promise<Check[]> {
-  const { state, live } = await observe(store);
-  const recorded = store.ledger.read();
-  const supervisor = livingSupervisor(store, state);
-  const dead = supervisor ? undefined : state.supervisor;
-  const died = dead ? [{ detail: `pid ${dead.process.pid} died, and no schedule fires`, fix: "herdbook start" }] : [];
-  const orphans = orphansOf(store, watchedJobs(recorded)).map(
-    ({ start: { jobId, agent }, watcher, end: recordedEnd }) => {
-      const end = recordedEnd ?? live.get(jobId)?.end;
-      const standing = recordedEnd
-        ? "has hooks to run"
-        : end
-          ? `has ${end.status} unrecorded`
-          : "runs on with no timeout enforced";
-      return {
-        detail: `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`,
-        fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}`,
-      };
-    },
-  );
-  return [
-    checkOf("supervisor", died, supervisor ? `running, pid ${supervisor.process.pid}` : "stopped"),
-    checkOf("orphaned_jobs", orphans),
-    checkOf("stalled_schedules", supervisor ? stalledSchedules(ledgers, store, state, supervisor.process.pid) : []),
-    ...concernChecks(store, state, supervisor !== undefined),
-  ];
-}
-
 const CONCERN_CHECKS: Record<Concern["kind"], string> = {
   budget: "budgets",
   backoff: "backoff",
@@ -54,18 +27,50 @@ const CONCERN_CHECKS: Record<Concern["kind"], string> = {
   lost_item: "lost_items",
   retry: "retries",
   hook: "hooks",
+  webhook: "webhooks",
 };
+/** These pass by themselves. */
+const MILD_CONCERNS: Concern["kind"][] = ["budget", "retry", "webhook"];
 
-function concernChecks({ host }: FleetStore, state: FleetState, isSupervised: boolean): Check[] {
-  const concerns = concernsOf(state, recordedOutline(state) ?? { agents: new Map() }, host.clock.now());
-  return Object.entries(CONCERN_CHECKS).map(([kind, name]) => {
-    // A budget that holds is doing its job, and a retry needs only a supervisor.
-    const found = concerns.filter((concern) => concern.kind === kind && !(kind === "retry" && isSupervised));
-    return checkOf(
-      name,
-      found.map(({ detail, fix }) => ({ detail, fix, isWarning: kind === "budget" || kind === "retry" })),
-    );
-  });
+/** By the name of their check. */
+export type Findings = Record<string, Finding[]>;
+
+export async function fleetWorkChecks(ledgers: Ledgers, store: FleetStore): Promise<Check[]> {
+  const observation = await observe(store);
+  const supervisor = livingSupervisor(store, observation.state);
+  const standing = supervisor ? `running, pid ${supervisor.process.pid}` : "stopped";
+  return Object.entries(fleetFindings(ledgers, store, observation)).map(([name, findings]) =>
+    checkOf(name, findings, name === "supervisor" ? standing : undefined),
+  );
+}
+
+export function fleetFindings(ledgers: Ledgers, store: FleetStore, { state, live }: Observation): Findings {
+  const supervisor = livingSupervisor(store, state);
+  const dead = supervisor ? undefined : state.supervisor;
+  const orphans = orphansOf(store, watchedJobs(store.ledger.read())).map(
+    ({ start: { jobId, agent }, watcher, end: recordedEnd }) => {
+      const end = recordedEnd ?? live.get(jobId)?.end;
+      const standing = recordedEnd
+        ? "has hooks to run"
+        : end
+          ? `has ${end.status} unrecorded`
+          : "runs on with no timeout enforced";
+      const detail = `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`;
+      return { jobId, detail, fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}` };
+    },
+  );
+  // A retry needs only a supervisor.
+  const concerns = concernsOf(state, recordedOutline(state) ?? { agents: new Map() }, store.host.clock.now())
+    .filter(({ kind }) => !(kind === "retry" && supervisor))
+    .map((concern) => ({ ...concern, isWarning: MILD_CONCERNS.includes(concern.kind) }));
+  return {
+    supervisor: dead ? [{ detail: `pid ${dead.process.pid} died, and no schedule fires`, fix: "herdbook start" }] : [],
+    orphaned_jobs: orphans,
+    stalled_schedules: supervisor ? stalledSchedules(ledgers, store, state, supervisor.process.pid) : [],
+    ...Object.fromEntries(
+      Object.entries(CONCERN_CHECKS).map(([kind, name]) => [name, concerns.filter((concern) => concern.kind === kind)]),
+    ),
+  };
 }
 
 function stalledSchedules(ledgers: Ledgers, store: FleetStore, state: FleetState, pid: number): Finding[] {
@@ -84,12 +89,16 @@ function stalledSchedules(ledgers: Ledgers, store: FleetStore, state: FleetState
       const fix = isStalled
         ? `kill -CONT ${pid}, or herdbook stop --force && herdbook start`
         : shellLine(["herdbook", "why", `${agent}/${outline.name}`]);
-      return { detail: summary.join(" "), fix, isWarning: !isStalled };
+      return { agent, detail: summary.join(" "), fix, isWarning: !isStalled };
     }),
   );
 }
 
 export function dispatchWorkChecks(dispatch: DispatchStore): Check[] {
+  return Object.entries(dispatchFindings(dispatch)).map(([name, findings]) => checkOf(name, findings));
+}
+
+export function dispatchFindings(dispatch: DispatchStore): Findings {
   const [state, now] = [dispatch.ledger.read(), dispatch.host.clock.now()];
   const [uncertain, stalled]: [Finding[], Finding[]] = [[], []];
   if (readinessOf(state, now)?.state === "delivery_unknown") {
@@ -101,18 +110,20 @@ export function dispatchWorkChecks(dispatch: DispatchStore): Check[] {
   for (const [eventId, recorded] of state.deliveries) {
     const delivery = observedDelivery(dispatch, state, eventId) ?? recorded;
     const uncertainty = explainUncertainty(delivery);
-    if (uncertainty) uncertain.push({ detail: `${eventId}: ${uncertainty.detail}`, fix: reconciliation(delivery) });
+    if (uncertainty)
+      uncertain.push({ eventId, detail: `${eventId}: ${uncertainty.detail}`, fix: reconciliation(delivery) });
     const isAtWork = currentHop(delivery) !== undefined || (isClaimed(delivery) && !delivery.outcome);
     if (uncertainty || isAtWork || now - Date.parse(recorded.updatedAt) <= PATIENCE_MS) continue;
     const wait = explainWait(state, delivery);
     const detail = `${eventId} has not moved since ${recorded.updatedAt}. ${wait?.detail ?? "Nothing is advancing it, or its role is busy or absent."}`;
     stalled.push({
+      eventId,
       detail,
       fix: wait ? shellLine(["herdbook", "why", eventId]) : "herdr-dispatch pump",
       isWarning: true,
     });
   }
-  return [checkOf("uncertain_hops", uncertain), checkOf("stalled_events", stalled)];
+  return { uncertain_hops: uncertain, stalled_events: stalled };
 }
 
 function reconciliation(delivery: Delivery): string {

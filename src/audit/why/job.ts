@@ -9,6 +9,7 @@ import { observeJob } from "../../fleet/jobs/queries.js";
 import { describeEvent } from "../../fleet/logs/describe.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { watchedJob } from "../../projections/fleet.js";
+import { isSameDelivery } from "../../projections/inbox.js";
 import type { Job } from "../../projections/job.js";
 import { itemIdsOf, nextHook, runningHook } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
@@ -69,6 +70,15 @@ function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
   const [first] = own;
   if (!first || start.imported)
     return [`${jobId} of ${agent} was run by herdctl (${start.trigger}), which kept no causes.`];
+  const { deliveryId } = start;
+  if (deliveryId !== undefined) {
+    causes.add(
+      [...causes.find("fleet", fleetKey.webhook(deliveryId))].filter(
+        ({ event }) => event.type === "webhook.received" && isSameDelivery(event, start),
+      ),
+    );
+    return [`${jobId} of ${agent} ran because its schedule ${schedule} received the delivery ${deliveryId}.`];
+  }
   if (retryOf) {
     causes.addJob(retryOf);
     return [

@@ -36,10 +36,14 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
   const running = jobOfSchedule(state, agent, outline.name);
   const dueForMs = nextRunAt ? now - Date.parse(nextRunAt) : Number.NEGATIVE_INFINITY;
 
+  const waiting = state.inbox?.filter((each) => each.agent === agent && each.schedule === outline.name).length ?? 0;
   const obstacles = [
     ...(status === "disabled" ? [whyDisabled(causes, subject)] : []),
-    ...(outline.type === "cron" || outline.type === "interval" ? whySupervisorIdle(causes, subject) : []),
-    ...(dueForMs >= 0 && !running ? [...whyFull(causes, subject), ...whyOccupied(causes, recent[0])] : []),
+    ...(outline.type !== "chat" ? whySupervisorIdle(causes, subject) : []),
+    ...(waiting > 0 ? [`Deliveries that wait for a job: ${waiting}.`] : []),
+    ...((dueForMs >= 0 || waiting > 0) && !running
+      ? [...whyFull(causes, subject), ...whyOccupied(causes, recent[0])]
+      : []),
     ...(status === "idle" ? whyHeld(causes, subject, now) : []),
   ];
   const isStalled = !running && obstacles.length === 0 && dueForMs > STALLED_MS;

@@ -1,11 +1,11 @@
-import { resolve } from "node:path";
-import { locate } from "../../adapters/workspaces.js";
-import { type Entry, eachLedger, type Ledgers } from "../../audit/ledgers.js";
+import { entryJson } from "../../audit/describe.js";
+import { spellingsOf, typesNamed } from "../../audit/filters.js";
+import type { Entry, Ledgers } from "../../audit/ledgers.js";
 import { Timeline, type TimelineQuery } from "../../audit/timeline.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { JobNotFoundError } from "../../errors/fleet.js";
 import { take } from "../../fleet/jobs/history.js";
-import { entryJson, entryLine } from "../entry-view.js";
+import { entryLine } from "../entry-view.js";
 import { knownAgent } from "../open.js";
 import { type AuditOptions, openLedgers } from "../open-ledgers.js";
 import { jsonLine, note, writeEach } from "../terminal.js";
@@ -73,7 +73,7 @@ async function queryOf(ledgers: Ledgers, options: HistoryOptions, agentName?: st
     owner,
     eventId: event,
     agent: ledgers.fleet ? await knownAgent(options, ledgers.fleet, agent) : agent,
-    workspaces: workspace === undefined ? undefined : spellingsOf(workspace),
+    workspaces: workspace === undefined ? undefined : spellingsOf(workspace, world.fixture?.places.cwd),
     types:
       type &&
       typesNamed(
@@ -83,24 +83,4 @@ async function queryOf(ledgers: Ledgers, options: HistoryOptions, agentName?: st
     sinceMs,
     untilMs,
   };
-}
-
-/** A job's directory is recorded as it was written, and a lease's is its repository's root, with links followed. */
-function spellingsOf(path: string): string[] {
-  if (world.fixture) return [resolve(world.fixture.places.cwd, path)];
-  const { workspace, exists, path: canonical } = locate(path);
-  return [...new Set([resolve(path), exists ? workspace.path : canonical])];
-}
-
-/** `job` stands for every `job.*`. */
-function typesNamed(ledgers: Ledgers, names: string[]): string[] {
-  const known = [...new Set(eachLedger(ledgers).flatMap(([, { kind }]) => [...kind.eventTypes]))].sort();
-  return names.flatMap((name) => {
-    const group = name.trim().replace(/\.\*$/, "");
-    const types = known.filter((type) => type === group || type.startsWith(`${group}.`));
-    if (types.length > 0) return types;
-    const near = known.filter((type) => type.split(".")[0] === group.split(".")[0]);
-    const choices = near.length > 0 ? near : [...new Set(known.map((type) => type.split(".")[0]))];
-    throw new InvalidArgumentError(`--type: there is no event type "${name}". Choose from ${choices.join(", ")}.`);
-  });
 }

@@ -1,9 +1,6 @@
-import { switchSchedule } from "../../commands/schedules.js";
 import { InvalidArgumentError } from "../../errors/base.js";
-import { ScheduleNotFoundError } from "../../errors/fleet.js";
-import { requireAgent } from "../../fleet/agent-names.js";
-import { recordOutline } from "../../fleet/outline.js";
-import { nextRunsOf, scheduleInfoOf } from "../../fleet/status.js";
+import { nextRunsOf } from "../../fleet/status.js";
+import { switchInOutline } from "../../fleet/switch.js";
 import { viewFleet } from "../fleet-view.js";
 import type { FleetOptions } from "../open.js";
 import { scheduleTable } from "../schedule-view.js";
@@ -26,16 +23,8 @@ const switchTo = (on: boolean) => async (options: FleetOptions, target: string, 
   const [agentName = "", ...rest] = target.split("/");
   const name = operand ?? rest.join("/");
   if (!name) throw new InvalidArgumentError(`Name the schedule too, as in ${target}/SCHEDULE.`);
-  // From the outline, so that a schedule can be stopped even while the config is being edited.
   const { store, outline, fleet } = await viewFleet(options, `schedules ${on ? "enable" : "disable"}`);
-  const [agent, { schedules }] = requireAgent(outline.agents, agentName);
-  const timing = schedules.find((schedule) => schedule.name === name);
-  if (!timing)
-    throw new ScheduleNotFoundError(agent, name, { availableSchedules: schedules.map((schedule) => schedule.name) });
-  store.prepare();
-  await recordOutline(store, () => outline, false);
-  await store.ledger.commit((state) => switchSchedule(state, agent, timing, on));
-  const schedule = scheduleInfoOf(store.ledger.read(), agent, timing, store.host.clock.now());
+  const schedule = await switchInOutline(store, outline, agentName, name, on);
   if (options.json) printJson({ schedule });
   else print(scheduleTable([schedule], fleet));
 };

@@ -1,3 +1,6 @@
+import { spawn } from "node:child_process";
+import { createRequire } from "node:module";
+import type { Socket } from "node:net";
 import { isatty } from "node:tty";
 import type { LogEntry } from "../../fleet/logs/entries.js";
 import { FleetManager } from "../../fleet/manager/fleet-manager.js";
@@ -14,7 +17,7 @@ interface StartOptions extends FleetOptions {
   verbose?: boolean;
   keepJobs?: boolean;
   web?: boolean;
-  webPort?: string;
+  webPort?: number;
 }
 
 const STOP_TIMEOUT_MS = 30_000;
@@ -24,7 +27,7 @@ const logger: FleetManagerLogger = { debug: () => {}, info: (message) => note(pl
 
 export async function start(options: StartOptions): Promise<number> {
   const forMs = options.for === undefined ? undefined : durationOf("--for", options.for);
-  if (options.web || options.webPort) warn("--web is a herdctl flag that herdbook does not act on");
+
   neverBlockOnTerminal();
   const store = await openStore(options, "start", { creates: true });
   const configPath = configPathOf(options, store);
@@ -39,12 +42,30 @@ export async function start(options: StartOptions): Promise<number> {
   const name = oneLine(manager.getConfig()?.fleet.fleet?.name ?? "the fleet");
   const until = forMs ? `It stops after ${options.for}.` : "Ctrl-C stops it.";
   note(`Started ${name}: ${plural(totalAgents, "agent")}, ${plural(totalSchedules, "schedule")}. ${until}`);
+  const config = manager.getConfig();
+  if (config && (options.web ?? (options.webPort !== undefined || config.fleet.web?.enabled))) {
+    spawnDashboard(["--config", config.configPath, "--state", store.stateDir], options.webPort);
+  }
   if (forMs) systemClock.after(forMs, () => stop(manager, { timeout: Number.POSITIVE_INFINITY }), { background: true });
 
   // A reader that has stalled must not keep a stopped fleet's process alive.
   manager.once("stopped", () => systemClock.after(LAST_OUTPUT_MS, () => process.exit(0), { background: true }));
   await show(log, options.json);
   return manager.state.status === "error" ? 1 : 0;
+}
+
+/** In a process of its own, so that no page can hold up a schedule. It ends when its stdin closes. */
+function spawnDashboard(place: string[], port: number | undefined): void {
+  const words = ["web", "--attached", ...place, ...(port === undefined ? [] : ["--port", String(port)])];
+  const child = spawn(process.execPath, [createRequire(import.meta.url).resolve("#herdbook"), ...words], {
+    stdio: ["pipe", 2, 2],
+  });
+  const report = () => warn("The dashboard has stopped, and the fleet goes on. `herdbook web` serves it again.");
+  child
+    .on("error", report)
+    .on("exit", (code) => code !== 0 && report())
+    .unref();
+  (child.stdin as Socket | null)?.unref();
 }
 
 /** Entries that come together are written together, and a reader that lags holds back only this loop. */

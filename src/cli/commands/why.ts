@@ -1,5 +1,6 @@
+import { entryJson } from "../../audit/describe.js";
 import { why as explain, type Question } from "../../audit/why/why.js";
-import { entryJson, entryLine, sentence } from "../entry-view.js";
+import { entryLine, sentence } from "../entry-view.js";
 import { type AuditOptions, openLedgers } from "../open-ledgers.js";
 import { printJson, write } from "../terminal.js";
 

@@ -1,7 +1,6 @@
-import { readinessOf, recordOf } from "../../dispatch/record.js";
+import { readinessOf, recordOf, submittedIds } from "../../dispatch/record.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { dispatchKey } from "../../projections/keys.js";
 import { jsonLine, jsonText, writeEach } from "../terminal.js";
 import { answer, type DispatchOptions, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
@@ -35,15 +34,11 @@ export async function list(options: DispatchOptions & { limit?: number; unfinish
     const ready = readinessOf(state, dispatch.host.clock.now());
     yield jsonLine({ ready, legacy_names: {}, events: {} }).slice(0, -"}}\n".length);
     let count = 0;
-    for (const eventId of options.unfinished ? [...state.deliveries.keys()].reverse() : submitted(dispatch)) {
+    for (const eventId of options.unfinished ? [...state.deliveries.keys()].reverse() : submittedIds(dispatch)) {
       yield `${count++ > 0 ? "," : ""}${jsonText(eventId)}:${jsonText(recordOf(dispatch, state, eventId))}`;
       if (count === options.limit) break;
     }
     yield "}}\n";
   }
   await writeEach(parts());
-}
-
-function* submitted({ ledger }: DispatchStore): Generator<string> {
-  for (const { event } of ledger.find(dispatchKey.submissions)) if ("payload" in event) yield event.eventId;
 }

@@ -1,4 +1,5 @@
 import { JobNotFoundError } from "../../errors/fleet.js";
+import { isoTime } from "../../events/commit.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { JobEnded, JobStatus } from "../../events/job.js";
 import { evolveJob, type Job, statusOf } from "../../projections/job.js";
@@ -76,4 +77,27 @@ export function take<Item>(items: Iterable<Item>, count: number): Item[] {
   const taken: Item[] = [];
   if (count > 0) for (const item of items) if (taken.push(item) >= count) break;
   return taken;
+}
+
+/** By start, newest first. It reads back only that far. */
+export function* jobsEndedSince(
+  { ledger }: FleetStore,
+  live: Map<string, Job>,
+  since: number,
+  agent?: string,
+): Generator<Job> {
+  const isWanted = (end: JobEnded) => Date.parse(end.endedAt) >= since && end.agent === (agent ?? end.agent);
+  yield* [...live.values()].filter(({ end }) => end && isWanted(end));
+  const ends = new Map<string, JobEnded>();
+  const keys = agent === undefined ? [fleetKey.type("job.started"), fleetKey.type("job.ended")] : fleetKey.agent(agent);
+  // A day more, for a clock that stepped back.
+  const oldest = isoTime(since - 86_400_000);
+  for (const { event, commit } of ledger.find(keys)) {
+    if (commit.at < oldest && ends.size === 0) return;
+    if (event.type === "job.ended" && isWanted(event)) ends.set(event.jobId, event);
+    const end = event.type === "job.started" && ends.get(event.jobId);
+    if (!end) continue;
+    ends.delete(end.jobId);
+    yield evolveJob(evolveJob(undefined, event, commit), end, commit) as Job;
+  }
 }

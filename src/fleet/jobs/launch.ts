@@ -5,8 +5,10 @@ import type { StartJob } from "../../commands/jobs.js";
 import { checkCapacity, startJob } from "../../commands/jobs.js";
 import { retryPolicy } from "../../config/policies.js";
 import { InvalidArgumentError } from "../../errors/base.js";
-import { FleetManagerStateDirError } from "../../errors/fleet.js";
+import { ConcurrencyLimitError, FleetManagerStateDirError } from "../../errors/fleet.js";
 import { CommitOutcomeUnknownError } from "../../errors/ledger.js";
+import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
+import { BudgetReachedError } from "../../errors/work.js";
 import { isoTime } from "../../events/commit.js";
 import type { JobStarted } from "../../events/job.js";
 import { isClaude } from "../../events/runtime.js";
@@ -149,4 +151,9 @@ function newJobFolder(store: FleetStore): { jobId: string; folder: RunFolder } {
   } catch (error) {
     throw new FleetManagerStateDirError(store.stateDir, error);
   }
+}
+
+/** Whether the job may well start later. */
+export function isWantOfRoom(error: unknown): boolean {
+  return [ConcurrencyLimitError, BudgetReachedError, WorkspaceOccupiedError].some((kind) => error instanceof kind);
 }

@@ -29,6 +29,19 @@ export class OutputTail {
     ];
   }
 
+  /** How far each file has been read. */
+  get offsets(): number[] {
+    return this.#streams.map(({ offset }) => offset);
+  }
+
+  set offsets(offsets: number[]) {
+    for (const [index, stream] of this.#streams.entries()) stream.offset = offsets[index] ?? 0;
+  }
+
+  get unreadBytes(): number {
+    return this.#streams.reduce((sum, { size, offset }) => sum + Math.max(0, size - offset), 0);
+  }
+
   /** The next block of each file, or nothing if there is no more for now. Only `ended` gives an unfinished line. */
   read(ended: boolean): TimedOutput[] | undefined {
     const blocks = this.#streams.map((stream) => stream.read(ended));
@@ -43,7 +56,7 @@ export class OutputTail {
 }
 
 class StreamTail {
-  #offset = 0;
+  offset = 0;
   #decoder = new StringDecoder();
 
   constructor(
@@ -54,17 +67,21 @@ class StreamTail {
     private readonly protocol?: Protocol,
   ) {}
 
+  get size(): number {
+    return this.disk.stat(this.path)?.size ?? 0;
+  }
+
   read(ended: boolean): TimedOutput[] | undefined {
-    const size = this.disk.stat(this.path)?.size ?? 0;
-    return size > this.#offset ? withFile(this.disk, this.path, (file) => this.#next(file, size, ended)) : undefined;
+    const { size } = this;
+    return size > this.offset ? withFile(this.disk, this.path, (file) => this.#next(file, size, ended)) : undefined;
   }
 
   skipToEnd(count: number, ended: boolean, wanted: (output: Output) => boolean): TimedOutput[] {
-    const size = this.disk.stat(this.path)?.size ?? 0;
+    const { size } = this;
     const lookBack = (file: OpenFile, bytes: number): TimedOutput[] => {
       const start = Math.max(0, size - bytes);
       // Reading begins at a line's start, unless the last line is longer than the look back.
-      this.#offset = start && start + file.read(start, FIRST_LOOK_BACK_BYTES / 2).indexOf(NEWLINE) + 1;
+      this.offset = start && start + file.read(start, FIRST_LOOK_BACK_BYTES / 2).indexOf(NEWLINE) + 1;
       this.#decoder = new StringDecoder();
       let kept: TimedOutput[] = [];
       for (let next = this.#next(file, size, ended); next; next = this.#next(file, size, ended)) {
@@ -78,13 +95,13 @@ class StreamTail {
 
   #next(file: OpenFile, size: number, ended: boolean): TimedOutput[] | undefined {
     if (this.inChunks && !this.protocol) {
-      const bytes = file.read(this.#offset, TEXT_LIMITS.readBytes);
-      this.#offset += bytes.length;
+      const bytes = file.read(this.offset, TEXT_LIMITS.readBytes);
+      this.offset += bytes.length;
       return [{ type: this.type, text: this.#decoder.write(bytes), bytes, at: isoTime(file.info().modifiedMs) }];
     }
-    const [block] = readBlocks(file, this.#offset, size, this.protocol ? JSON_LINE_LIMITS : TEXT_LIMITS);
+    const [block] = readBlocks(file, this.offset, size, this.protocol ? JSON_LINE_LIMITS : TEXT_LIMITS);
     if (!block?.bytes.length || (block.kind === "unfinished" && !ended)) return undefined;
-    this.#offset += block.bytes.length;
+    this.offset += block.bytes.length;
     const writtenAt = isoTime(file.info().modifiedMs);
     const outputs = this.#outputsOf(block);
     for (const output of outputs) output.at ??= writtenAt;

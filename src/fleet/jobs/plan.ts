@@ -36,6 +36,7 @@ export interface JobPlan {
     | "schedule"
     | "forkedFrom"
     | "retryOf"
+    | "deliveryId"
     | "prompt"
     | "promptHasVariables"
     | "promptInFolderOf"

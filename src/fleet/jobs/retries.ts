@@ -1,9 +1,8 @@
 import { dropRetry } from "../../commands/endings.js";
 import { retryPolicy } from "../../config/policies.js";
 import { InvalidArgumentError } from "../../errors/base.js";
-import { ConcurrencyLimitError, JobForkError } from "../../errors/fleet.js";
-import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
-import { BudgetReachedError, WorkItemTakenError } from "../../errors/work.js";
+import { JobForkError } from "../../errors/fleet.js";
+import { WorkItemTakenError } from "../../errors/work.js";
 import type { FleetEventOf } from "../../events/fleet.js";
 import { watchedJob } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
@@ -14,7 +13,7 @@ import type { Fleet } from "../fleet.js";
 import { lastOfItem } from "../work/items.js";
 import { planLike } from "./fork.js";
 import { requireJob } from "./history.js";
-import { launch } from "./launch.js";
+import { isWantOfRoom, launch } from "./launch.js";
 import type { JobPlan } from "./plan.js";
 
 type Planned = FleetEventOf<"retry.planned">;
@@ -48,8 +47,7 @@ async function startIfDue(fleet: Fleet, planned: Planned): Promise<void> {
     const plan = planRetry(fleet, planned);
     await (typeof plan === "string" ? drop(plan) : launch(fleet, plan));
   } catch (error) {
-    if ([ConcurrencyLimitError, BudgetReachedError, WorkspaceOccupiedError].some((kind) => error instanceof kind))
-      return;
+    if (isWantOfRoom(error)) return;
     if (error instanceof WorkItemTakenError) return drop(`${error.jobId} has had its work item since`);
     if (error instanceof JobForkError || error instanceof InvalidArgumentError)
       return drop("its prompt can no longer be put together");

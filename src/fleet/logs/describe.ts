@@ -88,6 +88,13 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
       ];
     case "trigger.refused":
       return [event.reason === "work_source_empty" ? "info" : "warn", `No job was started: ${event.detail}`];
+    case "webhook.received":
+      return [
+        "info",
+        `Schedule ${event.schedule} received the delivery ${event.deliveryId}${event.event ? ` (${event.event})` : ""}`,
+      ];
+    case "webhook.dropped":
+      return ["warn", `Schedule ${event.schedule} dropped the delivery ${event.deliveryId}: ${event.detail}`];
     case "output.pruned":
       return ["info", `Removed ${event.bytes} bytes of output, of ${listSome(event.jobIds)}`];
     case "hook.started":

@@ -19,6 +19,7 @@ import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../status.js
 import { FleetStore } from "../store.js";
 import { Supervisor } from "../supervisor.js";
 import { refuseBesideHerdctl, takeInHerdctl } from "../switching/take-in.js";
+import { Webhooks } from "../webhooks.js";
 import { type Announcer, reloadedPayload } from "./announcer.js";
 import { checkNumber, warnOfUnknown } from "./arguments.js";
 import type {
@@ -207,14 +208,17 @@ export class Lifecycle {
     // Another process may have begun an import since this one was initialized.
     await this.#takeIn(fleet.store, fleet.loaded);
     refuseBesideHerdctl(fleet.store);
-    const retention = new Retention(fleet);
+    const [retention, webhooks] = [new Retention(fleet), new Webhooks(fleet)];
     const supervisor = await Supervisor.takeOffice(fleet.store, fleet.watcher, {
       checkIntervalMs: this.checkIntervalMs,
       fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
-      tend: () => {
-        retention.keep();
-        return startDueRetries(fleet);
-      },
+      duties: [
+        () => webhooks.listen(),
+        () => retention.keep(),
+        () => startDueRetries(fleet),
+        () => webhooks.startWaiting(),
+      ],
+      onHalted: () => webhooks.close(),
       onError: (error) => this.#report(error),
       onLedgerLost: (error) => {
         this.supervisor = undefined;

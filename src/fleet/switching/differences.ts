@@ -40,6 +40,9 @@ export function differencesFor({ agents, fleet }: ResolvedConfig, env: NodeJS.Pr
       (agent) => Object.values(agent.schedules).some((schedule) => schedule.resume_session),
       "resume_session now takes effect",
     ),
-    ...(fleet.web?.enabled ? ["The web dashboard will not be served"] : []),
+    ...(fleet.web?.enabled
+      ? ["The dashboard is herdbook's own: it has no chat, and opens only by the URL that `start` prints"]
+      : []),
+    ...(fleet.webhooks?.enabled ? ["Webhook schedules now fire, on signed requests"] : []),
   ];
 }

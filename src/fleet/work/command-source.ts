@@ -14,6 +14,8 @@ import type { FleetStore } from "../store.js";
 
 const LARGEST_LIST_BYTES = 64 * 1024 * 1024;
 const LARGEST_ITEM_BYTES = 512 * 1024;
+/** However it is indented and escaped. */
+const SURELY_SMALL = 500;
 const POLL_MS = 100;
 const GRACE_MS = 1000;
 
@@ -85,7 +87,7 @@ function parseItems(text: string): WorkItem[] {
     if (!item) throw fault("is not a JSON object. Print one item a line, as `jq -c '.[]'` does");
     const id = Number.isSafeInteger(item.id) ? String(item.id) : asText(item.id);
     if (!id?.trim()) throw fault('has no "id" that is text or a whole number');
-    if (Buffer.byteLength(withWorkItems("", [item as never]) ?? "") > LARGEST_ITEM_BYTES)
+    if (line.length > SURELY_SMALL && Buffer.byteLength(withWorkItems("", [item as never]) ?? "") > LARGEST_ITEM_BYTES)
       throw fault("is an item of over 512 KB");
     return { ...item, id } as WorkItem;
   });

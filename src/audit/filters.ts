@@ -1,0 +1,25 @@
+import { resolve } from "node:path";
+import { locate } from "../adapters/workspaces.js";
+import { InvalidArgumentError } from "../errors/base.js";
+import type { Ledgers } from "./ledgers.js";
+import { eachLedger } from "./ledgers.js";
+
+/** A job's directory is recorded as it was written, and a lease's is its repository's root, with links followed. */
+export function spellingsOf(path: string, recordedCwd?: string): string[] {
+  if (recordedCwd !== undefined) return [resolve(recordedCwd, path)];
+  const { workspace, exists, path: canonical } = locate(path);
+  return [...new Set([resolve(path), exists ? workspace.path : canonical])];
+}
+
+/** `job` stands for every `job.*`. */
+export function typesNamed(ledgers: Ledgers, names: string[]): string[] {
+  const known = [...new Set(eachLedger(ledgers).flatMap(([, { kind }]) => [...kind.eventTypes]))].sort();
+  return names.flatMap((name) => {
+    const group = name.trim().replace(/\.\*$/, "");
+    const types = known.filter((type) => type === group || type.startsWith(`${group}.`));
+    if (types.length > 0) return types;
+    const near = known.filter((type) => type.split(".")[0] === group.split(".")[0]);
+    const choices = near.length > 0 ? near : [...new Set(known.map((type) => type.split(".")[0]))];
+    throw new InvalidArgumentError(`There is no event type "${name}". Choose from ${choices.join(", ")}.`);
+  });
+}

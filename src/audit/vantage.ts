@@ -1,0 +1,81 @@
+import type { FleetOutline } from "../commands/configure.js";
+import { DispatchStore } from "../dispatch/store.js";
+import { take } from "../fleet/jobs/history.js";
+import type { Observation } from "../fleet/jobs/orphans.js";
+import { observe } from "../fleet/jobs/orphans.js";
+import { livingSupervisor, recordedOutline } from "../fleet/outline.js";
+import { agentInfoOf, fleetStatusOf } from "../fleet/status.js";
+import { FleetStore } from "../fleet/store.js";
+import { Claims } from "../occupancy/claims.js";
+import { Sources } from "../occupancy/sources.js";
+import type { Sightings, Survey } from "../occupancy/survey.js";
+import { survey } from "../occupancy/survey.js";
+import { fleetProjection } from "../projections/fleet.js";
+import { BEGINNING } from "../store/chain.js";
+import type { Ledgers } from "./ledgers.js";
+import { eachLedger } from "./ledgers.js";
+import { travel } from "./past.js";
+
+/** All three systems as they stand, or stood. What reads one reads the other. */
+export interface Vantage extends Ledgers {
+  /** The agents, as `status` shows them. */
+  outline(store: FleetStore): Promise<FleetOutline>;
+  env: NodeJS.ProcessEnv;
+  /** In place of a look at this machine. */
+  sightings?: Sightings;
+  isPast?: boolean;
+}
+
+const NOTHING_SEEN: Sightings = { agents: [], lineage: [], lanes: [], workflows: [], sources: [] };
+
+export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeMs: number): Vantage {
+  const moment = { timeMs: Math.min(timeMs, host.clock.now()) };
+  const { asker } = dispatch;
+  const leases = travel(host, moment, (past) => new Claims(past, claims.directory, asker));
+  return {
+    host: leases.host,
+    claims: leases.store,
+    fleet: fleet && travel(host, moment, (past) => new FleetStore(past, fleet.stateDir, asker)).store,
+    dispatch: travel(host, moment, (past) => new DispatchStore(past, dispatch.stateDir, asker)).store,
+    outline: async (store) => recordedOutline(store.ledger.read()) ?? { configPath: "", agents: new Map() },
+    env,
+    sightings: NOTHING_SEEN,
+    isPast: true,
+  };
+}
+
+/** Who works where, and the sources that could not say. */
+export function surveyFrom({ host, env, claims, sightings, dispatch }: Vantage): Survey & { faults: string[] } {
+  const sources = new Sources();
+  const found = survey({ host, env, claims, sightings, sources, asker: dispatch.asker });
+  return {
+    ...found,
+    faults: sources.all.flatMap(({ name, status, reason }) =>
+      status === "ok" ? [] : `The ${name} source is ${status}: ${reason}`,
+    ),
+  };
+}
+
+/** The fleet as a reader should show it. Where there is none, it is empty. */
+export async function fleetFrom(vantage: Vantage) {
+  const { fleet: store, host } = vantage;
+  const outline: FleetOutline = store ? await vantage.outline(store) : { configPath: "", agents: new Map() };
+  const observation: Observation = store ? await observe(store) : { state: fleetProjection.initial(), live: new Map() };
+  const { state } = observation;
+  const now = host.clock.now();
+  return {
+    outline,
+    observation,
+    status: fleetStatusOf(state, outline, store && livingSupervisor(store, state), now),
+    agents: () => Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now)),
+  };
+}
+
+/** The time of the first commit in any ledger. */
+export function firstRecordedAt(ledgers: Ledgers): string | undefined {
+  const times = eachLedger(ledgers).flatMap(([, ledger]) => {
+    ledger.read();
+    return take(ledger.commitsAfter(BEGINNING), 1).map(({ commit }) => commit.at);
+  });
+  return times.sort()[0];
+}

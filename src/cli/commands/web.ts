@@ -1,0 +1,66 @@
+import { randomBytes } from "node:crypto";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { hostInUrl, isLoopback } from "../../web/guard.js";
+import { serveDashboard } from "../../web/server.js";
+import type { Site } from "../../web/site.js";
+import { currentOutline } from "../fleet-view.js";
+import { loadConfig, warn } from "../open.js";
+import type { AuditOptions } from "../open-ledgers.js";
+import { openLedgers } from "../open-ledgers.js";
+import { oneLine, print, printJson } from "../terminal.js";
+import { whileWatching } from "../watching.js";
+import { withFleet } from "../with-fleet.js";
+import { world } from "../world.js";
+
+interface WebOptions extends AuditOptions {
+  port?: number;
+  host?: string;
+  /** It was started by `herdbook start`, and ends with that. */
+  attached?: boolean;
+}
+
+const TOKEN_VARIABLE = "HERDBOOK_WEB_TOKEN";
+const SHORTEST_TOKEN = 16;
+
+export async function web(options: WebOptions): Promise<void> {
+  const { env, fixture } = world;
+  const ledgers = await openLedgers(options, "web");
+  // A config that does not load is a good reason to look at the dashboard.
+  const loaded =
+    ledgers.fleet && !fixture
+      ? await loadConfig(options, ledgers.fleet).catch((error: Error) => warn(error.message))
+      : undefined;
+  const settings = loaded?.config.fleet.web;
+  const host = options.host ?? settings?.host ?? "localhost";
+  const chosenToken = env[TOKEN_VARIABLE] || loaded?.dotenv[TOKEN_VARIABLE];
+  if (chosenToken && chosenToken.length < SHORTEST_TOKEN) {
+    throw new InvalidArgumentError(`${TOKEN_VARIABLE} must have at least ${SHORTEST_TOKEN} characters.`);
+  }
+  const token = chosenToken || randomBytes(24).toString("base64url");
+
+  const site: Site = {
+    present: {
+      ...ledgers,
+      env,
+      sightings: fixture?.sightings,
+      outline: (store) => currentOutline(options, store, { isQuiet: true }),
+    },
+    fixture,
+    withFleet: (work) => withFleet(options, "web", work),
+    withWatcher: whileWatching,
+  };
+  const { port } = await serveDashboard(site, { host, port: options.port ?? settings?.port ?? 3232, token });
+  const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : hostInUrl(host);
+  const url = `http://${name}:${port}/?token=${chosenToken ? `$${TOKEN_VARIABLE}` : token}`;
+  if (!isLoopback(host))
+    warn(`The dashboard is open to other machines on ${host}, and plain HTTP shows its token to the network.`);
+  if (options.json) printJson({ url });
+  else print(oneLine(`Dashboard: ${url}`));
+
+  const quit = () => process.exit(0);
+  process.on("SIGINT", quit).on("SIGTERM", quit);
+  if (options.attached) {
+    process.on("SIGHUP", () => {});
+    process.stdin.on("end", quit).resume();
+  }
+}

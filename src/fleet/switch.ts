@@ -1,0 +1,26 @@
+import type { FleetOutline } from "../commands/configure.js";
+import { switchSchedule } from "../commands/schedules.js";
+import { ScheduleNotFoundError } from "../errors/fleet.js";
+import { requireAgent } from "./agent-names.js";
+import { recordOutline } from "./outline.js";
+import type { ScheduleInfo } from "./status.js";
+import { scheduleInfoOf } from "./status.js";
+import type { FleetStore } from "./store.js";
+
+/** It needs only the outline, so that a schedule can be stopped even while the config is being edited. */
+export async function switchInOutline(
+  store: FleetStore,
+  outline: FleetOutline,
+  agentName: string,
+  name: string,
+  on: boolean,
+): Promise<ScheduleInfo> {
+  const [agent, { schedules }] = requireAgent(outline.agents, agentName);
+  const timing = schedules.find((schedule) => schedule.name === name);
+  if (!timing)
+    throw new ScheduleNotFoundError(agent, name, { availableSchedules: schedules.map((schedule) => schedule.name) });
+  store.prepare();
+  await recordOutline(store, () => outline, false);
+  await store.ledger.commit((state) => switchSchedule(state, agent, timing, on));
+  return scheduleInfoOf(store.ledger.read(), agent, timing, store.host.clock.now());
+}

@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { parseObject } from "../adapters/json-lines.js";
+import type { Listener } from "../adapters/web-server.js";
+import { listen } from "../adapters/web-server.js";
+import type { Ledgers } from "../audit/ledgers.js";
+import { eachLedger } from "../audit/ledgers.js";
+import type { Vantage } from "../audit/vantage.js";
+import { vantageAt } from "../audit/vantage.js";
+import { FleetManagerError, InvalidArgumentError } from "../errors/base.js";
+import { LedgerError } from "../errors/ledger.js";
+import { livingSupervisor } from "../fleet/outline.js";
+import { ACTIONS } from "./actions.js";
+import { guard, protectiveHeaders } from "./guard.js";
+import { metricsOf } from "./metrics.js";
+import type { Site } from "./site.js";
+import { requireFleet } from "./site.js";
+import { downloadOutput, streamChanges, streamOutput } from "./streams.js";
+import { instantOf, VIEWS } from "./views.js";
+
+export interface Address {
+  host: string;
+  port: number;
+  token: string;
+}
+
+const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml" };
+/** Room for the largest prompt, escaped. */
+const LARGEST_REQUEST_BYTES = 8 * 1024 * 1024;
+
+export function serveDashboard(site: Site, { host, port, token }: Address): Promise<Listener> {
+  const { present } = site;
+  const app = new Hono().use(protectiveHeaders, guard(host, token));
+
+  app.get("/", (context) => context.html(assetText("index.html").replaceAll("{token}", encodeURIComponent(token))));
+  for (const [name, type] of Object.entries(ASSETS)) {
+    app.get(`/${name}`, (context) => context.body(assetText(name), 200, { "content-type": `${type}; charset=utf-8` }));
+  }
+
+  // One page asks for several views of one moment.
+  let past: { at: string; vantage: Vantage } | undefined;
+  const vantageFor = (at: string | undefined) => {
+    if (at === undefined) return present;
+    const timeMs = instantOf("at", at);
+    if (past?.at !== at || past.vantage.host.clock.now() < timeMs) past = { at, vantage: vantageAt(present, timeMs) };
+    return past.vantage;
+  };
+  for (const [name, view] of Object.entries(VIEWS)) {
+    app.get(`/api/${name}`, async (context) =>
+      context.json((await view(vantageFor(context.req.query("at")), context.req.query(), site)) as object),
+    );
+  }
+  const limit = bodyLimit({
+    maxSize: LARGEST_REQUEST_BYTES,
+    onError: () => Promise.reject(new InvalidArgumentError("The request is over the limit of 8 MB.")),
+  });
+  for (const [name, act] of Object.entries(ACTIONS)) {
+    app.post(`/api/${name}`, limit, async (context) => {
+      const frozen = site.fixture ? "A fixture" : context.req.query("at") !== undefined && "The past";
+      if (frozen) throw new FleetManagerError(`${frozen} cannot be changed.`, { code: "READ_ONLY" });
+      return context.json(await act(site, parseObject(await context.req.text())));
+    });
+  }
+  app.get("/api/changes", (context) => streamChanges(context, present));
+  app.get("/api/output", (context) => streamOutput(context, requireFleet(present), context.req.query("id") ?? ""));
+  app.get("/api/output.txt", (context) =>
+    downloadOutput(context, requireFleet(present), context.req.query("id") ?? ""),
+  );
+  app.get("/metrics", async (context) =>
+    context.body(await metricsOf(present), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
+  );
+  app.get("/healthz", (context) => {
+    const health = healthOf(present);
+    return context.json(health, health.ok ? 200 : 503);
+  });
+
+  app.notFound((context) => context.json({ error: { code: "NOT_FOUND", message: "There is no such page." } }, 404));
+  app.onError((error, context) => {
+    const code = error instanceof FleetManagerError ? error.code : "UNEXPECTED_ERROR";
+    return context.json({ error: { code, message: error.message } }, statusFor(error));
+  });
+  return listen(app, host, port);
+}
+
+/** It needs no token, and so says no more than this. */
+function healthOf(ledgers: Ledgers) {
+  try {
+    for (const [, ledger] of eachLedger(ledgers)) ledger.read();
+  } catch (error) {
+    if (error instanceof LedgerError) return { ok: false, ledgers: "unreadable" };
+    throw error;
+  }
+  const { fleet } = ledgers;
+  const state = fleet?.ledger.read();
+  const supervisor = fleet && state?.supervisor ? (livingSupervisor(fleet, state) ? "running" : "dead") : "stopped";
+  return { ok: supervisor !== "dead", ledgers: "readable", supervisor };
+}
+
+function statusFor(error: Error) {
+  if (!(error instanceof FleetManagerError)) return 500;
+  if (error instanceof LedgerError) return 503;
+  return /not_found$/i.test(error.code) ? 404 : error.code === "INVALID_ARGUMENT" ? 400 : 409;
+}
+
+function assetText(name: string): string {
+  return readFileSync(createRequire(import.meta.url).resolve(`#web/${name}`), "utf8");
+}

@@ -1,0 +1,106 @@
+import { Readable } from "node:stream";
+import { stripVTControlCharacters } from "node:util";
+import type { Context as HonoContext } from "hono";
+import { type SSEStreamingApi, streamSSE } from "hono/streaming";
+import type { Output } from "../adapters/agents/program.js";
+import type { Ledgers } from "../audit/ledgers.js";
+import { Timeline } from "../audit/timeline.js";
+import { InvalidArgumentError, toError } from "../errors/base.js";
+import { take } from "../fleet/jobs/history.js";
+import { OutputTail } from "../fleet/jobs/output.js";
+import { observeJob } from "../fleet/jobs/queries.js";
+import { outputSoFar } from "../fleet/logs/stream.js";
+import type { FleetStore } from "../fleet/store.js";
+import { pause } from "../store/clock.js";
+import type { EntryView } from "./views.js";
+import { entryView } from "./views.js";
+
+export interface ChangeMessage {
+  entries: EntryView[];
+  /** More happened than a message holds. */
+  hasGap: boolean;
+}
+
+export interface OutputMessage {
+  outputs: Pick<Output, "type" | "text" | "isError">[];
+  /** Output before these has been passed over. */
+  hasGap: boolean;
+}
+
+const LEDGERS = ["fleet", "claims", "dispatch"] as const;
+const MOST_ENTRIES = 1000;
+const LAST_OUTPUTS = 500;
+const LARGEST_BACKLOG_BYTES = 1024 * 1024;
+const OUTPUT_POLL_MS = 100;
+const RECONNECT_MS = 1000;
+
+/** A message's id is the `seq` of each ledger, which a browser sends back when it reconnects. */
+export function streamChanges(context: HonoContext, ledgers: Ledgers): Response {
+  const timeline = new Timeline(ledgers, {});
+  const resumed = lastIdOf(context);
+  if (resumed) timeline.resumeAfter(Object.fromEntries(LEDGERS.map((name, index) => [name, resumed[index]])));
+  return stream(context, async (send, signal) => {
+    let lastId = "";
+    for await (const batch of timeline.follow(signal)) {
+      const entries = take(batch, MOST_ENTRIES + 1);
+      const id = LEDGERS.map((name) => timeline.seqs[name] ?? 0).join(".");
+      const hasGap = entries.length > MOST_ENTRIES;
+      if (id !== lastId)
+        await send("change", { entries: hasGap ? [] : entries.map(entryView), hasGap } satisfies ChangeMessage, id);
+      lastId = id;
+    }
+  });
+}
+
+/** A page is no place for a flood, so it is given the end of one. A message's id is how far each file has been read. */
+export async function streamOutput(context: HonoContext, store: FleetStore, jobId: string): Promise<Response> {
+  const tail = new OutputTail(store, await observeJob(store, jobId));
+  tail.offsets = lastIdOf(context) ?? [];
+  return stream(context, async (send, signal) => {
+    while (!signal.aborted) {
+      const hasEnded = (await observeJob(store, jobId)).end !== undefined;
+      const hasGap = tail.unreadBytes > LARGEST_BACKLOG_BYTES;
+      const outputs = hasGap ? tail.skipToEnd(LAST_OUTPUTS, hasEnded) : tail.read(hasEnded);
+      if (outputs) {
+        const shown = outputs.map(({ type, text, isError }) => ({
+          type,
+          text: stripVTControlCharacters(text),
+          isError,
+        }));
+        await send("output", { outputs: shown, hasGap } satisfies OutputMessage, tail.offsets.join("."));
+      } else if (hasEnded) return send("end", {});
+      await pause(store.host.clock, outputs && !hasGap ? 0 : OUTPUT_POLL_MS);
+    }
+  });
+}
+
+/** All of it, at the reader's pace. */
+export async function downloadOutput(context: HonoContext, store: FleetStore, jobId: string): Promise<Response> {
+  const job = await observeJob(store, jobId);
+  async function* texts() {
+    for await (const outputs of outputSoFar(store, job)) yield Buffer.from(outputs.map(({ text }) => text).join(""));
+  }
+  const headers = {
+    "content-type": "text/plain; charset=utf-8",
+    "content-disposition": 'attachment; filename="output.txt"',
+  };
+  return context.body(Readable.toWeb(Readable.from(texts())) as ReadableStream, 200, headers);
+}
+
+function lastIdOf({ req }: HonoContext): number[] | undefined {
+  const id = req.header("last-event-id") ?? req.query("after");
+  if (id === undefined || /^\d{1,15}(?:\.\d{1,15}){0,2}$/.test(id)) return id?.split(".").map(Number);
+  throw new InvalidArgumentError("That is not the id of a message.");
+}
+
+type Send = (event: string, data: object, id?: string) => ReturnType<SSEStreamingApi["writeSSE"]>;
+
+function stream(context: HonoContext, work: (send: Send, signal: AbortSignal) => Promise<void>): Response {
+  return streamSSE(context, async (api) => {
+    const closed = new AbortController();
+    api.onAbort(() => closed.abort());
+    const send: Send = (event, data, id) =>
+      api.writeSSE({ event, id, data: JSON.stringify(data), retry: RECONNECT_MS });
+    await work(send, closed.signal).catch((error) => send("fault", { message: toError(error).message }));
+  });
+}
