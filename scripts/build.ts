@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build } from "rolldown";
 import { transformSync } from "rolldown/utils";
@@ -52,7 +52,19 @@ const results = await build([
     input: { index: "src/index.ts" },
     output: { dir: "dist/lib", format: "esm", chunkFileNames: "chunks/[name].js", minify },
   },
+  {
+    input: { app: "src/web/ui/main.tsx" },
+    platform: "browser",
+    transform: { target: "es2023" },
+    output: { dir: "dist/web", format: "esm", minify: true },
+  },
 ]);
+
+cpSync("src/web/ui/static", "dist/web", { recursive: true });
+const sheets = ["theme", "frame", "parts", "pages"].map((name) =>
+  readFileSync(`src/web/ui/styles/${name}.css`, "utf8"),
+);
+writeFileSync("dist/web/app.css", sheets.join("\n"));
 
 for (const bin of ["herdbook", "fleet", "herdr-dispatch"]) chmodSync(`dist/bin/${bin}.cjs`, 0o755);
 

@@ -1,6 +1,8 @@
-import prettyMs from "pretty-ms";
+import { timeFrom } from "../audit/wording.js";
 import { colors, oneLine } from "./terminal.js";
 import { world } from "./world.js";
+
+export { duration, localTime, plural } from "../audit/wording.js";
 
 const { dim, bold, green, red, yellow, cyan } = colors.stdout;
 const STATUS_COLORS = new Map(
@@ -46,23 +48,6 @@ function colorStatus(status: string): string {
   return (STATUS_COLORS.get(status.split(" ")[0] ?? "") ?? String)(status);
 }
 
-export function duration(ms: number): string {
-  return prettyMs(ms, { unitCount: 2, secondsDecimalDigits: ms < 10_000 ? 1 : 0 });
-}
-
 export function relativeTime(iso: string, now = world.host.clock.now()): string {
-  const ms = Date.parse(iso) - now;
-  if (Math.abs(ms) < 1000) return "now";
-  const distance = prettyMs(Math.abs(ms), { unitCount: 2, secondsDecimalDigits: 0 });
-  return ms > 0 ? `in ${distance}` : `${distance} ago`;
-}
-
-/** In the machine's time zone. */
-export function localTime(iso: string): string {
-  const date = new Date(iso);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return timeFrom(now, iso);
 }

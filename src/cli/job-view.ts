@@ -1,6 +1,8 @@
+import { durationBy } from "../audit/wording.js";
 import type { JobMetadata } from "../fleet/jobs/metadata.js";
-import { duration } from "./format.js";
 import { world } from "./world.js";
+
+export { statusText } from "../audit/wording.js";
 
 /** herdctl's command line names a job's fields in camel case, unlike its library. */
 export function jobJson(job: JobMetadata): Record<string, unknown> {
@@ -8,12 +10,8 @@ export function jobJson(job: JobMetadata): Record<string, unknown> {
   return Object.fromEntries(Object.entries(job).map(([key, value]) => [camelCase(key), value]));
 }
 
-export function statusText({ status, exit_reason: reason }: JobMetadata): string {
-  return status === "failed" && reason !== "error" ? `${status} (${reason})` : status;
-}
-
-export function durationText({ duration_seconds: seconds, started_at: startedAt }: JobMetadata): string {
-  return duration(seconds === null ? Math.max(0, world.host.clock.now() - Date.parse(startedAt)) : seconds * 1000);
+export function durationText(job: JobMetadata): string {
+  return durationBy(world.host.clock.now(), job);
 }
 
 export function costText({ usage }: JobMetadata): string | undefined {

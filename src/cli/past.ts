@@ -1,21 +1,13 @@
 import type { Host } from "../adapters/host.js";
 import type { LedgerName } from "../audit/ledgers.js";
 import { type Rewindable, travel } from "../audit/past.js";
+import { UNRECORDED } from "../audit/wording.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import type { Moment } from "../store/moment.js";
 import { localTime } from "./format.js";
 import { colors, labels, print } from "./terminal.js";
 import { timeOf } from "./time-option.js";
 import { world } from "./world.js";
-
-const UNRECORDED: Record<LedgerName, string> = {
-  fleet:
-    "Whether each process was alive is not recorded: a supervisor or job counts as running until its end was recorded.",
-  claims:
-    "Other people's processes are not recorded, nor whether a lease's holder was alive: it counts as live until its release.",
-  dispatch:
-    "Herdr's agents and live processes are not recorded: a handler counts as running until its end was recorded.",
-};
 
 /** Opens a store as it stood at `--at`, and makes that the time for the rest of this process. */
 export function enterPast<Store extends Rewindable>(

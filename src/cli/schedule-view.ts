@@ -1,3 +1,4 @@
+import { nextRunFrom, timingText } from "../audit/wording.js";
 import type { FleetStatus, ScheduleInfo } from "../fleet/status.js";
 import { localTime, relativeTime, table } from "./format.js";
 import { world } from "./world.js";
@@ -7,11 +8,7 @@ export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] }
     [
       `${schedule.agentName}/${schedule.name}`,
       schedule.backoff && schedule.status === "idle" ? "backed off" : schedule.status,
-      schedule.interval
-        ? `every ${schedule.interval}`
-        : schedule.cron
-          ? `${schedule.cron} (${schedule.timezone})`
-          : schedule.type,
+      timingText(schedule),
       schedule.lastRunAt ? relativeTime(schedule.lastRunAt) : "never",
       nextRunText(schedule, fleet),
       schedule.nextRunAt && localTime(schedule.nextRunAt),
@@ -21,10 +18,6 @@ export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] }
   return table(["SCHEDULE", "STATUS", "WHEN", "LAST RUN", "NEXT RUN", "AT"], rows);
 }
 
-/** A stopped fleet runs nothing, and the text must not suggest otherwise. */
 export function nextRunText({ nextRunAt }: ScheduleInfo, { scheduler }: FleetStatus): string | undefined {
-  if (!nextRunAt) return undefined;
-  const isDue = Date.parse(nextRunAt) <= world.host.clock.now();
-  if (scheduler.status === "running") return isDue ? "due" : relativeTime(nextRunAt);
-  return isDue ? "on start" : `${relativeTime(nextRunAt)}, if started`;
+  return nextRunAt ? nextRunFrom(world.host.clock.now(), nextRunAt, scheduler.status === "running") : undefined;
 }

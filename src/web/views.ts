@@ -124,8 +124,14 @@ export const VIEWS = {
     };
   },
 
-  usage: (vantage: Vantage, { agent, days }: Query) =>
-    usageReport(requireFleet(vantage), { agent, days: countOf(days, 7, 366) }),
+  async usage(vantage: Vantage, { agent, days }: Query) {
+    const length = countOf(days, 7, 366);
+    const report = await usageReport(requireFleet(vantage), { agent, days: length });
+    const { format } = new Intl.DateTimeFormat("sv", { timeZone: report.timezone });
+    // A chart has a place for a day with no jobs too. Each is named at midday, since days are not all of one length.
+    const middayOf = (index: number) => Date.parse(report.since) + (index * 24 + 12) * HOUR_MS;
+    return { ...report, days: Array.from({ length }, (_, index) => format(middayOf(index))) };
+  },
 
   async history(
     vantage: Vantage,

@@ -1,0 +1,55 @@
+import prettyMs from "pretty-ms";
+import type { JobMetadata } from "../fleet/jobs/metadata.js";
+import type { ScheduleInfo } from "../fleet/status.js";
+import type { LedgerName } from "./ledgers.js";
+
+// What the terminal and the dashboard both say. A browser loads this, so it imports only types from the rest.
+
+export const UNRECORDED: Record<LedgerName, string> = {
+  fleet:
+    "Whether each process was alive is not recorded: a supervisor or job counts as running until its end was recorded.",
+  claims:
+    "Other people's processes are not recorded, nor whether a lease's holder was alive: it counts as live until its release.",
+  dispatch:
+    "Herdr's agents and live processes are not recorded: a handler counts as running until its end was recorded.",
+};
+
+export function duration(ms: number): string {
+  return prettyMs(ms, { unitCount: 2, secondsDecimalDigits: ms < 10_000 ? 1 : 0 });
+}
+
+export function timeFrom(now: number, iso: string): string {
+  const ms = Date.parse(iso) - now;
+  if (Math.abs(ms) < 1000) return "now";
+  const distance = prettyMs(Math.abs(ms), { unitCount: 2, secondsDecimalDigits: 0 });
+  return ms > 0 ? `in ${distance}` : `${distance} ago`;
+}
+
+/** In the machine's time zone. */
+export function localTime(iso: string): string {
+  const date = new Date(iso);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function statusText({ status, exit_reason: reason }: JobMetadata): string {
+  return status === "failed" && reason !== "error" ? `${status} (${reason})` : status;
+}
+
+export function durationBy(now: number, { duration_seconds: seconds, started_at: startedAt }: JobMetadata): string {
+  return duration(seconds === null ? Math.max(0, now - Date.parse(startedAt)) : seconds * 1000);
+}
+
+export function timingText({ interval, cron, timezone, type }: ScheduleInfo): string {
+  return interval ? `every ${interval}` : cron ? `${cron} (${timezone})` : type;
+}
+
+/** A stopped fleet runs nothing, and the text must not suggest otherwise. */
+export function nextRunFrom(now: number, at: string, isFleetRunning: boolean): string {
+  const isDue = Date.parse(at) <= now;
+  if (isFleetRunning) return isDue ? "due" : timeFrom(now, at);
+  return isDue ? "on start" : `${timeFrom(now, at)}, if started`;
+}

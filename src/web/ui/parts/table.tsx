@@ -1,0 +1,35 @@
+import type { ComponentChildren } from "preact";
+
+/** A `minor` column is left out on a narrow screen, and a `number` is set to the right. */
+export type Column<Row> = [
+  title: string,
+  cell: (row: Row) => ComponentChildren,
+  kind?: "minor" | "number" | "minor number",
+];
+
+export function Table<Row>({ rows, columns, keyOf }: { rows: Row[]; columns: Column<Row>[]; keyOf(row: Row): string }) {
+  return (
+    <table>
+      <thead>
+        <tr>
+          {columns.map(([title, , kind]) => (
+            <th key={title} scope="col" class={kind}>
+              {title}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr key={keyOf(row)}>
+            {columns.map(([title, cell, kind]) => (
+              <td key={title} class={kind}>
+                {cell(row) ?? <span class="muted">–</span>}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
