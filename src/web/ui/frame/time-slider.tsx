@@ -5,13 +5,18 @@ import { PresentContext, useNow, useScene } from "../data/scene.js";
 import { isoOf, share } from "../format.js";
 
 const STEPS = 500;
+const HOUR_MS = 3_600_000;
+
+// The scale is near even for the last hour and logarithmic beyond, so a year's history leaves room for today.
+const scaled = (agoMs: number) => Math.log1p(agoMs / HOUR_MS);
+const unscaled = (distance: number) => Math.expm1(distance) * HOUR_MS;
 
 export function TimeSlider({ latest }: { latest?: EntryView }) {
   const { at, frame, refine } = useScene();
   const [presentMs, shownMs] = [useContext(PresentContext), useNow()];
   const firstMs = frame?.firstMs ?? presentMs;
-  const spanMs = Math.max(1, presentMs - firstMs);
-  const step = at ? Math.max(0, Math.min(STEPS - 1, Math.round(((shownMs - firstMs) / spanMs) * STEPS))) : STEPS;
+  const stepLength = scaled(Math.max(1, presentMs - firstMs)) / STEPS;
+  const step = at ? Math.max(0, STEPS - Math.max(1, Math.round(scaled(presentMs - shownMs) / stepLength))) : STEPS;
   const goTo = (ms: number) => refine({ at: ms < presentMs ? isoOf(ms) : undefined });
   const shown = localTime(isoOf(shownMs));
   const present = frame?.isFixture ? "As recorded" : "Live";
@@ -24,7 +29,7 @@ export function TimeSlider({ latest }: { latest?: EntryView }) {
             step={1}
             aria-label="Exact moment"
             value={shown.replace(" ", "T")}
-            onChange={({ currentTarget: { value } }) => value && goTo(Date.parse(value))}
+            onChange={({ currentTarget: { value } }) => Date.parse(value) < presentMs && goTo(Date.parse(value))}
           />
         ) : (
           <>
@@ -41,7 +46,9 @@ export function TimeSlider({ latest }: { latest?: EntryView }) {
           max={STEPS}
           value={step}
           style={{ "--filled": share(step / STEPS) }}
-          onInput={({ currentTarget }) => goTo(firstMs + (currentTarget.valueAsNumber / STEPS) * spanMs)}
+          onInput={({ currentTarget }) =>
+            goTo(presentMs - Math.round(unscaled((STEPS - currentTarget.valueAsNumber) * stepLength)))
+          }
         />
         <small>{localTime(isoOf(firstMs)).slice(0, 16)}</small>
         <small>{at ? timeFrom(presentMs, isoOf(shownMs)) : (latest?.text ?? "Drag to go back in time")}</small>

@@ -20,7 +20,7 @@ export function HistoryPage() {
   const { limit, more } = useLimit();
   const isFiltered = Object.keys(FILTERS).some((name) => query[name]);
   return (
-    <Page title="History" lead="The fleet's, the leases' and dispatch's ledgers as one. Press a time to go there.">
+    <Page title="History" lead="Every event of the three ledgers. Press a time to go to that moment.">
       <search class="filters">
         {Object.entries(FILTERS).map(([name, label]) => (
           <Field key={name} name={name} label={label} />

@@ -1,4 +1,5 @@
 import { localTime } from "../../../audit/wording.js";
+import { isClaude } from "../../../events/runtime.js";
 import type { Views } from "../../views.js";
 import { act, urlOf } from "../data/api.js";
 import { useScene } from "../data/scene.js";
@@ -70,7 +71,9 @@ function Figures({ job }: Views["job"]) {
       of={{
         Agent: <Link page="agents" id={job.agent} />,
         Duration: <JobDuration job={job} />,
-        Cost: costOf(job) ?? <small>{job.finished_at ? "none reported" : "not known until it ends"}</small>,
+        Cost: costOf(job) ?? (
+          <small>{!job.finished_at && isClaude(job.runtime) ? "known when it ends" : "none reported"}</small>
+        ),
         "Tokens in / out": usage && `${compact(usage.input_tokens)} / ${compact(usage.output_tokens)}`,
       }}
     />
@@ -113,7 +116,7 @@ function Details({ job }: Views["job"]) {
           Directory: <code>{job.working_directory}</code>,
           Session:
             sessionId &&
-            (job.runtime === "codex" ? (
+            (!isClaude(job.runtime) ? (
               <code>{sessionId}</code>
             ) : (
               <Link page="sessions" id={sessionId} query={{ agent }} />

@@ -6,7 +6,7 @@ import { Budget } from "../parts/budget.js";
 import { Choice, Field } from "../parts/filters.js";
 import { Lanes } from "../parts/lanes.js";
 import { Card, Facts, Page } from "../parts/layout.js";
-import { Badge, Link, NextRun, Time } from "../parts/marks.js";
+import { Badge, Link, NextRun, Time, toneOf } from "../parts/marks.js";
 import { Some } from "../parts/paging.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { Table } from "../parts/table.js";
@@ -70,7 +70,10 @@ export function OverviewPage() {
 function Agents({ agents, isFleetRunning }: { agents: Overview["agents"]; isFleetRunning: boolean }) {
   if (agents.length === 0) return <Empty title="No agent has that in its name" />;
   return (
-    <Some of={agents.toSorted((a, b) => URGENCY[a.status] - URGENCY[b.status])} first={10}>
+    <Some
+      of={agents.toSorted((a, b) => URGENCY[a.status] - URGENCY[b.status] || a.name.localeCompare(b.name))}
+      first={10}
+    >
       {(rows) => (
         <Table
           rows={rows}
@@ -91,7 +94,7 @@ function Agents({ agents, isFleetRunning }: { agents: Overview["agents"]; isFlee
               ({ jobId, outcome, endedAt }) =>
                 endedAt && (
                   <Link page="jobs" id={jobId}>
-                    {outcome}{" "}
+                    <span class={`toned ${toneOf(outcome)}`}>{outcome}</span>{" "}
                     <span class="muted">
                       <Time at={endedAt} />
                     </span>

@@ -1,5 +1,5 @@
 import { duration } from "../../../audit/wording.js";
-import type { UsageReport } from "../../../fleet/usage.js";
+import type { Views } from "../../views.js";
 import { useScene } from "../data/scene.js";
 import { useView } from "../data/use-view.js";
 import { compact, money, percent } from "../format.js";
@@ -11,7 +11,7 @@ import { Some } from "../parts/paging.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { Table } from "../parts/table.js";
 
-type Row = UsageReport["rows"][number];
+type Row = Views["usage"]["rows"][number];
 
 const SPANS = ["7", "30", "90"].map((days): [string, string] => [days, `${days} days`]);
 const MOST_NAMED_AGENTS = 4;
@@ -38,7 +38,7 @@ export function UsagePage() {
   );
 }
 
-function Report({ total, rows, agents, days }: UsageReport & { days: string[] }) {
+function Report({ total, rows, agents, days }: Views["usage"]) {
   const dearest = agents.toSorted((a, b) => b.costUsd - a.costUsd || b.jobs - a.jobs);
   const named = dearest.slice(0, MOST_NAMED_AGENTS).flatMap(({ agent, costUsd }) => (costUsd > 0 ? agent : []));
   const seriesOf = (name: string, tone: string, amount: (row: Row) => number): Series => {
@@ -68,13 +68,13 @@ function Report({ total, rows, agents, days }: UsageReport & { days: string[] })
       <div class="columns even">
         <Card title="Cost by day">
           {costs.length > 0 ? (
-            <BarChart title="Cost by day" labels={labels} series={costs} format={money} />
+            <BarChart title="Cost by day" labels={labels} series={costs} format={money} grain={0.0001} />
           ) : (
             <Empty title="No cost was reported">Commands and Codex report none.</Empty>
           )}
         </Card>
         <Card title="Jobs by day">
-          <BarChart title="Jobs by day" labels={labels} series={outcomes} format={compact} />
+          <BarChart title="Jobs by day" labels={labels} series={outcomes} format={compact} grain={1} />
         </Card>
       </div>
       <Card title="By agent">

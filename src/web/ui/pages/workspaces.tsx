@@ -87,7 +87,11 @@ function Workspace({ workspace, state, parties, actors, claims }: SiteView) {
           Leases: claims.length === 0 && "none",
         }}
       />
-      {claims.length > 0 && <Table rows={claims} keyOf={leaseId} columns={LEASE_COLUMNS} />}
+      {claims.length > 0 && (
+        <div class="leases">
+          <Table rows={claims} keyOf={leaseId} columns={LEASE_COLUMNS} />
+        </div>
+      )}
     </Card>
   );
 }

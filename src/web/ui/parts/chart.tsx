@@ -26,14 +26,16 @@ interface ChartProps {
   labels: string[];
   series: Series[];
   format(value: number): string;
+  /** The least that `format` tells apart. */
+  grain: number;
 }
 
 /** Stacked bars. All lengths are percentages, so it fits any width and its text keeps its size. */
-export function BarChart({ title, labels, series, format }: ChartProps) {
+export function BarChart({ title, labels, series, format, grain }: ChartProps) {
   const heightOf = (column: number, layers: Series[]) =>
     layers.reduce((sum, { values }) => sum + (values[column] ?? 0), 0);
   const totals = labels.map((_, column) => heightOf(column, series));
-  const top = roundedUp(Math.max(...totals));
+  const top = roundedUp(Math.max(grain, ...totals), grain);
   const width = 1 / labels.length;
   const stride = Math.ceil(labels.length / MOST_LABELS);
   const spoken = labels.map((label, column) => `${label}: ${format(totals[column] ?? 0)}`).join(", ");
@@ -76,8 +78,7 @@ export function BarChart({ title, labels, series, format }: ChartProps) {
 }
 
 /** To a number whose half is round too. */
-function roundedUp(value: number): number {
-  if (value <= 0) return 2;
-  const unit = 10 ** Math.floor(Math.log10(value));
+function roundedUp(value: number, grain: number): number {
+  const unit = Math.max(grain, 10 ** Math.floor(Math.log10(value / 3)));
   return Math.ceil(value / unit / 2) * 2 * unit;
 }

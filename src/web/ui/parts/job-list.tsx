@@ -14,18 +14,27 @@ export const costOf = ({ usage }: JobMetadata) =>
   typeof usage?.total_cost_usd === "number" ? money(usage.total_cost_usd) : undefined;
 
 const COLUMNS: Column<JobMetadata>[] = [
-  ["Job", ({ id }) => <Link page="jobs" id={id} />],
-  ["Agent", ({ agent }) => <Link page="agents" id={agent} />],
   ["Status", (job) => <JobBadge job={job} />],
   ["Started by", ({ schedule, trigger_type }) => schedule ?? trigger_type, "minor"],
-  ["Started", ({ started_at }) => <Time at={started_at} />, "minor"],
+  ["Started", ({ started_at }) => <Time at={started_at} />],
   ["Took", (job) => <JobDuration job={job} />, "minor number"],
   ["Cost", costOf, "minor number"],
 ];
 
 export function JobList({ agent, status, isOwn }: { agent?: string; status?: string; isOwn?: boolean }) {
   const { limit, more } = useLimit(isOwn ? 10 : undefined);
-  const columns = COLUMNS.filter(([title]) => !(isOwn && title === "Agent"));
+  const columns: Column<JobMetadata>[] = [
+    [
+      "Job",
+      (job) => (
+        <span class="pair">
+          {!isOwn && <Link page="agents" id={job.agent} />}
+          <Link page="jobs" id={job.id} />
+        </span>
+      ),
+    ],
+    ...COLUMNS,
+  ];
   return (
     <Loaded answer={useView("jobs", { agent, status, limit })}>
       {({ jobs, hasMore }) =>
