@@ -10,6 +10,7 @@ import { eachLedger } from "../audit/ledgers.js";
 import type { Vantage } from "../audit/vantage.js";
 import { vantageAt } from "../audit/vantage.js";
 import { FleetManagerError, InvalidArgumentError } from "../errors/base.js";
+import { DispatchError } from "../errors/dispatch.js";
 import { LedgerError } from "../errors/ledger.js";
 import { livingSupervisor } from "../fleet/outline.js";
 import { ACTIONS } from "./actions.js";
@@ -78,7 +79,7 @@ export function serveDashboard(site: Site, { host, port, token }: Address): Prom
 
   app.notFound((context) => context.json({ error: { code: "NOT_FOUND", message: "There is no such page." } }, 404));
   app.onError((error, context) => {
-    const code = error instanceof FleetManagerError ? error.code : "UNEXPECTED_ERROR";
+    const code = isExpected(error) ? error.code : "UNEXPECTED_ERROR";
     return context.json({ error: { code, message: error.message } }, statusFor(error));
   });
   return listen(app, host, port);
@@ -98,8 +99,10 @@ function healthOf(ledgers: Ledgers) {
   return { ok: supervisor !== "dead", ledgers: "readable", supervisor };
 }
 
+const isExpected = (error: Error) => error instanceof FleetManagerError || error instanceof DispatchError;
+
 function statusFor(error: Error) {
-  if (!(error instanceof FleetManagerError)) return 500;
+  if (!isExpected(error)) return 500;
   if (error instanceof LedgerError) return 503;
   return /not_found$/i.test(error.code) ? 404 : error.code === "INVALID_ARGUMENT" ? 400 : 409;
 }

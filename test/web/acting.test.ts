@@ -11,7 +11,7 @@ const STEPS = scripted("steps", `echo first; ${until("next")}; echo second; ${un
 describe.skipIf(!CHROMIUM)("in a browser", () => {
   test("a job is triggered, watched as it streams, cancelled and forked", async () => {
     const box = sandbox({ agents: [STEPS] });
-    const { page, card, confirm, button } = await openPage(await serve(box), "#/agents/steps");
+    const { page, card, confirm, button } = await openPage(await serve(box), "#/agents/steps", { expected: /409/ });
     await confirm("Trigger", "Do the steps");
     await textOf(page.getByRole("log")).toBe("first\n");
     const { jobId, prompt } = await box.event("job.started");
@@ -20,7 +20,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await textOf(page.getByRole("log")).toBe("first\nsecond\n");
 
     await confirm("Fork");
-    await textOf(page.getByRole("dialog").getByRole("alert")).toMatch(/steps/);
+    await textOf(page.getByRole("dialog").getByRole("alert")).toMatch(/steps.*(capacity|limit|concurren)/);
     expect(box.events("job.started")).toHaveLength(1);
     await page.keyboard.press("Escape");
 
@@ -95,7 +95,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
   test("the slider shows each page as it stood, read-only, and a link keeps the moment", async () => {
     const box = sandbox({ agents: [STEPS] });
     await box.cli("schedules disable steps/yearly");
-    await box.cli("trigger steps");
+    await box.cli("trigger steps --detach");
     const { jobId, at } = await box.event("job.started");
     for (const file of ["next", "go"]) box.write(file);
     await box.event("job.ended");
@@ -122,7 +122,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
   test("after a dropped connection it says so, and then catches up with nothing repeated", async () => {
     const token = "a-token-of-the-test's-choosing";
     const box = sandbox({ agents: [STEPS] }, { env: { HERDBOOK_WEB_TOKEN: token } });
-    await box.cli("trigger steps");
+    await box.cli("trigger steps --detach");
     const { jobId } = await box.event("job.started");
     const site = await serve(box);
     expect(site.child.seen).not.toContain(token);

@@ -99,6 +99,17 @@ test("both streams go on from Last-Event-ID, with nothing lost or repeated", asy
   expect((await ask(site, `/api/output.txt?id=${jobId}`)).body).toBe("one\ntwo\n");
 });
 
+test("a page gets the end of a flood of output, and the download all of it", async () => {
+  const box = sandbox({ agents: [scripted("flood", "seq 300000")] });
+  await box.cli("trigger flood --quiet");
+  const [site, { jobId }] = [await serve(box), await box.event("job.ended")];
+  const messages = await listen(site, `/api/output?id=${jobId}`);
+  await expect.poll(messages).toMatchObject([{ hasGap: true }, { event: "end" }]);
+  const [{ outputs }] = messages();
+  expect([outputs.length, outputs.at(-1).text]).toEqual([500, "300000\n"]);
+  expect((await ask(site, `/api/output.txt?id=${jobId}`)).body.split("\n")).toHaveLength(300_001);
+});
+
 test("/metrics is in Prometheus's text format", async () => {
   const odd = 'a "quoted" \\ name';
   const box = sandbox({ agents: [scripted("echo", "exit 1", { schedules: { [odd]: { cron: "@yearly" } } })] });

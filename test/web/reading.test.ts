@@ -19,7 +19,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     box.write("herdctl.yaml", { fleet: { name: MARKUP }, agents: [agent] });
     box.repository("held");
     await Promise.all([box.cli("trigger echo --wait"), box.submit("e1", "odd"), box.claimAs(MARKUP, "held")]);
-    const { jobId } = await box.event("job.ended");
+    const { jobId } = await box.fleetEvent("job.ended");
     const shown = {
       "#/overview": MARKUP,
       "#/jobs": jobId,
@@ -52,9 +52,9 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await textOf(main).toContain("A fixture, read-only");
     await card("Needs attention").getByRole("link", { name: "Open workspaces" }).first().click();
     await textOf(main).toMatch(/collision.*Parties/s);
-    await visit("#/jobs");
-    await main.getByRole("link", { name: /^job-/ }).first().click();
-    expect(await button("Fork").isDisabled()).toBe(true);
+    await visit("#/overview");
+    await card("Agents").getByRole("link").first().click();
+    expect(await button("Trigger").isDisabled()).toBe(true);
     const answer = await page.request.post(page.url().replace("/?", "/api/cancel?"), { data: { jobId: "x" } });
     expect((await answer.json()).error.code).toBe("READ_ONLY");
   });

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { useScene } from "../data/scene.js";
 
 // Each keeps its value in the address, so that a link shows the same.
@@ -39,7 +39,8 @@ export function Field({ name, label, isInstant }: FieldProps) {
   const { route, refine } = useScene();
   const applied = route.query[name] ?? "";
   const [typed, setTyped] = useState(applied);
-  useEffect(() => setTyped((text) => (text.trim() === applied ? text : applied)), [applied]);
+  // An ordinary effect could run after the next key, and undo it.
+  useLayoutEffect(() => setTyped((text) => (text.trim() === applied ? text : applied)), [applied]);
   const apply = (text: string) => refine({ [name]: text.trim() });
   return (
     <input
