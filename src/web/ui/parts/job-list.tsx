@@ -16,7 +16,7 @@ export const costOf = ({ usage }: JobMetadata) =>
 const COLUMNS: Column<JobMetadata>[] = [
   ["Status", (job) => <JobBadge job={job} />],
   ["Started by", ({ schedule, trigger_type }) => schedule ?? trigger_type, "minor"],
-  ["Started", ({ started_at }) => <Time at={started_at} />],
+  ["Started", ({ started_at }) => <Time at={started_at} />, "minor"],
   ["Took", (job) => <JobDuration job={job} />, "minor number"],
   ["Cost", costOf, "minor number"],
 ];
