@@ -1,13 +1,15 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { FleetManagerError, systemCode, toError } from "../errors/base.js";
 
 export interface Listener {
   port: number;
+  /** Such as `http://localhost:8081`. */
+  origin: string;
   close(): void;
 }
 
@@ -22,7 +24,23 @@ export async function listen(app: Pick<Hono, "fetch">, host: string, port: numbe
     const fault = code === "EADDRINUSE" ? "the port is in use" : code;
     throw new FleetManagerError(`Cannot listen on ${host}:${port}: ${fault}.`, { code: "CANNOT_LISTEN", cause: error });
   }
-  return { port: (server.address() as AddressInfo).port, close: () => server.close().closeAllConnections() };
+  const { port: bound } = server.address() as AddressInfo;
+  const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${bound}`;
+  return { port: bound, origin, close: () => server.close().closeAllConnections() };
+}
+
+/**
+ * Nothing if it is over the limit. The rest is read and thrown away: Hono's `bodyLimit` leaves it, and the connection is
+ * then cut under a proxy's next request. That one also fails on a body in chunks, unless the globals are replaced.
+ */
+export async function bodyWithin({ body }: Request, mostBytes: number): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size <= mostBytes) chunks.push(chunk);
+  }
+  return size <= mostBytes ? Buffer.concat(chunks) : undefined;
 }
 
 /** In a time that says nothing of where they differ. */

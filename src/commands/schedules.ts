@@ -2,6 +2,7 @@ import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
 import { type FleetState, jobOfSchedule, settlingJobOf } from "../projections/fleet.js";
+import { waitingFor } from "../projections/inbox.js";
 import { backedOffUntil, isEnabled, type ScheduleEvent } from "../projections/schedule.js";
 import { budgetObstacle, recordedBudgets } from "./budget.js";
 import { nextOccurrence, occurrencesThrough, spanOf } from "./occurrences.js";
@@ -104,9 +105,13 @@ export type OutsideSkip = Pick<
 export function skipOccurrence(state: FleetState, skip: OutsideSkip, now: number): FleetEvent[] {
   const memory = state.agents.get(skip.agent)?.schedules.get(skip.schedule);
   const outline = memory?.outline;
-  if (!memory || (outline?.type !== "cron" && outline?.type !== "interval")) return [];
+  if (!memory || !outline) return [];
   if (memory.skipReported && (skip.detail === undefined || skip.detail === memory.wait?.detail)) return [];
-  return [{ type: "schedule.skipped", ...skip, dueAt: isoTime(nextOccurrence(outline, memory, now) ?? now) }];
+  const dueAt =
+    outline.type === "cron" || outline.type === "interval"
+      ? isoTime(nextOccurrence(outline, memory, now) ?? now)
+      : waitingFor(state, skip.agent, skip.schedule)[0]?.at;
+  return dueAt ? [{ type: "schedule.skipped", ...skip, dueAt }] : [];
 }
 
 /** This spends the occurrence. */

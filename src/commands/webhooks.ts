@@ -1,23 +1,24 @@
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
-import type { FleetState } from "../projections/fleet.js";
+import type { ProcessIdentity } from "../events/process-identity.js";
+import type { FleetState, Supervisor } from "../projections/fleet.js";
 import type { Waiting } from "../projections/inbox.js";
-import { isSameDelivery } from "../projections/inbox.js";
+import { isSameDelivery, waitingFor } from "../projections/inbox.js";
 import { isEnabled } from "../projections/schedule.js";
+import { isSupervising } from "./supervisor.js";
 
 const MOST_WAITING = 100;
 
 export type Receipt = "accepted" | "duplicate" | "unknown" | "disabled" | "full";
 
-/** What becomes of a signed request. `wasSeen` is whether this schedule has had its delivery id. */
+/** What becomes of a signed request. `wasSeen` is whether this schedule has had its delivery id, and not dropped it. */
 export function judgeDelivery(
   state: FleetState,
   { agent, schedule }: FleetEventOf<"webhook.received">,
   wasSeen: boolean,
 ): Receipt {
+  if (wasSeen) return "duplicate";
   const standing = standingOfWebhook(state, agent, schedule);
-  if (wasSeen || standing !== "accepted") return wasSeen ? "duplicate" : standing;
-  const waiting = (state.inbox ?? []).filter((other) => other.agent === agent && other.schedule === schedule);
-  return waiting.length < MOST_WAITING ? "accepted" : "full";
+  return standing === "accepted" && waitingFor(state, agent, schedule).length >= MOST_WAITING ? "full" : standing;
 }
 
 export function standingOfWebhook(
@@ -39,4 +40,15 @@ export function dropDelivery(
   return inbox.some((waiting) => isSameDelivery(waiting, delivery))
     ? [{ type: "webhook.dropped", ...delivery, detail }]
     : [];
+}
+
+/** Only a change is recorded, since a supervisor that cannot listen tries again at each check. */
+export function reportListening(
+  state: FleetState,
+  process: ProcessIdentity,
+  { url, fault }: NonNullable<Supervisor["webhooks"]>,
+): FleetEvent[] {
+  const recorded = state.supervisor?.webhooks;
+  if (!isSupervising(state, process) || (recorded?.url === url && recorded?.fault === fault)) return [];
+  return [url ? { type: "webhooks.opened", url } : { type: "webhooks.closed", fault }];
 }

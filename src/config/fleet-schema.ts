@@ -46,7 +46,7 @@ export const fleetSchema = block(
       }),
     ),
     webhooks: block(
-      optionals({ enabled: flag, port: wholeNumber(1, 65_535), host: filledText, secret_env: variableName }),
+      optionals({ enabled: flag, port: wholeNumber(0, 65_535), host: filledText, secret_env: variableName }),
     ),
     chat: anyBlock,
   }),

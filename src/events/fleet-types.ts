@@ -31,6 +31,8 @@ const TYPES: Record<FleetEvent["type"], true> = {
   "job.ended": true,
   "schedule.backed_off": true,
   "trigger.refused": true,
+  "webhooks.opened": true,
+  "webhooks.closed": true,
   "webhook.received": true,
   "webhook.dropped": true,
   "output.pruned": true,

@@ -84,6 +84,9 @@ export const fleetEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("schedule.backed_off"), ...aboutSchedule, failures: z.int(), until: z.string() }),
   /** A job that was asked for by hand, and that a budget or a work source kept from starting. */
   z.strictObject({ type: z.literal("trigger.refused"), agent: z.string(), reason: skipReason, detail: z.string() }),
+  z.strictObject({ type: z.literal("webhooks.opened"), url: z.string() }),
+  /** With no fault, a reload has turned them off. */
+  z.strictObject({ type: z.literal("webhooks.closed"), fault: z.optional(z.string()) }),
   z.strictObject({
     type: z.literal("webhook.received"),
     ...aboutDelivery,

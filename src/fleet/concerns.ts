@@ -66,6 +66,8 @@ export function concernsOf(
       fix: `A running fleet starts it. To drop it: herdbook cancel ${jobId}`,
     });
   }
+  const deafness = state.supervisor?.webhooks?.fault;
+  if (deafness) concerns.push({ kind: "webhook", detail: deafness, fix: "Mend that, then: herdbook reload" });
   const [oldest, ...others] = state.inbox?.filter(({ at }) => now - Date.parse(at) > PATIENCE_MS) ?? [];
   if (oldest) {
     const name = `${oldest.agent}/${oldest.schedule}`;

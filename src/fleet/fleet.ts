@@ -7,7 +7,7 @@ import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import type { WorkSource } from "../config/work-source.js";
 import { sourceOf } from "../config/work-source.js";
 import { JobStartError } from "../errors/fleet.js";
-import { WorkspaceOccupiedError } from "../errors/occupancy.js";
+import { type Blocker, WorkspaceOccupiedError } from "../errors/occupancy.js";
 import { BudgetReachedError, WorkSourceError } from "../errors/work.js";
 import type { SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
@@ -141,9 +141,13 @@ export class Fleet {
       await (source ? this.#intake.poll(source, plan) : launch(this, plan));
     } catch (error) {
       if (!(error instanceof WorkspaceOccupiedError)) throw error;
-      const blocker = { leaseId: error.leaseId, owner: error.owner, path: plan.facts.cwd };
-      await this.skip({ agent: agentName, schedule, reason: "workspace_occupied", blocker });
+      await this.skipForLease(plan, error);
     }
+  }
+
+  skipForLease({ agent, facts: { schedule = "", cwd: path } }: JobPlan, { leaseId, owner }: Blocker): Promise<void> {
+    const blocker = { leaseId, owner, path };
+    return this.skip({ agent: agent.config.qualifiedName, schedule, reason: "workspace_occupied", blocker });
   }
 
   /** Most calls have nothing new to record, and take no lock. */

@@ -10,6 +10,7 @@ import type { Projection } from "./projection.js";
 import {
   evolveSchedule,
   forgetFailures,
+  markRun,
   newSchedule,
   raiseBarrier,
   reconfigure,
@@ -26,6 +27,8 @@ export interface Supervisor {
   stopTimeoutMs?: number;
   /** The requests to reload that it has not answered. */
   reloadIds?: string[];
+  /** Where it receives webhooks, or why it cannot. */
+  webhooks?: { url?: string; fault?: string };
 }
 
 export interface AgentState {
@@ -162,7 +165,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       if (job && !before?.end) placeJob(state, job);
       if (event.type === "job.started" && event.deliveryId !== undefined) {
         state.inbox = evolveInbox(state.inbox, event, commit.at);
-        scheduleOf(agentOf(state, event.agent), event.schedule ?? "").lastRunAt = commit.at;
+        markRun(scheduleOf(agentOf(state, event.agent), event.schedule ?? ""), commit.at, undefined);
       }
       if (event.type === "hook.ended") rememberHook(agentOf(state, event.agent), event);
       if (job?.end && job.start.hooks) {
@@ -183,6 +186,12 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "item.closed":
       state.lostItems = state.lostItems?.filter(({ itemId }) => itemId !== event.itemId);
       break;
+    case "webhooks.opened":
+    case "webhooks.closed": {
+      const { type: _type, ...webhooks } = event;
+      if (state.supervisor) state.supervisor.webhooks = webhooks;
+      break;
+    }
     case "webhook.received":
     case "webhook.dropped":
       state.inbox = evolveInbox(state.inbox, event, commit.at);

@@ -14,6 +14,10 @@ export function isSameDelivery(a: Subject, b: Subject): boolean {
   return a.deliveryId === b.deliveryId && a.agent === b.agent && a.schedule === b.schedule;
 }
 
+export function waitingFor({ inbox = [] }: { inbox?: Waiting[] }, agent: string, schedule: string): Waiting[] {
+  return inbox.filter((waiting) => waiting.agent === agent && waiting.schedule === schedule);
+}
+
 export function evolveInbox(
   inbox: Waiting[] = [],
   event: FleetEventOf<"webhook.received" | "webhook.dropped" | "job.started">,

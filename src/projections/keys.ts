@@ -56,7 +56,8 @@ export function fleetKeysOf(event: FleetEvent): string[] {
   if ("blocker" in event && event.blocker) {
     keys.push(fleetKey.lease(event.blocker.leaseId), fleetKey.owner(event.blocker.owner));
   }
-  if (event.type === "webhook.received") keys.push(fleetKey.webhook(event.deliveryId));
+  if (event.type === "webhook.received" || event.type === "webhook.dropped")
+    keys.push(fleetKey.webhook(event.deliveryId), fleetKey.schedule(event.agent, event.schedule));
   if ("itemId" in event) keys.push(fleetKey.item(event.itemId));
   if ("jobIds" in event) keys.push(...event.jobIds.map(fleetKey.job));
   if ("reloadId" in event) keys.push(fleetKey.reload(event.reloadId));

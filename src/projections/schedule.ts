@@ -106,11 +106,15 @@ export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at
       const isCron = schedule.outline?.type === "cron";
       const cursor = Date.parse(isCron ? event.dueAt : at);
       if (isCron) rememberSlot(schedule, cursor, event.missed === 0);
-      moveCursor(schedule, cursor);
-      schedule.lastRunAt = at;
-      schedule.barrier = undefined;
+      markRun(schedule, at, cursor);
     }
   }
+}
+
+export function markRun(schedule: ScheduleState, at: string, cursor: number | undefined): void {
+  moveCursor(schedule, cursor);
+  schedule.lastRunAt = at;
+  schedule.barrier = undefined;
 }
 
 export function forgetFailures(schedule: ScheduleState): void {

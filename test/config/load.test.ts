@@ -209,15 +209,20 @@ describe("files as people save them", () => {
 
 test("keys that are not acted on, and older spellings, are reported by name and line", async () => {
   const { warnings } = await load({
-    "herdctl.yaml": "webhooks: {enabled: true}\nagents:\n  - path: a.yaml",
+    "herdctl.yaml": "web: {enabled: true, open_browser: true}\nwebhooks: {enabled: true}\nagents:\n  - path: a.yaml",
     "a.yaml": "name: a\nworkspace: .\nrepo: x/y\ncommand: [ls]\nmodel: m",
   });
   expect(warnings).toEqual([
-    "herdctl.yaml:1: webhooks: is a herdctl key that herdbook does not act on",
+    "herdctl.yaml:1: web.open_browser: is a herdctl key that herdbook does not act on",
     "a.yaml:2: workspace: is an older spelling of working_directory",
     "a.yaml:3: repo: is a herdctl key that herdbook does not act on",
     "a.yaml:5: model: has no effect on a `command` agent",
   ]);
+});
+
+test("a webhook schedule that nothing listens for is reported", async () => {
+  const { warnings } = await load({ "herdctl.yaml": "agents:\n  - {name: a, schedules: {push: {type: webhook}}}" });
+  expect(warnings).toEqual([expect.stringContaining('webhooks.enabled: is not set, so the webhook schedules of "a"')]);
 });
 
 const examples = sharedData("herdctl-examples");

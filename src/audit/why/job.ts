@@ -72,12 +72,14 @@ function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
     return [`${jobId} of ${agent} was run by herdctl (${start.trigger}), which kept no causes.`];
   const { deliveryId } = start;
   if (deliveryId !== undefined) {
-    causes.add(
-      [...causes.find("fleet", fleetKey.webhook(deliveryId))].filter(
-        ({ event }) => event.type === "webhook.received" && isSameDelivery(event, start),
-      ),
+    const received = [...causes.find("fleet", fleetKey.webhook(deliveryId), { before: first.offset })].filter(
+      ({ event }) => event.type === "webhook.received" && isSameDelivery(event, start),
     );
-    return [`${jobId} of ${agent} ran because its schedule ${schedule} received the delivery ${deliveryId}.`];
+    causes.add(received);
+    return [
+      `${jobId} of ${agent} ran because its schedule ${schedule} received the delivery ${deliveryId}.`,
+      ...waitsBefore(causes, first, agent, schedule ?? "", (received[0] ?? first).offset),
+    ];
   }
   if (retryOf) {
     causes.addJob(retryOf);
@@ -120,12 +122,13 @@ function terms({ start }: Job): string[] {
   ];
 }
 
-/** The skips since the schedule's last occurrence. */
-function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string): string[] {
+/** The skips since the schedule's last occurrence, or since an offset. */
+function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string, from = 0): string[] {
   const waits: string[] = [];
-  for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { before: fired.offset })) {
+  for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { from, before: fired.offset })) {
     const { event } = entry;
     if (spendsOccurrence(event)) break;
+    if (event.type === "webhook.received") continue;
     causes.add([entry]);
     causes.addObstacles(entry);
     if (event.type === "schedule.backed_off")

@@ -7,6 +7,7 @@ import { livingSupervisor } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { type FleetState, jobOfSchedule, settlingJobOf } from "../../projections/fleet.js";
+import { waitingFor } from "../../projections/inbox.js";
 import { fleetKey } from "../../projections/keys.js";
 import { describeLease, liveLeases } from "../../projections/leases.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
@@ -36,13 +37,19 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
   const running = jobOfSchedule(state, agent, outline.name);
   const dueForMs = nextRunAt ? now - Date.parse(nextRunAt) : Number.NEGATIVE_INFINITY;
 
-  const waiting = state.inbox?.filter((each) => each.agent === agent && each.schedule === outline.name).length ?? 0;
+  const waiting = waitingFor(state, agent, outline.name).length;
   const obstacles = [
     ...(status === "disabled" ? [whyDisabled(causes, subject)] : []),
     ...(outline.type !== "chat" ? whySupervisorIdle(causes, subject) : []),
     ...(waiting > 0 ? [`Deliveries that wait for a job: ${waiting}.`] : []),
     ...((dueForMs >= 0 || waiting > 0) && !running
-      ? [...whyFull(causes, subject), ...whyOccupied(causes, recent[0])]
+      ? [
+          ...whyFull(causes, subject),
+          ...whyOccupied(
+            causes,
+            recent.find(({ event }) => event.type !== "webhook.received"),
+          ),
+        ]
       : []),
     ...(status === "idle" ? whyHeld(causes, subject, now) : []),
   ];
@@ -50,6 +57,7 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
   const summary = [
     running ? `${name} is running, as ${running}.` : `${name} is not running.`,
     ...(status === "disabled" ? [] : [timing(outline, nextRunAt, dueForMs, running)]),
+    ...(outline.type === "webhook" ? whereReceived(subject) : []),
     ...obstacles,
     ...(state.agents.get(agent)?.schedules.get(outline.name)?.wait?.reason === "work_source_empty"
       ? ["Its work source had nothing to do when it was last asked."]
@@ -67,6 +75,13 @@ function timing({ type }: ScheduleOutline, nextRunAt: string | null, dueForMs: n
     return type === "cron" ? "Its pattern has no further slot." : `A ${type} schedule is not started by the clock.`;
   if (dueForMs < 0) return `It is next due at ${nextRunAt}.`;
   return `${dueForMs > 0 ? `It has been due since ${nextRunAt}` : "It is due"}${running ? ", and waits for that job" : ""}.`;
+}
+
+function whereReceived({ store, state, agent, outline }: ScheduleSubject): string[] {
+  const supervisor = livingSupervisor(store, state);
+  if (!supervisor || supervisor.stopTimeoutMs !== undefined) return [];
+  const { url, fault = "No webhook is received, since webhooks.enabled is not set" } = supervisor.webhooks ?? {};
+  return [url ? `It takes a signed POST to ${url}/${agent}/${encodeURIComponent(outline.name)}` : `${fault}.`];
 }
 
 /** Back to its last firing, and that job. Newest first. */

@@ -88,6 +88,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
       ];
     case "trigger.refused":
       return [event.reason === "work_source_empty" ? "info" : "warn", `No job was started: ${event.detail}`];
+    case "webhooks.opened":
+      return ["info", `Webhooks are received at ${event.url}/AGENT/SCHEDULE`];
+    case "webhooks.closed":
+      return event.fault ? ["error", event.fault] : ["info", "Webhooks are no longer received"];
     case "webhook.received":
       return [
         "info",

@@ -19,7 +19,8 @@ import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../status.js
 import { FleetStore } from "../store.js";
 import { Supervisor } from "../supervisor.js";
 import { refuseBesideHerdctl, takeInHerdctl } from "../switching/take-in.js";
-import { Webhooks } from "../webhooks.js";
+import { startWaitingDeliveries } from "../webhooks/deliveries.js";
+import { WebhookListener } from "../webhooks/listener.js";
 import { type Announcer, reloadedPayload } from "./announcer.js";
 import { checkNumber, warnOfUnknown } from "./arguments.js";
 import type {
@@ -208,7 +209,7 @@ export class Lifecycle {
     // Another process may have begun an import since this one was initialized.
     await this.#takeIn(fleet.store, fleet.loaded);
     refuseBesideHerdctl(fleet.store);
-    const [retention, webhooks] = [new Retention(fleet), new Webhooks(fleet)];
+    const [retention, webhooks] = [new Retention(fleet), new WebhookListener(fleet)];
     const supervisor = await Supervisor.takeOffice(fleet.store, fleet.watcher, {
       checkIntervalMs: this.checkIntervalMs,
       fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
@@ -216,7 +217,7 @@ export class Lifecycle {
         () => webhooks.listen(),
         () => retention.keep(),
         () => startDueRetries(fleet),
-        () => webhooks.startWaiting(),
+        () => startWaitingDeliveries(fleet, () => webhooks.isClosed),
       ],
       onHalted: () => webhooks.close(),
       onError: (error) => this.#report(error),
@@ -244,6 +245,8 @@ export class Lifecycle {
       await supervisor.resign();
       throw error;
     }
+    // So that a request can follow `start()` at once. The first check reports a fault, which stops no schedule.
+    await webhooks.listen().catch(() => {});
     this.supervisor = supervisor;
     this.scheduler = supervisor.scheduler;
     return supervisor;
