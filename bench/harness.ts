@@ -59,9 +59,9 @@ export const withPeakMemory =
   };
 
 export const probe =
-  (cwd: string, name: string, stateDir: string): Measurement =>
+  (cwd: string, name: string, stateDir: string, ...urls: string[]): Measurement =>
   () =>
-    JSON.parse(node([PROBE, LIBRARY, name, stateDir], cwd).stdout);
+    JSON.parse(node([PROBE, LIBRARY, name, stateDir, ...urls], cwd).stdout);
 
 /** Takes the measurements in turns, so that a slow moment falls on all of them. Gives the median of a figure. */
 export function inTurns(runs: number, ...measurements: Measurement[]): (index: number, figure?: string) => number {
@@ -80,7 +80,13 @@ export function row(work: string, measured: number, unit: string, target: number
 export const at = (name: string) => join(scratch, name);
 export const millis = (ms: number) => `${ms.toFixed(ms < 10 ? 2 : 0)} ms`;
 
-export function againstNode(work: string, target: number, runs: number, measure: Measurement, figure = "ms"): void {
+export function againstNode(
+  work: string,
+  target: number | undefined,
+  runs: number,
+  measure: Measurement,
+  figure = "ms",
+): void {
   const of = inTurns(runs, bareNode, measure);
   row(work, of(1, figure) / of(0), "N", target, millis(of(1, figure)));
 }

@@ -1,10 +1,12 @@
 import { closeSync, createReadStream, fsyncSync, openSync, rmSync, writeSync } from "node:fs";
+import { get, type IncomingMessage } from "node:http";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { median } from "./statistics.js";
 
 // One measurement in a fresh process, printed as JSON. It runs in the fleet's folder.
-const [libraryPath = "", name = "", stateDir = ""] = process.argv.slice(2);
+const [libraryPath = "", name = "", stateDir = "", ...urls] = process.argv.slice(2);
 const loadLibrary = (): Promise<typeof import("../src/index.js")> => import(libraryPath);
 
 async function time(work: () => unknown): Promise<number> {
@@ -31,6 +33,18 @@ async function openStore() {
     import("../src/fleet/store.js"),
   ]);
   return new FleetStore(systemHost, stateDir, "bench");
+}
+
+async function download(url: string, status = 200): Promise<void> {
+  const response = await new Promise<IncomingMessage>((resolve, reject) => get(url, resolve).on("error", reject));
+  const body = await buffer(response);
+  if (response.statusCode !== status) throw new Error(`${url} gave ${response.statusCode}: ${body}`);
+}
+
+async function timeDownloads() {
+  // A refusal loads this process's HTTP code, and has the server read nothing.
+  await download(new URL(urls[0] ?? "").origin, 401);
+  return { ms: await time(() => Promise.all(urls.map((url) => download(url)))) };
 }
 
 const probes: Record<string, () => Promise<Record<string, number>>> = {
@@ -97,6 +111,13 @@ const probes: Record<string, () => Promise<Record<string, number>>> = {
       totals.ms += (await time(commit)) / 3000;
     }
     return totals;
+  },
+
+  download: timeDownloads,
+
+  async downloadAfterEvent() {
+    await (await openStore()).ledger.commit(() => [{ type: "schedule.enabled", agent: "agent-1", schedule: "check" }]);
+    return timeDownloads();
   },
 
   async parseLines() {

@@ -63,9 +63,18 @@ export class History {
     this.#ledger = new SeededLedger(stateDir);
   }
 
-  addJobs(count: number): this {
-    const { process, at, commit } = this.#ledger;
+  add(atMs: number, events: FleetEvent[]): this {
+    this.#ledger.at = isoTime(atMs);
+    this.#ledger.commit(...events);
+    return this;
+  }
+
+  /** Each comes `apartMs` after the one before. */
+  addJobs(count: number, apartMs = 0): this {
+    const { process, commit } = this.#ledger;
     for (let left = count; left > 0; left--) {
+      const at = isoTime(Date.parse(this.#ledger.at) + apartMs);
+      this.#ledger.at = at;
       const number = this.#jobs++;
       const jobId = `job-${at.slice(0, 10)}-${number.toString(36).padStart(6, "0")}`;
       const about = { jobId, agent: `agent-${number % (this.agents - 1)}`, cwd: `/srv/service-${number % 40}` };

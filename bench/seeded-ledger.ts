@@ -7,7 +7,8 @@ const HOUR_MS = 3_600_000;
 
 /** Writes a past straight to a ledger's file, with no lock and no fsync. */
 export class SeededLedger<Event> {
-  readonly at = isoTime(Date.now() - HOUR_MS);
+  /** Of the commits from here on. */
+  at = isoTime(Date.now() - HOUR_MS);
   readonly process = {
     pid: 4242,
     start: "123456789",
