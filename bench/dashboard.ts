@@ -28,6 +28,7 @@ export async function dashboard(): Promise<void> {
     await standInAsSupervisor(state);
     againstNode("The overview: running", 3, 21, get("download", page));
     againstNode("The overview: right after a new event", 3, 21, get("downloadAfterEvent", page));
+    againstNode("The overview: a timeline of one hour", 3, 21, get("download", page, "&hours=1"));
     againstNode("A slider move, to a moment not asked for before", 15, 21, slide);
     againstNode("/metrics", undefined, 11, get("download", ["/metrics"]));
   });

@@ -18,6 +18,8 @@ export type Attention = Finding & { kind: string; workspace?: string };
 
 const MOST_NEXT_RUNS = 8;
 const MOST_JOBS_IN_LANES = 600;
+/** A clock that stepped back further can cost the timeline its oldest bars. */
+const CLOCK_SLACK_MS = 60_000;
 
 /** What needs a person, failures before warnings. */
 export function attentionOf(
@@ -89,7 +91,9 @@ export async function overviewOf(vantage: Vantage, spanMs: number) {
 /** Where the span has too many jobs, it is shortened, so that what is shown is whole. */
 function lanesOf({ fleet, host }: Vantage, live: Map<string, Job>, spanMs: number) {
   const toMs = host.clock.now();
-  const ended = fleet ? take(jobsEndedSince(fleet, live, toMs - spanMs), MOST_JOBS_IN_LANES) : [];
+  const ended = fleet
+    ? take(jobsEndedSince(fleet, live, { since: toMs - spanMs, slackMs: CLOCK_SLACK_MS }), MOST_JOBS_IN_LANES)
+    : [];
   const isShortened = ended.length === MOST_JOBS_IN_LANES;
   const fromMs = isShortened ? Math.min(toMs - 1000, Date.parse(ended.at(-1)?.startedAt ?? "")) : toMs - spanMs;
   const lanes = new Map<string, { jobId: string; status: JobStatus; fromMs: number; toMs: number }[]>();

@@ -58,7 +58,7 @@ export async function usageReport(store: FleetStore, { agent, days = 7 }: UsageQ
   const rows = new Map<string, UsageReport["rows"][number]>();
   const agents = new Map<string, UsageReport["agents"][number]>();
   const total = noUsage();
-  for (const job of jobsEndedSince(store, live, since, agent)) {
+  for (const job of jobsEndedSince(store, live, { since, slackMs: DAY_MS, agent })) {
     const { agent: name, endedAt } = job.end as JobEnded;
     const { from } = dayOf(timezone, Date.parse(endedAt));
     const day = entryIn(dayNames, from, () => format.format(from));

@@ -53,7 +53,11 @@ export function* readChain<Event>(file: OpenFile, path: string, from: Position, 
 }
 
 /** The commit whose line is known to start at this offset. */
-export function readCommitAt<Event>(file: OpenFile, offset: number, end: number): Commit<Event> | undefined {
+export function readCommitAt<Event>(
+  file: Pick<OpenFile, "read">,
+  offset: number,
+  end: number,
+): Commit<Event> | undefined {
   const [block] = readBlocks(file, offset, end, { readBytes: 2048, longestLine: LONGEST_LINE });
   return block?.kind === "lines" ? decodeCommit(block.bytes, 0, block.bytes.indexOf(NEWLINE)) : undefined;
 }

@@ -16,6 +16,7 @@ import { KeyIndex } from "./key-index.js";
 import { NEWLINE } from "./lines.js";
 import { merge } from "./merge.js";
 import { lastLinkAt, type Moment } from "./moment.js";
+import { readingBehind } from "./read-behind.js";
 
 export interface LedgerOptions {
   path: string;
@@ -113,9 +114,9 @@ export class Ledger<State, Event extends { type: string }> {
     if (head.seq === 0) return;
     const file = this.#open("read");
     try {
-      const offsets = this.#offsets(file, keys, from, before);
+      const [offsets, lines] = [this.#offsets(file, keys, from, before), readingBehind(file)];
       for (const offset of oldestFirst ? [...offsets].reverse() : offsets) {
-        const commit = readCommitAt<Event>(file, offset, head.offset) ?? this.#throwDamage(file);
+        const commit = readCommitAt<Event>(lines, offset, head.offset) ?? this.#throwDamage(file);
         for (const event of oldestFirst ? commit.events : commit.events.toReversed()) {
           if (this.kind.keysOf(event).some((own) => keys.includes(own))) yield { event, commit, offset };
         }

@@ -16,7 +16,12 @@ export interface BlockLimits {
 }
 
 /** Reads a range of a file in blocks that are cut at newlines, with bounded memory whatever the file holds. */
-export function* readBlocks(file: OpenFile, start: number, end: number, limits: BlockLimits): Generator<Block> {
+export function* readBlocks(
+  file: Pick<OpenFile, "read">,
+  start: number,
+  end: number,
+  limits: BlockLimits,
+): Generator<Block> {
   let offset = start;
   let wanted = limits.readBytes;
   while (offset < end) {

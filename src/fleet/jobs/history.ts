@@ -79,25 +79,25 @@ export function take<Item>(items: Iterable<Item>, count: number): Item[] {
   return taken;
 }
 
-/** By start, newest first. It reads back only that far. */
+/** By start, newest first. It reads back only that far, and `slackMs` more for a clock that stepped back. */
 export function* jobsEndedSince(
-  { ledger }: FleetStore,
+  store: FleetStore,
   live: Map<string, Job>,
-  since: number,
-  agent?: string,
+  { since, slackMs, agent }: { since: number; slackMs: number; agent?: string },
 ): Generator<Job> {
   const isWanted = (end: JobEnded) => Date.parse(end.endedAt) >= since && end.agent === (agent ?? end.agent);
   yield* [...live.values()].filter(({ end }) => end && isWanted(end));
   const ends = new Map<string, JobEnded>();
   const keys = agent === undefined ? [fleetKey.type("job.started"), fleetKey.type("job.ended")] : fleetKey.agent(agent);
-  // A day more, for a clock that stepped back.
-  const oldest = isoTime(since - 86_400_000);
-  for (const { event, commit } of ledger.find(keys)) {
-    if (commit.at < oldest && ends.size === 0) return;
+  const oldest = isoTime(since - slackMs);
+  for (const { event, commit } of store.ledger.find(keys)) {
+    if (commit.at < oldest) break;
     if (event.type === "job.ended" && isWanted(event)) ends.set(event.jobId, event);
     const end = event.type === "job.started" && ends.get(event.jobId);
     if (!end) continue;
     ends.delete(end.jobId);
     yield evolveJob(evolveJob(undefined, event, commit), end, commit) as Job;
   }
+  // One job that ran for a week must not have the whole week read.
+  yield* [...ends.keys()].flatMap((jobId) => recordedJob(store, jobId) ?? []).sort((a, b) => b.seq - a.seq);
 }
