@@ -1,7 +1,7 @@
 import { ServiceError } from "../errors/work.js";
 import { pause, systemClock } from "../store/clock.js";
 
-const MOST_ATTEMPTS = 5;
+const LONGEST_WAIT_MS = 120_000;
 const FIRST_WAIT_MS = 500;
 
 /** With these, no byte of a request has left this machine. */
@@ -15,14 +15,17 @@ const UNSENT = new Set([
 ]);
 
 /** Asks again while that is safe and there is time, never sooner than the service asked. */
-export async function persistently(timeoutMs: number, attempt: (signal: AbortSignal) => Promise<void>): Promise<void> {
+export async function persistently(
+  { timeoutMs, mostAttempts }: { timeoutMs: number; mostAttempts: number },
+  attempt: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
   const [signal, deadline] = [AbortSignal.timeout(timeoutMs), systemClock.monotonic() + timeoutMs];
   for (let attempts = 1; ; attempts++) {
     try {
       return await attempt(signal);
     } catch (error) {
-      if (!(error instanceof ServiceError) || error.waitMs === undefined || attempts === MOST_ATTEMPTS) throw error;
-      const waitMs = error.waitMs || FIRST_WAIT_MS * 2 ** (attempts - 1);
+      if (!(error instanceof ServiceError) || error.waitMs === undefined || attempts === mostAttempts) throw error;
+      const waitMs = error.waitMs || Math.min(FIRST_WAIT_MS * 2 ** (attempts - 1), LONGEST_WAIT_MS);
       if (systemClock.monotonic() + waitMs >= deadline) throw error;
       await pause(systemClock, waitMs);
     }

@@ -7,7 +7,7 @@ import { describeEvent } from "../fleet/logs/describe.js";
 import { JobOutputStream } from "../fleet/logs/stream.js";
 import type { FleetStore } from "../fleet/store.js";
 import type { Job } from "../projections/job.js";
-import { isSettled } from "../projections/job.js";
+import { isSettled, pendingHook } from "../projections/job.js";
 import { relativeTime } from "./format.js";
 import { costText, durationText, jobJson } from "./job-view.js";
 import { type FleetOptions, warn, warnOfConfig } from "./open.js";
@@ -20,6 +20,7 @@ export interface RunOptions extends FleetOptions {
 }
 
 const LARGEST_JSON_OUTPUT_BYTES = 1024 * 1024;
+const QUIET_WAIT_MS = 3000;
 const { dim, red } = colors.stderr;
 
 /** Starts a job and stays with it, unless detached. Gives the exit status. */
@@ -41,7 +42,8 @@ export async function runJob(options: RunOptions, command: string, begin: (fleet
     for (;;) {
       const ended = await attend(fleet, job.start.jobId, options, attention.impatience.signal);
       if (!options.json) reportEnd(store, ended, options);
-      const next = ended.retry && (await nextAttempt(fleet, job.start.jobId, attention.impatience.signal));
+      const onWait = (reason: string) => note(plain(`The next attempt waits. ${reason}`));
+      const next = ended.retry && (await nextAttempt(fleet, job.start.jobId, attention.impatience.signal, onWait));
       if (!next) {
         if (options.json) await printEnd(store, ended, options);
         return ended.end?.status === "completed" ? 0 : 1;
@@ -63,7 +65,12 @@ async function attend(
     note(dim(`${jobId} started`));
     await showOutput(store, jobId, impatience);
   }
-  return watcher.waitUntil(jobId, (job) => (impatience.aborted ? job.end !== undefined : isSettled(job)));
+  const isEnough = (job: Job) => (impatience.aborted ? job.end !== undefined : isSettled(job));
+  await watcher.waitForEnd(jobId);
+  const job = await watcher.waitUntil(jobId, isEnough, QUIET_WAIT_MS);
+  if (isEnough(job)) return job;
+  note(dim(plain(`Waiting for the hook ${pendingHook(job)?.title}. Ctrl-C leaves it to go on alone.`)));
+  return watcher.waitUntil(jobId, isEnough);
 }
 
 function cancelOnSignals(

@@ -16,14 +16,10 @@ export interface BudgetStanding {
   resetsAt: string;
 }
 
-/** The daily budgets that bear on one agent. */
+/** All that limits what one agent's jobs may spend. */
 export interface Budgets {
   agent: AgentOutline["budget"];
   fleet: DailyBudget | undefined;
-}
-
-/** All that limits what one job may spend. */
-export interface SpendingTerms extends Budgets {
   perJobUsd?: number;
 }
 
@@ -56,11 +52,16 @@ export function standingOf(
 
 /** Why no job of the agent may start, if a budget is the reason. */
 export function budgetObstacle(state: FleetState, agent: string, budgets: Budgets, now: number): string | undefined {
-  const spent = standings(state, agent, budgets, now).find(([, { leftUsd }]) => leftUsd < LEAST_USD);
+  const { perJobUsd = 0 } = budgets;
+  // A job that began on the day's last cents would be cut off, and its work item spent for nothing.
+  const isShort = ({ leftUsd, limitUsd }: BudgetStanding) =>
+    leftUsd < Math.max(LEAST_USD, rounded(Math.min(perJobUsd, limitUsd)));
+  const spent = standings(state, agent, budgets, now).find(([, standing]) => isShort(standing));
   if (!spent) return undefined;
-  const [whose, { limitUsd, spentUsd, reservedUsd, resetsAt }] = spent;
+  const [whose, { limitUsd, spentUsd, reservedUsd, leftUsd, resetsAt }] = spent;
+  const fate = leftUsd < LEAST_USD ? "is used up" : `has too little left for a job of ${inDollars(perJobUsd)}`;
   const reserved = reservedUsd > 0 ? `, and ${inDollars(reservedUsd)} kept for running jobs` : "";
-  return `${whose} daily budget of ${inDollars(limitUsd)} is used up, with ${inDollars(spentUsd)} spent${reserved}. It resets at ${resetsAt}`;
+  return `${whose} daily budget of ${inDollars(limitUsd)} ${fate}, with ${inDollars(spentUsd)} spent${reserved}. It resets at ${resetsAt}`;
 }
 
 export function refuseIfSpent(state: FleetState, agent: string, budgets: Budgets, now: number): void {
@@ -69,12 +70,7 @@ export function refuseIfSpent(state: FleetState, agent: string, budgets: Budgets
 }
 
 /** What a job that starts now may spend. Only an allowance of its own is kept for it, or one job would hold the whole day's. */
-export function allowanceOf(
-  state: FleetState,
-  agent: string,
-  budgets: SpendingTerms,
-  now: number,
-): JobStarted["budget"] {
+export function allowanceOf(state: FleetState, agent: string, budgets: Budgets, now: number): JobStarted["budget"] {
   const { perJobUsd } = budgets;
   const capUsd = Math.min(
     perJobUsd ?? Number.POSITIVE_INFINITY,
@@ -87,7 +83,11 @@ export function allowanceOf(
 export class AllowanceChanged extends Error {}
 
 export function recordedBudgets(state: FleetState, agent: string): Budgets {
-  return { agent: state.agents.get(agent)?.outline?.budget, fleet: state.config?.budget };
+  return budgetsOf(state.agents.get(agent)?.outline, state.config?.budget);
+}
+
+export function budgetsOf(agent: AgentOutline | undefined, fleet: DailyBudget | undefined): Budgets {
+  return { agent: agent?.budget, fleet, perJobUsd: agent?.perJobUsd };
 }
 
 export function inDollars(usd: number): string {

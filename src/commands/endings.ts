@@ -22,7 +22,8 @@ export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
 /** A job's end, with all that is decided by it, so that no crash can come between them. */
 export function ending(state: FleetState, start: Start, outcome: JobOutcome, now: number): FleetEvent[] {
   const end = ended(start, outcome);
-  const freed = outcome.reason === "not_started" && state.jobs.has(start.jobId) ? itemIdsOf(start) : [];
+  const neverRan = outcome.reason === "not_started" && state.jobs.has(start.jobId);
+  const freed = neverRan ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId)) : [];
   const sequel = end.status === "failed" && (planRetry(state, start, end, now) ?? backOff(state, start, now));
   return [
     end,

@@ -4,11 +4,11 @@ import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobOutcome, JobStarted, JobStopRequested } from "../events/job.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
-import { type FleetState, watchedJob } from "../projections/fleet.js";
+import { type FleetState, jobsInSlots, watchedJob } from "../projections/fleet.js";
 import { isSameDelivery } from "../projections/inbox.js";
 import type { Job } from "../projections/job.js";
 import { itemIdsOf } from "../projections/job.js";
-import type { SpendingTerms } from "./budget.js";
+import type { Budgets } from "./budget.js";
 import { AllowanceChanged, allowanceOf, refuseIfSpent } from "./budget.js";
 import { about, ending } from "./endings.js";
 import { isStillDue, type Occurrence } from "./schedules.js";
@@ -18,7 +18,7 @@ export interface StartJob {
   job: Omit<JobStarted, "type" | "bypassedLimit">;
   maxConcurrent: number;
   bypassLimit?: boolean;
-  budgets?: SpendingTerms;
+  budgets?: Budgets;
   /** Present when the scheduler asks. */
   occurrence?: Occurrence;
   /** Why the program cannot be run. The attempt is then recorded as a job that failed at once. */
@@ -64,7 +64,7 @@ export function checkCapacity(
   agent: string,
   { maxConcurrent, bypassLimit }: Pick<StartJob, "maxConcurrent" | "bypassLimit">,
 ): "free" | "bypassed" {
-  const running = state.agents.get(agent)?.running.length ?? 0;
+  const running = jobsInSlots(state, agent).length;
   if (running < maxConcurrent) return "free";
   if (bypassLimit) return "bypassed";
   throw new ConcurrencyLimitError(agent, running, maxConcurrent);

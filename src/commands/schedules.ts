@@ -1,7 +1,7 @@
 import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
-import { type FleetState, jobOfSchedule, settlingJobOf } from "../projections/fleet.js";
+import { type FleetState, jobOfSchedule, jobsInSlots, settlingJobOf } from "../projections/fleet.js";
 import { backedOffUntil, isEnabled, type ScheduleEvent } from "../projections/schedule.js";
 import { budgetObstacle, recordedBudgets } from "./budget.js";
 import { nextOccurrence, occurrencesThrough, spanOf } from "./occurrences.js";
@@ -135,7 +135,7 @@ export function jobsInTheWay(state: FleetState, agent: string, schedule: string)
     jobOfSchedule(state, agent, schedule) ??
     settlingJobOf(state, agent, schedule) ??
     retryOfSchedule(state, agent, schedule)?.jobId;
-  return own ? [own] : [...(state.agents.get(agent)?.running ?? [])];
+  return own ? [own] : jobsInSlots(state, agent);
 }
 
 export function retryOfSchedule({ retries }: FleetState, agent: string, schedule: string) {
@@ -147,6 +147,6 @@ function reasonToSkip(state: FleetState, agent: string, outline: ScheduleOutline
   if (!known?.outline || !isEnabled(known.schedules.get(outline.name), outline)) return "disabled";
   if (jobOfSchedule(state, agent, outline.name) ?? settlingJobOf(state, agent, outline.name)) return "already_running";
   if (retryOfSchedule(state, agent, outline.name)) return "retry_pending";
-  if (known.running.length >= known.outline.maxConcurrent) return "max_concurrent";
+  if (jobsInSlots(state, agent).length >= known.outline.maxConcurrent) return "max_concurrent";
   return budgetObstacle(state, agent, recordedBudgets(state, agent), now) ? "budget_reached" : undefined;
 }

@@ -9,6 +9,9 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 const VARIABLE = /(\$?)\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
 
+/** These keys' values are shown in messages and events, so a secret must never be filled into one. */
+const NAMES_VARIABLE = new Set(["token_env", "bot_token_env", "secret_env"]);
+
 /** The values of the `.env` beside the root config. The process's own environment is left as it is. */
 export async function readDotenv(file: string, content: FileContent): Promise<Environment> {
   if ("text" in content) return (await import("dotenv")).parse(content.text);
@@ -23,6 +26,10 @@ export function fillVariables(data: Data, env: Environment, report: Pick<Reporte
 
   const fillText = (text: string) =>
     text.replace(VARIABLE, (whole, dollar: string, name: string, fallback?: string) => {
+      if (NAMES_VARIABLE.has(String(path.at(-1)))) {
+        report.error([...path], `expected the variable's name, and not its value. Write ${name}, without \${ }`);
+        return whole;
+      }
       // Only in `command`, where a shell's own `${name}` is common. In a prompt, `$${PRICE}` is an amount of money.
       const isCommand = path.at(-1) === "command" || path.at(-2) === "command";
       if (dollar && isCommand) return whole.slice(1);

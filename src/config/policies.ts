@@ -9,9 +9,14 @@ import { hostTimeZone } from "./timing.js";
 const msOf = (duration: string | undefined, otherwise: number) => parseDuration(duration ?? "") ?? otherwise;
 
 /** What the scheduler needs to know of an agent's budget and back-off. */
-export function policyOutline({ budget, backoff, timezone }: AgentSettings): Pick<AgentOutline, "budget" | "backoff"> {
+export function policyOutline({
+  budget,
+  backoff,
+  timezone,
+}: AgentSettings): Pick<AgentOutline, "budget" | "perJobUsd" | "backoff"> {
   return {
     budget: budget && dailyBudget(budget.per_day, timezone),
+    perJobUsd: (budget || undefined)?.per_job,
     backoff: backoff && {
       after: backoff.after ?? DEFAULT_BACKOFF.after,
       delayMs: msOf(backoff.delay, DEFAULT_BACKOFF.delayMs),

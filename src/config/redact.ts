@@ -14,7 +14,9 @@ function hideSecrets(value: unknown, isSecret: boolean): unknown {
   if (Array.isArray(value)) return value.map((item) => hideSecrets(item, isSecret));
   if (!isData(value)) return isSecret && !/^(?:Bearer )?\$\{\w+\}$/.test(String(value)) ? HIDDEN : value;
   const holdsSecrets = (key: string) =>
-    isSecret || ["env", "headers", "url", "api_url", "args", "host_config"].includes(key);
+    isSecret ||
+    (value.type === "shell" && key === "command") ||
+    ["env", "headers", "url", "api_url", "args", "host_config"].includes(key);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, hideSecrets(item, holdsSecrets(key))]));
 }
 

@@ -1,7 +1,12 @@
+import type { Environment } from "./environment.js";
 import type { FleetConfig } from "./fleet-schema.js";
 import { tokenVariableOf } from "./hook-schema.js";
 import type { ResolvedAgent, ResolvedConfig } from "./types.js";
 import { sourceOf } from "./work-source.js";
+
+const SECRET_NAME = /(?:TOKEN|SECRET|KEY|PASSWORD|PASSWD|CREDENTIALS?|WEBHOOK|WEBHOOK_URL)$|(?:^|_)(?:PAT|PASS|DSN)$/i;
+/** A shorter value would match ordinary words. */
+const SHORTEST_SECRET = 8;
 
 /** The variables that hooks, work sources and webhooks read their tokens from, each after the name of what needs it. */
 export function tokenVariablesOf({ fleet, agents }: ResolvedConfig): [user: string, variable: string][] {
@@ -10,6 +15,15 @@ export function tokenVariablesOf({ fleet, agents }: ResolvedConfig): [user: stri
     variablesOf(agent).map((name): [string, string] => [agent.qualifiedName, name]),
   );
   return secret ? [["webhooks", secret], ...ofAgents] : ofAgents;
+}
+
+/** The values in a job's environment that are, or are named like, credentials. Longest first, as one may hold another. */
+export function secretsOf(agent: ResolvedAgent, env: Environment): string[] {
+  const tokens = variablesOf(agent);
+  const values = [...Object.entries(env), ...Object.entries(agent.docker?.env ?? {})].flatMap(([name, value = ""]) =>
+    tokens.includes(name) || SECRET_NAME.test(name) ? String(value).trim() : [],
+  );
+  return values.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
 }
 
 function variablesOf(agent: ResolvedAgent): string[] {

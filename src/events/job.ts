@@ -86,6 +86,8 @@ export const jobStarted = z.strictObject({
   /** herdctl kept prompts with their secrets filled in, so one of those stays in a job's folder. */
   promptInFolderOf: z.optional(z.string()),
   workItems: z.optional(z.array(z.record(z.string(), z.json()))),
+  /** Those of its items that an earlier job had worked on. They are not freed if this one never runs. */
+  spentItems: z.optional(z.array(z.string())),
   /** A job that herdctl ran. `nth` orders the jobs of one commit. */
   imported: z.optional(z.strictObject({ startedAt: z.string(), nth: z.int().check(z.lt(1000)) })),
   timeoutMs: z.optional(z.number()),

@@ -30,6 +30,7 @@ export const agentOutline = z.strictObject({
   chat: z.optional(z.array(z.string())),
   /** `false` frees it from the fleet's budget too. */
   budget: z.optional(z.union([dailyBudget, z.literal(false)])),
+  perJobUsd: z.optional(z.number()),
   /** Absent for the default. */
   backoff: z.optional(z.union([backoff, z.literal(false)])),
   schedules: z.array(scheduleOutline),

@@ -1,9 +1,11 @@
 import { shellLine } from "../adapters/shell.js";
-import type { Budgets } from "../commands/budget.js";
-import { budgetObstacle } from "../commands/budget.js";
+import { budgetObstacle, budgetsOf } from "../commands/budget.js";
 import type { FleetOutline } from "../commands/configure.js";
+import { listSome } from "../errors/fleet.js";
 import { isoTime } from "../events/commit.js";
+import { entryIn } from "../projections/entry.js";
 import type { FleetState } from "../projections/fleet.js";
+import { pendingHook } from "../projections/job.js";
 import type { ScheduleState } from "../projections/schedule.js";
 import { backedOffUntil, isEnabled } from "../projections/schedule.js";
 
@@ -24,17 +26,9 @@ export function concernsOf(
   outline: Pick<FleetOutline, "agents" | "budget">,
   now: number,
 ): Concern[] {
-  const concerns: Concern[] = [];
-  const spent = (agent: string | undefined, budgets: Budgets) => {
-    const obstacle = budgetObstacle(state, agent ?? "", budgets, now);
-    if (!obstacle) return;
-    const detail = `${agent ? `No job of ${agent}` : "No job"} starts: ${obstacle}`;
-    concerns.push({ kind: "budget", agent, detail, fix: "Wait, or raise budget.per_day and run: herdbook reload" });
-  };
-  spent(undefined, { agent: undefined, fleet: outline.budget });
-  for (const [agent, { budget, schedules }] of outline.agents) {
+  const concerns = budgetConcerns(state, outline, now);
+  for (const [agent, { schedules }] of outline.agents) {
     const known = state.agents.get(agent);
-    if (budget) spent(agent, { agent: budget, fleet: undefined });
     for (const schedule of schedules) {
       const memory = known?.schedules.get(schedule.name);
       if (memory && (memory.backoff || memory.wait) && isEnabled(memory, schedule))
@@ -51,9 +45,17 @@ export function concernsOf(
       });
     }
   }
-  for (const { itemId, jobId, agent } of state.lostItems ?? []) {
+  for (const job of state.settling ?? []) {
+    const { jobId, agent } = job.start;
+    const hook = pendingHook(job);
+    if (!hook || !job.end || now - Date.parse(job.end.endedAt) < PATIENCE_MS) continue;
+    const detail = `${jobId} of ${agent} ended at ${job.end.endedAt}, and its hook ${hook.title} has not`;
+    concerns.push({ kind: "hook", agent, jobId, detail, fix: `herdbook why ${jobId}` });
+  }
+  for (const { itemId, jobId, agent, labelFault } of state.lostItems ?? []) {
     const [release, close] = ["release", "close"].map((word) => shellLine(["herdbook", "items", word, itemId]));
-    const detail = `The work item ${itemId} waits for a person, since ${jobId} was lost`;
+    const cause = labelFault ? `could not move its labels: ${labelFault}` : "was lost";
+    const detail = `The work item ${itemId} waits for a person, since ${jobId} ${cause}`;
     concerns.push({ kind: "lost_item", agent, jobId, detail, fix: `${release}, or ${close}` });
   }
   for (const { jobId, agent, dueAt, attempt } of state.retries ?? []) {
@@ -73,6 +75,32 @@ export function concernsOf(
     concerns.push({ kind: "webhook", agent: oldest.agent, detail, fix: shellLine(["herdbook", "why", name]) });
   }
   return concerns;
+}
+
+/** The fleet's budget is told once, however many agents it holds back. */
+function budgetConcerns(state: FleetState, outline: Pick<FleetOutline, "agents" | "budget">, now: number): Concern[] {
+  const fix = "Wait, or raise budget.per_day and run: herdbook reload";
+  const concern = (who: string, obstacle: string, agent?: string): Concern => ({
+    kind: "budget",
+    agent,
+    detail: `No job${who} starts: ${obstacle}`,
+    fix,
+  });
+  const ofAll = budgetObstacle(state, "", budgetsOf(undefined, outline.budget), now);
+  const concerns = ofAll ? [concern("", ofAll)] : [];
+  const heldByFleet = new Map<string, string[]>();
+  for (const [agent, own] of outline.agents) {
+    const obstacle = own.budget && budgetObstacle(state, agent, budgetsOf(own, undefined), now);
+    if (obstacle) concerns.push(concern(` of ${agent}`, obstacle, agent));
+    else if (own.perJobUsd && !ofAll) {
+      const shared = budgetObstacle(state, agent, budgetsOf(own, outline.budget), now);
+      if (shared) entryIn(heldByFleet, shared, (): string[] => []).push(agent);
+    }
+  }
+  return [
+    ...concerns,
+    ...Array.from(heldByFleet, ([obstacle, agents]) => concern(` of ${listSome(agents)}`, obstacle)),
+  ];
 }
 
 export function scheduleConcerns(agent: string, schedule: string, memory: ScheduleState, now: number): Concern[] {

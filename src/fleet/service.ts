@@ -7,6 +7,7 @@ import type { Environment } from "../config/environment.js";
 import { loadFleet } from "../config/load.js";
 import { tokenVariablesOf } from "../config/tokens.js";
 import type { LoadedFleet } from "../config/types.js";
+import { variableNames } from "../config/variable-names.js";
 import { FleetManagerError } from "../errors/base.js";
 import { ConfigurationError } from "../errors/config.js";
 import { claimsDirectory } from "../occupancy/claims.js";
@@ -38,6 +39,7 @@ export async function installService(
   });
   const needed = [
     ...tokenVariablesOf(loaded.config).map(([, name]) => name),
+    ...variableNames(loaded.sources.values()).filter((name) => !GIVEN_VARIABLES.includes(name) && !(name in pinned)),
     ...Object.keys(env).filter((name) => LOGIN_VARIABLES.test(name)),
   ];
   const missing = [...new Set(needed)].filter((name) => env[name] && !asService.dotenv[name]);

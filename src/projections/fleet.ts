@@ -1,4 +1,5 @@
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
+import { FINAL_LABELS } from "../events/hook-events.js";
 import type { JobEnded } from "../events/job.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
@@ -59,8 +60,8 @@ export interface FleetState {
   retries?: FleetEventOf<"retry.planned">[];
   /** Oldest first. */
   inbox?: Waiting[];
-  /** The work items of lost jobs, which wait for a person. */
-  lostItems?: { itemId: string; jobId: string; agent: string }[];
+  /** The work items that wait for a person: those of lost jobs, and those whose final labels could not be set. */
+  lostItems?: { itemId: string; jobId: string; agent: string; labelFault?: string }[];
   agents: Map<string, AgentState>;
   jobs: Map<string, Job>;
 }
@@ -69,7 +70,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 6,
+  version: 7,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -164,7 +165,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
         state.inbox = evolveInbox(state.inbox, event, commit.at);
         scheduleOf(agentOf(state, event.agent), event.schedule ?? "").lastRunAt = commit.at;
       }
-      if (event.type === "hook.ended") rememberHook(agentOf(state, event.agent), event);
+      if (event.type === "hook.ended" && job) rememberHook(state, job, event);
       if (job?.end && job.start.hooks) {
         const others = (state.settling ?? []).filter((other) => other !== before);
         state.settling = isSettled(job) ? others : [...others, job];
@@ -213,10 +214,7 @@ function placeJob(state: FleetState, job: Job): void {
   const usd = chargeOf(job);
   for (const payer of usd > 0 && !job.start.imported ? [state, agent] : [])
     payer.spend = withCharge(payer.spend, Date.parse(endedAt), usd);
-  if (job.end.reason === "lost" && job.start.workItems) {
-    const lost = itemIdsOf(job.start).map((itemId) => ({ itemId, jobId, agent: job.start.agent }));
-    state.lostItems = [...(state.lostItems ?? []), ...lost];
-  }
+  if (job.end.reason === "lost") leaveItems(state, job);
   if (job.start.imported && endedAt < (agent.lastEnd?.endedAt ?? "")) return;
   agent.lastEnd = { jobId, status, endedAt, error };
   const memory =
@@ -232,8 +230,22 @@ function placeJob(state: FleetState, job: Job): void {
     memory.failures = (memory.failures ?? 0) + 1;
 }
 
-function rememberHook(agent: AgentState, end: FleetEventOf<"hook.ended">): void {
+function leaveItems(state: FleetState, { start }: Job, labelFault?: string): void {
+  const { jobId, agent } = start;
+  for (const itemId of itemIdsOf(start)) {
+    if (!state.lostItems?.some((item) => item.itemId === itemId))
+      state.lostItems = [...(state.lostItems ?? []), { itemId, jobId, agent, labelFault }];
+  }
+}
+
+function rememberHook(state: FleetState, job: Job, end: FleetEventOf<"hook.ended">): void {
   if (end.status === "skipped" || end.status === "interrupted") return;
+  // The next job's success would say nothing of this one's item.
+  if (end.hook === FINAL_LABELS) {
+    if (end.status !== "succeeded") leaveItems(state, job, end.detail);
+    return;
+  }
+  const agent = agentOf(state, end.agent);
   const others = (agent.failedHooks ?? []).filter(({ hook }) => hook !== end.hook);
   agent.failedHooks = end.status === "succeeded" ? others : [...others, end];
 }
@@ -259,6 +271,12 @@ export function jobOfSchedule(state: FleetState, agent: string, schedule: string
 export function settlingJobOf({ settling }: FleetState, agent: string, schedule: string): string | undefined {
   return settling?.find((job) => job.start.agent === agent && firingOf(job.start) === schedule && needsWorkspace(job))
     ?.start.jobId;
+}
+
+/** The ids of the jobs that fill the agent's slots. A job keeps its slot until its shell hooks are done. */
+export function jobsInSlots({ agents, settling = [] }: FleetState, agent: string): string[] {
+  const finishing = settling.filter((job) => job.start.agent === agent && needsWorkspace(job));
+  return [...(agents.get(agent)?.running ?? []), ...finishing.map(({ start }) => start.jobId)];
 }
 
 /** The id of the running job that is writing to this chat session. */

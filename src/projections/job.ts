@@ -71,6 +71,11 @@ export function nextHook(job: Job): HookOutline | undefined {
   return hooksDue(job)[0];
 }
 
+/** The hook that is running, or else the next. */
+export function pendingHook(job: Job): { title: string } | undefined {
+  return runningHook(job)?.start ?? nextHook(job);
+}
+
 /** Whether it, or a hook of its, may yet write in its workspace. */
 export function needsWorkspace(job: Job): boolean {
   const running = job.start.hooks?.find(({ id }) => id === runningHook(job)?.id);

@@ -4,11 +4,13 @@ import type { Job } from "./job.js";
 export type Spend = [startMs: number, usd: number][];
 
 const QUARTER_HOUR_MS = 900_000;
+/** An exit status above this stands for a signal. */
+const SIGNALLED = 128;
 const KEPT_MS = 26 * 3_600_000;
 
-/** A job that ran and left no account is taken to have spent all that was kept for it. */
+/** A job that was lost or killed and left no account is taken to have spent all that was kept for it. */
 export function chargeOf({ start, end }: Job): number {
-  const isUnaccounted = end?.reason === "lost" || end?.termination === "forced";
+  const isUnaccounted = end?.reason === "lost" || end?.termination !== undefined || (end?.exitCode ?? 0) > SIGNALLED;
   return end?.usage?.costUsd ?? (isUnaccounted ? (start.budget?.reservedUsd ?? 0) : 0);
 }
 

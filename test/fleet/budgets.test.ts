@@ -18,19 +18,17 @@ test("a job's budget stops a real claude that would go on for ever, and the day'
   expect(first.usage.total_cost_usd).toBeGreaterThanOrEqual(0.01);
   expect(first.usage.total_cost_usd).toBeLessThanOrEqual(0.01 + turnUsd * 1.01);
 
-  await manager.trigger("a", undefined, wait);
-  expect(box.events("job.started")[1].budget.capUsd).toBeCloseTo(0.015 - first.usage.total_cost_usd, 5);
   const requests = model.requests().length;
   await expect(manager.trigger("a")).rejects.toBeInstanceOf(BudgetReachedError);
   await manager.start();
   expect(await box.event("schedule.skipped")).toMatchObject({ reason: "budget_reached" });
-  expect([model.requests().length, box.events("job.started").length]).toEqual([requests, 2]);
+  expect([model.requests().length, box.events("job.started").length]).toEqual([requests, 1]);
   for (const command of ["status", "why a/s", "doctor"])
-    expect((await box.cli(command)).stdout).toContain("daily budget of $0.015 is used up");
+    expect((await box.cli(command)).stdout).toContain("daily budget of $0.015 has too little left for a job of $0.01");
 
   const { rows, total } = await box.json("usage");
   expect(rows).toMatchObject([
-    { agent: "a", jobs: 2, failed: 2, successRate: 0, inputTokens: requests * 100, outputTokens: requests * 50 },
+    { agent: "a", jobs: 1, failed: 1, successRate: 0, inputTokens: requests * 100, outputTokens: requests * 50 },
   ]);
   expect(total.costUsd).toBeCloseTo(requests * turnUsd, 8);
 });
@@ -80,11 +78,23 @@ test("processes that race cannot between them be allowed more than the fleet's d
     agents: [{ name: "a" }, { name: "b" }, { name: "free", runtime: "command", command: ["true"], budget: "off" }],
   });
   await Promise.all([..."ababab"].map((name) => box.cli(`trigger ${name} --detach`)));
-  expect(box.events("job.started").map(({ budget }) => budget.capUsd)).toEqual([1, 1, 0.5]);
-  expect([box.events("trigger.refused").length, (await box.cli("trigger free")).exitCode]).toEqual([3, 0]);
+  expect(box.events("job.started").map(({ budget }) => budget.capUsd)).toEqual([1, 1]);
+  expect([box.events("trigger.refused").length, (await box.cli("trigger free")).exitCode]).toEqual([4, 0]);
   box.write("go");
-  await box.event("job.ended", 3);
-  expect((await box.json("status")).fleet.budget).toMatchObject({ spentUsd: 3, reservedUsd: 0, leftUsd: 0 });
+  await box.event("job.ended", 2);
+  expect((await box.json("status")).fleet).toMatchObject({
+    budget: { spentUsd: 2, reservedUsd: 0, leftUsd: 0.5 },
+    concerns: [{ detail: expect.stringMatching(/^No job of a, b starts: the fleet's/) }],
+  });
+});
+
+test("a job that is killed before it gives an account is charged whole, and a retry says that it waits for the budget", async () => {
+  const retry = { max_attempts: 2, delay: "1s", exit_codes: [137] };
+  const box = paidFleet({ agents: [{ name: "a", runtime: "cli", budget: { per_job: 1, per_day: 1 }, retry }] });
+  box.write("bin/claude", "#!/bin/sh\nkill -9 $$");
+  const trigger = box.cli("trigger a");
+  await expect.poll(() => trigger.seen).toMatch(/The next attempt waits.*\$1.00 spent/);
+  expect((await box.cli(`why ${box.events("job.ended")[0].jobId}`)).stdout).toContain("The next attempt waits, since");
 });
 
 test("an agent that reports no cost does not start under a budget", async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execaSync } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -32,6 +32,17 @@ async function started(box) {
 }
 
 describe("with a stand-in for docker", () => {
+  test("a fork that never runs does not free an item that is done", async () => {
+    const box = fleetOf({ command: ["true"], work_source: { command: ["echo", '{"id":1}'] } });
+    const { job } = await box.json("trigger a");
+    box.write("bin/engine/down");
+    expect((await box.json(`fork ${job.id}`)).job).toMatchObject({ exitReason: "not_started" });
+    expect([box.events("item.claimed").length, (await box.json("trigger a")).error.code]).toEqual([
+      2,
+      "WORK_SOURCE_EMPTY",
+    ]);
+  });
+
   test("a job runs with herdctl's keys, no capabilities, and nothing of the host's but its workspace", async () => {
     const docker = {
       image: "acme/agent:1",
@@ -118,6 +129,20 @@ describe("with a stand-in for docker", () => {
       expect([(await box.run(FLEET, "repo .")).exitCode, box.containers()]).toEqual([0, []]);
     },
   );
+
+  test("a silent job whose engine goes away keeps its item, and its container is removed once the engine is back", async () => {
+    const command = ["sh", "-c", "touch starts; until [ -e go ]; do sleep 0.02; done"];
+    const box = fleetOf({ command, work_source: { command: ["echo", '{"id":1}'] } });
+    const { jobId, pid } = await started(box);
+    box.write("bin/engine/down");
+    await expect.poll(() => box.read(`.herdctl/jobs/${jobId}/exit`)).toContain("125");
+    await box.cli(`cancel ${jobId}`);
+    expect([box.events("job.ended")[0].reason, box.events("item.released"), isAlive(pid)]).toEqual(["lost", [], true]);
+    expect((await box.cli("doctor")).stdout).toContain(`The container of ${jobId} could not be removed`);
+    rmSync(box.path("bin/engine/down"));
+    await box.supervise();
+    await expect.poll(() => [isAlive(pid), readdirSync(box.path(".herdctl/leftovers"))]).toEqual([false, []]);
+  });
 
   test.each([
     ["missing", "Unable to find image"],

@@ -170,6 +170,37 @@ test("a schedule waits for its shell hook, which holds the workspace and outlive
   expect([(await box.event("hook.ended")).status, box.events("job.started").length]).toEqual(["succeeded", 1]);
 });
 
+test("a job keeps its agent's slot until its shell hook has ended", async () => {
+  const hooks = { after_run: [shell("until [ -e go ]; do sleep 0.02; done")] };
+  const box = fleetOf({ hooks, schedules: { s: { interval: "1h" } } });
+  const { job } = await box.json("trigger a --detach");
+  await box.event("hook.started");
+  await box.supervise();
+  expect(await box.event("schedule.skipped")).toMatchObject({ reason: "max_concurrent", running: [job.id] });
+  expect((await box.cli("why a/s")).stdout).toContain(`max_concurrent (1), with ${job.id}`);
+  box.write("go");
+  await box.event("job.started", 1);
+});
+
+test("a token that a job prints does not reach a service, nor one in a hook's command `config show`", async () => {
+  const service = await mockService();
+  const hooks = { after_run: [{ type: "webhook", url: service.url }, shell(": literal-secret")] };
+  const command = ["sh", "-c", 'echo "out $NPM_TOKEN $PLACE"; echo "err $NPM_TOKEN" >&2; exit 1'];
+  const box = fleetOf({ command, hooks }, { env: { NPM_TOKEN: "made-up-secret", PLACE: "ordinary-words" } });
+  await box.cli("trigger a");
+  expect(service.requests[0].body.result).toMatchObject({
+    output: "out (hidden) ordinary-words\n",
+    error: expect.stringMatching(/err \(hidden\)$/),
+  });
+  expect((await box.cli("config show --json")).stdout).toContain('"command":"(hidden)"');
+});
+
+test("a token cannot be filled in where its variable's name belongs", async () => {
+  const hooks = { after_run: [{ type: "slack", channel_id: "C1", bot_token_env: "${BOT}" }] };
+  const { stderr } = await fleetOf({ hooks }, { env: { BOT: "made_up_secret" } }).cli("trigger a");
+  expect([stderr.includes("Write BOT, without"), stderr.includes("made_up_secret")]).toEqual([true, false]);
+});
+
 describe("services", () => {
   const MENTIONS = "@everyone <!channel> <@U123> <@&42> ``` https://example.invalid";
   async function notifying(hook, answer?) {

@@ -44,7 +44,7 @@ describe("a command job", () => {
 
   test.each([
     [sh("echo broken >&2; exit 3"), 3, "The command exited with status 3: broken"],
-    [["no-such-program"], 127, "a program was not found"],
+    [["sh", "-c", "no-such-program"], 127, "a program was not found"],
     [sh("kill -9 $$"), 137, "The command exited with status 137 (SIGKILL)"],
   ])("that fails says how: %j", async (command, code, message) => {
     const manager = await fleetOf({ command }).manager();

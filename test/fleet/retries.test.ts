@@ -80,3 +80,11 @@ test("a schedule that keeps failing backs off, says so, and fires again once it 
     [],
   ]);
 });
+
+test("a cancel of a failed job reaches the attempt that has begun since", async () => {
+  const box = fleetOf({ retry, command: ["sh", "-c", `[ -e tried ] || { touch tried; exit 75; }; ${HELD[2]}`] });
+  const trigger = box.cli("trigger a");
+  const { jobId, nextJobId } = await box.event("retry.started");
+  expect(await box.json(`cancel ${jobId}`)).toMatchObject({ jobId: nextJobId, terminationType: "graceful" });
+  expect([(await trigger).exitCode, box.events("job.ended")[1].status]).toEqual([1, "cancelled"]);
+});

@@ -110,6 +110,13 @@ describe("the service, with a stand-in for the service manager", () => {
     expect(box.lines("calls").map((line) => line.split(" ")[0])).toEqual(["bootout", "bootstrap"]);
   });
 
+  test("a variable whose default the service would get instead is named", async () => {
+    const box = managed({ agents: [{ name: "a", prompt: "${ONLY_HERE:-other} ${HOME} ${UNSET:-same}" }] });
+    expect((await box.json("service install --dry-run")).warnings).toEqual([
+      expect.stringContaining("not have ONLY_HERE."),
+    ]);
+  });
+
   test("a config that needs this shell's variables is refused, and nothing is installed", async () => {
     const box = managed({ agents: [{ name: "a", prompt: "${ONLY_HERE}" }] });
     expect([(await box.cli("service install")).stderr, box.exists("calls")]).toEqual([

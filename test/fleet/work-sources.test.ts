@@ -1,5 +1,6 @@
+import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { HELD, record, sandbox } from "../support/sandbox.js";
+import { HELD, isAlive, record, sandbox } from "../support/sandbox.js";
 import { GITHUB_TOKEN, mockGitHub } from "../support/services.js";
 
 const NOTE_ITEM = `sed -n 's/^ *"id": "\\(.*\\)",*$/\\1/p' >> taken`;
@@ -75,6 +76,34 @@ describe("GitHub", () => {
       ["ready"],
       "WORK_SOURCE_EMPTY",
     ]);
+  });
+
+  test("labels that were not set at a job's end are reported until its issue is dealt with", async () => {
+    const github = await mockGitHub(2);
+    const box = fleetOf({ work_source: github.source, command: HELD });
+    const first = box.cli("trigger a");
+    await box.event("hook.ended");
+    github.next.push([403]);
+    box.write("go");
+    await first;
+    await box.cli("trigger a");
+    const concerns = async () => (await box.json("status")).fleet.concerns;
+    expect(await concerns()).toMatchObject([{ detail: expect.stringMatching(/#1 waits for a person.*403/) }]);
+    github.issues[0].labels.push("ready");
+    await box.cli("trigger a");
+    expect([github.issues[0].labels, await concerns()]).toEqual([["agent-done"], []]);
+  });
+
+  test("a report does not wait behind labels that wait for GitHub", async () => {
+    const github = await mockGitHub(1);
+    const hooks = { after_run: [{ type: "shell", command: "touch reported" }] };
+    const box = fleetOf({ work_source: github.source, command: HELD, hooks });
+    const trigger = box.cli("trigger a");
+    await box.event("hook.ended");
+    github.next.push([429, {}, { "retry-after": "600" }]);
+    box.write("go");
+    await expect.poll(() => trigger.seen).toContain("Waiting for the hook final labels");
+    expect(box.exists("reported")).toBe(true);
   });
 
   test.each([
@@ -199,12 +228,25 @@ describe("a command", () => {
     ]);
   });
 
-  test("a job that cannot start takes no item", async () => {
-    const box = fleetOf({ work_source, denied_tools: ["Bash"] });
-    box.write("queue", '{"id":1}');
+  test("a command that outlives its asker is stopped by the next", async () => {
+    const box = fleetOf({ work_source: { command: ["sh", "-c", "[ -e pid ] || { echo $$ > pid; exec sleep 600; }"] } });
+    const first = box.cli("trigger a");
+    await expect.poll(() => box.lines("pid")).toHaveLength(1);
+    first.kill("SIGKILL");
+    await first;
     await box.cli("trigger a");
-    expect([box.events("job.ended")[0].reason, box.events("item.claimed")]).toEqual(["not_started", []]);
+    expect([isAlive(Number(box.read("pid"))), readdirSync(box.path(".herdctl/sources"))]).toEqual([false, []]);
   });
+
+  test.each([{ denied_tools: ["Bash"] }, { command: ["no-such-program"] }])(
+    "a job that cannot start, with %j, takes no item",
+    async (settings) => {
+      const box = fleetOf({ work_source, ...settings });
+      box.write("queue", '{"id":1}');
+      await box.cli("trigger a");
+      expect([box.events("job.ended")[0].reason, box.events("item.claimed")]).toEqual(["not_started", []]);
+    },
+  );
 
   test("workItems take the source's place, and are claimed as its items are", async () => {
     const box = fleetOf({ work_source, command: HELD, instances: { max_concurrent: 3 } });

@@ -20,6 +20,7 @@ function run() {
   const [image, ...argv] = words.slice(words.findIndex((word, index) => index > 0 && !word.startsWith("--")));
   if (image === "missing") fail(125, "Unable to find image 'missing:latest' locally");
   fs.mkdirSync(folder);
+  fs.writeFileSync(values("cidfile")[0], basename(folder));
   const lines = fs.readFileSync(values("env-file")[0], "utf8").split("\n").filter(Boolean);
   const env = Object.fromEntries([
     ...lines.map((line) => line.split(/=(.*)/, 2)),
@@ -56,6 +57,7 @@ function run() {
   process.on("SIGTERM", () => signal("SIGTERM"));
   const sent = [0, 0];
   setInterval(() => {
+    if (fs.existsSync(join(root, "down"))) fail(125, "error waiting for container: unexpected EOF");
     const status = read("status");
     for (const [index, name] of ["stdout", "stderr"].entries()) {
       const log = read(name);

@@ -1,6 +1,7 @@
 import type { JobStarted } from "../../events/job.js";
 import type { Runtime } from "../../events/runtime.js";
 import { herdctlProtocol } from "../herdctl/output.js";
+import { programFault } from "../processes/find-program.js";
 import { findTranscript, transcriptFolder } from "../transcripts/location.js";
 import { invokeClaude } from "./claude-invocation.js";
 import { claudeOutputs } from "./claude-output.js";
@@ -31,8 +32,15 @@ export const PROGRAMS: Record<Runtime, AgentProgram> = {
     protocol: codexProtocol,
   },
   command: {
-    invoke: ({ agent, from }) =>
-      from ? { obstacle: "a command agent has no chat session to go on from" } : { argv: agent.command ?? [] },
+    invoke({ agent, from, cwd, env, containerTranscripts }) {
+      if (from) return { obstacle: "a command agent has no chat session to go on from" };
+      const argv = agent.command ?? [];
+      // The program goes unnamed, since a variable may have been filled into it.
+      const isMissing = !containerTranscripts && programFault(argv[0] ?? "", cwd, env.PATH);
+      return isMissing
+        ? { obstacle: "the first word of its `command` is not on PATH, or is not an executable file" }
+        : { argv };
+    },
   },
 };
 

@@ -10,6 +10,7 @@ import type { RunFolder } from "../processes/run-folder.js";
 export type ContainerState = { status: "running" | "absent" | "unreachable" } | { status: "exited"; code: number };
 
 const ENGINE_VARIABLE = /^(?:HOME|PATH|XDG_\w+|DOCKER_\w+|CONTAINERS?_\w+|SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS)$/;
+const NO_SUCH = /no such (?:container|object)/i;
 const PATIENCE_MS = 30_000;
 
 /** Whoever adopts the job must reach the same engine, whatever its own environment says. */
@@ -35,7 +36,7 @@ export class Container {
       "inspect",
       "--format={{.State.Status}} {{.State.ExitCode}}",
     ]);
-    if (!isOk) return { status: /no such (?:container|object)/i.test(stderr) ? "absent" : "unreachable" };
+    if (!isOk) return { status: NO_SUCH.test(stderr) ? "absent" : "unreachable" };
     const [status = "", code] = stdout.trim().split(" ");
     if (["created", "configured", "initialized"].includes(status)) return { status: "absent" };
     return ["exited", "stopped", "dead"].includes(status)
@@ -47,8 +48,15 @@ export class Container {
     await this.#ask(["kill", `--signal=${name}`]);
   }
 
-  async remove(): Promise<void> {
-    await this.#ask(["rm", "--force", "--volumes"]);
+  /** The client writes the container's id to a file between creating it and starting it. */
+  get wasCreated(): boolean {
+    return Boolean(this.disk.stat(this.folder.input("container-id"))?.size);
+  }
+
+  /** Whether it is now known to be gone. */
+  async remove(): Promise<boolean> {
+    const { isOk, stderr } = await this.#ask(["rm", "--force", "--volumes"]);
+    return isOk || NO_SUCH.test(stderr);
   }
 
   /** The engine's log has all of the output, where the job's files end with the client that was writing them. */

@@ -78,6 +78,7 @@ export function contain(
     publish: docker.ports,
     workdir: WORKSPACE,
     "env-file": folder.input("env"),
+    cidfile: folder.input("container-id"),
     env: multiline.map(([key]) => key),
     ...mounts,
   });

@@ -21,9 +21,13 @@ export type ErrandWork = Notice | { source: GitHubSource; issues: number[]; stan
 /** All that one hook's process is given, on its stdin. */
 export type Errand = ErrandWork & { token: string; timeoutMs: number };
 
+const MOST_ATTEMPTS = 5;
+
 /** Throws a `ServiceError` if it could not be done. */
 export function send(errand: Errand): Promise<void> {
-  return persistently(errand.timeoutMs, async (signal) => {
+  const isLastWord = "source" in errand && errand.standing !== "working";
+  const mostAttempts = isLastWord ? Number.POSITIVE_INFINITY : MOST_ATTEMPTS;
+  return persistently({ timeoutMs: errand.timeoutMs, mostAttempts }, async (signal) => {
     if ("hook" in errand) return notify(errand, errand.token, signal);
     const issues = new (await import("../github/issues.js")).Issues(errand.source, errand.token, signal);
     for (const number of errand.issues) await issues.mark(number, errand.standing);

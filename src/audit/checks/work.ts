@@ -4,6 +4,7 @@ import { observedDelivery, readinessOf } from "../../dispatch/record.js";
 import type { DispatchStore } from "../../dispatch/store.js";
 import type { Concern } from "../../fleet/concerns.js";
 import { concernsOf } from "../../fleet/concerns.js";
+import { leftoversOf } from "../../fleet/jobs/leftovers.js";
 import type { Observation } from "../../fleet/jobs/orphans.js";
 import { observe, orphansOf } from "../../fleet/jobs/orphans.js";
 import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
@@ -65,7 +66,14 @@ export function fleetFindings(ledgers: Ledgers, store: FleetStore, { state, live
     .map((concern) => ({ ...concern, isWarning: MILD_CONCERNS.includes(concern.kind) }));
   return {
     supervisor: dead ? [{ detail: `pid ${dead.process.pid} died, and no schedule fires`, fix: "herdbook start" }] : [],
-    orphaned_jobs: orphans,
+    orphaned_jobs: [
+      ...orphans,
+      ...leftoversOf(store).map((jobId) => ({
+        jobId,
+        detail: `The container of ${jobId} could not be removed, and may still be running`,
+        fix: "Start its container engine. A running fleet then removes it",
+      })),
+    ],
     stalled_schedules: supervisor ? stalledSchedules(ledgers, store, state, supervisor.process.pid) : [],
     ...Object.fromEntries(
       Object.entries(CONCERN_CHECKS).map(([kind, name]) => [name, concerns.filter((concern) => concern.kind === kind)]),

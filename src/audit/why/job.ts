@@ -1,5 +1,5 @@
 import prettyMs from "pretty-ms";
-import { inDollars } from "../../commands/budget.js";
+import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
 import { listSome } from "../../errors/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import { recordedJob, take } from "../../fleet/jobs/history.js";
@@ -11,7 +11,7 @@ import type { FleetStore } from "../../fleet/store.js";
 import { watchedJob } from "../../projections/fleet.js";
 import { isSameDelivery } from "../../projections/inbox.js";
 import type { Job } from "../../projections/job.js";
-import { itemIdsOf, nextHook, runningHook } from "../../projections/job.js";
+import { itemIdsOf, pendingHook } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import { describeActor } from "../describe.js";
@@ -51,13 +51,17 @@ function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
     .flatMap(({ event, commit }) => (event.type === "job.ended" ? commit.events : []))
     .filter(({ type }) => type === "schedule.backed_off");
   const state = store.ledger.read();
-  const pending = watchedJob(state, jobId) && job.end && (runningHook(job)?.start ?? nextHook(job));
+  const pending = watchedJob(state, jobId) && job.end && pendingHook(job);
+  const { agent } = job.start;
+  const isToRetry = state.retries?.some((retry) => retry.jobId === jobId);
+  const budget = isToRetry && budgetObstacle(state, agent, recordedBudgets(state, agent), store.host.clock.now());
   return [
     ...[...backoff, ...told.map(({ event }) => event)].map((event) =>
       event.type === "output.pruned"
         ? "Its output has been pruned."
         : `${describeEvent(event)[1].replace(`${jobId}: the`, "The").replace(`${jobId} is`, "It is")}.`,
     ),
+    ...(budget ? [`The next attempt waits, since ${budget}.`] : []),
     ...(pending ? [`The hook ${pending.title} has not ended.`] : []),
     ...(state.lostItems ?? [])
       .filter((item) => item.jobId === jobId)

@@ -1,4 +1,4 @@
-import { budgetObstacle } from "../../commands/budget.js";
+import { budgetObstacle, budgetsOf } from "../../commands/budget.js";
 import { retryOfSchedule } from "../../commands/schedules.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
 import { scheduleConcerns } from "../../fleet/concerns.js";
@@ -6,7 +6,7 @@ import { take } from "../../fleet/jobs/history.js";
 import { livingSupervisor } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
 import type { FleetStore } from "../../fleet/store.js";
-import { type FleetState, jobOfSchedule, settlingJobOf } from "../../projections/fleet.js";
+import { type FleetState, jobOfSchedule, jobsInSlots, settlingJobOf } from "../../projections/fleet.js";
 import { fleetKey } from "../../projections/keys.js";
 import { describeLease, liveLeases } from "../../projections/leases.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
@@ -108,7 +108,7 @@ function whySupervisorIdle(causes: Causes, { store, state }: ScheduleSubject): s
 }
 
 function whyFull(causes: Causes, { state, agent, agentOutline: { maxConcurrent } }: ScheduleSubject): string[] {
-  const jobs = state.agents.get(agent)?.running ?? [];
+  const jobs = jobsInSlots(state, agent);
   if (jobs.length < maxConcurrent) return [];
   for (const jobId of jobs) causes.addJob(jobId);
   return [`Its agent is at max_concurrent (${maxConcurrent}), with ${jobs.join(", ")}.`];
@@ -116,7 +116,7 @@ function whyFull(causes: Causes, { state, agent, agentOutline: { maxConcurrent }
 
 function whyHeld(causes: Causes, { state, agent, agentOutline, outline }: ScheduleSubject, now: number): string[] {
   const memory = state.agents.get(agent)?.schedules.get(outline.name);
-  const budget = budgetObstacle(state, agent, { agent: agentOutline.budget, fleet: state.config?.budget }, now);
+  const budget = budgetObstacle(state, agent, budgetsOf(agentOutline, state.config?.budget), now);
   const [retry, settling] = [retryOfSchedule(state, agent, outline.name), settlingJobOf(state, agent, outline.name)];
   if (retry) causes.addJob(retry.jobId);
   return [

@@ -11,7 +11,7 @@ export async function cancel(
   jobId: string,
 ): Promise<number> {
   const store = await openStore(options, "cancel");
-  const { start, end, retry } = requireJob(store, jobId);
+  const { start, end } = requireJob(store, jobId);
   const mayAsk = process.stdin.isTTY && !options.yes && !options.json && !end;
   if (mayAsk && !(await confirm(`Cancel ${jobId} of agent ${start.agent}?`))) {
     note("It was left running.");
@@ -19,10 +19,12 @@ export async function cancel(
   }
   const request = { jobId, graceMs: options.force ? 0 : DEFAULT_GRACE_MS, abandonUnseen: options.force };
   const result = await whileWatching(store, (watcher) => cancelJob(store, watcher, request));
+  const subject = result.jobId === jobId ? jobId : `${result.jobId} (a later attempt of ${jobId})`;
+  const last = requireJob(store, result.jobId);
   const messages = {
-    graceful: `Cancelled ${jobId}.`,
-    forced: `Cancelled ${jobId}, with SIGKILL.`,
-    already_stopped: `${jobId} had already ended: ${statusOf(requireJob(store, jobId))}.${retry?.type === "retry.planned" ? " It will not be tried again." : ""}`,
+    graceful: `Cancelled ${subject}.`,
+    forced: `Cancelled ${subject}, with SIGKILL.`,
+    already_stopped: `${subject} had already ended: ${statusOf(last)}.${last.retry?.type === "retry.dropped" ? " It will not be tried again." : ""}`,
   };
   if (options.json) printJson(result);
   else print(messages[result.terminationType]);

@@ -75,6 +75,12 @@ export async function payloadOf(
   };
 }
 
+/** An agent may print what is in its environment, and a service is no place for it. */
+export function masked(payload: HookPayload, secrets: string[]): HookPayload {
+  const mask = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "(hidden)"), text);
+  return JSON.parse(JSON.stringify(payload, (_, value) => (typeof value === "string" ? mask(value) : value)));
+}
+
 export function holds(path: string, payload: HookPayload): boolean {
   const step = (value: unknown, key: string) =>
     typeof value === "object" && value && Object.hasOwn(value, key) ? (value as Json)[key] : undefined;

@@ -9,6 +9,7 @@ import { about } from "../../commands/endings.js";
 import { advanceHooks } from "../../commands/jobs.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { FleetEventOf } from "../../events/fleet.js";
+import { movesLabels } from "../../events/hook-events.js";
 import type { HookOutline, JobStarted } from "../../events/job.js";
 import type { HookRun, Job } from "../../projections/job.js";
 import { hookEventOf, nextHook, runningHook } from "../../projections/job.js";
@@ -18,7 +19,7 @@ import { giveUpLease, refuseIfOccupied, takeLease } from "../jobs/leases.js";
 import { spawnFault } from "../jobs/prepare.js";
 import type { FleetStore } from "../store.js";
 import type { HookFile } from "./settings.js";
-import { CLAIM_LABELS, FINAL_LABELS, readHookFile } from "./settings.js";
+import { readHookFile } from "./settings.js";
 import type { HookResult, HookTask } from "./task.js";
 import { taskOf } from "./task.js";
 
@@ -161,7 +162,6 @@ function spareFolder(runId: string): string {
 
 /** Labels can be moved twice. A message or a command may have had its effect. */
 function lossOf({ hooks = [] }: Job, { id }: HookOutline): HookResult {
-  const mayRepeat =
-    [CLAIM_LABELS, FINAL_LABELS].includes(id) && hooks.filter((run) => run.id === id).length < MOST_LABEL_ATTEMPTS;
+  const mayRepeat = movesLabels(id) && hooks.filter((run) => run.id === id).length < MOST_LABEL_ATTEMPTS;
   return { status: mayRepeat ? "interrupted" : "lost", detail: "its processes are gone and left no exit status" };
 }

@@ -5,10 +5,11 @@ import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { resolvePath } from "../../config/environment.js";
 import type { HookSettings } from "../../config/hook-schema.js";
 import { tokenVariableOf } from "../../config/hook-schema.js";
+import { secretsOf } from "../../config/tokens.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import type { GitHubSource } from "../../config/work-source.js";
 import { sourceOf } from "../../config/work-source.js";
-import { HOOK_EVENTS } from "../../events/hook-events.js";
+import { CLAIM_LABELS, FINAL_LABELS, HOOK_EVENTS } from "../../events/hook-events.js";
 import type { HookOutline } from "../../events/job.js";
 import { itemIdsOf } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
@@ -19,9 +20,6 @@ import type { Setting } from "../jobs/prepare.js";
 import { environmentOf } from "../jobs/prepare.js";
 import type { FleetStore } from "../store.js";
 
-export const CLAIM_LABELS = "labels:claim";
-export const FINAL_LABELS = "labels:end";
-
 export type HookSpec = { token?: string; tokenVariable?: string } & (
   | { hook: HookSettings; list: "after_run" | "on_error" }
   | { source: GitHubSource; issues: number[] }
@@ -31,6 +29,8 @@ export type HookSpec = { token?: string; tokenVariable?: string } & (
 export interface HookFile {
   specs: Record<string, HookSpec>;
   displayName: string;
+  /** Masked in all that is sent to a service. */
+  secrets: string[];
   /** `before` tells a file that the job wrote from one that an earlier job left. */
   metadata: { path: string; before?: FileInfo };
   shell?: { env: NodeJS.ProcessEnv; terms: LeaseTerms };
@@ -48,7 +48,8 @@ export function planHooks(
   setting: Setting,
   terms: LeaseTerms,
 ): HookOutline[] | undefined {
-  const planned = [...labelHooks(plan), ...configuredHooks(plan.agent.config)];
+  // Labels can wait an hour for GitHub, and no report may wait behind them.
+  const planned = [...configuredHooks(plan.agent.config), ...labelHooks(plan)];
   if (planned.length === 0) return undefined;
   const { disk } = store.host;
   const { config } = plan.agent;
@@ -60,6 +61,7 @@ export function planHooks(
   const { HOME, HERDBOOK_HOME } = terms.env;
   const content: HookFile = {
     specs: Object.fromEntries(specs),
+    secrets: secretsOf(config, plan.env),
     displayName: config.identity?.name ?? config.qualifiedName,
     metadata: { path, before: bestEffort(() => disk.stat(path)) },
     shell: planned.some(([{ isShell }]) => isShell)

@@ -2,12 +2,12 @@ import type { Standing } from "../../adapters/github/issues.js";
 import type { HookPayload } from "../../adapters/notify/payload.js";
 import type { Errand, ErrandWork } from "../../adapters/notify/send.js";
 import type { FleetEventOf } from "../../events/fleet.js";
+import { CLAIM_LABELS } from "../../events/hook-events.js";
 import type { JobEnded } from "../../events/job.js";
 import type { HookRun, Job } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
-import { holds, payloadOf } from "./payload.js";
+import { holds, masked, payloadOf } from "./payload.js";
 import type { HookFile, HookSpec } from "./settings.js";
-import { CLAIM_LABELS } from "./settings.js";
 
 export type HookResult = Pick<FleetEventOf<"hook.ended">, "status" | "detail">;
 
@@ -20,7 +20,7 @@ export interface HookTask {
 
 const SHELL_TIMEOUT_MS = 30_000;
 const NOTICE_TIMEOUT_MS = 10_000;
-/** The final labels wait out GitHub's hourly limit. Those of the claim do not, as the final ones take their place. */
+/** The final labels wait out an outage, or GitHub's hourly limit. Those of the claim do not, as the final ones take their place. */
 const LABEL_TIMEOUTS_MS = { claim: 30_000, end: 65 * 60_000 };
 /** An errand keeps to its time by itself, once Node has started. */
 const ERRAND_SLACK_MS = 20_000;
@@ -44,7 +44,7 @@ export async function taskOf(
     if (job.end?.reason === "not_started" && !job.hooks?.some((run) => run.id === CLAIM_LABELS)) {
       return { status: "skipped", detail: "no label had been moved" };
     }
-    return errand(LABEL_TIMEOUTS_MS[job.end ? "end" : "claim"], { source, issues, standing: standingAfter(job.end) });
+    return errand(LABEL_TIMEOUTS_MS[job.end ? "end" : "claim"], { source, issues, standing: standingAfter(job) });
   }
 
   const { hook } = spec;
@@ -60,7 +60,11 @@ export async function taskOf(
   }
   if (hook.type === "shell")
     return { script: hook.command, input: payload, timeoutMs: hook.timeout ?? SHELL_TIMEOUT_MS };
-  return errand(hook.timeout ?? NOTICE_TIMEOUT_MS, { hook, payload, deliveryId: `${job.start.jobId}/${id}` });
+  return errand(hook.timeout ?? NOTICE_TIMEOUT_MS, {
+    hook,
+    payload: masked(payload, file.secrets),
+    deliveryId: `${job.start.jobId}/${id}`,
+  });
 }
 
 function stops({ end }: HookRun, earlier: HookSpec | undefined, list: string): boolean {
@@ -68,8 +72,8 @@ function stops({ end }: HookRun, earlier: HookSpec | undefined, list: string): b
   return Boolean(isStrict) && (end?.status === "failed" || end?.status === "lost");
 }
 
-function standingAfter(end: JobEnded | undefined): Standing {
+function standingAfter({ start, end }: Job): Standing {
   if (!end) return "working";
-  if (end.reason === "not_started") return "freed";
+  if (end.reason === "not_started" && !start.spentItems) return "freed";
   return end.reason === "lost" ? "lost" : end.status === "completed" ? "done" : "failed";
 }

@@ -28,7 +28,7 @@ const LAST_PATIENCE_MS = 8000;
 
 /**
  * Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended.
- * A job that is waiting to be tried again is not.
+ * A job that is waiting to be tried again is not, and if its next attempt has begun, that is the one to end.
  */
 export async function cancelJob(store: FleetStore, watcher: Watcher, request: Cancellation): Promise<CancelJobResult> {
   const { jobId } = request;
@@ -41,6 +41,8 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, request: Ca
     ...dropRetry(state, jobId, "it was cancelled"),
   ]);
 
+  const { retry } = requireJob(store, jobId);
+  if (retry?.type === "retry.started") return cancelJob(store, watcher, { ...request, jobId: retry.nextJobId });
   let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
   if (!job.end && store.runOf(job).inspect().state === "unknown") {
     await abandon(store, job, request);

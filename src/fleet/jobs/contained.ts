@@ -5,6 +5,7 @@ import type { JobOutcome, JobStarted } from "../../events/job.js";
 import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
 import { giveUpLease, inheritLease } from "./leases.js";
+import { keepLeftover } from "./leftovers.js";
 
 const POLL_MS = 200;
 /** `docker run` and `podman run` give this for a fault of their own. */
@@ -43,8 +44,8 @@ export class Contained {
     }
     if (state.status !== "running") {
       const isSilent = !this.store.host.disk.stat(this.#folder.stdout)?.size;
-      // Newer clients exit with 1 when no engine answers.
-      if (isSilent && (code === ENGINE_FAULT || (code === 1 && state.status === "unreachable"))) {
+      const wasRefused = state.status === "absent" && isSilent && code === ENGINE_FAULT;
+      if (wasRefused || (code && code < 128 && !this.#container.wasCreated)) {
         this.#overruling = { reason: "not_started", error: "The container engine could not run it" };
       } else if (state.status === "unreachable" && code !== 0) {
         if (!this.#wasStopped) return { state: "running" };
@@ -74,7 +75,7 @@ export class Contained {
   }
 
   async finish(outcome: JobOutcome): Promise<JobOutcome> {
-    await this.#container.remove();
+    if (this.#container.wasCreated && !(await this.#container.remove())) keepLeftover(this.store, this.start.jobId);
     await giveUpLease(this.store, await this.#lease);
     return { ...outcome, ...this.#overruling };
   }

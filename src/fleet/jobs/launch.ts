@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import { AllowanceChanged, allowanceOf, refuseIfSpent } from "../../commands/budget.js";
+import { AllowanceChanged, allowanceOf, budgetsOf, refuseIfSpent } from "../../commands/budget.js";
 import type { StartJob } from "../../commands/jobs.js";
 import { checkCapacity, startJob } from "../../commands/jobs.js";
 import { retryPolicy } from "../../config/policies.js";
@@ -19,6 +19,7 @@ import type { Fleet } from "../fleet.js";
 import { planHooks } from "../hooks/settings.js";
 import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
+import { spentItemsOf } from "../work/items.js";
 import type { LeaseTerms } from "./leases.js";
 import { giveUpLease, partyOf, refuseIfOccupied, takeLease } from "./leases.js";
 import type { JobPlan } from "./plan.js";
@@ -91,7 +92,12 @@ async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
     const command: StartJob = { job, ...limits, occurrence, obstacle: obstacle ?? taken.obstacle };
     const commit = await ledger.commit((state, now) => {
       const rival = job.session?.id && userOfSession(store, state, job.session.id);
-      const events = startJob(state, { ...command, obstacle: command.obstacle ?? rival }, now);
+      const spentItems = plan.hasFreeItems ? undefined : spentItemsOf(store, facts);
+      const events = startJob(
+        state,
+        { ...command, job: { ...job, spentItems }, obstacle: command.obstacle ?? rival },
+        now,
+      );
       if (events.length > 0) plan.checkItems?.();
       return events;
     });
@@ -124,8 +130,8 @@ async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
   }
 }
 
-function limitsOf({ outline: fleet }: Fleet, { agent: { outline, config }, bypassLimit }: JobPlan) {
-  const budgets = { agent: outline.budget, fleet: fleet.budget, perJobUsd: (config.budget || undefined)?.per_job };
+function limitsOf({ outline: fleet }: Fleet, { agent: { outline }, bypassLimit }: JobPlan) {
+  const budgets = budgetsOf(outline, fleet.budget);
   return { maxConcurrent: outline.maxConcurrent, bypassLimit, budgets };
 }
 

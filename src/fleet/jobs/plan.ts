@@ -53,6 +53,8 @@ export interface JobPlan {
   attempt?: number;
   /** Throws, under the ledger's lock, if its work items have been taken since they were chosen. */
   checkItems?(): void;
+  /** Its work source offered its items, which says that they are free. */
+  hasFreeItems?: boolean;
   /** Whether the agent or the caller named the directory, which is what makes a job take a lease by default. */
   namesDirectory: boolean;
   /** Counting what was missed takes time, so it waits until the job is known to have its workspace. */

@@ -1,6 +1,6 @@
 import { dropRetry } from "../../commands/endings.js";
 import { retryPolicy } from "../../config/policies.js";
-import { InvalidArgumentError } from "../../errors/base.js";
+import { InvalidArgumentError, toError } from "../../errors/base.js";
 import { JobForkError } from "../../errors/fleet.js";
 import { WorkItemTakenError } from "../../errors/work.js";
 import type { FleetEventOf } from "../../events/fleet.js";
@@ -26,18 +26,26 @@ export async function startDueRetries(fleet: Fleet): Promise<void> {
 }
 
 /** The job that tries this one again, once it has started. Without a supervisor, it is this process that starts it. */
-export async function nextAttempt(fleet: Fleet, jobId: string, signal: AbortSignal): Promise<Job | undefined> {
-  for (; !signal.aborted; await pause(fleet.store.host.clock, POLL_MS)) {
+export async function nextAttempt(
+  fleet: Fleet,
+  jobId: string,
+  signal: AbortSignal,
+  onWait?: (reason: string) => void,
+): Promise<Job | undefined> {
+  for (let told: string | undefined; !signal.aborted; await pause(fleet.store.host.clock, POLL_MS)) {
     const { retry } = requireJob(fleet.store, jobId);
     if (retry?.type === "retry.started") return requireJob(fleet.store, retry.nextJobId);
     if (retry?.type !== "retry.planned" || !fleet.store.ledger.read().retries?.some((each) => each.jobId === jobId))
       break;
-    await fleet.underWay(startIfDue(fleet, retry));
+    const obstacle = await fleet.underWay(startIfDue(fleet, retry));
+    if (obstacle && obstacle !== told) onWait?.(obstacle);
+    told = obstacle;
   }
   return undefined;
 }
 
-async function startIfDue(fleet: Fleet, planned: Planned): Promise<void> {
+/** Says why, if it is due and has no room. */
+async function startIfDue(fleet: Fleet, planned: Planned): Promise<string | undefined> {
   const { ledger, host } = fleet.store;
   const { jobId } = planned;
   // Its hooks come first, so that they see the workspace and leave the labels as the failure did.
@@ -46,8 +54,9 @@ async function startIfDue(fleet: Fleet, planned: Planned): Promise<void> {
   try {
     const plan = planRetry(fleet, planned);
     await (typeof plan === "string" ? drop(plan) : launch(fleet, plan));
+    return undefined;
   } catch (error) {
-    if (isWantOfRoom(error)) return;
+    if (isWantOfRoom(error)) return toError(error).message;
     if (error instanceof WorkItemTakenError) return drop(`${error.jobId} has had its work item since`);
     if (error instanceof JobForkError || error instanceof InvalidArgumentError)
       return drop("its prompt can no longer be put together");

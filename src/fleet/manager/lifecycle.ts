@@ -8,6 +8,7 @@ import { FleetManagerShutdownError, InvalidStateError } from "../../errors/fleet
 import { isoTime } from "../../events/commit.js";
 import { Fleet } from "../fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
+import { leftoverSweeper } from "../jobs/leftovers.js";
 import { startDueRetries } from "../jobs/retries.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { Watcher } from "../jobs/watcher.js";
@@ -215,6 +216,7 @@ export class Lifecycle {
       duties: [
         () => webhooks.listen(),
         () => retention.keep(),
+        leftoverSweeper(fleet.store, (error) => this.#report(error)),
         () => startDueRetries(fleet),
         () => webhooks.startWaiting(),
       ],

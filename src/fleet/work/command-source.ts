@@ -6,7 +6,9 @@ import type { Exit } from "../../adapters/processes/run-folder.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { Environment } from "../../config/environment.js";
 import { ServiceError } from "../../errors/work.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
 import { Alarm } from "../../store/alarm.js";
+import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
 import { spawnFault } from "../jobs/prepare.js";
 import type { WorkItem } from "../jobs/work-items.js";
 import { withWorkItems } from "../jobs/work-items.js";
@@ -18,6 +20,10 @@ const LARGEST_ITEM_BYTES = 512 * 1024;
 const SURELY_SMALL = 500;
 const POLL_MS = 100;
 const GRACE_MS = 1000;
+
+const RUN_ID = /^source-[0-9a-f]{12}$/;
+
+type Owner = Record<"asker" | "wrapper", ProcessIdentity>;
 
 export interface Listing {
   argv: string[];
@@ -33,6 +39,7 @@ export async function itemsOfCommand(store: FleetStore, listing: Listing): Promi
   const { disk } = store.host;
   const runId = `source-${randomUUID().slice(-12)}`;
   const folder = new RunFolder(disk, join(store.stateDir, "sources", runId));
+  await stopOrphans(store);
   disk.makeDirectory(folder.path);
   try {
     const exit = await runToEnd(store, listing, runId, folder);
@@ -63,6 +70,7 @@ async function runToEnd(
   const wrapper = host.processes.identify(gate.pid);
   if (!wrapper) return undefined;
   const [run, alarm] = [new Run(host, runId, wrapper, folder), new Alarm(host.clock)];
+  storeJsonCache(host.disk, folder.input("owner"), { asker: host.processes.self, wrapper } satisfies Owner);
   gate.exited.then(alarm.ring);
   gate.open();
   for (;;) {
@@ -76,6 +84,17 @@ async function runToEnd(
       throw new ServiceError(isTooLong ? "its command printed over 64 MB" : "its command did not end in time");
     }
     if (seen.state === "exited" || seen.state === "vanished") return seen.state === "exited" ? seen.exit : undefined;
+  }
+}
+
+/** A command whose asker died has nobody to keep its time. */
+async function stopOrphans({ host, stateDir }: FleetStore): Promise<void> {
+  for (const runId of host.disk.list(join(stateDir, "sources")).filter((name) => RUN_ID.test(name))) {
+    const folder = new RunFolder(host.disk, join(stateDir, "sources", runId));
+    const owner = loadJsonCache<Owner>(host.disk, folder.input("owner"))?.value;
+    if (!owner || host.processes.liveness(owner.asker) !== "dead") continue;
+    await new Run(host, runId, owner.wrapper, folder).terminate(() => GRACE_MS);
+    host.disk.remove(folder.path);
   }
 }
 

@@ -82,7 +82,12 @@ export class Intake {
   async #startFirst(source: WorkSource, bare: JobPlan, stop: AbortSignal): Promise<Started | "empty" | undefined> {
     const { candidatesOf } = await import("./sources.js");
     for await (const { item, checkItems } of candidatesOf(this.fleet.store, source, bare, stop)) {
-      const plan = { ...bare, facts: { ...bare.facts, workItems: recordedItems([item]) }, checkItems };
+      const plan = {
+        ...bare,
+        facts: { ...bare.facts, workItems: recordedItems([item]) },
+        checkItems,
+        hasFreeItems: true,
+      };
       try {
         const job = await launch(this.fleet, plan);
         return job && { job, plan };

@@ -1,8 +1,8 @@
 import { asText } from "../../adapters/json-lines.js";
 import { WorkItemTakenError } from "../../errors/work.js";
 import type { FleetEventOf } from "../../events/fleet.js";
-import type { JobStatus } from "../../events/job.js";
-import { statusOf } from "../../projections/job.js";
+import type { JobStarted, JobStatus } from "../../events/job.js";
+import { itemIdsOf, statusOf } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import type { Found } from "../../store/ledger.js";
 import { requireJob, take } from "../jobs/history.js";
@@ -23,6 +23,15 @@ export interface ItemInfo {
 /** As of the last read of the ledger. */
 export function lastOfItem({ ledger }: FleetStore, itemId: string): Found<ItemEvent> | undefined {
   return take(ledger.find(fleetKey.item(itemId)), 1)[0] as Found<ItemEvent> | undefined;
+}
+
+export function isFree(last: Found<ItemEvent> | undefined): boolean {
+  return !last || last.event.type === "item.released";
+}
+
+export function spentItemsOf(store: FleetStore, start: Pick<JobStarted, "workItems">): string[] | undefined {
+  const spent = itemIdsOf(start).filter((itemId) => !isFree(lastOfItem(store, itemId)));
+  return spent.length > 0 ? spent : undefined;
 }
 
 /** A check that nothing has happened to the item since this event. */

@@ -4,15 +4,16 @@ import { about } from "../../commands/endings.js";
 import { sourceOf } from "../../config/work-source.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { ServiceError, WorkItemTakenError } from "../../errors/work.js";
+import { FINAL_LABELS } from "../../events/hook-events.js";
 import type { JobStarted } from "../../events/job.js";
 import { hasHookDue } from "../../projections/job.js";
 import type { Fleet } from "../fleet.js";
-import { FINAL_LABELS } from "../hooks/settings.js";
 import type { ItemInfo } from "./items.js";
 import { itemInfoOf, lastOfItem, unchangedSince } from "./items.js";
 import { tokenOf } from "./sources.js";
 
 const LABELS_TIMEOUT_MS = 30_000;
+const PATIENCE_MS = 10_000;
 
 /** A person's word on an item whose job is over: `release` lets it be done again, and `close` says that it is dealt with. */
 export async function resolveItem(fleet: Fleet, itemId: string, decision: "release" | "close"): Promise<ItemInfo> {
@@ -27,7 +28,12 @@ export async function resolveItem(fleet: Fleet, itemId: string, decision: "relea
   const { status, jobId } = itemInfoOf(store, last);
   if (status === "running" || status === "retrying") throw new WorkItemTakenError(itemId, jobId);
   // Or its own labels could land after these.
-  const { start } = await watcher.waitUntil(jobId, (job) => !hasHookDue(job, FINAL_LABELS));
+  const job = await watcher.waitUntil(jobId, (job) => !hasHookDue(job, FINAL_LABELS), PATIENCE_MS);
+  if (hasHookDue(job, FINAL_LABELS))
+    throw unrecorded(
+      `${jobId} has yet to move the labels of ${itemId}. \`herdbook why ${jobId}\` says what it waits for`,
+    );
+  const { start } = job;
 
   // First: an issue that is closed here and still ready there would be done again.
   await moveLabels(fleet, start, itemId, decision);
@@ -64,9 +70,10 @@ async function moveLabels(
     });
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
-    throw new FleetManagerError(
-      `Nothing was recorded, since the labels of ${itemId} could not be moved: ${error.message}.`,
-      { code: "WORK_SOURCE_FAILED" },
-    );
+    throw unrecorded(`the labels of ${itemId} could not be moved: ${error.message}`);
   }
+}
+
+function unrecorded(cause: string): FleetManagerError {
+  return new FleetManagerError(`Nothing was recorded, since ${cause}.`, { code: "WORK_SOURCE_FAILED" });
 }

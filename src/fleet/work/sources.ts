@@ -2,16 +2,16 @@ import { parseDuration } from "../../config/duration.js";
 import type { Environment } from "../../config/environment.js";
 import type { GitHubSource, WorkSource } from "../../config/work-source.js";
 import { ServiceError } from "../../errors/work.js";
+import { movesLabels } from "../../events/hook-events.js";
 import { pause } from "../../store/clock.js";
 import type { Found } from "../../store/ledger.js";
-import { FINAL_LABELS } from "../hooks/settings.js";
 import { requireJob } from "../jobs/history.js";
 import type { JobPlan } from "../jobs/plan.js";
 import type { WorkItem } from "../jobs/work-items.js";
 import type { FleetStore } from "../store.js";
 import { itemsOfCommand } from "./command-source.js";
 import type { ItemEvent } from "./items.js";
-import { itemInfoOf, lastOfItem, unchangedSince } from "./items.js";
+import { isFree, itemInfoOf, lastOfItem, unchangedSince } from "./items.js";
 
 export interface Candidate {
   item: WorkItem;
@@ -52,8 +52,10 @@ export async function* candidatesOf(
     if (lookUps++ % LOOK_UPS_PER_TURN === 0) await pause(store.host.clock);
     store.ledger.read();
     const last = lastOfItem(store, item.id);
-    const isFree = !last || last.event.type === "item.released";
-    if (isFree || (issues && wasTakenOff(store, last) && (await issues.isReady(Number(item.externalId))))) {
+    if (
+      isFree(last) ||
+      (last && issues && wasTakenOff(store, last) && (await issues.isReady(Number(item.externalId))))
+    ) {
       yield { item, checkItems: unchangedSince(store, item.id, last) };
     }
   }
@@ -64,7 +66,5 @@ function wasTakenOff(store: FleetStore, last: Found<ItemEvent>): boolean {
   const { status, jobId } = itemInfoOf(store, last);
   if (status === "closed") return true;
   if (status === "running" || status === "retrying" || status === "lost") return false;
-  return (
-    requireJob(store, jobId).hooks?.some(({ id, end }) => id === FINAL_LABELS && end?.status === "succeeded") ?? false
-  );
+  return requireJob(store, jobId).hooks?.some(({ id, end }) => movesLabels(id) && end?.status === "succeeded") ?? false;
 }

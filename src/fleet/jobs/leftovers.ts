@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import { Container } from "../../adapters/containers/engine.js";
+import { RunFolder } from "../../adapters/processes/run-folder.js";
+import type { FleetStore } from "../store.js";
+import { recordedJob } from "./history.js";
+
+const REST_MS = 5000;
+
+/** Keeps the way to a container that its engine did not remove, and that may still be running. */
+export function keepLeftover(store: FleetStore, jobId: string): void {
+  const { disk } = store.host;
+  const [from, to] = [store.folderOf(jobId).input("engine"), folderOf(store, jobId)];
+  if (!disk.stat(from)) return;
+  disk.makeDirectory(to.path);
+  disk.rename(from, to.input("engine"));
+}
+
+/** The ids of the jobs that have ended and whose containers remain. */
+export function leftoversOf({ host, stateDir }: FleetStore): string[] {
+  return host.disk.list(join(stateDir, "leftovers"));
+}
+
+/** A duty for the supervisor. An engine can hang, so it is asked in the background. */
+export function leftoverSweeper(store: FleetStore, onError: (error: Error) => void): () => void {
+  const { clock } = store.host;
+  let restsUntil = Number.NEGATIVE_INFINITY;
+  return () => {
+    if (clock.monotonic() < restsUntil) return;
+    restsUntil = Number.POSITIVE_INFINITY;
+    removeLeftovers(store)
+      .catch(onError)
+      .finally(() => (restsUntil = clock.monotonic() + REST_MS));
+  };
+}
+
+async function removeLeftovers(store: FleetStore): Promise<void> {
+  const { disk } = store.host;
+  for (const jobId of leftoversOf(store)) {
+    const [folder, container] = [folderOf(store, jobId), recordedJob(store, jobId)?.start.container];
+    if (!container || (await new Container(disk, folder, container).remove())) disk.remove(folder.path);
+  }
+}
+
+function folderOf({ host, stateDir }: FleetStore, jobId: string): RunFolder {
+  return new RunFolder(host.disk, join(stateDir, "leftovers", jobId));
+}
