@@ -1,5 +1,5 @@
 import prettyMs from "pretty-ms";
-import { inDollars } from "../../commands/budget.js";
+import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
 import { listSome } from "../../errors/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import { recordedJob, take } from "../../fleet/jobs/history.js";
@@ -11,7 +11,7 @@ import type { FleetStore } from "../../fleet/store.js";
 import { watchedJob } from "../../projections/fleet.js";
 import { isSameDelivery } from "../../projections/inbox.js";
 import type { Job } from "../../projections/job.js";
-import { itemIdsOf, nextHook, runningHook } from "../../projections/job.js";
+import { itemIdsOf, pendingHook } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import { describeActor } from "../describe.js";
@@ -51,13 +51,17 @@ function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
     .flatMap(({ event, commit }) => (event.type === "job.ended" ? commit.events : []))
     .filter(({ type }) => type === "schedule.backed_off");
   const state = store.ledger.read();
-  const pending = watchedJob(state, jobId) && job.end && (runningHook(job)?.start ?? nextHook(job));
+  const pending = watchedJob(state, jobId) && job.end && pendingHook(job);
+  const { agent } = job.start;
+  const isToRetry = state.retries?.some((retry) => retry.jobId === jobId);
+  const budget = isToRetry && budgetObstacle(state, agent, recordedBudgets(state, agent), store.host.clock.now());
   return [
     ...[...backoff, ...told.map(({ event }) => event)].map((event) =>
       event.type === "output.pruned"
         ? "Its output has been pruned."
         : `${describeEvent(event)[1].replace(`${jobId}: the`, "The").replace(`${jobId} is`, "It is")}.`,
     ),
+    ...(budget ? [`The next attempt waits, since ${budget}.`] : []),
     ...(pending ? [`The hook ${pending.title} has not ended.`] : []),
     ...(state.lostItems ?? [])
       .filter((item) => item.jobId === jobId)
@@ -72,12 +76,14 @@ function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
     return [`${jobId} of ${agent} was run by herdctl (${start.trigger}), which kept no causes.`];
   const { deliveryId } = start;
   if (deliveryId !== undefined) {
-    causes.add(
-      [...causes.find("fleet", fleetKey.webhook(deliveryId))].filter(
-        ({ event }) => event.type === "webhook.received" && isSameDelivery(event, start),
-      ),
+    const received = [...causes.find("fleet", fleetKey.webhook(deliveryId), { before: first.offset })].filter(
+      ({ event }) => event.type === "webhook.received" && isSameDelivery(event, start),
     );
-    return [`${jobId} of ${agent} ran because its schedule ${schedule} received the delivery ${deliveryId}.`];
+    causes.add(received);
+    return [
+      `${jobId} of ${agent} ran because its schedule ${schedule} received the delivery ${deliveryId}.`,
+      ...waitsBefore(causes, first, agent, schedule ?? "", (received[0] ?? first).offset),
+    ];
   }
   if (retryOf) {
     causes.addJob(retryOf);
@@ -120,12 +126,13 @@ function terms({ start }: Job): string[] {
   ];
 }
 
-/** The skips since the schedule's last occurrence. */
-function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string): string[] {
+/** The skips since the schedule's last occurrence, or since an offset. */
+function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string, from = 0): string[] {
   const waits: string[] = [];
-  for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { before: fired.offset })) {
+  for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { from, before: fired.offset })) {
     const { event } = entry;
     if (spendsOccurrence(event)) break;
+    if (event.type === "webhook.received") continue;
     causes.add([entry]);
     causes.addObstacles(entry);
     if (event.type === "schedule.backed_off")
