@@ -6,7 +6,7 @@ const PARTS = [
   "web",
   "index.ts",
   "audit",
-  "cluster",
+
   "fleet",
   "dispatch",
   "occupancy",

@@ -38,6 +38,7 @@ export { WorkspaceOccupiedError } from "./errors/occupancy.js";
 export { BudgetReachedError, WorkItemTakenError, WorkSourceError } from "./errors/work.js";
 export type { ConfigChange } from "./events/fleet.js";
 export type { ExitReason, JobStatus } from "./events/job.js";
+export type { RemoteState, WorkerInfo } from "./fleet/cluster/roster.js";
 export type { Concern } from "./fleet/concerns.js";
 export type { CancelJobResult } from "./fleet/jobs/cancel.js";
 export type { JobModifications } from "./fleet/jobs/fork.js";

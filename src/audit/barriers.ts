@@ -1,8 +1,10 @@
 import { join } from "node:path";
+import { ended } from "../commands/endings.js";
 import { isRunning } from "../commands/handlers.js";
 import { partyOf } from "../dispatch/party.js";
 import type { DispatchStore } from "../dispatch/store.js";
 import type { ClaimsEvent, LeaseClaimed } from "../events/claims.js";
+import { isoTime } from "../events/commit.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import type { FleetEvent } from "../events/fleet.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
@@ -11,6 +13,7 @@ import { Claims } from "../occupancy/claims.js";
 import type { DispatchState } from "../projections/dispatch.js";
 import type { FleetState } from "../projections/fleet.js";
 import { watchedJobs } from "../projections/fleet.js";
+import { isUnassigned } from "../projections/job.js";
 import type { ClaimsState } from "../projections/leases.js";
 import { inspectLedger } from "../store/inspection.js";
 import { runningAmong } from "./witnesses.js";
@@ -39,6 +42,13 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
       ),
     ],
     barrier({ jobs, retries = [], settling = [], inbox = [] }) {
+      // The record of a worker's claim may be what was lost, and another worker would then run it again.
+      const outcome = {
+        reason: "lost",
+        endedAt: isoTime(host.clock.now()),
+        error: "The ledger was repaired, and a worker may have had it",
+      } as const;
+      const events = [...jobs.values()].filter(isUnassigned).map(({ start }) => ended(start, outcome));
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
       const consequences = [
         "Every occurrence of a schedule until now counts as fired. If one was disabled in a lost commit, disable it again.",
@@ -60,7 +70,7 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
         ),
         ...about(unrecorded, `Jobs with no recorded start, whose output stays in ${join(stateDir, "jobs")}`),
       ];
-      return { events: [], consequences };
+      return { events, consequences };
     },
   };
 }

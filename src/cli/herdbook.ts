@@ -173,6 +173,20 @@ fleetCommand(
   .option("--dry-run", "only say what would be removed")
   .action(lazily(async () => (await import("./commands/prune.js")).prune));
 
+fleetCommand("worker", "run a fleet's jobs on this machine, over NATS", "worker --labels linux,gpu --slots 4")
+  .option("-l, --labels <labels>", "what it offers to agents' runs_on, separated by commas", repeatable)
+  .option("--slots <count>", "how many jobs it runs at once", wholeNumber(1), 2)
+  .option("-n, --name <name>", "its name in the fleet (default: this machine's)")
+  .addHelpText("after", "\nSIGTERM or Ctrl-C drains it. A second one ends it at once, and its jobs go on.")
+  .action(lazily(async () => (await import("./commands/worker.js")).worker));
+
+fleetCommand("workers", "list the machines that run this fleet's jobs", "workers", "workers forget old-laptop")
+  .option(...AT_OPTION)
+  .action(lazily(async () => (await import("./commands/workers.js")).list))
+  .command("forget <name>")
+  .description("remove one that is gone for good, and declare its jobs lost")
+  .action(lazily(async () => (await import("./commands/workers.js")).forget));
+
 const service = program.command("service").description("keep the fleet running under systemd or launchd");
 inFleet(
   command(service, "install", "write this fleet's user service, and start or restart it", "service install --dry-run"),
@@ -337,5 +351,15 @@ command(config, "schema", "print JSON Schema for an editor", "config schema > he
 
 runProgram(program, async () => (await import("./failure.js")).reportFailure, [
   ...["status", "agent list", "agent info", "schedules", "jobs", "job", "logs", "history", "why", "replay", "doctor"],
-  ...["web", "usage", "items", "sessions", "sessions show", "config validate", "config show", "config schema"],
+  ...[
+    "web",
+    "workers",
+    "usage",
+    "items",
+    "sessions",
+    "sessions show",
+    "config validate",
+    "config show",
+    "config schema",
+  ],
 ]);

@@ -8,7 +8,8 @@ export function jobJson(job: JobMetadata): Record<string, unknown> {
   return Object.fromEntries(Object.entries(job).map(([key, value]) => [camelCase(key), value]));
 }
 
-export function statusText({ status, exit_reason: reason }: JobMetadata): string {
+export function statusText({ status, exit_reason: reason, remote_state: remoteState }: JobMetadata): string {
+  if (remoteState) return remoteState;
   return status === "failed" && reason !== "error" ? `${status} (${reason})` : status;
 }
 

@@ -3,7 +3,7 @@ import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobEnded, JobOutcome, JobStarted } from "../events/job.js";
 import type { Backoff } from "../events/outline.js";
 import type { FleetState } from "../projections/fleet.js";
-import { firingOf, itemIdsOf } from "../projections/job.js";
+import { firingOf, itemIdsOf, neverRan } from "../projections/job.js";
 
 type Start = Omit<JobStarted, "type">;
 type AboutJob = Pick<JobStarted, "jobId" | "agent" | "cwd">;
@@ -22,8 +22,11 @@ export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
 /** A job's end, with all that is decided by it, so that no crash can come between them. */
 export function ending(state: FleetState, start: Start, outcome: JobOutcome, now: number): FleetEvent[] {
   const end = ended(start, outcome);
-  const neverRan = outcome.reason === "not_started" && state.jobs.has(start.jobId);
-  const freed = neverRan ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId)) : [];
+  const job = state.jobs.get(start.jobId);
+  const freed =
+    job && neverRan(job, outcome.reason)
+      ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId))
+      : [];
   const sequel = end.status === "failed" && (planRetry(state, start, end, now) ?? backOff(state, start, now));
   return [
     end,

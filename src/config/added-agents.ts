@@ -42,7 +42,14 @@ export function resolveAddedAgent(fleet: LoadedFleet, { own, mergeDefaults }: Ad
   const { configPath } = fleet.config;
   const defaults = mergeDefaults ? fleet.defaults : [];
   const agent = resolveAgent(
-    { defaults, own, overrides: [], fleetPath: [], configPath },
+    {
+      defaults,
+      own,
+      overrides: [],
+      fleetPath: [],
+      configPath,
+      side: { hasCluster: fleet.config.fleet.cluster !== undefined },
+    },
     { ...fleet.dotenv, ...env },
     findings,
   );

@@ -123,6 +123,7 @@ export const inheritable = optionals({
   ),
   backoff: unlessOff(block(optionals({ after: count, delay: duration, max_delay: duration }))),
   work_source: workSource,
+  runs_on: unlessOff(listOf(name, "expected a list of labels, such as [linux], or off")),
   ...runPolicy,
 });
 

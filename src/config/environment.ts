@@ -10,7 +10,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 const VARIABLE = /(\$?)\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
 
 /** These keys' values are shown in messages and events, so a secret must never be filled into one. */
-const NAMES_VARIABLE = new Set(["token_env", "bot_token_env", "secret_env"]);
+const NAMES_VARIABLE = new Set(["token_env", "bot_token_env", "secret_env", "password_env"]);
 
 /** The values of the `.env` beside the root config. The process's own environment is left as it is. */
 export async function readDotenv(file: string, content: FileContent): Promise<Environment> {

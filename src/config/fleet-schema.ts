@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import { docker, inheritable, workingDirectory } from "./agent-schema.js";
+import { cluster } from "./cluster.js";
 import { isTimeZone, ZONE_EXPECTED } from "./timing.js";
 import {
   anyBlock,
@@ -49,6 +50,7 @@ export const fleetSchema = block(
       optionals({ enabled: flag, port: wholeNumber(1, 65_535), host: filledText, secret_env: variableName }),
     ),
     chat: anyBlock,
+    cluster,
   }),
 );
 

@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type * as z from "zod/mini";
 import { ConfigurationError, invalidConfig } from "../errors/config.js";
 import { FLEET_DOCKER_KEYS } from "./agent-schema.js";
+import { checkCluster } from "./cluster.js";
 import { findConfig } from "./discover.js";
 import { type Environment, readDotenv, resolvePath } from "./environment.js";
 import { Findings } from "./findings.js";
@@ -11,6 +12,8 @@ import { isData, type Layer, layerOf, merge, supplierOf, valueAt, within } from 
 import { resolveAgent } from "./resolve-agent.js";
 import { respellFleet } from "./respell.js";
 import { unenforceableRestriction } from "./restrictions.js";
+import type { Side } from "./sides.js";
+import { leftToWorkers, withoutCoordination } from "./sides.js";
 import { readTextFile } from "./text-file.js";
 import type { LoadedAgent, LoadedFleet } from "./types.js";
 import { warnOfUnusedFleetKeys } from "./unused-keys.js";
@@ -18,8 +21,15 @@ import { validate } from "./validate.js";
 import { isName, NAME_EXPECTED } from "./values.js";
 import { YamlFile } from "./yaml-file.js";
 
-/** Loads a fleet with its agents and sub-fleets, or throws one error that lists every fault. */
-export async function loadFleet(path?: string, processEnv: Environment = process.env): Promise<LoadedFleet> {
+/**
+ * Loads a fleet with its agents and sub-fleets, or throws one error that lists every fault.
+ * With labels, it is the fleet as a worker that has them runs it.
+ */
+export async function loadFleet(
+  path?: string,
+  processEnv: Environment = process.env,
+  workerLabels?: string[],
+): Promise<LoadedFleet> {
   const configPath = findConfig(path);
   const configDir = dirname(configPath);
   const sources = new Map<string, string>();
@@ -33,11 +43,17 @@ export async function loadFleet(path?: string, processEnv: Environment = process
   const content = read(configPath);
   if ("fault" in content) throw invalidConfig([{ file: configPath, path: "", message: content.fault }], configPath);
 
-  const loader = new Loader({ ...dotenv, ...processEnv }, configPath, read);
-  const root = loader.readFleet(parseLayer(configPath, content.text), [], []);
+  const file = parseLayer(configPath, content.text);
+  const side = { hasCluster: file.data.cluster !== undefined, workerLabels };
+  const loader = new Loader({ ...dotenv, ...processEnv }, configPath, read, side);
+  const root = loader.readFleet(file, [], []);
   if (root) loader.loadMembers(root, []);
   const { agents, findings } = loader;
-  if (root && agents.size === 0) findings.about(root.file).warn([], "has no agents");
+  if (root?.settings.cluster) checkCluster(root.settings.cluster, findings.about(root.file));
+  if (root && agents.size === 0)
+    findings
+      .about(root.file)
+      .warn([], workerLabels ? "has no agent whose runs_on this worker's labels meet" : "has no agents");
   for (const { config } of root?.settings.budget ? agents.values() : []) {
     const fault = !unenforceableRestriction(config) && unenforceableRestriction(config, root?.settings);
     if (root && fault)
@@ -78,6 +94,7 @@ class Loader {
     private readonly env: Environment,
     private readonly rootPath: string,
     private readonly read: typeof readTextFile,
+    private readonly side: Side,
   ) {
     this.#fleetFiles = new Set([realpathSync(rootPath)]);
   }
@@ -91,7 +108,12 @@ class Loader {
       const entries = written[key];
       if (Array.isArray(entries)) written[key] = entries.map((entry) => (isData(entry) ? {} : entry));
     }
-    const checked = validate(fleetSchema, written, this.env, report);
+    const acted = this.side.workerLabels ? withoutCoordination(written) : written;
+    // In a cluster, it is each agent that says which machine fills them in.
+    const literal = this.side.hasCluster
+      ? { ...leftToWorkers(acted), defaults: isData(acted.defaults) && leftToWorkers(acted.defaults) }
+      : undefined;
+    const checked = validate(fleetSchema, acted, this.env, report, literal);
     if (!checked) return undefined;
     const { agents: _agents, fleets: _fleets, ...settings } = checked;
     warnOfUnusedFleetKeys(settings, report);
@@ -115,7 +137,11 @@ class Loader {
     const overrides = isInline ? [] : within(entry, ["overrides"], own.baseDir);
     if (!isInline) this.#refuseFleetDockerKeys(own);
     const configPath = own.file?.path ?? this.rootPath;
-    const agent = resolveAgent({ defaults, own, overrides, fleetPath, configPath }, this.env, this.findings);
+    const agent = resolveAgent(
+      { defaults, own, overrides, fleetPath, configPath, side: this.side },
+      this.env,
+      this.findings,
+    );
     if (!agent) return;
     const { qualifiedName } = agent.config;
     const rival = this.agents.get(qualifiedName)?.config;
@@ -140,7 +166,7 @@ class Loader {
     this.#fleetFiles.add(realPath);
     const fleet = this.readFleet(file, within(entry, ["overrides"], file.baseDir), parent.defaults);
     if (!fleet) return;
-    for (const key of ["budget", "retention"] as const) {
+    for (const key of ["budget", "retention", "cluster"] as const) {
       if (fleet.settings[key])
         this.findings.about(file, fleet.layers).error([key], "only the root fleet's file may set it");
     }

@@ -11,7 +11,7 @@ import type { LoadedFleet } from "./types.js";
 import { variableNames } from "./variable-names.js";
 
 /** Raised when the same files would give another outline. */
-const CACHE_NAME = "outline-v3";
+const CACHE_NAME = "outline-v4";
 
 interface Cached {
   outline: Omit<FleetOutline, "agents">;

@@ -8,6 +8,8 @@ import { policyOutline } from "./policies.js";
 import { resolveSchedule } from "./resolve-schedule.js";
 import { respellAgent } from "./respell.js";
 import { unenforceableRestriction } from "./restrictions.js";
+import type { Side } from "./sides.js";
+import { isForWorker, leftToWorkers, withoutCoordination } from "./sides.js";
 import type { LoadedAgent, ResolvedAgent } from "./types.js";
 import { warnOfUnusedAgentKeys } from "./unused-keys.js";
 import { validate } from "./validate.js";
@@ -20,11 +22,12 @@ export interface AgentSource {
   overrides: Layer[];
   fleetPath: string[];
   configPath: string;
+  side: Side;
 }
 
-/** Merges first and checks afterwards, so that an override is held to the same rules. Nothing if it has an error. */
+/** Merges first and checks afterwards, so that an override is held to the same rules. Nothing if it has an error, or is not for this worker. */
 export function resolveAgent(source: AgentSource, env: Environment, findings: Findings): LoadedAgent | undefined {
-  const { own, fleetPath, configPath } = source;
+  const { own, fleetPath, configPath, side } = source;
   const errorsBefore = findings.errorsSeen;
   const ownLayers = [own, ...source.overrides].map((layer) => respellAgent(layer, findings));
   const layers = [...source.defaults, ...ownLayers];
@@ -32,8 +35,16 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const written = merge(layers);
   const ownData = merge(ownLayers);
   if (ownData.command !== undefined) written.runtime = ownData.runtime ?? "command";
-  const settings = validate(agentSchema, written, env, report, own.isLiteral ? own.data : undefined);
+  if (side.workerLabels && !isForWorker(written, side.workerLabels)) return undefined;
+  const acted = side.workerLabels ? withoutCoordination(written) : written;
+  const literal = own.isLiteral ? own.data : Array.isArray(acted.runs_on) ? leftToWorkers(acted) : undefined;
+  const settings = validate(agentSchema, acted, env, report, literal);
   if (!settings) return undefined;
+  const runsOn = settings.runs_on || undefined;
+  if (runsOn && !side.hasCluster) report.error(["runs_on"], "needs `cluster` in the root fleet's file");
+  // A worker picks its agents before it fills in any variable.
+  if (runsOn && String(written.runs_on) !== String(runsOn))
+    report.error(["runs_on"], "expected labels with no variable in them");
   checkProgram(settings, report);
   warnOfUnusedAgentKeys(settings, ownData, report);
   const scheduled = Object.entries(settings.schedules ?? {}).filter(([, schedule]) => schedule.work_source);
@@ -57,7 +68,8 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
     maxConcurrent: settings.instances?.max_concurrent ?? 1,
     description: writtenText(written, ["description"]),
     model: runtime === "command" ? undefined : writtenText(written, ["model"]),
-    workingDirectory,
+    workingDirectory: runsOn ? undefined : workingDirectory,
+    runsOn,
     chat: settings.chat && Object.keys(settings.chat),
     ...policyOutline(settings),
     schedules: [],
@@ -74,7 +86,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
     return { ...entry, type: "local" as const, path: resolvePath(workingDirectory ?? baseDir, entry.path, env) };
   });
   for (const [index, { path }] of (plugins ?? []).entries()) {
-    if (!existsSync(path))
+    if (!runsOn && !existsSync(path))
       report.warn(["plugins", index], `${path} does not exist, and Claude Code will run without it`);
   }
   const qualifiedName = [...fleetPath, settings.name].join(".");

@@ -51,6 +51,7 @@ export function unenforceableRestriction(agent: ResolvedAgent, fleet?: FleetConf
 
 /** A chat with a person runs here, and not as a job. */
 export function obstacleToChat(agent: ResolvedAgent): string | undefined {
+  if (agent.runs_on) return "runs_on is set, and only jobs run on a worker";
   return agent.docker?.enabled
     ? "docker.enabled is set, and only jobs run in a container"
     : unenforceableRestriction(agent)?.reason;

@@ -1,3 +1,4 @@
+import { clusterSecretVariable } from "./cluster.js";
 import type { Environment } from "./environment.js";
 import type { FleetConfig } from "./fleet-schema.js";
 import { tokenVariableOf } from "./hook-schema.js";
@@ -8,13 +9,16 @@ const SECRET_NAME = /(?:TOKEN|SECRET|KEY|PASSWORD|PASSWD|CREDENTIALS?|WEBHOOK|WE
 /** A shorter value would match ordinary words. */
 const SHORTEST_SECRET = 8;
 
-/** The variables that hooks, work sources and webhooks read their tokens from, each after the name of what needs it. */
+/** The variables that hooks, work sources, webhooks and the cluster read their tokens from, each after the name of what needs it. */
 export function tokenVariablesOf({ fleet, agents }: ResolvedConfig): [user: string, variable: string][] {
-  const secret = webhookSecretVariable(fleet);
+  const secrets = Object.entries({
+    webhooks: webhookSecretVariable(fleet),
+    cluster: clusterSecretVariable(fleet.cluster),
+  });
   const ofAgents = agents.flatMap((agent) =>
     variablesOf(agent).map((name): [string, string] => [agent.qualifiedName, name]),
   );
-  return secret ? [["webhooks", secret], ...ofAgents] : ofAgents;
+  return [...secrets.filter((entry): entry is [string, string] => entry[1] !== undefined), ...ofAgents];
 }
 
 /** The values in a job's environment that are, or are named like, credentials. Longest first, as one may hold another. */

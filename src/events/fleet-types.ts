@@ -42,6 +42,12 @@ const TYPES: Record<FleetEvent["type"], true> = {
   "retry.planned": true,
   "retry.started": true,
   "retry.dropped": true,
+  "worker.joined": true,
+  "worker.left": true,
+  "job.waiting": true,
+  "job.assigned": true,
+  "job.returned": true,
+  "job.reported": true,
 };
 
 export const FLEET_EVENT_TYPES: ReadonlySet<string> = new Set(Object.keys(TYPES));

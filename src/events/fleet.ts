@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { clusterEvents } from "./cluster.js";
 import { followUpEvents } from "./follow-ups.js";
 import { jobAdopted, jobEnded, jobStarted, jobStopRequested, processIdentity } from "./job.js";
 import { agentOutline, dailyBudget } from "./outline.js";
@@ -118,6 +119,7 @@ export const fleetEvent = z.discriminatedUnion("type", [
   jobStopRequested,
   jobEnded,
   ...followUpEvents,
+  ...clusterEvents,
 ]);
 
 export type FleetEvent = z.infer<typeof fleetEvent>;

@@ -4,6 +4,15 @@ import { aboutJob, heldLease, processIdentity } from "./job.js";
 const aboutHook = { ...aboutJob, hook: z.string(), title: z.string() };
 const aboutItem = { ...aboutJob, itemId: z.string() };
 
+export const hookEnded = z.strictObject({
+  type: z.literal("hook.ended"),
+  ...aboutHook,
+  /** One that was `interrupted` did nothing, or nothing that may not be done twice, and is started again. */
+  status: z.enum(["succeeded", "failed", "skipped", "lost", "interrupted"]),
+  /** In herdbook's own words. */
+  detail: z.optional(z.string()),
+});
+
 /** What goes with a job, and what follows from its end. */
 export const followUpEvents = [
   z.strictObject({
@@ -14,14 +23,7 @@ export const followUpEvents = [
     timeoutMs: z.number(),
     lease: z.optional(heldLease),
   }),
-  z.strictObject({
-    type: z.literal("hook.ended"),
-    ...aboutHook,
-    /** One that was `interrupted` did nothing, or nothing that may not be done twice, and is started again. */
-    status: z.enum(["succeeded", "failed", "skipped", "lost", "interrupted"]),
-    /** In herdbook's own words. */
-    detail: z.optional(z.string()),
-  }),
+  hookEnded,
 
   z.strictObject({ type: z.literal("item.claimed"), ...aboutItem }),
   z.strictObject({ type: z.literal("item.released"), ...aboutItem, reason: z.enum(["never_started", "operator"]) }),

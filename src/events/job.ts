@@ -70,6 +70,19 @@ const hookOutline = z.strictObject({
   isShell: z.optional(z.literal(true)),
 });
 
+/** What a job asks of the worker that is to run it. Until one claims it, it has no process and no `cwd`. */
+const remote = z.strictObject({
+  labels: z.array(z.string()),
+  /** The only one that will do, since it has the transcript. */
+  worker: z.optional(z.string()),
+  /** As the caller gave it. */
+  directory: z.optional(z.string()),
+  /** With no id, the session is that of the job that it forks. One that `isWish` is done without if it is gone. */
+  from: z.optional(
+    z.strictObject({ sessionId: z.optional(z.string()), fork: z.boolean(), isWish: z.optional(z.boolean()) }),
+  ),
+});
+
 export const jobStarted = z.strictObject({
   type: z.literal("job.started"),
   ...aboutJob,
@@ -96,10 +109,11 @@ export const jobStarted = z.strictObject({
   retry: z.optional(retryPolicy),
   hooks: z.optional(z.array(hookOutline)),
   container: z.optional(z.strictObject({ engine: z.string(), name: z.string() })),
+  remote: z.optional(remote),
   bypassedLimit: z.optional(z.literal(true)),
   session: z.optional(session),
   lease: z.optional(heldLease),
-  /** The gated wrapper. Absent when there was none to spawn, and then the job ends in the same commit. */
+  /** The gated wrapper. Absent for a remote job, and where there was none to spawn, when the job ends in the same commit. */
   process: z.optional(processIdentity),
   watcher: processIdentity,
 });
@@ -129,6 +143,8 @@ export const jobEnded = z.strictObject({
   sessionId: z.optional(z.string()),
   usage: z.optional(usage),
   deniedTools: z.optional(z.array(z.string())),
+  /** The one that reported this end. */
+  worker: z.optional(z.string()),
 });
 
 export type Tokens = z.infer<typeof tokens>;
@@ -143,3 +159,4 @@ export type JobStatus = "running" | JobEnded["status"];
 export type JobOutcome = Omit<JobEnded, "type" | "status" | keyof typeof aboutJob>;
 export type RetryPolicy = z.infer<typeof retryPolicy>;
 export type HookOutline = z.infer<typeof hookOutline>;
+export type Remote = z.infer<typeof remote>;

@@ -26,6 +26,8 @@ export const agentOutline = z.strictObject({
   description: z.optional(z.string()),
   model: z.optional(z.string()),
   workingDirectory: z.optional(z.string()),
+  /** The labels of the workers that run it. */
+  runsOn: z.optional(z.array(z.string())),
   /** The chat platforms that it is configured for. */
   chat: z.optional(z.array(z.string())),
   /** `false` frees it from the fleet's budget too. */

@@ -5,13 +5,15 @@ import { listSome } from "../errors/fleet.js";
 import { isoTime } from "../events/commit.js";
 import { entryIn } from "../projections/entry.js";
 import type { FleetState } from "../projections/fleet.js";
+import { jobsOfWorker } from "../projections/fleet.js";
+import type { Job } from "../projections/job.js";
 import { pendingHook } from "../projections/job.js";
 import type { ScheduleState } from "../projections/schedule.js";
 import { backedOffUntil, isEnabled } from "../projections/schedule.js";
 
 /** Something that keeps work from being done, and that nobody would otherwise see. */
 export interface Concern {
-  kind: "budget" | "backoff" | "work_source" | "lost_item" | "retry" | "hook" | "webhook";
+  kind: "budget" | "backoff" | "work_source" | "lost_item" | "retry" | "hook" | "webhook" | "worker";
   agent?: string;
   jobId?: string;
   detail: string;
@@ -26,7 +28,7 @@ export function concernsOf(
   outline: Pick<FleetOutline, "agents" | "budget">,
   now: number,
 ): Concern[] {
-  const concerns = budgetConcerns(state, outline, now);
+  const concerns = [...budgetConcerns(state, outline, now), ...workerConcerns(state)];
   for (const [agent, { schedules }] of outline.agents) {
     const known = state.agents.get(agent);
     for (const schedule of schedules) {
@@ -100,6 +102,31 @@ function budgetConcerns(state: FleetState, outline: Pick<FleetOutline, "agents" 
   return [
     ...concerns,
     ...Array.from(heldByFleet, ([obstacle, agents]) => concern(` of ${listSome(agents)}`, obstacle)),
+  ];
+}
+
+function workerConcerns(state: FleetState): Concern[] {
+  const waits = new Map<string, Job[]>();
+  for (const job of state.jobs.values()) if (job.wait) entryIn(waits, job.wait, (): Job[] => []).push(job);
+  const concern = (jobs: Job[], standing: string, fix: string): Concern[] => {
+    const [first, ...others] = jobs.map(({ start }) => start);
+    if (!first) return [];
+    const agent = others.every((other) => other.agent === first.agent) ? first.agent : undefined;
+    const subject = `${first.jobId} of ${first.agent}${others.length > 0 ? `, with ${others.length} more,` : ""}`;
+    return [{ kind: "worker", agent, jobId: first.jobId, detail: `${subject} ${standing}`, fix }];
+  };
+  const absent = (state.workers ?? []).flatMap(({ profile: { worker }, absence, since }) =>
+    absence
+      ? concern(
+          jobsOfWorker(state, worker),
+          `is on the worker ${worker}, which has been ${absence} since ${since}`,
+          `Start it again. If it is gone for good: herdbook workers forget ${worker}`,
+        )
+      : [],
+  );
+  return [
+    ...absent,
+    ...[...waits].flatMap(([wait, jobs]) => concern(jobs, `waits for a worker: ${wait}`, "herdbook workers")),
   ];
 }
 

@@ -11,7 +11,6 @@ import { WorkspaceOccupiedError } from "../errors/occupancy.js";
 import { BudgetReachedError, WorkSourceError } from "../errors/work.js";
 import type { SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
-import type { FleetState } from "../projections/fleet.js";
 import type { Job } from "../projections/job.js";
 import { requireAgent } from "./agent-names.js";
 import { type JobModifications, planFork } from "./jobs/fork.js";
@@ -146,11 +145,8 @@ export class Fleet {
     }
   }
 
-  /** Most calls have nothing new to record, and take no lock. */
-  async skip(skip: OutsideSkip): Promise<void> {
-    const { ledger, host } = this.store;
-    const decide = (state: FleetState, now: number) => skipOccurrence(state, skip, now);
-    if (decide(ledger.read(), host.clock.now()).length > 0) await ledger.commit(decide);
+  skip(skip: OutsideSkip): Promise<void> {
+    return this.store.commitIfAny((state, now) => skipOccurrence(state, skip, now));
   }
 
   async switchSchedule(agentName: string, name: string, on: boolean): Promise<void> {

@@ -12,7 +12,7 @@ import type { Job } from "../projections/job.js";
 import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/keys.js";
 import { bestEffort } from "../store/cache-file.js";
 import type { LedgerKind } from "../store/fold.js";
-import type { Ledger } from "../store/ledger.js";
+import type { Decide, Ledger } from "../store/ledger.js";
 import { prepareStateDirectory } from "../store/state-directory.js";
 
 export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
@@ -58,11 +58,18 @@ export class FleetStore {
     prepareStateDirectory(this.host.disk, this.stateDir, [
       "jobs",
       "sources",
+      "leftovers",
+      "workers",
       "docker-sessions",
       "docker-rollouts",
       "service.log",
     ]);
     return true;
+  }
+
+  /** For a check that mostly has nothing to record, and then takes no lock. */
+  async commitIfAny(decide: Decide<FleetState, FleetEvent>): Promise<void> {
+    if (decide(this.ledger.read(), this.host.clock.now()).length > 0) await this.ledger.commit(decide);
   }
 
   /** The claims ledger in this folder. A job records which it used, since its watcher's environment may differ. */

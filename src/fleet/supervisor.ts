@@ -14,6 +14,8 @@ export interface SupervisorOptions {
   duties?: (() => Promise<void> | void)[];
   /** It starts nothing more. */
   onHalted?(): void;
+  /** It is no longer the supervisor. */
+  onLeft?(): void;
   /** A fault that may pass. The supervisor goes on. */
   onError(error: Error): void;
   /** The ledger is damaged or gone. Nothing more is started. */
@@ -115,6 +117,7 @@ export class Supervisor {
   #leaveOffice(): void {
     this.#isInOffice = false;
     this.options.onHalted?.();
+    this.options.onLeft?.();
     this.#alarm.ring();
   }
 

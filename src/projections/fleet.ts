@@ -3,10 +3,12 @@ import { FINAL_LABELS } from "../events/hook-events.js";
 import type { JobEnded } from "../events/job.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
+import type { ClusterWorker } from "./cluster.js";
+import { evolveWorkers, withOwed } from "./cluster.js";
 import { entryIn } from "./entry.js";
 import type { Waiting } from "./inbox.js";
 import { evolveInbox } from "./inbox.js";
-import { evolveJob, firingOf, isSettled, itemIdsOf, type Job, needsWorkspace } from "./job.js";
+import { evolveJob, firingOf, isSettled, itemIdsOf, type Job, needsWorkspace, sessionWrittenBy } from "./job.js";
 import type { Projection } from "./projection.js";
 import {
   evolveSchedule,
@@ -62,6 +64,7 @@ export interface FleetState {
   inbox?: Waiting[];
   /** The work items that wait for a person: those of lost jobs, and those whose final labels could not be set. */
   lostItems?: { itemId: string; jobId: string; agent: string; labelFault?: string }[];
+  workers?: ClusterWorker[];
   agents: Map<string, AgentState>;
   jobs: Map<string, Job>;
 }
@@ -70,7 +73,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 7,
+  version: 8,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -154,6 +157,9 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       break;
     case "job.started":
     case "job.adopted":
+    case "job.waiting":
+    case "job.assigned":
+    case "job.returned":
     case "job.stop_requested":
     case "job.ended":
     case "hook.started":
@@ -188,6 +194,11 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "webhook.dropped":
       state.inbox = evolveInbox(state.inbox, event, commit.at);
       break;
+    case "worker.joined":
+    case "worker.left":
+    case "job.reported":
+      state.workers = evolveWorkers(state.workers, event, commit.at);
+      break;
     case "trigger.refused":
     case "output.pruned":
       break;
@@ -215,6 +226,7 @@ function placeJob(state: FleetState, job: Job): void {
   for (const payer of usd > 0 && !job.start.imported ? [state, agent] : [])
     payer.spend = withCharge(payer.spend, Date.parse(endedAt), usd);
   if (job.end.reason === "lost") leaveItems(state, job);
+  if (job.assignment && !job.end.worker) state.workers = withOwed(state.workers, job.assignment.worker, jobId);
   if (job.start.imported && endedAt < (agent.lastEnd?.endedAt ?? "")) return;
   agent.lastEnd = { jobId, status, endedAt, error };
   const memory =
@@ -273,6 +285,11 @@ export function settlingJobOf({ settling }: FleetState, agent: string, schedule:
     ?.start.jobId;
 }
 
+/** The unfinished jobs that this worker has claimed. */
+export function jobsOfWorker({ jobs }: FleetState, worker: string): Job[] {
+  return [...jobs.values()].filter(({ assignment }) => assignment?.worker === worker);
+}
+
 /** The ids of the jobs that fill the agent's slots. A job keeps its slot until its shell hooks are done. */
 export function jobsInSlots({ agents, settling = [] }: FleetState, agent: string): string[] {
   const finishing = settling.filter((job) => job.start.agent === agent && needsWorkspace(job));
@@ -281,7 +298,7 @@ export function jobsInSlots({ agents, settling = [] }: FleetState, agent: string
 
 /** The id of the running job that is writing to this chat session. */
 export function jobInSession(state: FleetState, sessionId: string): string | undefined {
-  return [...state.jobs.values()].find(({ start }) => start.session?.id === sessionId)?.start.jobId;
+  return [...state.jobs.values()].find(({ start }) => sessionWrittenBy(start) === sessionId)?.start.jobId;
 }
 
 function agentOf(state: FleetState, name: string): AgentState {

@@ -18,6 +18,10 @@ export interface Job {
   /** The latest word on trying it again. */
   readonly retry?: FleetEventOf<"retry.planned" | "retry.started" | "retry.dropped">;
   readonly prunedAt?: string;
+  /** Of a remote job: the claim that stands, or else why it has none. */
+  readonly assignment?: FleetEventOf<"job.assigned"> & { at: string };
+  readonly wait?: string;
+  readonly lateEnd?: FleetEventOf<"job.reported">;
 }
 
 export interface HookRun {
@@ -42,14 +46,23 @@ export function evolveJob(
     case "job.stop_requested":
       return job.end ? job : { ...job, stop: event };
     case "job.ended": {
-      const { start, startedAt, seq, watcher, stop, hooks } = job;
-      return job.end ? job : { start, startedAt, seq, watcher, stop, hooks, end: event };
+      const { start, startedAt, seq, watcher, stop, hooks, assignment } = job;
+      return job.end ? job : { start, startedAt, seq, watcher, stop, hooks, assignment, end: event };
     }
+    case "job.waiting":
+      return { ...job, wait: event.detail };
+    case "job.assigned":
+      return { ...job, wait: undefined, assignment: { ...event, at: commit.at } };
+    case "job.returned":
+      return { ...job, assignment: undefined };
+    case "job.reported":
+      return { ...job, lateEnd: event };
     case "hook.started":
       return { ...job, hooks: [...(job.hooks ?? []), { id: event.hook, start: { ...event, at: commit.at } }] };
     case "hook.ended": {
-      const start = runningHook(job)?.start;
-      return { ...job, hooks: [...(job.hooks ?? []).filter(({ end }) => end), { id: event.hook, start, end: event }] };
+      const own = job.hooks?.find(({ id, end }) => !end && id === event.hook);
+      const others = (job.hooks ?? []).filter((run) => run !== own);
+      return { ...job, hooks: [...others, { id: event.hook, start: own?.start, end: event }] };
     }
     case "retry.planned":
     case "retry.started":
@@ -112,10 +125,24 @@ export function itemIdsOf({ workItems = [] }: Pick<JobStarted, "workItems">): st
   ];
 }
 
+/** Whether it is for a worker, and none has it. */
+export function isUnassigned({ start, assignment }: Job): boolean {
+  return start.remote !== undefined && !assignment;
+}
+
+/** Whether its program is known not to have run, given how it ends. */
+export function neverRan(job: Job, reason = job.end?.reason): boolean {
+  return reason === "not_started" || (reason === "cancelled" && isUnassigned(job));
+}
+
 export function statusOf(job: Job): JobStatus {
   return job.end?.status ?? "running";
 }
 
 export function durationMsOf(job: Job): number | undefined {
-  return job.end && Math.max(0, Date.parse(job.end.endedAt) - Date.parse(job.startedAt));
+  return job.end && Math.max(0, Date.parse(job.end.endedAt) - Date.parse(job.assignment?.at ?? job.startedAt));
+}
+
+export function sessionWrittenBy({ session, remote }: Pick<JobStarted, "session" | "remote">): string | undefined {
+  return remote?.from?.fork === false ? remote.from.sessionId : session?.id;
 }

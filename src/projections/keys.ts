@@ -7,7 +7,7 @@ import { sessionIdOf } from "./session.js";
 import { ancestorsOf } from "./workspace.js";
 
 // The keys under which past events are found. Raise a ledger's version when one of its events gains or loses one.
-export const FLEET_KEYS_VERSION = 5;
+export const FLEET_KEYS_VERSION = 6;
 export const CLAIMS_KEYS_VERSION = 2;
 export const DISPATCH_KEYS_VERSION = 3;
 
@@ -32,6 +32,8 @@ export const fleetKey = {
   item: (itemId: string) => `item:${itemId}`,
   webhook: (deliveryId: string) => `webhook:${deliveryId}`,
   reload: (reloadId: string) => `reload:${reloadId}`,
+  /** The ends of the jobs that workers ran in this session. */
+  remoteSession: (sessionId: string) => `remote-session:${sessionId}`,
   /** With no id, the events of every session. */
   session: (sessionId = "") => `session:${sessionId}`,
   /** The starts of jobs that have a session. */
@@ -51,7 +53,9 @@ export function fleetKeysOf(event: FleetEvent): string[] {
   if ("agent" in event) keys.push(fleetKey.agent(event.agent));
   if ("jobId" in event) keys.push(fleetKey.job(event.jobId));
   if (event.type === "job.ended") keys.push(fleetKey.ended(event.status), fleetKey.ended(event.status, event.agent));
-  if (event.type === "job.started" && event.session) keys.push(fleetKey.sessions(event.agent, event.schedule));
+  if (event.type === "job.started" && (event.session || (event.remote && event.runtime !== "command")))
+    keys.push(fleetKey.sessions(event.agent, event.schedule));
+  if (event.type === "job.ended" && event.worker && event.sessionId) keys.push(fleetKey.remoteSession(event.sessionId));
   if (isScheduleEvent(event)) keys.push(fleetKey.schedule(event.agent, event.schedule));
   if ("blocker" in event && event.blocker) {
     keys.push(fleetKey.lease(event.blocker.leaseId), fleetKey.owner(event.blocker.owner));
@@ -60,7 +64,7 @@ export function fleetKeysOf(event: FleetEvent): string[] {
   if ("itemId" in event) keys.push(fleetKey.item(event.itemId));
   if ("jobIds" in event) keys.push(...event.jobIds.map(fleetKey.job));
   if ("reloadId" in event) keys.push(fleetKey.reload(event.reloadId));
-  const sessionId = event.type !== "job.ended" && sessionIdOf(event);
+  const sessionId = event.type !== "job.ended" && event.type !== "job.reported" && sessionIdOf(event);
   if (sessionId) keys.push(fleetKey.session(), fleetKey.session(sessionId));
   return keys;
 }

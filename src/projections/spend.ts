@@ -1,4 +1,5 @@
 import type { Job } from "./job.js";
+import { neverRan } from "./job.js";
 
 /** Dollars by quarter of an hour, for the last day or so. Every zone's midnight begins one, so the fold needs no zone. */
 export type Spend = [startMs: number, usd: number][];
@@ -9,7 +10,9 @@ const SIGNALLED = 128;
 const KEPT_MS = 26 * 3_600_000;
 
 /** A job that was lost or killed and left no account is taken to have spent all that was kept for it. */
-export function chargeOf({ start, end }: Job): number {
+export function chargeOf(job: Job): number {
+  const { start, end } = job;
+  if (neverRan(job)) return 0;
   const isUnaccounted = end?.reason === "lost" || end?.termination !== undefined || (end?.exitCode ?? 0) > SIGNALLED;
   return end?.usage?.costUsd ?? (isUnaccounted ? (start.budget?.reservedUsd ?? 0) : 0);
 }

@@ -12,6 +12,7 @@ export interface HookPayload {
     completedAt: string;
     durationMs: number;
     costUsd?: number;
+    worker?: string;
     workItems?: object[];
     /** When it will be tried again, if it will. */
     retryAt?: string;

@@ -37,7 +37,8 @@ export async function setupChecks({ disk, env, loadFleet, adopted }: Setup): Pro
   if (loadFleet) {
     await attempt("Edit the file, then: herdbook config validate", async () => {
       const loaded = await loadFleet();
-      const { warnings, agents, configPath } = loaded.config;
+      const { warnings, configPath } = loaded.config;
+      const agents = loaded.config.agents.filter(({ runs_on }) => !runs_on);
       config.push(...agents.flatMap((agent) => directoryFindings(disk, agent)));
       config.push(
         ...warnings.map((warning) => ({

@@ -29,6 +29,7 @@ const CONCERN_CHECKS: Record<Concern["kind"], string> = {
   retry: "retries",
   hook: "hooks",
   webhook: "webhooks",
+  worker: "workers",
 };
 /** These pass by themselves. */
 const MILD_CONCERNS: Concern["kind"][] = ["budget", "retry", "webhook"];
@@ -48,18 +49,19 @@ export async function fleetWorkChecks(ledgers: Ledgers, store: FleetStore): Prom
 export function fleetFindings(ledgers: Ledgers, store: FleetStore, { state, live }: Observation): Findings {
   const supervisor = livingSupervisor(store, state);
   const dead = supervisor ? undefined : state.supervisor;
-  const orphans = orphansOf(store, watchedJobs(store.ledger.read())).map(
-    ({ start: { jobId, agent }, watcher, end: recordedEnd }) => {
-      const end = recordedEnd ?? live.get(jobId)?.end;
-      const standing = recordedEnd
-        ? "has hooks to run"
-        : end
-          ? `has ${end.status} unrecorded`
+  const orphans = orphansOf(store, watchedJobs(store.ledger.read())).map(({ start, watcher, end: recordedEnd }) => {
+    const { jobId, agent } = start;
+    const end = recordedEnd ?? live.get(jobId)?.end;
+    const standing = recordedEnd
+      ? "has hooks to run"
+      : end
+        ? `has ${end.status} unrecorded`
+        : start.remote
+          ? "is for a worker, whose word nobody hears"
           : "runs on with no timeout enforced";
-      const detail = `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`;
-      return { jobId, detail, fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}` };
-    },
-  );
+    const detail = `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`;
+    return { jobId, detail, fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}` };
+  });
   // A retry needs only a supervisor.
   const concerns = concernsOf(state, recordedOutline(state) ?? { agents: new Map() }, store.host.clock.now())
     .filter(({ kind }) => !(kind === "retry" && supervisor))

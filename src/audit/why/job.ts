@@ -2,11 +2,13 @@ import prettyMs from "pretty-ms";
 import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
 import { listSome } from "../../errors/fleet.js";
 import type { JobEnded } from "../../events/job.js";
+import { remoteStateOf } from "../../fleet/cluster/roster.js";
 import { recordedJob, take } from "../../fleet/jobs/history.js";
 import { explainFailure } from "../../fleet/jobs/metadata.js";
 import { orphansOf } from "../../fleet/jobs/orphans.js";
 import { observeJob } from "../../fleet/jobs/queries.js";
 import { describeEvent } from "../../fleet/logs/describe.js";
+import { livingSupervisor } from "../../fleet/outline.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { watchedJob } from "../../projections/fleet.js";
 import { isSameDelivery } from "../../projections/inbox.js";
@@ -34,6 +36,7 @@ export async function explainJob(causes: Causes, store: FleetStore, jobId: strin
     ...origin(causes, job, own),
     ...terms(job),
     ...(wasStolen ? [`Its workspace was taken from it by ${describeActor(leaseEnd.commit.by)}.`] : []),
+    ...placements(job, own),
     ...handovers(job, own),
     ...(job.end ? ending(store, job, job.end, own) : [standing(store, job)]),
     ...sequels(store, job, own),
@@ -44,7 +47,8 @@ export async function explainJob(causes: Causes, store: FleetStore, jobId: strin
 function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
   const told = own.filter(
     ({ event }) =>
-      /^(?:hook\.ended|item\.(?:released|closed)|output\.pruned)$/.test(event.type) || event.type === job.retry?.type,
+      /^(?:hook\.ended|item\.(?:released|closed)|output\.pruned|job\.reported)$/.test(event.type) ||
+      event.type === job.retry?.type,
   );
   const { jobId } = job.start;
   const backoff = own
@@ -117,7 +121,7 @@ function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
 }
 
 function terms({ start }: Job): string[] {
-  const items = start.process ? itemIdsOf(start) : [];
+  const items = start.process || start.remote ? itemIdsOf(start) : [];
   return [
     ...(items.length > 0 ? [`It was given the work item${items.length > 1 ? "s" : ""} ${listSome(items)}.`] : []),
     ...(start.budget ? [`Its budget allowed it ${inDollars(start.budget.capUsd)}.`] : []),
@@ -158,6 +162,18 @@ function isFirstFiringSince(causes: Causes, fired: FleetEntry, { offset }: Fleet
   return true;
 }
 
+function placements({ start: { remote } }: Job, own: FleetEntry[]): string[] {
+  const steps = own.flatMap(({ event }) => {
+    if (event.type === "job.waiting") return event.detail ? `It waited for a worker: ${event.detail}.` : [];
+    if (event.type === "job.returned") return `${event.worker} gave it back unstarted.`;
+    return event.type === "job.assigned" ? `The worker ${event.worker} claimed it, to run in ${event.directory}.` : [];
+  });
+  return [
+    ...(remote?.worker ? [`Only ${remote.worker} could run it, as its transcript is there.`] : []),
+    ...new Set(steps),
+  ];
+}
+
 /** A watcher that hands a job over commits that itself. */
 function handovers({ start }: Job, own: FleetEntry[]): string[] {
   let { pid } = start.watcher;
@@ -188,6 +204,14 @@ function ending(store: FleetStore, job: Job, end: JobEnded, own: FleetEntry[]): 
 
 function standing(store: FleetStore, job: Job): string {
   const doing = job.stop ? `being stopped (${job.stop.reason})` : "running";
+  const worker = job.assignment?.worker;
+  const remoteState = remoteStateOf(store, job);
+  if (remoteState && !livingSupervisor(store, store.ledger.read()))
+    return "The fleet is not running, so no worker is heard. `herdbook start` picks it up.";
+  if (remoteState === "queued") return `It waits for a worker: ${job.wait ?? "all that can run it are busy"}.`;
+  if (remoteState === "running") return `It is ${doing} on ${worker}.`;
+  if (remoteState)
+    return `Its worker, ${worker}, is unreachable. It keeps its slot until that reports, or \`herdbook cancel --force\` declares it lost.`;
   return orphansOf(store, [job]).length > 0
     ? `It is ${doing}, and nobody is watching it. \`herdbook start\` adopts it.`
     : `It is ${doing}, watched by pid ${job.watcher.pid}.`;

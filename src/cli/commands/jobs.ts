@@ -27,6 +27,7 @@ export async function jobs(options: JobsOptions): Promise<void> {
       nextCursor: page.nextCursor,
     });
   if (page.jobs.length === 0) return print(agent || status || cursor ? "No jobs match." : "No jobs yet.");
+  const hasWorkers = page.jobs.some(({ assignment }) => assignment);
   const rows = page.jobs
     .map((job) => recordedMetadataOf(store, job))
     .map((job) => [
@@ -37,7 +38,10 @@ export async function jobs(options: JobsOptions): Promise<void> {
       localTime(job.started_at),
       durationText(job),
       costText(job),
+      ...(hasWorkers ? [job.worker] : []),
     ]);
-  print(table(["JOB", "AGENT", "STATUS", "TRIGGER", "STARTED", "TOOK", "COST"], rows));
+  print(
+    table(["JOB", "AGENT", "STATUS", "TRIGGER", "STARTED", "TOOK", "COST", ...(hasWorkers ? ["WORKER"] : [])], rows),
+  );
   if (page.nextCursor) note(`For older jobs, add --before ${page.nextCursor}`);
 }

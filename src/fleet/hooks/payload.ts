@@ -35,6 +35,25 @@ export function keepMetadata(store: FleetStore, { start }: Job): void {
   });
 }
 
+type WorkerPayload = Pick<HookPayload, "result" | "metadata"> & { metadataFault?: string };
+
+/** On a worker, at a job's end. Only this machine can mask its own secrets, so the coordinator's hooks get this copy. */
+export async function keepWorkerPayload(store: FleetStore, job: Job, end: JobEnded): Promise<void> {
+  const folder = store.folderOf(job.start.jobId);
+  const file = readHookFile(store, folder);
+  if (!file?.isOnWorker) return;
+  const { payload, metadataFault } = await payloadOf(store, { ...job, end }, end, file);
+  const { result, metadata } = masked(payload, file.secrets);
+  store.host.disk.replaceFile(
+    workerPayloadPath(folder),
+    JSON.stringify({ result, metadata, metadataFault } satisfies WorkerPayload),
+  );
+}
+
+export function workerPayloadPath(folder: RunFolder): string {
+  return `${folder.path}/payload.json`;
+}
+
 /** `metadataFault` says why a metadata file that the job wrote was left out. */
 export async function payloadOf(
   store: FleetStore,
@@ -57,6 +76,7 @@ export async function payloadOf(
       completedAt: end.endedAt,
       durationMs: durationMsOf(job) ?? 0,
       costUsd: end.usage?.costUsd,
+      worker: job.assignment?.worker,
       workItems,
       retryAt: store.ledger.read().retries?.find((retry) => retry.jobId === jobId)?.dueAt,
     },
@@ -69,6 +89,14 @@ export async function payloadOf(
     agent: { id: agent, name: displayName },
     metadata,
   };
+  if (job.start.remote) {
+    const text = store.host.disk.readFile(workerPayloadPath(store.folderOf(jobId)))?.toString();
+    const { metadataFault, ...own } = (parseObject(text ?? "") ?? {}) as Partial<WorkerPayload>;
+    return {
+      payload: { ...payload, result: { ...payload.result, output: "", error: end.error }, ...own },
+      metadataFault,
+    };
+  }
   return {
     payload,
     metadataFault: bytes && !metadata ? "its metadata file is not a JSON object of up to 1 MB" : undefined,

@@ -31,6 +31,7 @@ export interface HookFile {
   displayName: string;
   /** Masked in all that is sent to a service. */
   secrets: string[];
+  isOnWorker?: boolean;
   /** `before` tells a file that the job wrote from one that an earlier job left. */
   metadata: { path: string; before?: FileInfo };
   shell?: { env: NodeJS.ProcessEnv; terms: LeaseTerms };
@@ -62,6 +63,7 @@ export function planHooks(
   const content: HookFile = {
     specs: Object.fromEntries(specs),
     secrets: secretsOf(config, plan.env),
+    isOnWorker: plan.granted && true,
     displayName: config.identity?.name ?? config.qualifiedName,
     metadata: { path, before: bestEffort(() => disk.stat(path)) },
     shell: planned.some(([{ isShell }]) => isShell)

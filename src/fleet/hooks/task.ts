@@ -5,6 +5,7 @@ import type { FleetEventOf } from "../../events/fleet.js";
 import { CLAIM_LABELS } from "../../events/hook-events.js";
 import type { JobEnded } from "../../events/job.js";
 import type { HookRun, Job } from "../../projections/job.js";
+import { neverRan } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { holds, masked, payloadOf } from "./payload.js";
 import type { HookFile, HookSpec } from "./settings.js";
@@ -41,14 +42,18 @@ export async function taskOf(
 
   if ("source" in spec) {
     const { source, issues } = spec;
-    if (job.end?.reason === "not_started" && !job.hooks?.some((run) => run.id === CLAIM_LABELS)) {
+    if (neverRan(job) && !job.hooks?.some((run) => run.id === CLAIM_LABELS)) {
       return { status: "skipped", detail: "no label had been moved" };
     }
     return errand(LABEL_TIMEOUTS_MS[job.end ? "end" : "claim"], { source, issues, standing: standingAfter(job) });
   }
 
   const { hook } = spec;
-  const stopper = job.hooks?.find((run) => stops(run, file.specs[run.id], spec.list))?.end;
+  // A worker runs a job's shell hooks before the others, whatever their places.
+  const order = Object.keys(file.specs);
+  const stopper = job.hooks?.find(
+    (run) => order.indexOf(run.id) < order.indexOf(id) && stops(run, file.specs[run.id], spec.list),
+  )?.end;
   if (stopper)
     return { status: "skipped", detail: `${stopper.title} did not succeed, and has continue_on_error: false` };
   const { payload, metadataFault } = await payloadOf(store, job, job.end as JobEnded, file);
@@ -72,8 +77,9 @@ function stops({ end }: HookRun, earlier: HookSpec | undefined, list: string): b
   return Boolean(isStrict) && (end?.status === "failed" || end?.status === "lost");
 }
 
-function standingAfter({ start, end }: Job): Standing {
+function standingAfter(job: Job): Standing {
+  const { start, end } = job;
   if (!end) return "working";
-  if (end.reason === "not_started" && !start.spentItems) return "freed";
+  if (neverRan(job) && !start.spentItems) return "freed";
   return end.reason === "lost" ? "lost" : end.status === "completed" ? "done" : "failed";
 }

@@ -1,8 +1,10 @@
+import { declaredLost, withdrawJob } from "../../commands/cluster.js";
 import { dropRetry, ending } from "../../commands/endings.js";
 import { changeWatcher, requestStop } from "../../commands/jobs.js";
 import { JobCancelError } from "../../errors/fleet.js";
 import { isoTime } from "../../events/commit.js";
 import type { Job } from "../../projections/job.js";
+import { remoteStateOf } from "../cluster/roster.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
 import { giveUpLease } from "./leases.js";
@@ -43,6 +45,7 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, request: Ca
 
   const { retry } = requireJob(store, jobId);
   if (retry?.type === "retry.started") return cancelJob(store, watcher, { ...request, jobId: retry.nextJobId });
+  if (requireJob(store, jobId).start.remote) await stopRemote(store, watcher, { ...request, graceMs });
   let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
   if (!job.end && store.runOf(job).inspect().state === "unknown") {
     await abandon(store, job, request);
@@ -55,6 +58,31 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, request: Ca
   if (!job.end) throw new JobCancelError(jobId, "timeout", { message: `Job ${jobId} is still running after SIGKILL.` });
   const terminationType = (wasRunning && job.end.termination) || "already_stopped";
   return { jobId, success: true, terminationType, canceledAt: isoTime(store.host.clock.now()) };
+}
+
+/** The request stands, and reaches the job whenever its worker is next heard from. */
+async function stopRemote(
+  store: FleetStore,
+  watcher: Watcher,
+  { jobId, graceMs, abandonUnseen }: Cancellation,
+): Promise<void> {
+  await store.commitIfAny((state, now) => withdrawJob(state, jobId, now));
+  const isSettledHere = (job: Job) => job.end !== undefined || remoteStateOf(store, job) === "unreachable";
+  const { end, assignment } = await watcher.waitUntil(jobId, isSettledHere, graceMs + LAST_PATIENCE_MS);
+  if (end) return;
+  const worker = assignment?.worker ?? "";
+  if (!abandonUnseen) {
+    const message =
+      `Job ${jobId} is on the worker ${worker}, which has not said that it has ended. It is stopped when they are next in touch. ` +
+      "If the worker is gone, `herdbook cancel --force` records the job as lost.";
+    throw new JobCancelError(jobId, "timeout", { message });
+  }
+  await store.ledger.commit((state, now) => {
+    const job = state.jobs.get(jobId);
+    return job
+      ? ending(state, job.start, { reason: "lost", endedAt: isoTime(now), error: declaredLost(worker) }, now)
+      : [];
+  });
 }
 
 async function abandon(store: FleetStore, job: Job, { jobId, abandonUnseen }: Cancellation): Promise<void> {

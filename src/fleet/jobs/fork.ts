@@ -2,6 +2,7 @@ import { type Environment, fillVariables } from "../../config/environment.js";
 import type { LoadedAgent, LoadedFleet } from "../../config/types.js";
 import { JobForkError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
+import { workerNamed } from "../../projections/cluster.js";
 import { transcriptOf } from "../sessions/containers.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
@@ -25,7 +26,7 @@ export function planFork(
   changes: JobModifications,
   env: Environment,
 ): JobPlan {
-  const { start, end } = requireJob(store, jobId);
+  const { start, end, assignment } = requireJob(store, jobId);
   const agent = loaded.agents.get(start.agent);
   if (!agent)
     throw new JobForkError(jobId, "agent_not_found", {
@@ -36,6 +37,16 @@ export function planFork(
   plan.facts.forkedFrom = jobId;
 
   const sessionId = end ? end.sessionId : start.session?.id;
+  const { remote } = plan.facts;
+  const hasSession = sessionId !== undefined || (!end && start.runtime !== "command");
+  if (remote && hasSession) {
+    if (!assignment || !workerNamed(store.ledger.read().workers, assignment.worker))
+      throw new JobForkError(jobId, "no_session", { message: "no worker has a transcript of it." });
+    return {
+      ...plan,
+      facts: { ...plan.facts, remote: { ...remote, worker: assignment.worker, from: { sessionId, fork: true } } },
+    };
+  }
   if (!end && start.session && !sessionId) {
     throw new JobForkError(jobId, "no_session", { message: "its session is not known until it ends." });
   }
@@ -62,6 +73,7 @@ export function planLike(
 ): JobPlan {
   const hasSchedule = start.schedule !== undefined && Object.hasOwn(agent.config.schedules, start.schedule);
   const keepsPrompt = changes.prompt === undefined && changes.schedule === undefined;
+  const isRemote = Boolean(agent.config.runs_on);
   const keepsDirectory = start.lease || start.cwd !== (agent.config.working_directory ?? process.cwd());
   const plan = planJob(
     store,
@@ -69,15 +81,16 @@ export function planLike(
       agent,
       trigger,
       schedule: changes.schedule ?? (hasSchedule ? start.schedule : undefined),
-      prompt: keepsPrompt ? filledPrompt(store, start, env) : changes.prompt,
+      prompt: keepsPrompt ? (isRemote ? promptOf(store, start) : filledPrompt(store, start, env)) : changes.prompt,
       writtenPrompt: keepsPrompt ? start.prompt : undefined,
       workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
-      workingDirectory: (keepsDirectory && start.cwd) || undefined,
+      workingDirectory: isRemote ? start.remote?.directory : (keepsDirectory && start.cwd) || undefined,
       resume: false,
     },
     env,
   );
-  if (keepsPrompt && start.promptInFolderOf)
+  if (keepsPrompt && isRemote && plan.prompt === start.prompt) plan.facts.promptHasVariables = start.promptHasVariables;
+  if (keepsPrompt && start.promptInFolderOf && !isRemote)
     Object.assign(plan.facts, { prompt: undefined, promptInFolderOf: start.promptInFolderOf });
   return plan;
 }

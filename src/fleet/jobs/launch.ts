@@ -5,6 +5,7 @@ import type { StartJob } from "../../commands/jobs.js";
 import { checkCapacity, startJob } from "../../commands/jobs.js";
 import { retryPolicy } from "../../config/policies.js";
 import { InvalidArgumentError } from "../../errors/base.js";
+import { NoCoordinatorError } from "../../errors/cluster.js";
 import { ConcurrencyLimitError, FleetManagerStateDirError } from "../../errors/fleet.js";
 import { CommitOutcomeUnknownError } from "../../errors/ledger.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
@@ -13,10 +14,11 @@ import { isoTime } from "../../events/commit.js";
 import type { JobStarted } from "../../events/job.js";
 import { isClaude } from "../../events/runtime.js";
 import type { Job } from "../../projections/job.js";
-import { evolveJob, isSettled } from "../../projections/job.js";
+import { evolveJob, isSettled, sessionWrittenBy } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Fleet } from "../fleet.js";
 import { planHooks } from "../hooks/settings.js";
+import { livingSupervisor } from "../outline.js";
 import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { spentItemsOf } from "../work/items.js";
@@ -49,7 +51,8 @@ export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
     checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
     refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
   }
-  await refuseIfOccupied(fleet.store, plan.facts.cwd, leaseTermsOf(fleet, plan));
+  if (!plan.facts.remote) await refuseIfOccupied(fleet.store, plan.facts.cwd, leaseTermsOf(fleet, plan));
+  else if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
 }
 
 async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
@@ -59,10 +62,14 @@ async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
   const { qualifiedName: agent, runtime } = plan.agent.config;
   const [limits, terms] = [limitsOf(fleet, plan), leaseTermsOf(fleet, plan)];
   const occurrence = plan.occurrence?.();
-  const budget = isClaude(runtime) ? allowanceOf(ledger.read(), agent, limits.budgets, host.clock.now()) : undefined;
+  const budget = plan.granted
+    ? plan.granted.budget
+    : isClaude(runtime)
+      ? allowanceOf(ledger.read(), agent, limits.budgets, host.clock.now())
+      : undefined;
   const retry = retryPolicy(plan.agent.config, plan.attempt ?? 1);
 
-  const { jobId, folder } = newJobFolder(store);
+  const { jobId, folder } = newJobFolder(store, plan.granted?.jobId);
   const setting = { jobId, folder, config: fleet.loaded.config, party: terms.party, capUsd: budget?.capUsd };
   const { gate, obstacle, ...prepared } = await prepare(store, plan, setting);
   const facts = promptFault(plan) ? { ...plan.facts, prompt: undefined, workItems: undefined } : plan.facts;
@@ -89,9 +96,11 @@ async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
       lease,
       watcher: host.processes.self,
     };
-    const command: StartJob = { job, ...limits, occurrence, obstacle: obstacle ?? taken.obstacle };
+    const budgets = plan.granted ? undefined : limits.budgets;
+    const command: StartJob = { job, ...limits, budgets, occurrence, obstacle: obstacle ?? taken.obstacle };
     const commit = await ledger.commit((state, now) => {
-      const rival = job.session?.id && userOfSession(store, state, job.session.id);
+      const sessionId = sessionWrittenBy(job);
+      const rival = sessionId && userOfSession(store, state, sessionId);
       const spentItems = plan.hasFreeItems ? undefined : spentItemsOf(store, facts);
       const events = startJob(
         state,
@@ -109,7 +118,7 @@ async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
       gate.open();
       watcher.watch(jobId, gate.exited);
     } else if (started && !isSettled(started)) {
-      // The settings of its hooks are in its folder.
+      // It waits for a worker, or has hooks, whose settings are in its folder.
       gate?.close();
       folder.removeInputs();
       await giveUpLease(store, lease);
@@ -144,15 +153,17 @@ function leaseTermsOf(
 }
 
 /** Making the folder is what reserves the id. */
-function newJobFolder(store: FleetStore): { jobId: string; folder: RunFolder } {
+function newJobFolder(store: FleetStore, grantedId?: string): { jobId: string; folder: RunFolder } {
   const { clock, disk } = store.host;
   try {
     for (;;) {
-      const jobId = `job-${isoTime(clock.now()).slice(0, 10)}-${randomInt(36 ** 6)
-        .toString(36)
-        .padStart(6, "0")}`;
+      const jobId =
+        grantedId ??
+        `job-${isoTime(clock.now()).slice(0, 10)}-${randomInt(36 ** 6)
+          .toString(36)
+          .padStart(6, "0")}`;
       const folder = store.folderOf(jobId);
-      if (disk.makeDirectory(folder.path)) return { jobId, folder };
+      if (disk.makeDirectory(folder.path) || grantedId) return { jobId, folder };
     }
   } catch (error) {
     throw new FleetManagerStateDirError(store.stateDir, error);
@@ -161,5 +172,7 @@ function newJobFolder(store: FleetStore): { jobId: string; folder: RunFolder } {
 
 /** Whether the job may well start later. */
 export function isWantOfRoom(error: unknown): boolean {
-  return [ConcurrencyLimitError, BudgetReachedError, WorkspaceOccupiedError].some((kind) => error instanceof kind);
+  return [ConcurrencyLimitError, BudgetReachedError, WorkspaceOccupiedError, NoCoordinatorError].some(
+    (kind) => error instanceof kind,
+  );
 }

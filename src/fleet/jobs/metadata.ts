@@ -3,6 +3,8 @@ import type { ExitReason, JobStarted, JobStatus, Tokens, Usage } from "../../eve
 import type { Runtime } from "../../events/runtime.js";
 import { durationMsOf, itemIdsOf, type Job, statusOf } from "../../projections/job.js";
 import { withFile } from "../../store/disk.js";
+import type { RemoteState } from "../cluster/roster.js";
+import { remoteStateOf } from "../cluster/roster.js";
 import type { FleetStore } from "../store.js";
 import { readVerdict } from "./outcome.js";
 import { OutputTail } from "./output.js";
@@ -33,6 +35,10 @@ export interface JobMetadata {
   error: string | null;
   runtime: Runtime;
   working_directory: string;
+  /** The worker that has it, or had it. */
+  worker: string | null;
+  /** How a remote job stands while its `status` is `running`. */
+  remote_state: RemoteState | null;
   session_id: string | null;
   forked_from: string | null;
   /** The failed job that this one tries again. */
@@ -79,7 +85,9 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
     exit_code: end?.exitCode ?? null,
     error: end?.error ?? null,
     runtime: start.runtime,
-    working_directory: start.cwd,
+    working_directory: job.assignment?.directory ?? start.cwd,
+    worker: job.assignment?.worker ?? null,
+    remote_state: remoteStateOf(store, job) ?? null,
     session_id: (end ? end.sessionId : start.session?.id) ?? null,
     forked_from: start.forkedFrom ?? null,
     retry_of: start.retryOf ?? null,

@@ -31,6 +31,7 @@ function neededWatcherSince(store: FleetStore, job: Job): number {
       ? Math.max(Date.parse(hook.at) + hook.timeoutMs, Date.parse(adoptedAt ?? hook.at)) + ADOPTER_ALLOWANCE_MS
       : never;
   }
+  if (start.remote) return never;
   const exitedAt = store.folderOf(start.jobId).readExit()?.atMs ?? never;
   const due = stop ? exitedAt + stop.graceMs : Math.min(exitedAt, Date.parse(startedAt) + (start.timeoutMs ?? never));
   return adoptedAt ? Math.max(due, Date.parse(adoptedAt) + ADOPTER_ALLOWANCE_MS) : due;
@@ -40,6 +41,7 @@ function neededWatcherSince(store: FleetStore, job: Job): number {
 export async function unrecordedEnds(store: FleetStore, jobs: Iterable<Job>): Promise<Job[]> {
   const over: Job[] = [];
   for (const job of orphansOf(store, jobs)) {
+    if (job.start.remote) continue;
     const run = store.runOf(job);
     const seen = run.inspect();
     if ((seen.state !== "exited" && seen.state !== "vanished") || (job.stop && run.hasProcesses())) continue;

@@ -5,9 +5,10 @@ import { parseDuration } from "../../config/duration.js";
 import { type Environment, resolvePath } from "../../config/environment.js";
 import { writtenText } from "../../config/resolve-agent.js";
 import type { LoadedAgent, Schedule } from "../../config/types.js";
-import { InvalidArgumentError } from "../../errors/base.js";
+import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
+import { workerNamed } from "../../projections/cluster.js";
 import { fleetKey } from "../../projections/keys.js";
 import { transcriptOf } from "../sessions/containers.js";
 import { userOfSession } from "../sessions/use.js";
@@ -43,12 +44,15 @@ export interface JobPlan {
     | "workItems"
     | "cwd"
     | "timeoutMs"
+    | "remote"
   >;
   /** What the program is given: the recorded prompt with its variables filled in. */
   prompt?: string;
   env: NodeJS.ProcessEnv;
   from?: InvocationRequest["from"];
   bypassLimit?: boolean;
+  /** On a worker: what the coordinator has settled, and any reason why the job cannot run here. */
+  granted?: Pick<JobStarted, "jobId" | "budget"> & { obstacle?: string };
   /** 1 unless it is a retry. */
   attempt?: number;
   /** Throws, under the ledger's lock, if its work items have been taken since they were chosen. */
@@ -90,6 +94,23 @@ export function planJob(store: FleetStore, request: JobRequest, env: Environment
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
   };
   const resume = request.resume === undefined ? schedule?.resume_session : request.resume;
+  if (config.runs_on) {
+    const wished = resume === true ? lastSession(store, agent, { ...facts, cwd: "" }, env) : undefined;
+    const sessionId = typeof resume === "string" ? checkSessionId(resume) : wished;
+    const from = sessionId === undefined ? undefined : { sessionId, fork: false, isWish: resume === true };
+    const remote = {
+      labels: config.runs_on,
+      directory: request.workingDirectory,
+      from,
+      worker: sessionId && workerOfSession(store, sessionId),
+    };
+    if (sessionId && !remote.worker)
+      throw new FleetManagerError(`No job of a worker has had the session ${sessionId}.`, {
+        code: "SESSION_NOT_FOUND",
+      });
+    const promptHasVariables = (request.prompt === undefined && prompt?.includes("${")) || undefined;
+    return { agent, facts: { ...facts, cwd: "", promptHasVariables, remote }, prompt, env, namesDirectory: false };
+  }
   const sessionId =
     typeof resume === "string" ? checkSessionId(resume) : resume && lastSession(store, agent, facts, env);
   const namesDirectory = (request.workingDirectory ?? written.working_directory) !== undefined;
@@ -100,6 +121,12 @@ export function requireSchedule({ config }: LoadedAgent, name: string): Schedule
   const schedule = Object.hasOwn(config.schedules, name) ? config.schedules[name] : undefined;
   if (schedule) return schedule;
   throw new ScheduleNotFoundError(config.qualifiedName, name, { availableSchedules: Object.keys(config.schedules) });
+}
+
+function workerOfSession({ ledger }: FleetStore, sessionId: string): string | undefined {
+  ledger.read();
+  const [last] = take(ledger.find(fleetKey.remoteSession(sessionId)), 1);
+  return last?.event.type === "job.ended" ? last.event.worker : undefined;
 }
 
 /** The session of the last job like this one, if it is idle, still on disk and within `session.timeout`. */
@@ -117,7 +144,9 @@ function lastSession(
     if (event.type !== "job.started" || event.cwd !== cwd || event.forkedFrom) continue;
     const end = recordedJob(store, event.jobId)?.end;
     if (!end?.sessionId) continue;
-    const transcript = transcriptOf(store, config, end.sessionId, { cwd, env });
+    const transcript = end.worker
+      ? workerNamed(state.workers, end.worker)
+      : transcriptOf(store, config, end.sessionId, { cwd, env });
     const isUsable = transcript && Date.parse(end.endedAt) >= oldest && !userOfSession(store, state, end.sessionId);
     return isUsable ? end.sessionId : undefined;
   }

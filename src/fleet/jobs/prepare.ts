@@ -4,6 +4,7 @@ import { contain } from "../../adapters/containers/invocation.js";
 import type { Gate } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { clusterSecretVariable } from "../../config/cluster.js";
 import { unenforceableRestriction } from "../../config/restrictions.js";
 import type { ResolvedConfig } from "../../config/types.js";
 import type { JobStarted } from "../../events/job.js";
@@ -31,8 +32,8 @@ export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting
   const { jobId, folder, config, capUsd } = setting;
   const agent = plan.agent.config;
   const { cwd } = plan.facts;
-  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? promptFault(plan);
-  if (obstacle) return { obstacle };
+  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? promptFault(plan) ?? plan.granted?.obstacle;
+  if (obstacle || plan.facts.remote) return { obstacle };
   if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
     return { obstacle: `its working directory ${cwd} does not exist, or is not a folder` };
   }
@@ -70,7 +71,10 @@ export function spawnFault(error: unknown): string {
 
 export function environmentOf(plan: JobPlan, setting: Setting): NodeJS.ProcessEnv {
   // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
-  return { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
+  const env = { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
+  // With the cluster's login, a job could start others on any worker.
+  const login = clusterSecretVariable(setting.config.fleet.cluster);
+  return login ? { ...env, [login]: undefined } : env;
 }
 
 function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setting) {

@@ -85,9 +85,10 @@ function planRetry({ store, loaded, env }: Fleet, { jobId, attempt, schedule }: 
     }
   };
   const { id, from } = start.session ?? {};
+  const remote = plan.facts.remote && { ...start.remote, labels: plan.facts.remote.labels };
   return {
     ...plan,
-    facts: { ...plan.facts, retryOf: jobId },
+    facts: { ...plan.facts, retryOf: jobId, remote },
     attempt,
     checkItems,
     from: from ? { sessionId: from, fork: id !== from } : undefined,

@@ -1,5 +1,7 @@
 import type { Run } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
+import { withdrawJob } from "../../commands/cluster.js";
+import { ended } from "../../commands/endings.js";
 import { endJob, requestStop } from "../../commands/jobs.js";
 import type { JobOutcome } from "../../events/job.js";
 import { isSameProcess } from "../../events/process-identity.js";
@@ -7,7 +9,7 @@ import { watchedJob } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
-import { keepMetadata } from "../hooks/payload.js";
+import { keepMetadata, keepWorkerPayload } from "../hooks/payload.js";
 import type { HookRunner } from "../hooks/runner.js";
 import { removeHookFile } from "../hooks/settings.js";
 import type { FleetStore } from "../store.js";
@@ -20,6 +22,7 @@ export const DEFAULT_GRACE_MS = 10_000;
 /** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
 const POLL_MS = 100;
 const SLOW_POLL_MS = 1000;
+const REMOTE_POLL_MS = 60_000;
 
 /** The watching of one job: its timeout, its stopping, the record of its end, and its hooks. */
 export class Watch {
@@ -60,7 +63,7 @@ export class Watch {
 
   /** For the user, who must find the job's processes if the ledger is lost. */
   get description(): string {
-    return `${this.jobId} (process group ${this.#pid})`;
+    return this.#pid ? `${this.jobId} (process group ${this.#pid})` : this.jobId;
   }
 
   /** Resolves when the job and its hooks have ended, or have another watcher. After a failure it can be called again. */
@@ -85,6 +88,11 @@ export class Watch {
   /** Does the next thing, and gives the time until there may be another. */
   async #step(job: Job): Promise<number> {
     const { store, jobId } = this;
+    if (job.start.remote) {
+      // Its worker keeps its time, and the coordinator records its end.
+      await store.commitIfAny((state, now) => withdrawJob(state, jobId, now));
+      return REMOTE_POLL_MS;
+    }
     const { container, timeoutMs = Number.POSITIVE_INFINITY } = job.start;
     if (container) this.#contained ??= new Contained(store, job.start, container);
     this.#timeLeftMs ??= countdown(store.host.clock, job.startedAt, timeoutMs);
@@ -121,6 +129,7 @@ export class Watch {
     const seen = await outcomeOf(store, job, exit, this.#termination);
     const outcome = (await this.#contained?.finish(seen)) ?? seen;
     keepMetadata(store, job);
+    if (job.start.hooks) await keepWorkerPayload(store, job, ended(job.start, outcome));
     store.folderOf(jobId).removeInputs();
     // First, so that whoever sees the job ended finds its workspace free.
     await giveUpLease(store, job.start.lease);

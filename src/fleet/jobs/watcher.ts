@@ -59,6 +59,7 @@ export class Watcher {
       !job.end &&
       !job.stop &&
       !job.start.container &&
+      !job.start.remote &&
       ["draining", "exited", "vanished"].includes(this.store.runOf(job).inspect().state);
     const recorded = Promise.all(
       orphans.filter(isOver).map(({ start }) => this.#watches.get(start.jobId)?.watch.ended),

@@ -23,6 +23,7 @@ const HOOK_ENDS = {
   skipped: ["debug", "was skipped"],
   interrupted: ["info", "is put off"],
 } as const;
+const WORKER_ENDS = { stopped: "stopped", unreachable: "is unreachable", forgotten: "was forgotten" };
 const SUPERVISOR_ENDS = { stopped: "stopped", died: "was found dead", forced: "was stopped by force" };
 
 /** An event in one line, leaving out the agent, and how much it matters. */
@@ -129,6 +130,24 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
         "info",
         `${event.jobId} started (${[event.trigger, (event.forkedFrom ?? event.retryOf) ? `of ${event.forkedFrom ?? event.retryOf}` : event.schedule].filter(Boolean).join(" ")})`,
       ];
+    case "worker.joined":
+      return [
+        "info",
+        `Worker ${event.worker} ${event.isDraining ? "is draining" : `joined from ${event.host}. Slots: ${event.slots}. Labels: ${event.labels.join(", ") || "none"}`}`,
+      ];
+    case "worker.left":
+      return [event.reason === "unreachable" ? "warn" : "info", `Worker ${event.worker} ${WORKER_ENDS[event.reason]}`];
+    case "job.waiting":
+      return [
+        event.detail ? "warn" : "info",
+        `${event.jobId} waits for a worker: ${event.detail ?? "all that can run it are busy"}`,
+      ];
+    case "job.assigned":
+      return ["info", `${event.jobId} runs on ${event.worker}`];
+    case "job.returned":
+      return ["info", `${event.jobId} was given back unstarted by ${event.worker}`];
+    case "job.reported":
+      return ["warn", `After it was declared lost, ${event.worker} reported that ${describeEnd(event)}`];
     case "job.adopted":
       return ["info", `${event.jobId} is now watched by pid ${event.watcher.pid}`];
     case "job.stop_requested":
@@ -159,7 +178,7 @@ function placeOf(source: string): string {
   return source === "." ? "" : ` from ${source}`;
 }
 
-function describeEnd({ jobId, status, error, usage, deniedTools }: JobEnded): string {
+function describeEnd({ jobId, status, error, usage, deniedTools }: Omit<JobEnded, "type">): string {
   const cost = usage?.costUsd ? ` for $${usage.costUsd.toFixed(4)}` : "";
   const denied = deniedTools ? ` (it was denied ${deniedTools.join(", ")})` : "";
   return `${jobId} ${status}${cost}${denied}${error ? `: ${error}` : ""}`;

@@ -15,6 +15,7 @@ export interface LogQuery {
   jobId?: string;
   /** How many past entries come first. */
   history: number;
+  withoutOutput?: boolean;
 }
 
 /** A log from the moment it is opened, with no gap or repeat between its past and what follows. */
@@ -31,7 +32,7 @@ export class LogStream {
     if (query.jobId !== undefined) requireJob(store, query.jobId);
     this.feed = new ActivityFeed(store, {
       follows: ({ agent, jobId }) => this.#isAbout(agent, jobId),
-      wantsOutput: () => query.level !== "error",
+      wantsOutput: () => query.level !== "error" && !query.withoutOutput,
     });
     this.#isOver = query.jobId !== undefined && this.feed.running.size === 0;
     this.past = this.#readPast();

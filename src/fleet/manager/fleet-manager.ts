@@ -3,6 +3,8 @@ import type { ChatSession, ChatSessionOptions, SlashCommand } from "../../adapte
 import type { ChatMessage } from "../../adapters/transcripts/messages.js";
 import type { AddAgentOptions, AgentConfig } from "../../config/added-agents.js";
 import type { ResolvedAgent, ResolvedConfig } from "../../config/types.js";
+import type { WorkerInfo } from "../cluster/roster.js";
+import { listWorkers } from "../cluster/roster.js";
 import type { CancelJobResult } from "../jobs/cancel.js";
 import { type JobMetadata, metadataOf } from "../jobs/metadata.js";
 import { type JobPage, type ListJobsOptions, observeJob } from "../jobs/queries.js";
@@ -156,6 +158,11 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
     const { fleet } = this.#life.require("getUsage");
     const days = query?.days === undefined ? undefined : Math.floor(checkNumber("days", query.days, 1));
     return usageReport(fleet.store, { agent: jobs.pastAgentName(fleet, query?.agent), days });
+  }
+
+  /** The machines that have joined the fleet's cluster. */
+  async getWorkers(): Promise<WorkerInfo[]> {
+    return listWorkers(this.#life.require("getWorkers").fleet.store);
   }
 
   /** The agent's last message, or a command's stdout. Waits for a job that is still running. */

@@ -6,6 +6,7 @@ import { InvalidArgumentError, toError } from "../../errors/base.js";
 import { describeProblem } from "../../errors/config.js";
 import { FleetManagerShutdownError, InvalidStateError } from "../../errors/fleet.js";
 import { isoTime } from "../../events/commit.js";
+import { Coordination } from "../cluster/coordination.js";
 import { Fleet } from "../fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
@@ -209,18 +210,20 @@ export class Lifecycle {
     // Another process may have begun an import since this one was initialized.
     await this.#takeIn(fleet.store, fleet.loaded);
     refuseBesideHerdctl(fleet.store);
-    const [retention, webhooks] = [new Retention(fleet), new Webhooks(fleet)];
+    const [retention, webhooks, coordination] = [new Retention(fleet), new Webhooks(fleet), new Coordination(fleet)];
     const supervisor = await Supervisor.takeOffice(fleet.store, fleet.watcher, {
       checkIntervalMs: this.checkIntervalMs,
       fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
       duties: [
         () => webhooks.listen(),
+        () => coordination.keep(),
         () => retention.keep(),
         leftoverSweeper(fleet.store, (error) => this.#report(error)),
         () => startDueRetries(fleet),
         () => webhooks.startWaiting(),
       ],
       onHalted: () => webhooks.close(),
+      onLeft: () => void coordination.close(),
       onError: (error) => this.#report(error),
       onLedgerLost: (error) => {
         this.supervisor = undefined;
@@ -261,7 +264,12 @@ export class Lifecycle {
       const message = `Stopping timed out after ${timeoutMs} ms. These jobs are still running: ${jobIds.join(", ")}.`;
       throw new FleetManagerShutdownError(message, { timedOut: true });
     }
-    await Promise.all(jobIds.map((jobId) => cancelJob(store, watcher, { jobId, graceMs })));
+    const cancel = (jobId: string) =>
+      cancelJob(store, watcher, { jobId, graceMs }).catch((error: Error) =>
+        // Its worker is told when the fleet next runs.
+        store.ledger.read().jobs.get(jobId)?.start.remote ? this.logger.warn(error.message) : Promise.reject(error),
+      );
+    await Promise.all(jobIds.map(cancel));
     // Hooks are never cut short.
     await watcher.handOver();
   }

@@ -1,0 +1,34 @@
+import { listSome } from "../../errors/fleet.js";
+import { listWorkers, removeWorker } from "../../fleet/cluster/roster.js";
+import { localTime, table } from "../format.js";
+import type { FleetOptions } from "../open.js";
+import { openStore } from "../open.js";
+import { oneLine, print, printJson } from "../terminal.js";
+
+export async function list(options: FleetOptions): Promise<void> {
+  const workers = listWorkers(await openStore(options, "workers"));
+  if (options.json) return printJson({ workers });
+  const rows = workers.map(({ name, status, jobIds, slots, labels, host, version, since }) => [
+    name,
+    status,
+    `${jobIds.length}/${slots}`,
+    labels.join(",") || undefined,
+    host,
+    version,
+    localTime(since),
+  ]);
+  print(
+    rows.length > 0
+      ? table(["WORKER", "STATUS", "JOBS", "LABELS", "HOST", "VERSION", "SINCE"], rows)
+      : "No worker has joined. To start one: herdbook worker",
+  );
+}
+
+export async function forget(options: FleetOptions, name: string): Promise<void> {
+  const jobIds = await removeWorker(await openStore(options, "workers forget"), name);
+  if (options.json) printJson({ forgotten: name, jobIds });
+  else
+    print(
+      oneLine(`Forgot ${name}.${jobIds.length > 0 ? ` These jobs have failed with it: ${listSome(jobIds)}.` : ""}`),
+    );
+}

@@ -1,0 +1,125 @@
+import stringify from "fast-json-stable-stringify";
+import type { WorkerProfile } from "../events/cluster.js";
+import { isoTime } from "../events/commit.js";
+import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
+import type { JobOutcome, Remote } from "../events/job.js";
+import { workerNamed } from "../projections/cluster.js";
+import type { FleetState } from "../projections/fleet.js";
+import { jobsOfWorker } from "../projections/fleet.js";
+import type { Job } from "../projections/job.js";
+import { isUnassigned } from "../projections/job.js";
+import { about, ended, ending } from "./endings.js";
+
+type Claim = Pick<FleetEventOf<"job.returned">, "jobId" | "worker" | "claimId">;
+
+/** What a worker says of a job's end. Its clock is not trusted, so it gives a length and not a time. */
+export interface WorkerReport extends Claim {
+  outcome: Omit<JobOutcome, "endedAt" | "worker">;
+  ranMs: number;
+  hooks: Pick<FleetEventOf<"hook.ended">, "hook" | "status" | "detail">[];
+}
+
+/** Why another state directory may not have this name, if it may not. */
+export function obstacleToJoining(state: FleetState, { worker, home }: WorkerProfile): string | undefined {
+  const known = workerNamed(state.workers, worker);
+  if (!known || known.profile.home === home) return undefined;
+  const rival = `another worker, on ${known.profile.host}, has the name ${worker}`;
+  if (!known.absence) return `${rival}. Give this one another with --name`;
+  if (jobsOfWorker(state, worker).length === 0) return undefined;
+  return `${rival} and unfinished jobs. If it is gone for good, run this on the coordinator: herdbook workers forget ${worker}`;
+}
+
+/** No events if it is on record as it is. */
+export function joinWorker(state: FleetState, profile: WorkerProfile): FleetEvent[] {
+  const known = workerNamed(state.workers, profile.worker);
+  const isRecorded = known && !known.absence && stringify(known.profile) === stringify(profile);
+  return isRecorded || obstacleToJoining(state, profile) ? [] : [{ type: "worker.joined", ...profile }];
+}
+
+export function markAbsent(state: FleetState, worker: string, reason: "stopped" | "unreachable"): FleetEvent[] {
+  const known = workerNamed(state.workers, worker);
+  return known && !known.absence ? [{ type: "worker.left", worker, reason }] : [];
+}
+
+/** Its jobs are lost, and those that could run nowhere else fail. */
+export function forgetWorker(state: FleetState, worker: string, now: number): FleetEvent[] {
+  const endedAt = isoTime(now);
+  const ends = [...state.jobs.values()].flatMap(({ start, assignment }) => {
+    if (assignment?.worker === worker)
+      return ending(state, start, { reason: "lost", endedAt, error: declaredLost(worker) }, now);
+    if (assignment || start.remote?.worker !== worker) return [];
+    return ending(
+      state,
+      start,
+      { reason: "not_started", endedAt, error: `Its transcript is on ${worker}, which was forgotten` },
+      now,
+    );
+  });
+  return [...ends, { type: "worker.left", worker, reason: "forgotten" }];
+}
+
+export function declaredLost(worker: string): string {
+  return `Its worker, ${worker}, did not answer, and it was declared lost`;
+}
+
+export function suits({ labels, worker: pinned }: Remote, profile: WorkerProfile): boolean {
+  return (pinned ?? profile.worker) === profile.worker && labels.every((label) => profile.labels.includes(label));
+}
+
+/** A job has at most one claim, which is what keeps an offer that comes twice from starting it twice. */
+export function assignJob(state: FleetState, claim: Claim & { digest: string; directory: string }): FleetEvent[] {
+  const [job, known] = [state.jobs.get(claim.jobId), workerNamed(state.workers, claim.worker)];
+  if (
+    !job?.start.remote ||
+    job.assignment ||
+    job.stop ||
+    !known ||
+    known.absence ||
+    !suits(job.start.remote, known.profile)
+  )
+    return [];
+  const { worker, claimId, digest, directory } = claim;
+  return [{ type: "job.assigned", ...about(job.start), worker, claimId, digest, directory }];
+}
+
+export function explainWaiting(state: FleetState, jobId: string, detail: string | undefined): FleetEvent[] {
+  const job = state.jobs.get(jobId);
+  return job && isUnassigned(job) && job.wait !== detail ? [{ type: "job.waiting", ...about(job.start), detail }] : [];
+}
+
+/** Ends a job that was asked to stop before any worker had it. */
+export function withdrawJob(state: FleetState, jobId: string, now: number): FleetEvent[] {
+  const job = state.jobs.get(jobId);
+  if (!job?.stop || !isUnassigned(job)) return [];
+  return ending(state, job.start, { reason: "cancelled", termination: "graceful", endedAt: isoTime(now) }, now);
+}
+
+/** Whether the worker has yet to say what came of this claim. Anything else that it says is late, or a repeat. */
+export function isAwaited(
+  state: FleetState,
+  job: Job | undefined,
+  claim: Claim,
+): job is Job & Required<Pick<Job, "assignment">> {
+  if (job?.assignment?.claimId !== claim.claimId) return false;
+  return state.jobs.has(claim.jobId) || Boolean(workerNamed(state.workers, claim.worker)?.owed.includes(claim.jobId));
+}
+
+export function returnJob(state: FleetState, job: Job | undefined, claim: Claim, now: number): FleetEvent[] {
+  if (!isAwaited(state, job, claim)) return [];
+  const { worker, claimId } = claim;
+  if (!job.end) return [{ type: "job.returned", ...about(job.start), worker, claimId }];
+  return recordReport(state, job, { ...claim, outcome: { reason: "not_started" }, ranMs: 0, hooks: [] }, now);
+}
+
+/** A job that was declared lost stays so, since people may have acted on that. */
+export function recordReport(state: FleetState, job: Job | undefined, report: WorkerReport, now: number): FleetEvent[] {
+  if (!isAwaited(state, job, report)) return [];
+  const { worker, ranMs } = report;
+  const outcome = { ...report.outcome, worker, endedAt: isoTime(Math.min(now, Date.parse(job.assignment.at) + ranMs)) };
+  if (job.end) return [{ ...ended(job.start, outcome), type: "job.reported", worker }];
+  const hookEnds = report.hooks.flatMap((end): FleetEvent[] => {
+    const outline = job.start.hooks?.find(({ id, isShell }) => isShell && id === end.hook);
+    return outline ? [{ type: "hook.ended", ...about(job.start), title: outline.title, ...end }] : [];
+  });
+  return [...ending(state, job.start, outcome, now), ...hookEnds];
+}

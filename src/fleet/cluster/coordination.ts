@@ -1,0 +1,26 @@
+import type { Fleet } from "../fleet.js";
+import type { Coordinator } from "./coordinator.js";
+
+/** Keeps a supervisor's coordinator as its config says. Without `cluster`, none of that code is loaded. */
+export class Coordination {
+  #open: { key: string; coordinator: Coordinator } | undefined;
+  #isClosed = false;
+
+  constructor(private readonly fleet: Fleet) {}
+
+  async keep(): Promise<void> {
+    const settings = this.fleet.loaded.config.fleet.cluster;
+    const key = settings && JSON.stringify(settings);
+    if (key === this.#open?.key) return;
+    await this.#open?.coordinator.close();
+    this.#open = undefined;
+    if (!settings || !key) return;
+    const { Coordinator } = await import("./coordinator.js");
+    if (!this.#isClosed) this.#open = { key, coordinator: new Coordinator(this.fleet, settings) };
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#open?.coordinator.close();
+  }
+}

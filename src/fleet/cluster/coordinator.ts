@@ -1,0 +1,259 @@
+import { randomUUID } from "node:crypto";
+import manifest from "../../../package.json" with { type: "json" };
+import { Link } from "../../adapters/nats/link.js";
+import { connectionOptions } from "../../adapters/nats/options.js";
+import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import {
+  assignJob,
+  explainWaiting,
+  isAwaited,
+  joinWorker,
+  markAbsent,
+  obstacleToJoining,
+  recordReport,
+  returnJob,
+} from "../../commands/cluster.js";
+import { ending } from "../../commands/endings.js";
+import type { ClusterSettings } from "../../config/cluster.js";
+import { parseDuration } from "../../config/duration.js";
+import { toError } from "../../errors/base.js";
+import { ClusterError } from "../../errors/cluster.js";
+import { isoTime } from "../../events/commit.js";
+import type { FleetEvent } from "../../events/fleet.js";
+import { workerNamed } from "../../projections/cluster.js";
+import type { FleetState } from "../../projections/fleet.js";
+import { jobsOfWorker } from "../../projections/fleet.js";
+import type { Job } from "../../projections/job.js";
+import { Alarm } from "../../store/alarm.js";
+import type { Disk } from "../../store/disk.js";
+import type { Fleet } from "../fleet.js";
+import { recordedJob } from "../jobs/history.js";
+import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
+import { Placement } from "./placement.js";
+import {
+  type Answer,
+  clusterNameOf,
+  decode,
+  digestOf,
+  encode,
+  type Question,
+  questionSchema,
+  reportSchema,
+  SYNC_MS,
+  spoolFiles,
+  spoolSizes,
+} from "./protocol.js";
+
+const DEFAULT_SILENCE_MS = 15_000;
+const CHECK_MS = 500;
+/** A wait that is over sooner than this is not worth an event. */
+const BRIEF_WAIT_MS = 1000;
+
+/** The supervisor's side of a cluster: it offers jobs, commits claims, and records what workers report. */
+export class Coordinator {
+  readonly #link: Link;
+  readonly #alarm: Alarm;
+  readonly #placement = new Placement();
+  /** The process that last spoke for each name, and the one before it. */
+  readonly #heard = new Map<string, { at: number; session: string; replaced?: string }>();
+  readonly #stopsPassedOn = new WeakSet<object>();
+  readonly #done: Promise<void>;
+  #term = "";
+  /** A worker's silence counts only from here. */
+  #listeningSince: number;
+  #isClosed = false;
+  #lastFault = "";
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly settings: ClusterSettings,
+  ) {
+    const { clock } = fleet.store.host;
+    this.#alarm = new Alarm(clock);
+    this.#listeningSince = clock.monotonic();
+    this.#link = new Link({
+      cluster: clusterNameOf(fleet.loaded.config.fleet),
+      options: () => connectionOptions(settings, fleet.loaded.config.configDir, fleet.env),
+      receive: (message) => this.#receive(message).catch(this.#report),
+      answer: (question) => this.#answer(question).then(encode, this.#report),
+      onChange: (fault) => {
+        this.#term = randomUUID();
+        if (fault) fleet.watcher.onError(new ClusterError(`${fault}.`));
+        else this.#listeningSince = clock.monotonic();
+        this.#alarm.ring();
+      },
+    });
+    this.#done = this.#loop();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#alarm.ring();
+    await Promise.all([this.#link.close(), this.#done]);
+  }
+
+  async #loop(): Promise<void> {
+    const { ledger, host } = this.fleet.store;
+    const unfollow = ledger.follow(this.#alarm.ring);
+    for (let last = host.clock.now(); !this.#isClosed; await this.#alarm.sleep(CHECK_MS)) {
+      // It was this process that slept, and not its workers.
+      if (host.clock.now() - last > CHECK_MS + SYNC_MS) this.#listeningSince = host.clock.monotonic();
+      last = host.clock.now();
+      await this.#check().catch(this.#report);
+    }
+    unfollow();
+  }
+
+  async #check(): Promise<void> {
+    const { ledger, host } = this.fleet.store;
+    const [state, now, { fault }] = [ledger.read(), host.clock.monotonic(), this.#link];
+    const heardAt = (worker: string) => this.#heard.get(worker)?.at ?? Number.NEGATIVE_INFINITY;
+    const { offers, waits } = this.#placement.plan(
+      state,
+      (worker) => !fault && now - heardAt(worker) < 3 * SYNC_MS,
+      now,
+    );
+    const agentless = offers.filter(([job, worker]) => !this.#offer(job, worker));
+    for (const { stop, assignment } of state.jobs.values()) {
+      if (!stop || !assignment || this.#stopsPassedOn.has(stop)) continue;
+      this.#stopsPassedOn.add(stop);
+      this.#link.nudge(assignment.worker);
+    }
+    const silenceMs = parseDuration(this.settings.unreachable_after ?? "") ?? DEFAULT_SILENCE_MS;
+    const isSilent = (worker: string) => now - Math.max(heardAt(worker), this.#listeningSince) > silenceMs;
+    const decide = (current: FleetState, time: number): FleetEvent[] => [
+      ...(current.workers ?? []).flatMap(({ profile: { worker } }) =>
+        isSilent(worker) ? markAbsent(current, worker, "unreachable") : [],
+      ),
+      ...waits.flatMap(([{ start, startedAt }, detail]) =>
+        time - Date.parse(startedAt) < BRIEF_WAIT_MS ? [] : explainWaiting(current, start.jobId, fault ?? detail),
+      ),
+      ...agentless.flatMap(([{ start }]) =>
+        current.jobs.has(start.jobId) && !current.jobs.get(start.jobId)?.assignment
+          ? ending(
+              current,
+              start,
+              { reason: "not_started", endedAt: isoTime(time), error: "Its agent no longer runs on workers" },
+              time,
+            )
+          : [],
+      ),
+    ];
+    await this.fleet.store.commitIfAny(decide);
+  }
+
+  /** The digest is of the config as it now stands, so that mending either copy frees a job that waits. */
+  #offer({ start }: Job, worker: string): boolean {
+    const loaded = this.fleet.loaded.agents.get(start.agent);
+    if (!loaded?.config.runs_on) return false;
+    const { jobId, agent, schedule, forkedFrom, prompt, promptHasVariables, workItems, timeoutMs, budget, remote } =
+      start;
+    const offer = {
+      jobId,
+      agent,
+      schedule,
+      forkedFrom,
+      prompt,
+      promptHasVariables,
+      workItems,
+      timeoutMs,
+      budget,
+      remote,
+    };
+    this.#link.send(worker, encode({ ...offer, digest: digestOf(loaded) }));
+    return true;
+  }
+
+  async #answer(bytes: Buffer): Promise<Answer> {
+    const { message: question } = decode(questionSchema, bytes);
+    if (!question)
+      return {
+        refusal: `it and the coordinator, herdbook ${manifest.version}, do not understand each other. Give them the same version`,
+      };
+    if (question.type === "sync") return this.#sync(question);
+    if (this.#heard.get(question.worker)?.session !== question.session) return { isGranted: false };
+    const { ledger } = this.fleet.store;
+    const isGranted = (await ledger.commit((state) => assignJob(state, question))) !== undefined;
+    const job = ledger.read().jobs.get(question.jobId);
+    if (job && isGranted) this.#placement.accept(job, question.worker);
+    return { isGranted };
+  }
+
+  async #sync({ profile, session, isLeaving }: Extract<Question, { type: "sync" }>): Promise<Answer> {
+    const { store } = this.fleet;
+    const { worker } = profile;
+    const before = this.#heard.get(worker);
+    const refusal =
+      before?.replaced === session
+        ? `another process has taken the name ${worker}, with a copy of this state directory`
+        : obstacleToJoining(store.ledger.read(), profile);
+    if (refusal) return { refusal };
+    const isNew = before?.session !== session;
+    this.#heard.set(worker, {
+      at: store.host.clock.monotonic(),
+      session,
+      replaced: isNew ? before?.session : before.replaced,
+    });
+    await this.fleet.store.commitIfAny((state) =>
+      isLeaving ? markAbsent(state, worker, "stopped") : joinWorker(state, profile),
+    );
+    if (isNew) this.#alarm.ring();
+    const state = store.ledger.read();
+    const owed = (workerNamed(state.workers, worker)?.owed ?? []).flatMap((jobId) => recordedJob(store, jobId) ?? []);
+    const claims = [...jobsOfWorker(state, worker), ...owed].map(({ start: { jobId }, assignment, stop, end }) => ({
+      jobId,
+      worker,
+      claimId: assignment?.claimId ?? "",
+      sizes: spoolSizes(store.host, store.folderOf(jobId)),
+      // One that was declared lost has given up its slot, and perhaps its work item.
+      graceMs: stop?.graceMs ?? (end && DEFAULT_GRACE_MS),
+    }));
+    return { term: this.#term, claims };
+  }
+
+  async #receive(bytes: Buffer): Promise<void> {
+    const { message: report, body } = decode(reportSchema, bytes);
+    if (!report) return;
+    const { store } = this.fleet;
+    const { ledger, host } = store;
+    const jobIn = (state: FleetState) => state.jobs.get(report.jobId) ?? recordedJob(store, report.jobId);
+    const job = jobIn(ledger.read());
+    if (job && report.type === "declined") {
+      this.#placement.decline(job, report.worker, report.detail, host.clock.monotonic());
+      return this.#alarm.ring();
+    }
+    if (report.type === "declined" || !isAwaited(ledger.read(), job, report)) return;
+    const folder = store.folderOf(report.jobId);
+    if (report.type === "output") return appendOnce(host.disk, folder, report, body);
+    if (report.type === "returned") await ledger.commit((state, now) => returnJob(state, jobIn(state), report, now));
+    // A job ends only with its output whole. The worker sends again what has not arrived.
+    else if (spoolSizes(host, folder).every((size, file) => size >= (report.sizes[file] ?? 0)))
+      await ledger.commit((state, now) => recordReport(state, jobIn(state), report, now));
+  }
+
+  readonly #report = (thrown: unknown): undefined => {
+    const error = toError(thrown);
+    if (error.message !== this.#lastFault) this.fleet.watcher.onError(error);
+    this.#lastFault = error.message;
+  };
+}
+
+/** Bytes that are there already are passed over, and so are those that would leave a gap. */
+function appendOnce(
+  disk: Disk,
+  folder: RunFolder,
+  { file, offset }: { file: number; offset: number },
+  bytes: Buffer,
+): void {
+  const path = spoolFiles(folder)[file];
+  if (!path) return;
+  const size = disk.stat(path)?.size ?? 0;
+  if (offset > size || offset + bytes.length <= size) return;
+  if (size === 0) disk.makeDirectory(folder.path);
+  const opened = disk.open(path, "create");
+  try {
+    opened?.append(bytes.subarray(size - offset));
+  } finally {
+    opened?.close();
+  }
+}

@@ -1,0 +1,71 @@
+import { fillVariables } from "../../config/environment.js";
+import { loadFleet } from "../../config/load.js";
+import type { LoadedAgent } from "../../config/types.js";
+import { toError } from "../../errors/base.js";
+import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
+import type { Fleet } from "../fleet.js";
+import { recordedJob } from "../jobs/history.js";
+import { refuseEarly } from "../jobs/launch.js";
+import type { JobPlan } from "../jobs/plan.js";
+import { planJob } from "../jobs/plan.js";
+import { transcriptOf } from "../sessions/containers.js";
+import { digestOf, type Offer } from "./protocol.js";
+
+/** Why a worker does not take a job, worded to follow its name. Another worker may, or this one later. */
+export class Declined extends Error {}
+
+/** The local job that an offer stands for. The config is read again before the worker says that its copy differs. */
+export async function planOffer(fleet: Fleet, offer: Offer, labels: string[]): Promise<JobPlan> {
+  const known = () => fleet.loaded.agents.get(offer.agent);
+  const isSame = (agent: LoadedAgent | undefined) => agent !== undefined && digestOf(agent) === offer.digest;
+  if (!isSame(known())) {
+    const loaded = await loadFleet(fleet.loaded.config.configPath, fleet.processEnv, labels).catch((error: Error) => {
+      fleet.watcher.onError(error);
+      throw new Declined("has a copy of the config that does not load");
+    });
+    fleet.replaceConfig(loaded);
+  }
+  const agent = known();
+  if (!agent) throw new Declined(`has no agent ${offer.agent} for its labels in its copy of the config`);
+  if (!isSame(agent)) throw new Declined(`has a definition of ${offer.agent} that differs from the coordinator's`);
+
+  const { store, env } = fleet;
+  const { jobId, budget, schedule, timeoutMs, workItems, remote } = offer;
+  let obstacle: string | undefined;
+  const error = (_: unknown, message: string) => {
+    obstacle = `in its prompt, ${message}`;
+  };
+  const prompt = offer.promptHasVariables
+    ? String(fillVariables({ prompt: offer.prompt }, env, { error }).prompt)
+    : offer.prompt;
+  const plan = planJob(
+    store,
+    {
+      agent,
+      trigger: "manual",
+      prompt,
+      writtenPrompt: offer.prompt,
+      workingDirectory: remote?.directory,
+      resume: false,
+    },
+    env,
+  );
+  const facts = { ...plan.facts, schedule, timeoutMs, workItems };
+  await refuseEarly(fleet, { ...plan, facts, bypassLimit: true, granted: { jobId } }).catch((thrown) => {
+    if (thrown instanceof WorkspaceOccupiedError) throw new Declined(`has its workspace claimed by "${thrown.owner}"`);
+    obstacle = toError(thrown).message.replace(/\.$/, "");
+  });
+
+  const { fork = false, isWish } = remote?.from ?? {};
+  const origin = remote?.from && offer.forkedFrom ? recordedJob(store, offer.forkedFrom) : undefined;
+  const sessionId = remote?.from?.sessionId ?? origin?.end?.sessionId ?? origin?.start.session?.id;
+  if (remote?.from && !sessionId) obstacle = `the session of ${offer.forkedFrom} is not known until it ends`;
+  const isKept = sessionId && (!isWish || transcriptOf(store, agent.config, sessionId, { cwd: facts.cwd, env }));
+  return {
+    ...plan,
+    facts,
+    bypassLimit: true,
+    from: isKept ? { sessionId, fork } : undefined,
+    granted: { jobId, budget, obstacle },
+  };
+}
