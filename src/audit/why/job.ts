@@ -7,7 +7,7 @@ import { recordedJob, take } from "../../fleet/jobs/history.js";
 import { explainFailure } from "../../fleet/jobs/metadata.js";
 import { orphansOf } from "../../fleet/jobs/orphans.js";
 import { observeJob } from "../../fleet/jobs/queries.js";
-import { describeEvent } from "../../fleet/logs/describe.js";
+import { ALL_BUSY, describeEvent } from "../../fleet/logs/describe.js";
 import { livingSupervisor } from "../../fleet/outline.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { watchedJob } from "../../projections/fleet.js";
@@ -80,12 +80,14 @@ function origin(causes: Causes, { start }: Job, own: FleetEntry[]): string[] {
     return [`${jobId} of ${agent} was run by herdctl (${start.trigger}), which kept no causes.`];
   const { deliveryId } = start;
   if (deliveryId !== undefined) {
-    causes.add(
-      [...causes.find("fleet", fleetKey.webhook(deliveryId))].filter(
-        ({ event }) => event.type === "webhook.received" && isSameDelivery(event, start),
-      ),
+    const received = [...causes.find("fleet", fleetKey.webhook(deliveryId), { before: first.offset })].filter(
+      ({ event }) => event.type === "webhook.received" && isSameDelivery(event, start),
     );
-    return [`${jobId} of ${agent} ran because its schedule ${schedule} received the delivery ${deliveryId}.`];
+    causes.add(received);
+    return [
+      `${jobId} of ${agent} ran because its schedule ${schedule} received the delivery ${deliveryId}.`,
+      ...waitsBefore(causes, first, agent, schedule ?? "", (received[0] ?? first).offset),
+    ];
   }
   if (retryOf) {
     causes.addJob(retryOf);
@@ -128,12 +130,13 @@ function terms({ start }: Job): string[] {
   ];
 }
 
-/** The skips since the schedule's last occurrence. */
-function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string): string[] {
+/** The skips since the schedule's last occurrence, or since an offset. */
+function waitsBefore(causes: Causes, fired: FleetEntry, agent: string, schedule: string, from = 0): string[] {
   const waits: string[] = [];
-  for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { before: fired.offset })) {
+  for (const entry of causes.find("fleet", fleetKey.schedule(agent, schedule), { from, before: fired.offset })) {
     const { event } = entry;
     if (spendsOccurrence(event)) break;
+    if (event.type === "webhook.received") continue;
     causes.add([entry]);
     causes.addObstacles(entry);
     if (event.type === "schedule.backed_off")
@@ -208,7 +211,7 @@ function standing(store: FleetStore, job: Job): string {
   const remoteState = remoteStateOf(store, job);
   if (remoteState && !livingSupervisor(store, store.ledger.read()))
     return "The fleet is not running, so no worker is heard. `herdbook start` picks it up.";
-  if (remoteState === "queued") return `It waits for a worker: ${job.wait ?? "all that can run it are busy"}.`;
+  if (remoteState === "queued") return `It waits for a worker: ${job.wait ?? ALL_BUSY}.`;
   if (remoteState === "running") return `It is ${doing} on ${worker}.`;
   if (remoteState)
     return `Its worker, ${worker}, is unreachable. It keeps its slot until that reports, or \`herdbook cancel --force\` declares it lost.`;

@@ -6,6 +6,7 @@ import { RUN_VARIABLE } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { clusterSecretVariable } from "../../config/cluster.js";
 import { unenforceableRestriction } from "../../config/restrictions.js";
+import { webhookSecretVariable } from "../../config/tokens.js";
 import type { ResolvedConfig } from "../../config/types.js";
 import type { JobStarted } from "../../events/job.js";
 import { bestEffort } from "../../store/cache-file.js";
@@ -72,9 +73,12 @@ export function spawnFault(error: unknown): string {
 export function environmentOf(plan: JobPlan, setting: Setting): NodeJS.ProcessEnv {
   // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
   const env = { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
-  // With the cluster's login, a job could start others on any worker.
-  const login = clusterSecretVariable(setting.config.fleet.cluster);
-  return login ? { ...env, [login]: undefined } : env;
+  // With either of these, a job could start others.
+  const { fleet } = setting.config;
+  const withheld = [clusterSecretVariable(fleet.cluster), webhookSecretVariable(fleet)].flatMap((name) =>
+    name ? [[name, undefined]] : [],
+  );
+  return { ...env, ...Object.fromEntries(withheld) };
 }
 
 function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setting) {

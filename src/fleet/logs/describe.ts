@@ -23,6 +23,7 @@ const HOOK_ENDS = {
   skipped: ["debug", "was skipped"],
   interrupted: ["info", "is put off"],
 } as const;
+export const ALL_BUSY = "all that can run it are busy";
 const WORKER_ENDS = { stopped: "stopped", unreachable: "is unreachable", forgotten: "was forgotten" };
 const SUPERVISOR_ENDS = { stopped: "stopped", died: "was found dead", forced: "was stopped by force" };
 
@@ -89,6 +90,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
       ];
     case "trigger.refused":
       return [event.reason === "work_source_empty" ? "info" : "warn", `No job was started: ${event.detail}`];
+    case "webhooks.opened":
+      return ["info", `Webhooks are received at ${event.url}/AGENT/SCHEDULE`];
+    case "webhooks.closed":
+      return event.fault ? ["error", event.fault] : ["info", "Webhooks are no longer received"];
     case "webhook.received":
       return [
         "info",
@@ -138,10 +143,7 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
     case "worker.left":
       return [event.reason === "unreachable" ? "warn" : "info", `Worker ${event.worker} ${WORKER_ENDS[event.reason]}`];
     case "job.waiting":
-      return [
-        event.detail ? "warn" : "info",
-        `${event.jobId} waits for a worker: ${event.detail ?? "all that can run it are busy"}`,
-      ];
+      return [event.detail ? "warn" : "info", `${event.jobId} waits for a worker: ${event.detail ?? ALL_BUSY}`];
     case "job.assigned":
       return ["info", `${event.jobId} runs on ${event.worker}`];
     case "job.returned":

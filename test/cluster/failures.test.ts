@@ -1,0 +1,123 @@
+import { rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { HELD } from "../support/sandbox.js";
+import { cable, cluster, kill, NATS } from "./support.js";
+
+const settings = { unreachable_after: "2s" };
+
+describe.skipIf(!NATS)("when things fail", () => {
+  test("three workers run 300 jobs while the coordinator, a worker and the server are killed and a link is cut", {
+    timeout: 240_000,
+  }, async () => {
+    const script =
+      'n=$(cat); echo "$HERDBOOK_JOB_ID" >> starts; seq "$n" 2000; sleep 0.1; echo "end $n"; exit $((n % 7 == 0))';
+    const agents = [{ name: "a", command: ["sh", "-c", script], instances: { max_concurrent: 300 } }];
+    const { head, coordinator, server, join, statusOf } = await cluster(agents, { settings });
+    const link = await cable(server.port);
+    const manager = await head.manager();
+    const numbers = new Map();
+    for (let number = 1; number <= 300; number++)
+      numbers.set((await manager.trigger("a", undefined, { prompt: String(number) })).jobId, number);
+    const boxes = await Promise.all([join("one"), join("two"), join("three", { port: link.port })]);
+    const progress = (count) =>
+      expect
+        .poll(() => head.events("job.ended").length, { timeout: 100_000, interval: 100 })
+        .toBeGreaterThanOrEqual(count);
+
+    await progress(20);
+    await kill(coordinator);
+    await head.supervise();
+    await progress(70);
+    await kill(boxes[0].child);
+    await boxes[0].work("one");
+    await progress(120);
+    await server.kill();
+    await server.start();
+    await progress(170);
+    link.isCut = true;
+    await expect.poll(() => statusOf("three")).toBe("unreachable");
+    link.isCut = false;
+    await progress(300);
+
+    expect(boxes.flatMap((box) => box.lines("starts")).sort()).toEqual([...numbers.keys()].sort());
+    const lines = (from) => Array.from({ length: 2001 - from }, (_, index) => `${from + index}\n`).join("");
+    for (const { jobId, status, worker } of head.events("job.ended")) {
+      const number = numbers.get(jobId);
+      expect([status, head.read(`.herdctl/jobs/${jobId}/stdout`)]).toEqual([
+        number % 7 ? "completed" : "failed",
+        `${lines(number)}end ${number}\n`,
+      ]);
+      expect(boxes[["one", "two", "three"].indexOf(worker)].lines("starts")).toContain(jobId);
+    }
+    expect([head.events("job.ended").length, (await head.cli("replay")).exitCode]).toEqual([300, 0]);
+  });
+
+  async function silenced() {
+    const parts = await cluster([{ name: "a", command: HELD, retry: { max_attempts: 3 } }], { settings });
+    const link = await cable(parts.server.port);
+    const box = await parts.join("w", { port: link.port });
+    const { job } = await parts.head.json("trigger a --detach");
+    await expect.poll(() => box.exists("starts")).toBe(true);
+    link.isCut = true;
+    await parts.head.event("worker.left");
+    return { ...parts, link, box, jobId: job.id };
+  }
+
+  test("a silent worker's job is unreachable, keeps its slot, and ends as it really did", async () => {
+    const { head, link, box, jobId, join } = await silenced();
+    const spare = await join("spare");
+    expect((await head.json(`job ${jobId}`)).job).toMatchObject({ status: "running", remoteState: "unreachable" });
+    expect((await head.json("trigger a")).error.code).toBe("CONCURRENCY_LIMIT");
+    for (const command of ["status", "doctor", `why ${jobId}`])
+      expect((await head.cli(command)).stdout).toContain("unreachable");
+    box.write("go");
+    link.isCut = false;
+    expect(await head.event("job.ended")).toMatchObject({ status: "completed" });
+    expect([head.read(`.herdctl/jobs/${jobId}/stdout`), spare.exists("starts")]).toEqual([
+      "waiting\nreleased\n",
+      false,
+    ]);
+  });
+
+  test("an operator can declare it lost. It is stopped when its worker is back, and that is recorded", async () => {
+    const { head, link, box, jobId } = await silenced();
+    expect((await head.cli(`cancel ${jobId}`)).stderr).toContain("cancel --force");
+    await head.cli(`cancel ${jobId} --force`);
+    link.isCut = false;
+    expect(await head.event("job.reported")).toMatchObject({ status: "cancelled" });
+    expect((await head.json(`job ${jobId}`)).job).toMatchObject({ exitReason: "lost" });
+    expect([box.lines("starts").length, head.events("job.started").length]).toEqual([1, 1]);
+  });
+
+  test("a worker that has lost its state cannot pass for the old one until that is forgotten", async () => {
+    const { head, link, box, jobId } = await silenced();
+    await kill(box.child);
+    rmSync(box.path(".herdctl"), { recursive: true });
+    link.isCut = false;
+    expect((await box.cli("worker --name w")).stderr).toContain("herdbook workers forget w");
+    expect(await head.json("workers forget w")).toMatchObject({ jobIds: [jobId] });
+    await box.work("w");
+    expect([head.events("job.ended")[0].reason, box.lines("starts").length]).toEqual(["lost", 1]);
+  });
+
+  test("a claim whose answer is lost is given back, and the job then runs once", async () => {
+    const { head, server, join } = await cluster([{ name: "a", command: ["sh", "-c", "echo run >> starts"] }]);
+    const link = await cable(server.port);
+    const box = await join("w", { port: link.port });
+    link.swallows = (bytes) => bytes.includes('"isGranted":true') && head.events("job.assigned").length === 1;
+    expect((await head.cli("trigger a")).exitCode).toBe(0);
+    expect([head.events("job.returned").length, box.lines("starts")]).toEqual([1, ["run"]]);
+  });
+
+  test("a repair ends the jobs whose claims may have been lost, so that none runs again", async () => {
+    const { head, coordinator, join } = await cluster([
+      { name: "a", command: HELD, schedules: { s: { interval: "1h" } } },
+    ]);
+    const box = await join("w");
+    await expect.poll(() => box.exists("starts")).toBe(true);
+    await kill(coordinator);
+    head.write(".herdctl/ledger.jsonl", head.read(".herdctl/ledger.jsonl").replace("job.assigned", "job.damaged!"));
+    expect((await head.cli("doctor --repair --yes")).stdout).toMatch(/repaired/i);
+    expect(head.events("job.ended")).toMatchObject([{ reason: "lost" }]);
+  });
+});
