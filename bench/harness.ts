@@ -69,11 +69,20 @@ export function inTurns(runs: number, ...measurements: Measurement[]): (index: n
   return (index, figure = "ms") => median(rounds.map((round) => round[index]?.[figure] ?? Number.NaN));
 }
 
-export function row(work: string, measured: number, unit: string, target: number | undefined, detail = ""): void {
-  const isMet = target === undefined || measured <= target;
+export function row(
+  work: string,
+  measured: number,
+  unit: string,
+  target: number | { atLeast: number } | undefined,
+  detail = "",
+): void {
+  const isMet = typeof target === "object" ? measured >= target.atLeast : measured <= (target ?? measured);
   if (!isMet) process.exitCode = 1;
   const figure = `${measured.toFixed(measured < 100 ? 2 : 0)} ${unit}`;
-  const goal = target === undefined ? "" : `${isMet ? "met" : "MISSED"}: ${target} ${unit}`;
+  const goal =
+    target === undefined
+      ? ""
+      : `${isMet ? "met" : "MISSED"}: ${typeof target === "object" ? `${target.atLeast}+` : target} ${unit}`;
   console.log(`${work.padEnd(60)}${figure.padStart(10)}   ${goal.padEnd(16)}${detail}`.trimEnd());
 }
 

@@ -2,12 +2,13 @@ import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { agents } from "./agents.js";
 import { audit } from "./audit.js";
+import { cluster } from "./cluster.js";
 import { dashboard } from "./dashboard.js";
 import { dispatch } from "./dispatch.js";
 import { bareNode, inTurns, millis, scratch } from "./harness.js";
 import { occupancy } from "./occupancy.js";
 
-const PARTS = { agents, occupancy, dispatch, audit, dashboard };
+const PARTS = { agents, occupancy, dispatch, audit, dashboard, cluster };
 const chosen = process.argv.slice(2);
 
 try {

@@ -173,10 +173,15 @@ fleetCommand(
   .option("--dry-run", "only say what would be removed")
   .action(lazily(async () => (await import("./commands/prune.js")).prune));
 
-fleetCommand("worker", "run a fleet's jobs on this machine, over NATS", "worker --labels linux,gpu --slots 4")
-  .option("-l, --labels <labels>", "what it offers to agents' runs_on, separated by commas", repeatable)
-  .option("--slots <count>", "how many jobs it runs at once", wholeNumber(1), 2)
-  .option("-n, --name <name>", "its name in the fleet (default: this machine's)")
+const workerName = () => new Option("-n, --name <name>", "the worker's name in the fleet (default: this machine's)");
+const asWorker = (created: Command) =>
+  created
+    .option("-l, --labels <labels>", "what the worker offers to agents' runs_on, separated by commas", repeatable)
+    .option("--slots <count>", "how many jobs it runs at once", wholeNumber(1), 2)
+    .addOption(workerName());
+
+asWorker(fleetCommand("worker", "run a fleet's jobs on this machine, over NATS", "worker --labels linux,gpu --slots 4"))
+  .option("--keep-jobs", "on SIGTERM or Ctrl-C, exit at once and leave jobs running")
   .addHelpText("after", "\nSIGTERM or Ctrl-C drains it. A second one ends it at once, and its jobs go on.")
   .action(lazily(async () => (await import("./commands/worker.js")).worker));
 
@@ -188,14 +193,23 @@ fleetCommand("workers", "list the machines that run this fleet's jobs", "workers
   .action(lazily(async () => (await import("./commands/workers.js")).forget));
 
 const service = program.command("service").description("keep the fleet running under systemd or launchd");
-inFleet(
-  command(service, "install", "write this fleet's user service, and start or restart it", "service install --dry-run"),
+asWorker(
+  inFleet(
+    command(
+      service,
+      "install",
+      "write this fleet's user service, and start or restart it",
+      "service install --dry-run",
+      "service install --worker --labels linux",
+    ),
+  ).option("--worker", "run a worker of the fleet, and not its supervisor"),
 )
   .option("--dry-run", "only show the file and the commands")
   .action(lazily(async () => (await import("./commands/service.js")).install));
-inFleet(command(service, "uninstall", "stop and remove it. Running jobs go on")).action(
-  lazily(async () => (await import("./commands/service.js")).uninstall),
-);
+inFleet(command(service, "uninstall", "stop and remove it. Running jobs go on"))
+  .option("--worker", "that of a worker")
+  .addOption(workerName())
+  .action(lazily(async () => (await import("./commands/service.js")).uninstall));
 
 const auditing = (audit: Command) =>
   audit.option("--dispatch-state <path>", "the dispatch ledger's folder (default: the one that herdr-dispatch uses)");

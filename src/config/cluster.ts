@@ -48,7 +48,3 @@ export function checkCluster(settings: ClusterSettings, report: Reporter): void 
       );
   }
 }
-
-export function clusterSecretVariable(settings: ClusterSettings | undefined): string | undefined {
-  return settings?.token_env ?? settings?.password_env;
-}

@@ -29,7 +29,13 @@ export function configReport({ config, agents }: LoadedFleet) {
   return {
     configPath,
     configDir,
-    fleet: { version: fleet.version, fleet: fleet.fleet, budget: fleet.budget, retention: fleet.retention },
+    fleet: {
+      version: fleet.version,
+      fleet: fleet.fleet,
+      budget: fleet.budget,
+      retention: fleet.retention,
+      cluster: fleet.cluster,
+    },
     agents: shown,
     warnings,
   };

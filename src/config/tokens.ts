@@ -1,4 +1,4 @@
-import { clusterSecretVariable } from "./cluster.js";
+import type { ClusterSettings } from "./cluster.js";
 import type { Environment } from "./environment.js";
 import type { FleetConfig } from "./fleet-schema.js";
 import { tokenVariableOf } from "./hook-schema.js";
@@ -40,4 +40,8 @@ function variablesOf(agent: ResolvedAgent): string[] {
 /** Nothing unless webhooks are enabled. */
 export function webhookSecretVariable({ webhooks }: FleetConfig): string | undefined {
   return webhooks?.enabled ? (webhooks.secret_env ?? "HERDBOOK_WEBHOOK_SECRET") : undefined;
+}
+
+export function clusterSecretVariable(settings: ClusterSettings | undefined): string | undefined {
+  return settings?.token_env ?? settings?.password_env;
 }

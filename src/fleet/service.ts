@@ -21,22 +21,31 @@ const GIVEN_VARIABLES = ["HOME", "USER", "LOGNAME", "SHELL"];
 const PINNED_VARIABLES = ["PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "TZ"];
 const LOGIN_VARIABLES = /^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+)|(?:OPENAI|CODEX)_API_KEY|DOCKER_HOST)$/;
 
-/** Has the user's service manager keep this fleet running. */
+interface ServiceOptions {
+  isDryRun?: boolean;
+  platform?: NodeJS.Platform;
+  /** `stateDir` is its `--state`, which has its store in it. */
+  worker?: { name: string; labels: string[]; slots: number; stateDir: string };
+}
+
+/** Has the user's service manager keep this fleet, or a worker of it, running. */
 export async function installService(
   store: FleetStore,
   loaded: LoadedFleet,
   env: Environment,
-  { isDryRun = false, platform = process.platform } = {},
+  { isDryRun = false, platform = process.platform, worker }: ServiceOptions = {},
 ) {
   const { configPath, configDir } = loaded.config;
   const pick = (names: string[]) => Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
   const pinned = { ...pick(PINNED_VARIABLES), HERDBOOK_HOME: dirname(claimsDirectory(env)) };
   const advice = `A service does not get this shell's variables: put them in ${join(configDir, ".env")}.`;
-  const asService = await loadFleet(configPath, { ...pick(GIVEN_VARIABLES), ...pinned }).catch((error) => {
-    throw error instanceof ConfigurationError
-      ? new FleetManagerError(`${error.message}\n${advice}`, { code: error.code, cause: error })
-      : error;
-  });
+  const asService = await loadFleet(configPath, { ...pick(GIVEN_VARIABLES), ...pinned }, worker?.labels).catch(
+    (error) => {
+      throw error instanceof ConfigurationError
+        ? new FleetManagerError(`${error.message}\n${advice}`, { code: error.code, cause: error })
+        : error;
+    },
+  );
   const needed = [
     ...tokenVariablesOf(loaded.config).map(([, name]) => name),
     ...variableNames(loaded.sources.values()).filter((name) => !GIVEN_VARIABLES.includes(name) && !(name in pinned)),
@@ -46,16 +55,18 @@ export async function installService(
 
   const service: Service = {
     name: nameOf(store),
-    description: `herdbook fleet ${configPath}`,
+    description: `herdbook ${worker ? `worker ${worker.name} of` : "fleet"} ${configPath}`,
     argv: [
       process.execPath,
       createRequire(import.meta.url).resolve("#herdbook"),
-      "start",
+      ...(worker
+        ? ["worker", `--name=${worker.name}`, `--labels=${worker.labels.join()}`, `--slots=${worker.slots}`]
+        : ["start"]),
       "--keep-jobs",
       "--config",
       configPath,
       "--state",
-      store.stateDir,
+      worker?.stateDir ?? store.stateDir,
     ],
     env: pinned,
     logFile: join(store.stateDir, "service.log"),

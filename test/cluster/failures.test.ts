@@ -117,7 +117,7 @@ describe.skipIf(!NATS)("when things fail", () => {
     await expect.poll(() => box.exists("starts")).toBe(true);
     await kill(coordinator);
     head.write(".herdctl/ledger.jsonl", head.read(".herdctl/ledger.jsonl").replace("job.assigned", "job.damaged!"));
-    expect((await head.cli("doctor --repair --yes")).stdout).toMatch(/repaired/i);
+    expect((await head.cli("doctor --repair")).stdout).toContain("a barrier recorded");
     expect(head.events("job.ended")).toMatchObject([{ reason: "lost" }]);
   });
 });

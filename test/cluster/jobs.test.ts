@@ -77,13 +77,13 @@ describe.skipIf(!NATS)("a remote job", () => {
     box.child.kill("SIGTERM");
     await box.child;
     const { child } = await box.work("w");
-    const { lease_id: leaseId } = JSON.parse((await box.run(FLEET, "claim . --owner person --json")).stdout).lease;
+    await box.run(FLEET, "claim . --owner person");
     const trigger = head.cli("trigger a");
     await expect.poll(() => trigger.seen).toContain("w has a definition of a that differs");
     expect(child.seen).toContain("differs from the coordinator's");
     box.write("herdctl.yaml", config);
     await expect.poll(() => trigger.seen).toContain('w has its workspace claimed by "person"');
-    await box.run(FLEET, `release ${leaseId} --owner person`);
+    await box.run(FLEET, "release . --owner person");
     expect((await trigger).stdout).toBe("new");
   });
 
@@ -184,6 +184,22 @@ describe.skipIf(!NATS)("a worker", () => {
     await box.work("w");
     expect(await trigger).toMatchObject({ exitCode: 0, stdout: "waiting\nreleased" });
   });
+
+  test.runIf(process.platform === "linux")(
+    "can be a service, whose command joins the fleet and exits at once when it is stopped",
+    async () => {
+      const { config, server, head } = await cluster([{ name: "a", runs_on: ["gpu"], command: HELD }]);
+      const box = machine(config, server.port);
+      box.write(".env", `PORT=${server.port}`);
+      const { files } = await box.json("service install --worker --name w --labels gpu --dry-run");
+      const [, bin, ...words] = /^ExecStart=(.*)$/m.exec(files[0].content)[1].replaceAll('"', "").split(" ");
+      const service = box.run(bin, words);
+      await head.cli("trigger a --detach");
+      await expect.poll(() => box.exists("starts")).toBe(true);
+      service.kill("SIGTERM");
+      expect([(await service).exitCode, head.events("job.ended")]).toEqual([0, []]);
+    },
+  );
 
   test("is refused a name that is in use, and a second fleet is refused a cluster that has a coordinator", async () => {
     const { join, config, server } = await cluster([{ name: "a", command: ["true"] }]);

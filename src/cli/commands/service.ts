@@ -1,16 +1,29 @@
 import { shellLine } from "../../adapters/shell.js";
+import { loadFleet } from "../../config/load.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { requireCluster } from "../../fleet/cluster/settings.js";
 import { livingSupervisor } from "../../fleet/outline.js";
 import { installService, uninstallService } from "../../fleet/service.js";
-import type { FleetOptions } from "../open.js";
 import { findStore, loadConfig, warn } from "../open.js";
 import { note, oneLine, plain, print, printJson } from "../terminal.js";
+import type { WorkerFlags } from "../worker-place.js";
+import { workerPlace } from "../worker-place.js";
 
-export async function install(options: FleetOptions & { dryRun?: boolean }): Promise<void> {
-  const store = findStore(options, "service install", true);
+type Options = WorkerFlags & { worker?: boolean; dryRun?: boolean };
+
+export async function install(options: Options): Promise<void> {
+  if (!options.worker && (options.labels ?? options.name))
+    throw new InvalidArgumentError("--labels and --name are for --worker.");
+  const place = options.worker ? workerPlace(options, "service install") : undefined;
+  const store = place?.store ?? findStore(options, "service install", true);
   const rival = livingSupervisor(store, store.ledger.read());
-  const installed = await installService(store, await loadConfig(options, store), process.env, {
-    isDryRun: options.dryRun,
-  });
+  const worker = place && { ...place.identity, stateDir: place.parent.stateDir };
+  const loaded = worker
+    ? await loadFleet(options.config, process.env, worker.labels)
+    : await loadConfig(options, store);
+  if (worker) requireCluster(loaded);
+  if (!options.dryRun) place?.parent.prepare();
+  const installed = await installService(store, loaded, process.env, { isDryRun: options.dryRun, worker });
   const { name, files, commands, warnings } = installed;
   for (const warning of warnings) warn(warning);
   if (options.json) return printJson({ dryRun: options.dryRun ?? false, ...installed });
@@ -21,13 +34,21 @@ export async function install(options: FleetOptions & { dryRun?: boolean }): Pro
   }
   print(oneLine(`Installed and started ${name}, from ${files[0]?.path}`));
   if (rival && livingSupervisor(store, store.ledger.read())?.process.pid === rival.process.pid) {
-    note(`The fleet is still run by pid ${rival.process.pid}. The service takes over once that stops.`);
+    note(`It is still run by pid ${rival.process.pid}. The service takes over once that stops.`);
   }
   if (process.platform === "linux") note("For it to run while you are logged out: loginctl enable-linger");
 }
 
-export async function uninstall(options: FleetOptions): Promise<void> {
-  const removed = uninstallService(findStore(options, "service uninstall", true), process.env);
+export async function uninstall(options: Options): Promise<void> {
+  const store = options.worker
+    ? workerPlace(options, "service uninstall").store
+    : findStore(options, "service uninstall", true);
+  const removed = uninstallService(store, process.env);
   if (options.json) printJson({ removed: removed ?? null });
-  else print(removed ? oneLine(`Removed ${removed}. Jobs that were running go on.`) : "This fleet has no service.");
+  else
+    print(
+      removed
+        ? oneLine(`Removed ${removed}. Jobs that were running go on.`)
+        : `This ${options.worker ? "worker" : "fleet"} has no service.`,
+    );
 }

@@ -32,7 +32,6 @@ import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { Placement } from "./placement.js";
 import {
   type Answer,
-  clusterNameOf,
   decode,
   digestOf,
   encode,
@@ -43,6 +42,7 @@ import {
   spoolFiles,
   spoolSizes,
 } from "./protocol.js";
+import { clusterNameOf } from "./settings.js";
 
 const DEFAULT_SILENCE_MS = 15_000;
 const CHECK_MS = 500;
@@ -72,7 +72,7 @@ export class Coordinator {
     this.#alarm = new Alarm(clock);
     this.#listeningSince = clock.monotonic();
     this.#link = new Link({
-      cluster: clusterNameOf(fleet.loaded.config.fleet),
+      cluster: clusterNameOf(settings),
       options: () => connectionOptions(settings, fleet.loaded.config.configDir, fleet.env),
       receive: (message) => this.#receive(message).catch(this.#report),
       answer: (question) => this.#answer(question).then(encode, this.#report),

@@ -3,7 +3,6 @@ import * as z from "zod/mini";
 import type { Host } from "../../adapters/host.js";
 import { parseObject } from "../../adapters/json-lines.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import type { FleetConfig } from "../../config/fleet-schema.js";
 import type { LoadedAgent } from "../../config/types.js";
 import { workerProfile } from "../../events/cluster.js";
 import { hookEnded } from "../../events/follow-ups.js";
@@ -111,8 +110,4 @@ export function spoolFiles(folder: RunFolder): string[] {
 
 export function spoolSizes({ disk }: Host, folder: RunFolder): number[] {
   return spoolFiles(folder).map((path) => disk.stat(path)?.size ?? 0);
-}
-
-export function clusterNameOf({ cluster }: FleetConfig): string {
-  return cluster?.name ?? "default";
 }

@@ -21,7 +21,6 @@ import { Declined, planOffer } from "./offers.js";
 import {
   type Answer,
   answerSchema,
-  clusterNameOf,
   decode,
   encode,
   type Offer,
@@ -33,6 +32,7 @@ import {
   SYNC_MS,
 } from "./protocol.js";
 import { Intents, resultOf } from "./results.js";
+import { clusterNameOf, requireCluster } from "./settings.js";
 import { Spool } from "./spool.js";
 
 export interface WorkerOptions {
@@ -90,15 +90,13 @@ export class Worker {
   async run(): Promise<void> {
     const { fleet } = this;
     const { store, watcher, loaded } = fleet;
-    const settings = loaded.config.fleet.cluster;
-    if (!settings)
-      throw new ClusterError(`${loaded.config.configPath} has no \`cluster\`, so a worker has nothing to connect to.`);
+    const settings = requireCluster(loaded);
     const options = () => connectionOptions(settings, loaded.config.configDir, fleet.env);
     options();
     const supervisor = await this.#takeOffice();
     const unfollow = store.ledger.follow(this.#alarm.ring);
     this.#link = new Link({
-      cluster: clusterNameOf(loaded.config.fleet),
+      cluster: clusterNameOf(settings),
       worker: this.options.name,
       options,
       receive: async (bytes) =>
