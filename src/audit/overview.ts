@@ -1,5 +1,6 @@
 import { listSome } from "../errors/fleet.js";
 import type { JobStatus } from "../events/job.js";
+import { listWorkers } from "../fleet/cluster/roster.js";
 import { jobsEndedSince, take } from "../fleet/jobs/history.js";
 import type { AgentInfo, ScheduleInfo } from "../fleet/status.js";
 import { collisionViews } from "../occupancy/views.js";
@@ -83,6 +84,7 @@ export async function overviewOf(vantage: Vantage, spanMs: number) {
         nextRunAt: upcoming(schedules)[0]?.at,
       };
     }),
+    workers: vantage.fleet ? listWorkers(vantage.fleet) : [],
     nextRuns: upcoming(agents.flatMap(({ schedules }) => schedules)).slice(0, MOST_NEXT_RUNS),
     timeline: lanesOf(vantage, live, spanMs),
   };

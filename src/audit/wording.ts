@@ -35,7 +35,8 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function statusText({ status, exit_reason: reason }: JobMetadata): string {
+export function statusText({ status, exit_reason: reason, remote_state: remoteState }: JobMetadata): string {
+  if (remoteState) return remoteState;
   return status === "failed" && reason !== "error" ? `${status} (${reason})` : status;
 }
 

@@ -1,9 +1,10 @@
 import type { Fleet } from "../fleet/fleet.js";
 import { cancelJob } from "../fleet/jobs/cancel.js";
+import { requireJob } from "../fleet/jobs/history.js";
 import { explainFailure, finalOutputOf, metadataOf, recordedMetadataOf } from "../fleet/jobs/metadata.js";
 import { nextAttempt } from "../fleet/jobs/retries.js";
 import { DEFAULT_GRACE_MS } from "../fleet/jobs/watch.js";
-import { describeEvent } from "../fleet/logs/describe.js";
+import { ALL_BUSY, describeEvent } from "../fleet/logs/describe.js";
 import { JobOutputStream } from "../fleet/logs/stream.js";
 import type { FleetStore } from "../fleet/store.js";
 import type { Job } from "../projections/job.js";
@@ -11,7 +12,7 @@ import { isSettled, pendingHook } from "../projections/job.js";
 import { relativeTime } from "./format.js";
 import { costText, durationText, jobJson } from "./job-view.js";
 import { type FleetOptions, warn, warnOfConfig } from "./open.js";
-import { colors, neverBlockOnTerminal, note, plain, print, printJson, write } from "./terminal.js";
+import { colors, neverBlockOnTerminal, note, oneLine, plain, print, printJson, write } from "./terminal.js";
 import { withFleet } from "./with-fleet.js";
 
 export interface RunOptions extends FleetOptions {
@@ -61,8 +62,10 @@ async function attend(
   options: RunOptions,
   impatience: AbortSignal,
 ): Promise<Job> {
+  if (requireJob(store, jobId).start.remote) await tellOfWaits(watcher, jobId);
   if (!options.json && !options.quiet) {
-    note(dim(`${jobId} started`));
+    const worker = requireJob(store, jobId).assignment?.worker;
+    note(dim(`${jobId} started${worker ? ` on ${oneLine(worker)}` : ""}`));
     await showOutput(store, jobId, impatience);
   }
   const isEnough = (job: Job) => (impatience.aborted ? job.end !== undefined : isSettled(job));
@@ -71,6 +74,17 @@ async function attend(
   if (isEnough(job)) return job;
   note(dim(plain(`Waiting for the hook ${pendingHook(job)?.title}. Ctrl-C leaves it to go on alone.`)));
   return watcher.waitUntil(jobId, isEnough);
+}
+
+/** Until a worker has the job, or it has ended. */
+async function tellOfWaits(watcher: Fleet["watcher"], jobId: string): Promise<void> {
+  for (let told: string | undefined, isFirst = true; ; isFirst = false) {
+    const hasNews = (job: Job) => Boolean(job.assignment ?? job.end) || job.wait !== told;
+    const { assignment, end, wait } = await watcher.waitUntil(jobId, hasNews, isFirst ? QUIET_WAIT_MS : undefined);
+    if (assignment ?? end) return;
+    note(oneLine(`${jobId} waits for a worker: ${wait ?? ALL_BUSY}`));
+    told = wait;
+  }
 }
 
 function cancelOnSignals(

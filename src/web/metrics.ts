@@ -2,6 +2,7 @@ import { eachLedger } from "../audit/ledgers.js";
 import { attentionOf } from "../audit/overview.js";
 import type { Vantage } from "../audit/vantage.js";
 import { fleetFrom, surveyFrom } from "../audit/vantage.js";
+import { listWorkers } from "../fleet/cluster/roster.js";
 import type { AgentInfo } from "../fleet/status.js";
 import type { AgentState } from "../projections/fleet.js";
 
@@ -56,6 +57,14 @@ export async function metricsOf(vantage: Vantage): Promise<string> {
     ),
     family("budget_limit_usd", "A daily budget. With no agent, the fleet's", ofBudgets("limitUsd")),
     family("budget_spent_usd", "What has been spent of it today", ofBudgets("spentUsd")),
+    family(
+      "worker_up",
+      "Whether a worker is heard from",
+      (vantage.fleet ? listWorkers(vantage.fleet) : []).map(({ name, status }) => [
+        status === "online" || status === "draining",
+        { worker: name },
+      ]),
+    ),
     family("leases", "Live workspace leases on this machine", [[seen.live.length]]),
     family("dispatch_unfinished", "Dispatch events that have not finished", [
       [vantage.dispatch.ledger.read().deliveries.size],

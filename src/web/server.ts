@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { parseObject } from "../adapters/json-lines.js";
 import type { Listener } from "../adapters/web-server.js";
-import { listen } from "../adapters/web-server.js";
+import { bodyWithin, listen } from "../adapters/web-server.js";
 import type { Ledgers } from "../audit/ledgers.js";
 import { eachLedger } from "../audit/ledgers.js";
 import type { Vantage } from "../audit/vantage.js";
@@ -53,15 +52,13 @@ export function serveDashboard(site: Site, { host, port, token }: Address): Prom
       context.json((await view(vantageFor(context.req.query("at")), context.req.query(), site)) as object),
     );
   }
-  const limit = bodyLimit({
-    maxSize: LARGEST_REQUEST_BYTES,
-    onError: () => Promise.reject(new InvalidArgumentError("The request is over the limit of 8 MB.")),
-  });
   for (const [name, act] of Object.entries(ACTIONS)) {
-    app.post(`/api/${name}`, limit, async (context) => {
+    app.post(`/api/${name}`, async (context) => {
       const frozen = site.fixture ? "A fixture" : context.req.query("at") !== undefined && "The past";
       if (frozen) throw new FleetManagerError(`${frozen} cannot be changed.`, { code: "READ_ONLY" });
-      return context.json(await act(site, parseObject(await context.req.text())));
+      const body = await bodyWithin(context.req.raw, LARGEST_REQUEST_BYTES);
+      if (!body) throw new InvalidArgumentError("The request is over the limit of 8 MB.");
+      return context.json(await act(site, parseObject(body.toString())));
     });
   }
   app.get("/api/changes", (context) => streamChanges(context, present));

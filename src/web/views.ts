@@ -71,6 +71,7 @@ export const VIEWS = {
     const { retry, prunedAt, start } = job;
     return {
       job: metadataOf(store, job),
+      wait: job.wait,
       workItems: start.workItems,
       willRetry: retry?.type === "retry.planned",
       prunedAt,

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { WEB_TOKEN_VARIABLE } from "../../config/tokens.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { hostInUrl, isLoopback } from "../../web/guard.js";
 import { serveDashboard } from "../../web/server.js";
@@ -19,7 +20,6 @@ interface WebOptions extends AuditOptions {
   attached?: boolean;
 }
 
-const TOKEN_VARIABLE = "HERDBOOK_WEB_TOKEN";
 const SHORTEST_TOKEN = 16;
 
 export async function web(options: WebOptions): Promise<void> {
@@ -32,9 +32,9 @@ export async function web(options: WebOptions): Promise<void> {
       : undefined;
   const settings = loaded?.config.fleet.web;
   const host = options.host ?? settings?.host ?? "localhost";
-  const chosenToken = env[TOKEN_VARIABLE] || loaded?.dotenv[TOKEN_VARIABLE];
+  const chosenToken = env[WEB_TOKEN_VARIABLE] || loaded?.dotenv[WEB_TOKEN_VARIABLE];
   if (chosenToken && chosenToken.length < SHORTEST_TOKEN) {
-    throw new InvalidArgumentError(`${TOKEN_VARIABLE} must have at least ${SHORTEST_TOKEN} characters.`);
+    throw new InvalidArgumentError(`${WEB_TOKEN_VARIABLE} must have at least ${SHORTEST_TOKEN} characters.`);
   }
   const token = chosenToken || randomBytes(24).toString("base64url");
 
@@ -51,7 +51,7 @@ export async function web(options: WebOptions): Promise<void> {
   };
   const { port } = await serveDashboard(site, { host, port: options.port ?? settings?.port ?? 3232, token });
   const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : hostInUrl(host);
-  const url = `http://${name}:${port}/?token=${chosenToken ? `$${TOKEN_VARIABLE}` : token}`;
+  const url = `http://${name}:${port}/?token=${chosenToken ? `$${WEB_TOKEN_VARIABLE}` : token}`;
   if (!isLoopback(host))
     warn(`The dashboard is open to other machines on ${host}, and plain HTTP shows its token to the network.`);
   if (options.json) printJson({ url });

@@ -5,6 +5,7 @@ import type { Gate } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { unenforceableRestriction } from "../../config/restrictions.js";
+import { clusterSecretVariable, WEB_TOKEN_VARIABLE, webhookSecretVariable } from "../../config/tokens.js";
 import type { ResolvedConfig } from "../../config/types.js";
 import type { JobStarted } from "../../events/job.js";
 import { bestEffort } from "../../store/cache-file.js";
@@ -31,8 +32,8 @@ export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting
   const { jobId, folder, config, capUsd } = setting;
   const agent = plan.agent.config;
   const { cwd } = plan.facts;
-  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? promptFault(plan);
-  if (obstacle) return { obstacle };
+  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? promptFault(plan) ?? plan.granted?.obstacle;
+  if (obstacle || plan.facts.remote) return { obstacle };
   if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
     return { obstacle: `its working directory ${cwd} does not exist, or is not a folder` };
   }
@@ -70,7 +71,13 @@ export function spawnFault(error: unknown): string {
 
 export function environmentOf(plan: JobPlan, setting: Setting): NodeJS.ProcessEnv {
   // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
-  return { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
+  const env = { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
+  // With any of these, a job could start others.
+  const { fleet } = setting.config;
+  const withheld = [clusterSecretVariable(fleet.cluster), webhookSecretVariable(fleet), WEB_TOKEN_VARIABLE].flatMap(
+    (name) => (name ? [[name, undefined]] : []),
+  );
+  return { ...env, ...Object.fromEntries(withheld) };
 }
 
 function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setting) {

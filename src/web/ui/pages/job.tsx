@@ -22,6 +22,7 @@ export function JobPage({ id }: { id: string }) {
         {(view) => (
           <>
             {view.job.error && <p class="notice bad">{view.job.error}</p>}
+            {view.wait && <p class="notice">It waits for a worker: {view.wait}.</p>}
             <Figures {...view} />
             <div class="columns">
               <div>
@@ -113,10 +114,11 @@ function Details({ job }: Views["job"]) {
           Runtime: job.runtime,
           Models: Object.keys(usage?.per_model ?? {}).join(", "),
           Turns: usage?.num_turns,
-          Directory: <code>{job.working_directory}</code>,
+          Worker: job.worker,
+          Directory: job.working_directory && <code>{job.working_directory}</code>,
           Session:
             sessionId &&
-            (!isClaude(job.runtime) ? (
+            (!isClaude(job.runtime) || job.worker ? (
               <code>{sessionId}</code>
             ) : (
               <Link page="sessions" id={sessionId} query={{ agent }} />

@@ -30,7 +30,7 @@ export function OverviewPage() {
   return (
     <Page title="Overview" badge={scheduler && <Badge state={scheduler}>fleet {scheduler}</Badge>}>
       <Loaded answer={answer}>
-        {({ status: { counts, budget }, attention, agents, nextRuns, timeline }) => (
+        {({ status: { counts, budget }, attention, agents, nextRuns, workers, timeline }) => (
           <>
             <AttentionCard items={attention} />
             {attention.length === 0 && <p class="notice good">Nothing needs attention.</p>}
@@ -57,6 +57,7 @@ export function OverviewPage() {
                 <NextRuns runs={nextRuns} isFleetRunning={isFleetRunning} />
               </Card>
             </div>
+            {workers.length > 0 && <Workers workers={workers} />}
             <Card title="Timeline" tools={<Choice name="hours" label="Span" options={SPANS} otherwise="6" />}>
               <Lanes timeline={{ ...timeline, lanes: timeline.lanes.filter(({ agent }) => isFound(agent)) }} />
             </Card>
@@ -111,6 +112,24 @@ function Agents({ agents, isFleetRunning }: { agents: Overview["agents"]; isFlee
         />
       )}
     </Some>
+  );
+}
+
+function Workers({ workers }: Pick<Overview, "workers">) {
+  return (
+    <Card title="Workers">
+      <Table
+        rows={workers}
+        keyOf={({ name }) => name}
+        columns={[
+          ["Worker", ({ name }) => name],
+          ["Status", ({ status }) => <Badge state={status}>{status}</Badge>],
+          ["Labels", ({ labels }) => labels.join(", "), "minor"],
+          ["Host", ({ host }) => host, "minor"],
+          ["Jobs", ({ jobIds, slots }) => `${jobIds.length}/${slots}`, "number"],
+        ]}
+      />
+    </Card>
   );
 }
 

@@ -8,7 +8,9 @@ import { useLimit } from "./paging.js";
 import { Empty, Loaded } from "./states.js";
 import { type Column, Table } from "./table.js";
 
-export const JobBadge = ({ job }: { job: JobMetadata }) => <Badge state={job.status}>{statusText(job)}</Badge>;
+export const JobBadge = ({ job }: { job: JobMetadata }) => (
+  <Badge state={job.remote_state ?? job.status}>{statusText(job)}</Badge>
+);
 export const JobDuration = ({ job }: { job: JobMetadata }) => <>{durationBy(useNow(), job)}</>;
 export const costOf = ({ usage }: JobMetadata) =>
   typeof usage?.total_cost_usd === "number" ? money(usage.total_cost_usd) : undefined;

@@ -5,10 +5,10 @@ import { useHref, useNow } from "../data/scene.js";
 import { spaced } from "../format.js";
 
 const TONES = {
-  good: ["completed", "accepted", "coordinated", "passed"],
+  good: ["completed", "accepted", "coordinated", "passed", "online"],
   busy: ["running", "active", "sending", "sent", "claimed"],
-  warn: ["cancelled", "stopping", "delivery_unknown", "backed_off", "stale", "trouble"],
-  bad: ["failed", "error", "collision", "failure"],
+  warn: ["cancelled", "stopping", "delivery_unknown", "backed_off", "stale", "trouble", "queued", "draining"],
+  bad: ["failed", "error", "collision", "failure", "unreachable"],
 };
 
 export const toneOf = (state = "") =>
