@@ -41,25 +41,38 @@ export function markAbsent(state: FleetState, worker: string, reason: "stopped" 
   return known && !known.absence ? [{ type: "worker.left", worker, reason }] : [];
 }
 
-/** Its jobs are lost, and those that could run nowhere else fail. */
 export function forgetWorker(state: FleetState, worker: string, now: number): FleetEvent[] {
-  const endedAt = isoTime(now);
-  const ends = [...state.jobs.values()].flatMap(({ start, assignment }) => {
-    if (assignment?.worker === worker)
-      return ending(state, start, { reason: "lost", endedAt, error: declaredLost(worker) }, now);
-    if (assignment || start.remote?.worker !== worker) return [];
-    return ending(
-      state,
-      start,
-      { reason: "not_started", endedAt, error: `Its transcript is on ${worker}, which was forgotten` },
-      now,
-    );
-  });
+  const ends = jobsOfWorker(state, worker).flatMap((job) => declareLost(state, job, now));
   return [...ends, { type: "worker.left", worker, reason: "forgotten" }];
 }
 
-export function declaredLost(worker: string): string {
-  return `Its worker, ${worker}, did not answer, and it was declared lost`;
+export function declareLost(state: FleetState, { start, assignment }: Job, now: number): FleetEvent[] {
+  const error = `Its worker, ${assignment?.worker}, did not answer, and it was declared lost`;
+  return ending(state, start, { reason: "lost", endedAt: isoTime(now), error }, now);
+}
+
+/** Ends one queued job that no worker could ever take. */
+export function endStranded(state: FleetState, now: number): FleetEvent[] {
+  for (const job of state.jobs.values()) {
+    if (!isUnassigned(job)) continue;
+    const { agent, remote } = job.start;
+    const error = !state.agents.get(agent)?.outline?.runsOn
+      ? "Its agent no longer runs on workers"
+      : remote?.worker &&
+        !workerNamed(state.workers, remote.worker) &&
+        `Its transcript is on ${remote.worker}, which was forgotten`;
+    if (error) return ending(state, job.start, { reason: "not_started", endedAt: isoTime(now), error }, now);
+  }
+  return [];
+}
+
+export function noteLink({ supervisor }: FleetState, fault: string | undefined): FleetEvent[] {
+  return supervisor && supervisor.linkFault !== fault ? [{ type: "cluster.link_changed", fault }] : [];
+}
+
+/** With its agent's labels as they now are, so that correcting them frees it. */
+export function needsOf(state: FleetState, { start: { agent, remote } }: Job): Remote {
+  return { ...remote, labels: state.agents.get(agent)?.outline?.runsOn ?? remote?.labels ?? [] };
 }
 
 export function suits({ labels, worker: pinned }: Remote, profile: WorkerProfile): boolean {
@@ -75,7 +88,7 @@ export function assignJob(state: FleetState, claim: Claim & { digest: string; di
     job.stop ||
     !known ||
     known.absence ||
-    !suits(job.start.remote, known.profile)
+    !suits(needsOf(state, job), known.profile)
   )
     return [];
   const { worker, claimId, digest, directory } = claim;

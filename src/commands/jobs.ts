@@ -7,7 +7,7 @@ import { isSameProcess, type ProcessIdentity } from "../events/process-identity.
 import { type FleetState, jobsInSlots, watchedJob } from "../projections/fleet.js";
 import { isSameDelivery } from "../projections/inbox.js";
 import type { Job } from "../projections/job.js";
-import { itemIdsOf } from "../projections/job.js";
+import { awaitsWatcher, itemIdsOf } from "../projections/job.js";
 import type { Budgets } from "./budget.js";
 import { AllowanceChanged, allowanceOf, refuseIfSpent } from "./budget.js";
 import { about, ending } from "./endings.js";
@@ -86,7 +86,7 @@ export function changeWatcher(
   { jobId, from, to }: { jobId: string; from: ProcessIdentity; to: ProcessIdentity },
 ): FleetEvent[] {
   const job = watchedJob(state, jobId);
-  if (!job || !isSameProcess(job.watcher, from) || isSameProcess(from, to)) return [];
+  if (!job || !isSameProcess(job.watcher, from) || (isSameProcess(from, to) && !awaitsWatcher(job))) return [];
   return [{ type: "job.adopted", ...about(job.start), watcher: to }];
 }
 

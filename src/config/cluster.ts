@@ -36,7 +36,11 @@ export function checkCluster(settings: ClusterSettings, report: Reporter): void 
     report.error(["cluster", "unreachable_after"], "expected 2s or more");
   for (const address of [settings.url].flat()) {
     const { hostname, protocol } = new URL(address);
-    if (/^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/i.test(hostname)) continue;
+    if (
+      /^(?:localhost|\[::1\])$/i.test(hostname) ||
+      (hostname.startsWith("127.") && z.ipv4().safeParse(hostname).success)
+    )
+      continue;
     const missing = [
       ...(protocol === "tls:" || tls ? [] : ["TLS (a tls:// address)"]),
       ...(logins > 0 || tls?.cert_file ? [] : ["credentials (credentials_file, token_env, user or tls.cert_file)"]),

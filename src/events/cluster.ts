@@ -15,6 +15,8 @@ export const workerProfile = z.strictObject({
 const aboutClaim = { ...aboutJob, worker: z.string(), claimId: z.string() };
 
 export const clusterEvents = [
+  /** The coordinator has had no connection for a while. With no fault, it has one again. */
+  z.strictObject({ type: z.literal("cluster.link_changed"), fault: z.optional(z.string()) }),
   /** Also when it is heard from again, or has changed. */
   z.extend(workerProfile, { type: z.literal("worker.joined") }),
   z.strictObject({

@@ -44,6 +44,7 @@ const TYPES: Record<FleetEvent["type"], true> = {
   "retry.planned": true,
   "retry.started": true,
   "retry.dropped": true,
+  "cluster.link_changed": true,
   "worker.joined": true,
   "worker.left": true,
   "job.waiting": true,

@@ -108,6 +108,15 @@ function budgetConcerns(state: FleetState, outline: Pick<FleetOutline, "agents" 
 }
 
 function workerConcerns(state: FleetState): Concern[] {
+  const fault = state.supervisor?.linkFault;
+  if (fault)
+    return [
+      {
+        kind: "worker",
+        detail: `No worker can be reached. ${fault}`,
+        fix: "Mend the server, or `cluster` in the config and run: herdbook reload",
+      },
+    ];
   const waits = new Map<string, Job[]>();
   for (const job of state.jobs.values()) if (job.wait) entryIn(waits, job.wait, (): Job[] => []).push(job);
   const concern = (jobs: Job[], standing: string, fix: string): Concern[] => {
@@ -128,7 +137,13 @@ function workerConcerns(state: FleetState): Concern[] {
   );
   return [
     ...absent,
-    ...[...waits].flatMap(([wait, jobs]) => concern(jobs, `waits for a worker: ${wait}`, "herdbook workers")),
+    ...[...waits].flatMap(([wait, jobs]) =>
+      concern(
+        jobs,
+        `waits for a worker: ${wait}`,
+        "Start a worker that suits it, or mend its config. `herdbook workers` lists them",
+      ),
+    ),
   ];
 }
 

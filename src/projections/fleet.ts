@@ -30,6 +30,8 @@ export interface Supervisor {
   stopTimeoutMs?: number;
   /** The requests to reload that it has not answered. */
   reloadIds?: string[];
+  /** Why it cannot reach its workers. */
+  linkFault?: string;
   /** Where it receives webhooks, or why it cannot. */
   webhooks?: { url?: string; fault?: string };
 }
@@ -76,7 +78,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 8,
+  version: 9,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -202,6 +204,9 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "webhook.received":
     case "webhook.dropped":
       state.inbox = evolveInbox(state.inbox, event, commit.at);
+      break;
+    case "cluster.link_changed":
+      if (state.supervisor) state.supervisor.linkFault = event.fault;
       break;
     case "worker.joined":
     case "worker.left":

@@ -130,6 +130,16 @@ export function isUnassigned({ start, assignment }: Job): boolean {
   return start.remote !== undefined && !assignment;
 }
 
+/** A remote job needs no watcher here until it has ended, and then any process may take on its hooks. */
+export function awaitsWatcher(job: Job): boolean {
+  return job.start.remote !== undefined && job.end !== undefined && !job.adoptedAt && !isSettled(job);
+}
+
+/** Whether all that is to be done for it now is done by a worker or the coordinator. */
+export function isAway(job: Job): boolean {
+  return job.start.remote !== undefined && !job.end && !pendingHook(job);
+}
+
 /** Whether its program is known not to have run, given how it ends. */
 export function neverRan(job: Job, reason = job.end?.reason): boolean {
   return reason === "not_started" || (reason === "cancelled" && isUnassigned(job));

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { HELD } from "../support/sandbox.js";
-import { cable, cluster, kill, NATS } from "./support.js";
+import { cable, cluster, configOf, kill, machine, NATS, natsServer } from "./support.js";
 
 const settings = { unreachable_after: "2s" };
 
@@ -10,7 +10,7 @@ describe.skipIf(!NATS)("when things fail", () => {
     timeout: 240_000,
   }, async () => {
     const script =
-      'n=$(cat); echo "$HERDBOOK_JOB_ID" >> starts; seq "$n" 2000; sleep 0.1; echo "end $n"; exit $((n % 7 == 0))';
+      'n=$(cat); echo "$HERDBOOK_JOB_ID" >> starts; seq "$n" 2000; while [ -e hold ]; do touch held; sleep 0.02; done; sleep 0.05; echo "end $n"; exit $((n % 7 == 0))';
     const agents = [{ name: "a", command: ["sh", "-c", script], instances: { max_concurrent: 300 } }];
     const { head, coordinator, server, join, statusOf } = await cluster(agents, { settings });
     const link = await cable(server.port);
@@ -24,24 +24,34 @@ describe.skipIf(!NATS)("when things fail", () => {
         .poll(() => head.events("job.ended").length, { timeout: 100_000, interval: 100 })
         .toBeGreaterThanOrEqual(count);
 
+    const whileHolding = async (box, fail) => {
+      box.write("hold");
+      await expect.poll(() => box.exists("held")).toBe(true);
+      await fail();
+      rmSync(box.path("hold"));
+    };
+
     await progress(20);
     await kill(coordinator);
     await head.supervise();
-    await progress(70);
-    await kill(boxes[0].child);
+    await progress(60);
+    await whileHolding(boxes[0], () => kill(boxes[0].child));
     await boxes[0].work("one");
-    await progress(120);
+    await progress(100);
     await server.kill();
     await server.start();
-    await progress(170);
-    link.isCut = true;
+    await progress(150);
+    await whileHolding(boxes[2], () => (link.isCut = true));
     await expect.poll(() => statusOf("three")).toBe("unreachable");
     link.isCut = false;
     await progress(300);
 
-    expect(boxes.flatMap((box) => box.lines("starts")).sort()).toEqual([...numbers.keys()].sort());
+    // A worker that is killed between a job's record and its program leaves one that never ran, and says so.
+    const ends = head.events("job.ended").filter(({ reason }) => reason !== "not_started");
+    expect(ends.length).toBeGreaterThanOrEqual(298);
+    expect(boxes.flatMap((box) => box.lines("starts")).sort()).toEqual(ends.map(({ jobId }) => jobId).sort());
     const lines = (from) => Array.from({ length: 2001 - from }, (_, index) => `${from + index}\n`).join("");
-    for (const { jobId, status, worker } of head.events("job.ended")) {
+    for (const { jobId, status, worker } of ends) {
       const number = numbers.get(jobId);
       expect([status, head.read(`.herdctl/jobs/${jobId}/stdout`)]).toEqual([
         number % 7 ? "completed" : "failed",
@@ -53,7 +63,8 @@ describe.skipIf(!NATS)("when things fail", () => {
   });
 
   async function silenced() {
-    const parts = await cluster([{ name: "a", command: HELD, retry: { max_attempts: 3 } }], { settings });
+    const hooks = { after_run: [{ type: "shell", command: "echo ran >> hooked" }] };
+    const parts = await cluster([{ name: "a", command: HELD, retry: { max_attempts: 3 }, hooks }], { settings });
     const link = await cable(parts.server.port);
     const box = await parts.join("w", { port: link.port });
     const { job } = await parts.head.json("trigger a --detach");
@@ -82,11 +93,75 @@ describe.skipIf(!NATS)("when things fail", () => {
   test("an operator can declare it lost. It is stopped when its worker is back, and that is recorded", async () => {
     const { head, link, box, jobId } = await silenced();
     expect((await head.cli(`cancel ${jobId}`)).stderr).toContain("cancel --force");
-    await head.cli(`cancel ${jobId} --force`);
+    expect((await head.cli(`cancel ${jobId} --force`)).stdout).toContain("recorded as lost");
     link.isCut = false;
     expect(await head.event("job.reported")).toMatchObject({ status: "cancelled" });
     expect((await head.json(`job ${jobId}`)).job).toMatchObject({ exitReason: "lost" });
     expect([box.lines("starts").length, head.events("job.started").length]).toEqual([1, 1]);
+    expect([box.lines("hooked"), head.events("hook.ended")]).toMatchObject([["ran"], [{ status: "skipped" }]]);
+  });
+
+  test("a forgotten worker that returns stops the job that was given up", async () => {
+    const { head, link, box } = await silenced();
+    await head.cli("workers forget w");
+    link.isCut = false;
+    await expect.poll(() => box.child.seen).toMatch(/job-\S+ cancelled/);
+  });
+
+  test("stop leaves a queued job for the next start, which no process waits for meanwhile", async () => {
+    const { head, coordinator, join } = await cluster([
+      { name: "a", command: ["true"], schedules: { s: { interval: "1h" } }, instances: { max_concurrent: 2 } },
+    ]);
+    await head.event("job.started");
+    await head.cli("trigger a --detach");
+    await head.cli("stop --timeout 600");
+    await coordinator;
+    await head.supervise();
+    await join("w");
+    await head.event("job.ended", 1);
+    expect([head.events("job.ended"), head.events("job.adopted")]).toMatchObject([
+      [{ status: "completed" }, { status: "completed" }],
+      [],
+    ]);
+  });
+
+  test("a queued job follows its agent's corrected labels, and nothing is left waiting when the cluster is removed", async () => {
+    const agent = (name, label) => ({ name, command: ["true"], runs_on: [label] });
+    const { head, join, statusOf } = await cluster([agent("a", "linx"), agent("b", "none")]);
+    await join("w", { flags: "--labels linux" }).then((box) =>
+      box.write("herdctl.yaml", configOf([agent("a", "linux")])),
+    );
+    for (const name of "ab") await head.cli(`trigger ${name} --detach`);
+    head.write("herdctl.yaml", configOf([agent("a", "linux"), agent("b", "none")]));
+    await head.cli("reload");
+    expect(await head.event("job.ended")).toMatchObject({ agent: "a", status: "completed" });
+    head.write("herdctl.yaml", { agents: [{ name: "b", command: ["true"] }] });
+    await head.cli("reload");
+    expect([(await head.event("job.ended", 1)).reason, await statusOf("w")]).toEqual(["not_started", "unreachable"]);
+  });
+
+  test("an outage is one fault in status, whatever the number of addresses", async () => {
+    const servers = [await natsServer(), await natsServer()];
+    for (const server of servers) await server.kill();
+    const url = servers.map(({ port }) => `nats://127.0.0.1:${port}`);
+    const head = machine(configOf([{ name: "a", command: ["true"] }], { url }), 0);
+    await head.supervise();
+    await head.event("cluster.link_changed");
+    expect((await head.cli("status")).stdout).toMatch(
+      new RegExp(`${servers[0].port} cannot be used.*${servers[1].port} cannot be used`),
+    );
+    await servers[1].start();
+    expect((await head.event("cluster.link_changed", 1)).fault).toBeUndefined();
+  });
+
+  test("a worker does not serve another fleet that takes its coordinator's place", async () => {
+    const { coordinator, join, config, server } = await cluster([{ name: "a", command: ["true"] }]);
+    const box = await join("w");
+    await kill(coordinator);
+    const other = machine(config, server.port);
+    await other.supervise();
+    await expect.poll(() => box.child.seen).toContain("of another fleet");
+    expect(other.events("worker.joined")).toEqual([]);
   });
 
   test("a worker that has lost its state cannot pass for the old one until that is forgotten", async () => {

@@ -211,6 +211,6 @@ describe.skipIf(!NATS)("a worker", () => {
       stderr: expect.stringContaining("Give this one another with --name"),
     });
     const { child } = await other.supervise();
-    await expect.poll(() => child.seen).toContain('another fleet is the coordinator of "default"');
+    await expect.poll(() => child.seen).toContain('Another fleet is the coordinator of "default"');
   });
 });

@@ -22,6 +22,7 @@ const url = "tls://127.0.0.1:${PORT}";
 // These load a config, and connect to nothing.
 test.each([
   [{ url: "nats://nats.invalid" }, /not on loopback.*TLS.*credentials/],
+  [{ url: "nats://127.999.0.1" }, /not on loopback/],
   [{ url: "tls://nats.invalid" }, /It needs credentials/],
   [{ url: ["nats://localhost", "nats://127.0.0.1.invalid"], token_env: "T" }, /It needs TLS/],
   [{ url: "tls://me:made-up@nats.invalid" }, /with no password in it, but found a string/],

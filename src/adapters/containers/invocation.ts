@@ -13,7 +13,7 @@ export interface Containment {
   jobId: string;
   /** herdbook's own variables for the job. */
   variables: Record<string, string | undefined>;
-  /** The state directory and `.env`, which a workspace may have in it and which the job must not see. */
+  /** The state directory and files of secrets, which a workspace may have in it and which the job must not see. */
   hidden: string[];
 }
 

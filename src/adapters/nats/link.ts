@@ -2,7 +2,6 @@ import { randomInt } from "node:crypto";
 import { AckPolicy, type JetStreamManager, jetstreamManager, RetentionPolicy, StorageType } from "@nats-io/jetstream";
 import { connect, type NatsConnection, type NodeConnectionOptions, nanos } from "@nats-io/transport-node";
 import { toError } from "../../errors/base.js";
-import { ClusterError } from "../../errors/cluster.js";
 import { Alarm } from "../../store/alarm.js";
 import { systemClock } from "../../store/clock.js";
 import { Joiner, split } from "./parts.js";
@@ -21,6 +20,9 @@ export interface LinkEnd {
   /** The link has come up, or has a new fault. */
   onChange(fault: string | undefined): void;
 }
+
+/** It ends the link, which would otherwise take the other's place at that one's next restart. */
+class RivalCoordinator extends Error {}
 
 const RECONNECT_MS = 500;
 const PATIENCE_MS = 3000;
@@ -42,7 +44,7 @@ const STREAM = {
 export class Link {
   #session: { connection: NatsConnection; manager: JetStreamManager } | undefined;
   #connection: NatsConnection | undefined;
-  #fault: string | undefined = "there is no connection to NATS yet";
+  #fault: string | undefined = "There is no connection to NATS yet";
   #isClosed = false;
   readonly #alarm = new Alarm(systemClock);
 
@@ -84,32 +86,44 @@ export class Link {
   }
 
   async #keepUp(): Promise<void> {
-    for (let attempt = 0; !this.#isClosed; attempt++) {
-      let server = "";
-      let fault = "the connection was lost";
+    while (!this.#isClosed) {
+      // Told once for all of the addresses, so that a fault that lasts reads the same each time.
+      const fault = await this.#tryEach().catch((error) => {
+        this.#isClosed ||= error instanceof RivalCoordinator;
+        this.#change(toError(error).message);
+      });
+      if (this.#isClosed) return;
+      if (fault) this.#change(fault);
+      await this.#alarm.sleep(RECONNECT_MS);
+    }
+  }
+
+  /** Serves through the first address that works, and says why there is now no connection. */
+  async #tryEach(): Promise<string> {
+    const faults: string[] = [];
+    for (const options of this.end.options()) {
       try {
-        const all = this.end.options();
-        const options = all[attempt % all.length];
-        server = ` at ${options?.servers}`;
         this.#connection = await connect(options);
         if (!this.#isClosed) await this.#serve(this.#connection);
       } catch (error) {
-        if (!this.#session) fault = toError(error).message;
+        if (error instanceof RivalCoordinator) throw error;
+        faults.push(`NATS at ${options.servers} cannot be used: ${toError(error).message}`);
+      } finally {
+        await this.#connection?.close();
       }
+      const wasUp = this.#session !== undefined;
       this.#session = undefined;
-      await this.#connection?.close();
-      if (this.#isClosed) return;
-      this.#change(`NATS${server} cannot be used: ${fault}`);
-      await this.#alarm.sleep(RECONNECT_MS);
+      if (wasUp || this.#isClosed) return `The connection to NATS at ${options.servers} was lost`;
     }
+    return faults.join("; ");
   }
 
   /** Until the connection or its stream is gone. */
   async #serve(connection: NatsConnection): Promise<void> {
     const { cluster, worker, receive, answer } = this.end;
     if (!worker && (await askOn(connection, this.#subject("ask"), Buffer.alloc(0))))
-      throw new ClusterError(
-        `another fleet is the coordinator of "${cluster}" there. Give one of them its own cluster.name`,
+      throw new RivalCoordinator(
+        `Another fleet is the coordinator of "${cluster}" on that NATS server. Give this one its own cluster.name`,
       );
     const manager = await jetstreamManager(connection, { timeout: PATIENCE_MS });
     const streamOf = (lane: string) => `herdbook-${cluster}-${lane}`;

@@ -57,7 +57,7 @@ export function fleetFindings(ledgers: Ledgers, store: FleetStore, { state, live
       : end
         ? `has ${end.status} unrecorded`
         : start.remote
-          ? "is for a worker, whose word nobody hears"
+          ? "has labels to move"
           : "runs on with no timeout enforced";
     const detail = `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`;
     return { jobId, detail, fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}` };

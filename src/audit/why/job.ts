@@ -165,9 +165,10 @@ function isFirstFiringSince(causes: Causes, fired: FleetEntry, { offset }: Fleet
   return true;
 }
 
-function placements({ start: { remote } }: Job, own: FleetEntry[]): string[] {
+function placements({ start: { remote }, wait }: Job, own: FleetEntry[]): string[] {
   const steps = own.flatMap(({ event }) => {
-    if (event.type === "job.waiting") return event.detail ? `It waited for a worker: ${event.detail}.` : [];
+    if (event.type === "job.waiting")
+      return event.detail && event.detail !== wait ? `It waited for a worker: ${event.detail}.` : [];
     if (event.type === "job.returned") return `${event.worker} gave it back unstarted.`;
     return event.type === "job.assigned" ? `The worker ${event.worker} claimed it, to run in ${event.directory}.` : [];
   });
@@ -179,6 +180,7 @@ function placements({ start: { remote } }: Job, own: FleetEntry[]): string[] {
 
 /** A watcher that hands a job over commits that itself. */
 function handovers({ start }: Job, own: FleetEntry[]): string[] {
+  if (start.remote) return [];
   let { pid } = start.watcher;
   return own.flatMap(({ event, commit }) => {
     if (event.type !== "job.adopted") return [];

@@ -27,6 +27,10 @@ export async function cancel(
     already_stopped: `${subject} had already ended: ${statusOf(last)}.${last.retry?.type === "retry.dropped" ? " It will not be tried again." : ""}`,
   };
   if (options.json) printJson(result);
+  else if (!end && last.end?.reason === "lost")
+    print(
+      `${subject} is recorded as lost. It may still be running${last.assignment ? ", and is stopped if its worker returns" : ""}.`,
+    );
   else print(messages[result.terminationType]);
   return 0;
 }

@@ -27,7 +27,7 @@ export async function job(options: FleetOptions & { logs?: boolean }, jobId: str
     Retry: found.retry && describeEvent(found.retry)[1],
     "Work items": job.work_items.join(", "),
     Started: localTime(job.started_at),
-    [found.end ? "Took" : "Running for"]: durationText(job),
+    [found.end ? "Took" : job.remote_state === "queued" ? "Queued for" : "Running for"]: durationText(job),
     "Exit status": job.exit_code,
     Worker: job.worker,
     Waiting: found.wait,

@@ -1,3 +1,4 @@
+import { endStranded, markAbsent, noteLink } from "../../commands/cluster.js";
 import type { Fleet } from "../fleet.js";
 import type { Coordinator } from "./coordinator.js";
 
@@ -10,6 +11,13 @@ export class Coordination {
 
   async keep(): Promise<void> {
     const settings = this.fleet.loaded.config.fleet.cluster;
+    await this.fleet.store.commitIfAny((state, now) => [
+      ...endStranded(state, now),
+      ...(settings
+        ? []
+        : (state.workers ?? []).flatMap(({ profile }) => markAbsent(state, profile.worker, "unreachable"))),
+      ...(settings ? [] : noteLink(state, undefined)),
+    ]);
     const key = settings && JSON.stringify(settings);
     if (key === this.#open?.key) return;
     await this.#open?.coordinator.close();

@@ -9,16 +9,15 @@ import {
   isAwaited,
   joinWorker,
   markAbsent,
+  noteLink,
   obstacleToJoining,
   recordReport,
   returnJob,
 } from "../../commands/cluster.js";
-import { ending } from "../../commands/endings.js";
+import { isSupervising } from "../../commands/supervisor.js";
 import type { ClusterSettings } from "../../config/cluster.js";
 import { parseDuration } from "../../config/duration.js";
 import { toError } from "../../errors/base.js";
-import { ClusterError } from "../../errors/cluster.js";
-import { isoTime } from "../../events/commit.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import { workerNamed } from "../../projections/cluster.js";
 import type { FleetState } from "../../projections/fleet.js";
@@ -35,6 +34,8 @@ import {
   decode,
   digestOf,
   encode,
+  identityOf,
+  offerSchema,
   type Question,
   questionSchema,
   reportSchema,
@@ -46,7 +47,7 @@ import { clusterNameOf } from "./settings.js";
 
 const DEFAULT_SILENCE_MS = 15_000;
 const CHECK_MS = 500;
-/** A wait that is over sooner than this is not worth an event. */
+/** A wait or a fault that is over sooner than this is not worth an event. */
 const BRIEF_WAIT_MS = 1000;
 
 /** The supervisor's side of a cluster: it offers jobs, commits claims, and records what workers report. */
@@ -58,7 +59,9 @@ export class Coordinator {
   readonly #heard = new Map<string, { at: number; session: string; replaced?: string }>();
   readonly #stopsPassedOn = new WeakSet<object>();
   readonly #done: Promise<void>;
+  readonly #identity: string;
   #term = "";
+  #linkChangedAt: number;
   /** A worker's silence counts only from here. */
   #listeningSince: number;
   #isClosed = false;
@@ -70,6 +73,8 @@ export class Coordinator {
   ) {
     const { clock } = fleet.store.host;
     this.#alarm = new Alarm(clock);
+    this.#identity = identityOf(fleet.store);
+    this.#linkChangedAt = clock.monotonic();
     this.#listeningSince = clock.monotonic();
     this.#link = new Link({
       cluster: clusterNameOf(settings),
@@ -78,8 +83,8 @@ export class Coordinator {
       answer: (question) => this.#answer(question).then(encode, this.#report),
       onChange: (fault) => {
         this.#term = randomUUID();
-        if (fault) fleet.watcher.onError(new ClusterError(`${fault}.`));
-        else this.#listeningSince = clock.monotonic();
+        this.#linkChangedAt = clock.monotonic();
+        if (!fault) this.#listeningSince = clock.monotonic();
         this.#alarm.ring();
       },
     });
@@ -110,10 +115,10 @@ export class Coordinator {
     const heardAt = (worker: string) => this.#heard.get(worker)?.at ?? Number.NEGATIVE_INFINITY;
     const { offers, waits } = this.#placement.plan(
       state,
-      (worker) => !fault && now - heardAt(worker) < 3 * SYNC_MS,
+      (worker) => !fault && isSupervising(state, host.processes.self) && now - heardAt(worker) < 3 * SYNC_MS,
       now,
     );
-    const agentless = offers.filter(([job, worker]) => !this.#offer(job, worker));
+    for (const [job, worker] of offers) this.#offer(job, worker);
     for (const { stop, assignment } of state.jobs.values()) {
       if (!stop || !assignment || this.#stopsPassedOn.has(stop)) continue;
       this.#stopsPassedOn.add(stop);
@@ -126,42 +131,20 @@ export class Coordinator {
         isSilent(worker) ? markAbsent(current, worker, "unreachable") : [],
       ),
       ...waits.flatMap(([{ start, startedAt }, detail]) =>
-        time - Date.parse(startedAt) < BRIEF_WAIT_MS ? [] : explainWaiting(current, start.jobId, fault ?? detail),
+        time - Date.parse(startedAt) < BRIEF_WAIT_MS
+          ? []
+          : explainWaiting(current, start.jobId, fault ? "NATS cannot be used" : detail),
       ),
-      ...agentless.flatMap(([{ start }]) =>
-        current.jobs.has(start.jobId) && !current.jobs.get(start.jobId)?.assignment
-          ? ending(
-              current,
-              start,
-              { reason: "not_started", endedAt: isoTime(time), error: "Its agent no longer runs on workers" },
-              time,
-            )
-          : [],
-      ),
+      ...(now - this.#linkChangedAt < BRIEF_WAIT_MS ? [] : noteLink(current, fault)),
     ];
     await this.fleet.store.commitIfAny(decide);
   }
 
   /** The digest is of the config as it now stands, so that mending either copy frees a job that waits. */
-  #offer({ start }: Job, worker: string): boolean {
-    const loaded = this.fleet.loaded.agents.get(start.agent);
-    if (!loaded?.config.runs_on) return false;
-    const { jobId, agent, schedule, forkedFrom, prompt, promptHasVariables, workItems, timeoutMs, budget, remote } =
-      start;
-    const offer = {
-      jobId,
-      agent,
-      schedule,
-      forkedFrom,
-      prompt,
-      promptHasVariables,
-      workItems,
-      timeoutMs,
-      budget,
-      remote,
-    };
-    this.#link.send(worker, encode({ ...offer, digest: digestOf(loaded) }));
-    return true;
+  #offer({ start }: Job, worker: string): void {
+    const agent = this.fleet.loaded.agents.get(start.agent);
+    const { data: offer } = offerSchema.safeParse({ ...start, digest: agent && digestOf(agent) });
+    if (offer) this.#link.send(worker, encode(offer));
   }
 
   async #answer(bytes: Buffer): Promise<Answer> {
@@ -179,9 +162,15 @@ export class Coordinator {
     return { isGranted };
   }
 
-  async #sync({ profile, session, isLeaving }: Extract<Question, { type: "sync" }>): Promise<Answer> {
+  async #sync({
+    profile,
+    session,
+    isLeaving,
+    fleet = this.#identity,
+  }: Extract<Question, { type: "sync" }>): Promise<Answer> {
     const { store } = this.fleet;
     const { worker } = profile;
+    if (fleet !== this.#identity) return { fleet: this.#identity };
     const before = this.#heard.get(worker);
     const refusal =
       before?.replaced === session
@@ -208,7 +197,7 @@ export class Coordinator {
       // One that was declared lost has given up its slot, and perhaps its work item.
       graceMs: stop?.graceMs ?? (end && DEFAULT_GRACE_MS),
     }));
-    return { term: this.#term, claims };
+    return { fleet: this.#identity, term: this.#term, claims };
   }
 
   async #receive(bytes: Buffer): Promise<void> {
@@ -225,6 +214,7 @@ export class Coordinator {
     if (report.type === "declined" || !isAwaited(ledger.read(), job, report)) return;
     const folder = store.folderOf(report.jobId);
     if (report.type === "output") return appendOnce(host.disk, folder, report, body);
+    this.#placement.noteResult(report.worker, report.type === "returned");
     if (report.type === "returned") await ledger.commit((state, now) => returnJob(state, jobIn(state), report, now));
     // A job ends only with its output whole. The worker sends again what has not arrived.
     else if (spoolSizes(host, folder).every((size, file) => size >= (report.sizes[file] ?? 0)))

@@ -1,4 +1,4 @@
-import { suits } from "../../commands/cluster.js";
+import { needsOf, suits } from "../../commands/cluster.js";
 import type { WorkerProfile } from "../../events/cluster.js";
 import type { Remote } from "../../events/job.js";
 import type { FleetState } from "../../projections/fleet.js";
@@ -8,6 +8,8 @@ import type { Job } from "../../projections/job.js";
 const OFFER_MS = 3000;
 /** How long a worker is spared the jobs that it has declined, or not answered for. */
 const REST_MS = 2000;
+
+const LONGEST_REST_MS = 300_000;
 
 interface Seat {
   profile: WorkerProfile;
@@ -19,6 +21,9 @@ export class Placement {
   readonly #offers = new Map<string, { worker: string; until: number }>();
   /** By worker and kind of job. */
   readonly #refusals = new Map<string, { until: number; detail?: string }>();
+
+  /** By worker, since it last ran a job to its end. */
+  readonly #returns = new Map<string, number>();
 
   /** Oldest job first, each to the worker with the most room. `waits` has the jobs that no worker can take, with why. */
   plan(state: FleetState, isListening: (worker: string) => boolean, now: number) {
@@ -37,7 +42,7 @@ export class Placement {
       const worker = (job.assignment ?? this.#offers.get(job.start.jobId))?.worker;
       const seat = seats.get(worker ?? "");
       if (seat) seat.room--;
-      if (job.start.remote && worker === undefined && !job.stop) queued.push([job, job.start.remote]);
+      if (job.start.remote && worker === undefined && !job.stop) queued.push([job, needsOf(state, job)]);
     }
     const [offers, waits]: [[Job, string][], [Job, string | undefined][]] = [[], []];
     for (const [job, remote] of queued) {
@@ -67,7 +72,13 @@ export class Placement {
 
   decline(job: Job, worker: string, detail: string | undefined, now: number): void {
     if (this.#offers.get(job.start.jobId)?.worker === worker) this.#offers.delete(job.start.jobId);
-    this.#refusals.set(kindOf(job, worker), { until: now + REST_MS, detail });
+    const restMs = Math.min(REST_MS * 2 ** (this.#returns.get(worker) ?? 0), LONGEST_REST_MS);
+    this.#refusals.set(kindOf(job, worker), { until: now + restMs, detail });
+  }
+
+  /** Each job that a worker gives back costs commits, so one that can start nothing is asked less and less. */
+  noteResult(worker: string, wasReturned: boolean): void {
+    this.#returns.set(worker, wasReturned ? (this.#returns.get(worker) ?? 0) + 1 : 0);
   }
 
   accept(job: Job, worker: string): void {

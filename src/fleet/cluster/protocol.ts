@@ -3,12 +3,15 @@ import * as z from "zod/mini";
 import type { Host } from "../../adapters/host.js";
 import { parseObject } from "../../adapters/json-lines.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { withoutCoordination } from "../../config/sides.js";
 import type { LoadedAgent } from "../../config/types.js";
 import { workerProfile } from "../../events/cluster.js";
 import { hookEnded } from "../../events/follow-ups.js";
 import { jobEnded, jobStarted } from "../../events/job.js";
+import { BEGINNING } from "../../store/chain.js";
 import { checksum } from "../../store/commit-line.js";
 import { workerPayloadPath } from "../hooks/payload.js";
+import type { FleetStore } from "../store.js";
 
 // What a coordinator and its workers say to each other. Any message may be lost, repeated or late. See docs/cluster.md.
 
@@ -23,27 +26,31 @@ const asker = { protocol: z.literal(PROTOCOL), session: z.string() };
 /** A count for each of `spoolFiles`. */
 const sizes = z.array(z.int());
 
-export const offerSchema = z
-  .extend(
-    z.pick(jobStarted, {
-      jobId: true,
-      agent: true,
-      schedule: true,
-      forkedFrom: true,
-      prompt: true,
-      promptHasVariables: true,
-      workItems: true,
-      timeoutMs: true,
-      budget: true,
-      remote: true,
-    }),
-    { digest: z.string() },
-    // It names a folder.
-  )
-  .check(z.refine(({ jobId }) => /^job-[\w-]+$/.test(jobId)));
+export const offerSchema = z.object({
+  ...z.pick(jobStarted, {
+    agent: true,
+    schedule: true,
+    forkedFrom: true,
+    prompt: true,
+    promptHasVariables: true,
+    workItems: true,
+    timeoutMs: true,
+    budget: true,
+    remote: true,
+  }).shape,
+  /** It names a folder. */
+  jobId: z.string().check(z.regex(/^job-[\w-]+$/)),
+  digest: z.string(),
+});
 
 export const questionSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("sync"), ...asker, profile: workerProfile, isLeaving: z.boolean() }),
+  z.object({
+    type: z.literal("sync"),
+    ...asker,
+    profile: workerProfile,
+    isLeaving: z.boolean(),
+    fleet: z.optional(z.string()),
+  }),
   z.object({ type: z.literal("claim"), ...asker, ...claim, digest: z.string(), directory: z.string() }),
 ]);
 
@@ -51,6 +58,8 @@ export const answerSchema = z.object({
   /** The worker must not go on. */
   refusal: z.optional(z.string()),
   isGranted: z.optional(z.boolean()),
+  /** Of its ledger. A worker serves the first fleet that it joins, and no other. */
+  fleet: z.optional(z.string()),
   /** New for each connection of each coordinator. What was on its way to an earlier one may be lost. */
   term: z.optional(z.string()),
   /** Every claim of the worker's whose result is not on record, with how much of its output has arrived. */
@@ -98,9 +107,15 @@ export function decode<Message>(schema: z.ZodMiniType<Message>, bytes: Buffer): 
   return { message: schema.safeParse(parseObject(bytes.toString("utf8", 0, end))).data, body: bytes.subarray(end) };
 }
 
-/** Of the definition as written, so that it is the same whatever each machine's variables hold. */
+/** Of what a worker acts on, as written, so that it is the same whatever each machine's variables hold. */
 export function digestOf({ written }: LoadedAgent): string {
-  return checksum(stringify(written));
+  return checksum(stringify(withoutCoordination(written)));
+}
+
+/** Tells a ledger from every other, by its first commit. */
+export function identityOf({ ledger }: FleetStore): string {
+  const [first] = ledger.commitsAfter(BEGINNING);
+  return first?.commit.id ?? "";
 }
 
 /** The files of a job that go from its worker to the coordinator. */

@@ -16,6 +16,7 @@ export class Spool {
   #movedAt: number;
   #ending: Ending | undefined;
   #isEndingSent = false;
+  #isMoving = true;
 
   constructor(
     private readonly store: FleetStore,
@@ -36,6 +37,11 @@ export class Spool {
     return this.#unconfirmedBytes >= WINDOW_BYTES;
   }
 
+  /** Whether more had arrived when the coordinator last spoke. */
+  get isMoving(): boolean {
+    return this.#isMoving;
+  }
+
   get #unconfirmedBytes(): number {
     return this.#sent.reduce((sum, sent, file) => sum + sent - (this.#arrived[file] ?? 0), 0);
   }
@@ -49,7 +55,8 @@ export class Spool {
   confirm(sizes: number[], isBreak: boolean): void {
     const now = this.store.host.clock.monotonic();
     const isIdle = this.#unconfirmedBytes === 0 && !this.#isEndingSent;
-    if (isIdle || String(sizes) !== String(this.#arrived)) this.#movedAt = now;
+    this.#isMoving = isIdle || String(sizes) !== String(this.#arrived);
+    if (this.#isMoving) this.#movedAt = now;
     this.#arrived = sizes;
     const isLost = isBreak || now - this.#movedAt > STALL_MS;
     this.#sent = sizes.map((size, file) => (isLost ? size : Math.max(size, this.#sent[file] ?? 0)));

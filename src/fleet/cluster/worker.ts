@@ -1,20 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { Link } from "../../adapters/nats/link.js";
 import { connectionOptions } from "../../adapters/nats/options.js";
 import { requestStop } from "../../commands/jobs.js";
 import { toError } from "../../errors/base.js";
 import { ClusterError } from "../../errors/cluster.js";
+import { listSome } from "../../errors/fleet.js";
 import { entryIn } from "../../projections/entry.js";
 import { watchedJobs } from "../../projections/fleet.js";
 import { Alarm } from "../../store/alarm.js";
-import { BEGINNING } from "../../store/chain.js";
 import type { Fleet } from "../fleet.js";
 import { recordedJob } from "../jobs/history.js";
 import { launch } from "../jobs/launch.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
 import type { JobPlan } from "../jobs/plan.js";
+import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { Retention } from "../retention.js";
 import { Supervisor } from "../supervisor.js";
 import { Declined, planOffer } from "./offers.js";
@@ -23,6 +25,7 @@ import {
   answerSchema,
   decode,
   encode,
+  identityOf,
   type Offer,
   type OpenClaim,
   offerSchema,
@@ -58,12 +61,15 @@ export class Worker {
   readonly #starting = new Set<string>();
   #link: Link | undefined;
   #home = "";
+  #fleetId: string | undefined;
+  readonly #fleetFile: string;
   #term: string | undefined;
   #syncDueAt = 0;
   #answeredAt = Number.NEGATIVE_INFINITY;
   #isSyncing = false;
-  #isAnswered: boolean | undefined;
-  #lastRefusal: string | undefined;
+  #isAnswered = false;
+  #lastTold = "";
+  #lastComplaint = "";
   #isDraining = false;
   #exit: { error?: Error } | undefined;
 
@@ -73,6 +79,7 @@ export class Worker {
   ) {
     this.#alarm = new Alarm(fleet.store.host.clock);
     this.#intents = new Intents(fleet.store);
+    this.#fleetFile = join(fleet.store.stateDir, "fleet-id");
   }
 
   /** It takes no more jobs, and `run` resolves once those that it has are reported. */
@@ -104,7 +111,7 @@ export class Worker {
       answer: async () => void this.#syncSoon(),
       onChange: (fault) => {
         this.#term = undefined;
-        if (fault) watcher.onError(new ClusterError(`${fault}. Running jobs go on, and their output is kept.`));
+        if (fault) this.#tell(`${fault}. Running jobs go on, and their output is kept.`);
         else this.#syncSoon();
       },
     });
@@ -142,8 +149,8 @@ export class Worker {
       onReloadRequested: () => {},
       onDismissed: (timeoutMs) => (timeoutMs === undefined ? this.quit() : this.drain()),
     });
-    const [first] = store.ledger.commitsAfter(BEGINNING);
-    this.#home = first?.commit.id ?? "";
+    this.#home = identityOf(store);
+    this.#fleetId = store.host.disk.readFile(this.#fleetFile)?.toString() || undefined;
     supervisor.run();
     return supervisor;
   }
@@ -156,14 +163,18 @@ export class Worker {
       for (const spool of this.#spools.values()) this.#tend(spool);
       const isIdle = this.#isDraining && this.#starting.size === 0 && watchedJobs(ledger.read()).length === 0;
       idleSince = isIdle ? (idleSince ?? now) : undefined;
-      if (
-        idleSince !== undefined &&
-        (this.#spools.size === 0 || now - Math.max(idleSince, this.#answeredAt) > PARTING_MS)
-      )
-        return;
-      const isBlocked = [...this.#spools.values()].some(({ isWaiting }) => isWaiting);
-      if (this.#isAnswered && (isBlocked || isIdle))
-        this.#syncDueAt = Math.min(this.#syncDueAt, this.#answeredAt + PUMP_MS / 5);
+      const spools = [...this.#spools.values()];
+      if (isIdle && spools.length === 0) return;
+      if (idleSince !== undefined && now - Math.max(idleSince, this.#answeredAt) > PARTING_MS) {
+        const jobIds = listSome(spools.map(({ claim }) => claim.jobId));
+        throw new ClusterError(
+          `The coordinator does not answer, and has no result of ${jobIds}. Start this worker again to report them.`,
+        );
+      }
+      const blocked = spools.filter(({ isWaiting }) => isWaiting || isIdle);
+      const restMs = blocked.some(({ isMoving }) => isMoving) ? PUMP_MS / 5 : PUMP_MS * 2;
+      if (this.#isAnswered && blocked.length > 0)
+        this.#syncDueAt = Math.min(this.#syncDueAt, this.#answeredAt + restMs);
       const untilSyncMs = this.#isSyncing ? SYNC_MS : this.#syncDueAt - now;
       await this.#alarm.sleep(Math.min(untilSyncMs, this.#spools.size > 0 ? PUMP_MS : SYNC_MS));
     }
@@ -171,9 +182,18 @@ export class Worker {
 
   #tend(spool: Spool): void {
     if (!this.#isAnswered || this.#starting.has(spool.claim.jobId)) return;
-    const ending = spool.hasEnding ? undefined : resultOf(this.fleet.store, spool.claim, this.#intents);
-    if (ending) spool.endWith(ending);
-    spool.pump();
+    try {
+      const ending = spool.hasEnding ? undefined : resultOf(this.fleet.store, spool.claim, this.#intents);
+      if (ending) spool.endWith(ending);
+      spool.pump();
+    } catch (error) {
+      this.#complain(`It cannot report on a job: ${toError(error).message}`);
+    }
+  }
+
+  #complain(message: string): void {
+    if (message !== this.#lastComplaint) this.fleet.watcher.onError(new ClusterError(message));
+    this.#lastComplaint = message;
   }
 
   #syncSoon(): void {
@@ -182,34 +202,44 @@ export class Worker {
   }
 
   async #sync(): Promise<void> {
-    const { clock } = this.fleet.store.host;
+    const { store } = this.fleet;
+    const { clock, disk } = store.host;
     // A claim that is granted while this question is out may be missing from its answer.
     const known = [...this.#spools.keys()];
     this.#syncDueAt = clock.monotonic() + SYNC_MS;
     this.#isSyncing = true;
-    const { claims, term } = await this.#ask(this.#syncQuestion(false));
+    const running = [...store.ledger.read().jobs.keys()];
+    const { claims, term, fleet } = await this.#ask(this.#syncQuestion(false));
     this.#isSyncing = false;
     this.#alarm.ring();
-    if (this.#isAnswered !== Boolean(claims) && !this.#link?.fault && !this.#exit)
-      this.options.tell(
-        claims
-          ? "Joined the fleet."
-          : "The coordinator does not answer. Is `herdbook start` running there, with the same cluster.name?",
-      );
-    this.#isAnswered = claims ? true : this.#link?.fault ? undefined : false;
+    this.#isAnswered = claims !== undefined;
+    const foreign = `The coordinator is of another fleet than this worker's. To join it, use another --name, or remove ${store.stateDir}.`;
+    const silent = "The coordinator does not answer. Is `herdbook start` running there, with the same cluster.name?";
+    if (!this.#link?.fault && !this.#exit) this.#tell(claims ? "Joined the fleet." : fleet ? foreign : silent);
     const isBreak = term !== this.#term;
     this.#term = term;
     if (!claims) return;
+    if (fleet && !this.#fleetId) disk.replaceFile(this.#fleetFile, fleet);
+    this.#fleetId = fleet;
     this.#answeredAt = clock.monotonic();
     const open = claims.map(({ claimId }) => claimId);
     for (const claimId of known) if (!open.includes(claimId)) this.#spools.delete(claimId);
     for (const claim of claims) this.#spoolOf(claim).confirm(claim.sizes, isBreak);
     this.#intents.dropOlderThan(clock.now() - INTENT_MS, open);
-    await this.fleet.store.commitIfAny((state) =>
-      claims.flatMap(({ jobId, graceMs }) =>
+    // The coordinator has given up on a job that it does not list, as when this worker was forgotten.
+    const disowned = running.filter((jobId) => !claims.some((claim) => claim.jobId === jobId));
+    const stops = [...claims, ...disowned.map((jobId) => ({ jobId, graceMs: DEFAULT_GRACE_MS }))];
+    await store.commitIfAny((state) =>
+      stops.flatMap(({ jobId, graceMs }) =>
         graceMs === undefined ? [] : requestStop(state, { jobId, reason: "cancelled", graceMs }),
       ),
     );
+  }
+
+  /** What lasts is told once. */
+  #tell(message: string): void {
+    if (message !== this.#lastTold) this.options.tell(message);
+    this.#lastTold = message;
   }
 
   #syncQuestion(isLeaving: boolean): Question {
@@ -223,7 +253,7 @@ export class Worker {
       version: manifest.version,
       isDraining: this.#isDraining,
     };
-    return { type: "sync", protocol: PROTOCOL, session: this.#session, profile, isLeaving };
+    return { type: "sync", protocol: PROTOCOL, session: this.#session, profile, isLeaving, fleet: this.#fleetId };
   }
 
   async #consider(offer: Offer | undefined): Promise<void> {
@@ -243,9 +273,7 @@ export class Worker {
       const reason =
         error instanceof Declined ? error.message : `could not start it: ${toError(error).message.replace(/\.$/, "")}`;
       this.#send({ type: "declined", jobId, worker, detail: `${worker} ${reason}` });
-      if (reason !== this.#lastRefusal)
-        this.fleet.watcher.onError(new ClusterError(`${jobId} was declined: this worker ${reason}.`));
-      this.#lastRefusal = reason;
+      this.#complain(`It declines a job of ${offer.agent}, as it ${reason}.`);
     } finally {
       this.#starting.delete(jobId);
       this.#alarm.ring();

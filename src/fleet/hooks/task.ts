@@ -49,6 +49,8 @@ export async function taskOf(
   }
 
   const { hook } = spec;
+  if (hook.type === "shell" && job.assignment && !job.end?.worker)
+    return { status: "skipped", detail: `it is for ${job.assignment.worker} to run` };
   // A worker runs a job's shell hooks before the others, whatever their places.
   const order = Object.keys(file.specs);
   const stopper = job.hooks?.find(

@@ -1,4 +1,4 @@
-import { declaredLost, withdrawJob } from "../../commands/cluster.js";
+import { declareLost, withdrawJob } from "../../commands/cluster.js";
 import { dropRetry, ending } from "../../commands/endings.js";
 import { changeWatcher, requestStop } from "../../commands/jobs.js";
 import { JobCancelError } from "../../errors/fleet.js";
@@ -45,7 +45,10 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, request: Ca
 
   const { retry } = requireJob(store, jobId);
   if (retry?.type === "retry.started") return cancelJob(store, watcher, { ...request, jobId: retry.nextJobId });
-  if (requireJob(store, jobId).start.remote) await stopRemote(store, watcher, { ...request, graceMs });
+  if (requireJob(store, jobId).start.remote) {
+    await stopRemote(store, watcher, { ...request, graceMs });
+    await watcher.adoptOrphans();
+  }
   let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
   if (!job.end && store.runOf(job).inspect().state === "unknown") {
     await abandon(store, job, request);
@@ -79,9 +82,7 @@ async function stopRemote(
   }
   await store.ledger.commit((state, now) => {
     const job = state.jobs.get(jobId);
-    return job
-      ? ending(state, job.start, { reason: "lost", endedAt: isoTime(now), error: declaredLost(worker) }, now)
-      : [];
+    return job ? declareLost(state, job, now) : [];
   });
 }
 

@@ -2,7 +2,7 @@ import { ended } from "../../commands/endings.js";
 import { isSameProcess } from "../../events/process-identity.js";
 import { type FleetState, fleetProjection } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
-import { runningHook } from "../../projections/job.js";
+import { awaitsWatcher, isAway, runningHook } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { outcomeOf } from "./outcome.js";
 
@@ -16,7 +16,8 @@ export function orphansOf(store: FleetStore, jobs: Iterable<Job>): Job[] {
   const { processes, clock } = store.host;
   const isDead = memoize((watcher: Job["watcher"]) => processes.liveness(watcher) === "dead");
   return [...jobs].filter((job) => {
-    if (isSameProcess(job.watcher, processes.self)) return false;
+    if (awaitsWatcher(job)) return true;
+    if (isAway(job) || isSameProcess(job.watcher, processes.self)) return false;
     return isDead(job.watcher) || clock.now() - neededWatcherSince(store, job) > LONGEST_NEGLECT_MS;
   });
 }

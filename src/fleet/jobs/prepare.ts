@@ -1,9 +1,9 @@
-import { join } from "node:path";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { contain } from "../../adapters/containers/invocation.js";
 import type { Gate } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { resolvePath } from "../../config/environment.js";
 import { unenforceableRestriction } from "../../config/restrictions.js";
 import { clusterSecretVariable, WEB_TOKEN_VARIABLE, webhookSecretVariable } from "../../config/tokens.js";
 import type { ResolvedConfig } from "../../config/types.js";
@@ -45,7 +45,11 @@ export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting
     const request = { agent, cwd, env, folder, disk, from: plan.from, capUsd, containerTranscripts };
     const invocation = program.invoke(request);
     if ("obstacle" in invocation) return invocation;
-    const hidden = [store.stateDir, join(config.configDir, ".env")];
+    const { credentials_file, tls } = config.fleet.cluster ?? {};
+    const secretFiles = [".env", credentials_file, tls?.key_file].flatMap((path) =>
+      path ? resolvePath(config.configDir, path, env) : [],
+    );
+    const hidden = [store.stateDir, ...secretFiles];
     const command = containerTranscripts
       ? contain(invocation.argv, request, { jobId, variables: ownVariables(plan, setting), hidden })
       : { argv: invocation.argv, env, container: undefined };

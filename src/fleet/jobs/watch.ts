@@ -1,12 +1,12 @@
 import type { Run } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
-import { withdrawJob } from "../../commands/cluster.js";
 import { ended } from "../../commands/endings.js";
 import { endJob, requestStop } from "../../commands/jobs.js";
 import type { JobOutcome } from "../../events/job.js";
 import { isSameProcess } from "../../events/process-identity.js";
 import { watchedJob } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
+import { isAway } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
 import { keepMetadata, keepWorkerPayload } from "../hooks/payload.js";
@@ -22,7 +22,6 @@ export const DEFAULT_GRACE_MS = 10_000;
 /** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
 const POLL_MS = 100;
 const SLOW_POLL_MS = 1000;
-const REMOTE_POLL_MS = 60_000;
 
 /** The watching of one job: its timeout, its stopping, the record of its end, and its hooks. */
 export class Watch {
@@ -76,7 +75,7 @@ export class Watch {
       this.#job = job;
       this.#pid ??= job?.start.process?.pid;
       if (!job) removeHookFile(store, store.folderOf(jobId));
-      if (!job || !isSameProcess(job.watcher, store.host.processes.self)) return this.#markEnded();
+      if (!job || isAway(job) || !isSameProcess(job.watcher, store.host.processes.self)) return this.#markEnded();
       if (job.end) this.#markEnded();
       if (job.start.hooks) this.#hooks ??= new (await import("../hooks/runner.js")).HookRunner(store, this.#alarm.ring);
       const hooksWaitMs = (await this.#hooks?.step(job)) ?? Number.POSITIVE_INFINITY;
@@ -88,11 +87,7 @@ export class Watch {
   /** Does the next thing, and gives the time until there may be another. */
   async #step(job: Job): Promise<number> {
     const { store, jobId } = this;
-    if (job.start.remote) {
-      // Its worker keeps its time, and the coordinator records its end.
-      await store.commitIfAny((state, now) => withdrawJob(state, jobId, now));
-      return REMOTE_POLL_MS;
-    }
+    if (job.start.remote) return SLOW_POLL_MS;
     const { container, timeoutMs = Number.POSITIVE_INFINITY } = job.start;
     if (container) this.#contained ??= new Contained(store, job.start, container);
     this.#timeLeftMs ??= countdown(store.host.clock, job.startedAt, timeoutMs);

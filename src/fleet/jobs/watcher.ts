@@ -5,6 +5,7 @@ import { isSameProcess, type ProcessIdentity } from "../../events/process-identi
 import type { FleetState } from "../../projections/fleet.js";
 import { watchedJob, watchedJobs } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
+import { isAway } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
@@ -82,7 +83,7 @@ export class Watcher {
     const state = ledger.read();
     const own = this.jobIds
       .flatMap((id) => watchedJob(state, id) ?? [])
-      .filter(({ watcher }) => isSameProcess(watcher, host.processes.self));
+      .filter((job) => !isAway(job) && isSameProcess(job.watcher, host.processes.self));
     if (own.length === 0) return;
     const successor = await host.spawnWatcher("jobs", stateDir);
     try {

@@ -135,6 +135,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
         "info",
         `${event.jobId} started (${[event.trigger, (event.forkedFrom ?? event.retryOf) ? `of ${event.forkedFrom ?? event.retryOf}` : event.schedule].filter(Boolean).join(" ")})`,
       ];
+    case "cluster.link_changed":
+      return event.fault
+        ? ["warn", `No worker can be reached. ${event.fault}`]
+        : ["info", "Workers can be reached again"];
     case "worker.joined":
       return [
         "info",

@@ -6,7 +6,9 @@ import { InvalidArgumentError, toError } from "../../errors/base.js";
 import { describeProblem } from "../../errors/config.js";
 import { FleetManagerShutdownError, InvalidStateError } from "../../errors/fleet.js";
 import { isoTime } from "../../events/commit.js";
+import type { Job } from "../../projections/job.js";
 import { Coordination } from "../cluster/coordination.js";
+import { remoteStateOf } from "../cluster/roster.js";
 import { Fleet } from "../fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
@@ -265,8 +267,17 @@ export class Lifecycle {
     const { store, watcher } = fleet;
     await fleet.startsUnderWay();
     if (options.waitForJobs === false) return watcher.handOver();
-    if (await watcher.drain(timeoutMs)) return;
-    const jobIds = watcher.jobIds.filter((jobId) => store.ledger.read().jobs.has(jobId));
+    // Remote jobs that are queued or unreachable are left as they are, for the fleet's next start.
+    const isOnWorker = (job: Job) => this.supervisor !== undefined && remoteStateOf(store, job) === "running";
+    const onWorkers = () => [...store.ledger.read().jobs.values()].filter(isOnWorker).map(({ start }) => start.jobId);
+    const deadline = store.host.clock.monotonic() + timeoutMs;
+    if (onWorkers().length > 0) {
+      await Promise.all(onWorkers().map((jobId) => watcher.waitUntil(jobId, (job) => !isOnWorker(job), timeoutMs)));
+      await watcher.adoptOrphans();
+    }
+    if ((await watcher.drain(Math.max(0, deadline - store.host.clock.monotonic()))) && onWorkers().length === 0) return;
+    const isLocal = (job: Job | undefined) => job !== undefined && !job.start.remote;
+    const jobIds = [...watcher.jobIds.filter((jobId) => isLocal(store.ledger.read().jobs.get(jobId))), ...onWorkers()];
     if (jobIds.length > 0 && !options.cancelOnTimeout) {
       const message = `Stopping timed out after ${timeoutMs} ms. These jobs are still running: ${jobIds.join(", ")}.`;
       throw new FleetManagerShutdownError(message, { timedOut: true });
