@@ -3,7 +3,7 @@ import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobEnded, JobOutcome, JobStarted } from "../events/job.js";
 import type { Backoff } from "../events/outline.js";
 import type { FleetState } from "../projections/fleet.js";
-import { firingOf, itemIdsOf, neverRan } from "../projections/job.js";
+import { firingOf, isFirstAttempt, itemIdsOf, neverRan } from "../projections/job.js";
 
 type Start = Omit<JobStarted, "type">;
 type AboutJob = Pick<JobStarted, "jobId" | "agent" | "cwd">;
@@ -31,8 +31,15 @@ export function ending(state: FleetState, start: Start, outcome: JobOutcome, now
   return [
     end,
     ...freed.map((itemId): FleetEvent => ({ type: "item.released", ...about(start), itemId, reason: "never_started" })),
+    ...((job ? neverRan(job, outcome.reason) : outcome.reason === "not_started") ? freeDelivery(start) : []),
     ...(sequel ? [sequel] : []),
   ];
+}
+
+/** Nothing was done for it, so its sender may deliver it again. */
+function freeDelivery({ jobId, agent, schedule = "", deliveryId }: Start): FleetEvent[] {
+  if (deliveryId === undefined) return [];
+  return [{ type: "webhook.dropped", agent, schedule, deliveryId, detail: `its job ${jobId} never ran` }];
 }
 
 /** Whether the same job may well succeed later. A lost one never counts: it may have done its work. */
@@ -66,7 +73,7 @@ function backOff(state: FleetState, start: Start, now: number): FleetEventOf<"sc
   const [known, schedule] = [state.agents.get(start.agent), firingOf(start)];
   const policy = known?.outline?.backoff ?? DEFAULT_BACKOFF;
   if (schedule === undefined || !policy) return undefined;
-  const failures = (known?.schedules.get(schedule)?.failures ?? 0) + (start.trigger === "schedule" ? 1 : 0);
+  const failures = (known?.schedules.get(schedule)?.failures ?? 0) + (isFirstAttempt(start) ? 1 : 0);
   if (failures < policy.after) return undefined;
   return {
     type: "schedule.backed_off",

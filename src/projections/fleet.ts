@@ -8,7 +8,16 @@ import { evolveWorkers, withOwed } from "./cluster.js";
 import { entryIn } from "./entry.js";
 import type { Waiting } from "./inbox.js";
 import { evolveInbox } from "./inbox.js";
-import { evolveJob, firingOf, isSettled, itemIdsOf, type Job, needsWorkspace, sessionWrittenBy } from "./job.js";
+import {
+  evolveJob,
+  firingOf,
+  isFirstAttempt,
+  isSettled,
+  itemIdsOf,
+  type Job,
+  needsWorkspace,
+  sessionWrittenBy,
+} from "./job.js";
 import type { Projection } from "./projection.js";
 import {
   evolveSchedule,
@@ -76,7 +85,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 8,
+  version: 9,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -218,7 +227,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
 }
 
 function placeJob(state: FleetState, job: Job): void {
-  const { jobId, schedule, trigger } = job.start;
+  const { jobId, schedule } = job.start;
   const agent = agentOf(state, job.start.agent);
   if (!job.end) {
     if (!state.jobs.has(jobId)) agent.running.push(jobId);
@@ -247,7 +256,7 @@ function placeJob(state: FleetState, job: Job): void {
   if (!memory) return;
   if (firingOf(job.start)) memory.lastError = error;
   if (status === "completed") forgetFailures(memory);
-  else if (status === "failed" && trigger === "schedule" && !job.start.imported)
+  else if (status === "failed" && isFirstAttempt(job.start) && !job.start.imported)
     memory.failures = (memory.failures ?? 0) + 1;
 }
 

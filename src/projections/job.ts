@@ -119,6 +119,11 @@ export function firingOf({ trigger, schedule }: Pick<JobStarted, "trigger" | "sc
   return trigger === "schedule" || trigger === "webhook" || trigger === "retry" ? schedule : undefined;
 }
 
+/** Whether its failure counts toward back-off. A run with its retries counts once. */
+export function isFirstAttempt({ trigger }: Pick<JobStarted, "trigger">): boolean {
+  return trigger === "schedule" || trigger === "webhook";
+}
+
 export function itemIdsOf({ workItems = [] }: Pick<JobStarted, "workItems">): string[] {
   return [
     ...new Set(workItems.flatMap(({ id }) => (typeof id === "string" || typeof id === "number" ? String(id) : []))),

@@ -204,6 +204,33 @@ describe("a delivery", () => {
     expect(prompts.map((prompt) => itemsIn(prompt)[0].body)).toEqual(["one", "one", "two"]);
   });
 
+  test("whose job never ran may be sent again, and the rest are held while the schedule has backed off", async () => {
+    const box = hookedFleet({ working_directory: "absent", backoff: { after: 2 } });
+    const manager = await box.running();
+    for (const id of ["one", "two", "three"]) await box.post(id);
+    await box.event("schedule.backed_off");
+    expect(await box.said("why a/push")).toMatch(/wait for a job: 1\..*has backed off until/s);
+    expect(box.events("webhook.dropped").map(({ deliveryId }) => deliveryId)).toEqual(["one", "two"]);
+    expect([await box.post("one"), await box.post("three")]).toEqual(["202 accepted", "200 duplicate"]);
+    box.write("absent/file");
+    await manager.enableSchedule("a", "push");
+    expect(await box.event("job.ended", 3)).toMatchObject({ status: "completed" });
+    expect([box.started(), await box.post("one")]).toEqual([["one", "two", "three", "one"], "200 duplicate"]);
+  });
+
+  test("goes after a timed schedule that has waited longer", async () => {
+    const box = hookedFleet({ command: HELD });
+    const manager = await box.running();
+    await box.post("one");
+    await box.event("job.started");
+    box.configure({ command: HELD, schedules: { push: { type: "webhook" }, tick: { interval: "1h" } } });
+    await manager.reload();
+    await box.post("two");
+    box.write("go");
+    await box.event("job.ended", 2);
+    expect(box.events("job.started").map(({ schedule }) => schedule)).toEqual(["push", "tick", "push"]);
+  });
+
   test("is refused while 100 others wait", async () => {
     const box = hookedFleet({ command: HELD });
     await (await box.running()).trigger("a");

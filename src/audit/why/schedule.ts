@@ -1,5 +1,6 @@
 import { budgetObstacle, budgetsOf } from "../../commands/budget.js";
 import { retryOfSchedule } from "../../commands/schedules.js";
+import { addressOfWebhook } from "../../commands/webhooks.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
 import { scheduleConcerns } from "../../fleet/concerns.js";
 import { take } from "../../fleet/jobs/history.js";
@@ -80,8 +81,8 @@ function timing({ type }: ScheduleOutline, nextRunAt: string | null, dueForMs: n
 function whereReceived({ store, state, agent, outline }: ScheduleSubject): string[] {
   const supervisor = livingSupervisor(store, state);
   if (!supervisor || supervisor.stopTimeoutMs !== undefined) return [];
-  const { url, fault = "No webhook is received, since webhooks.enabled is not set" } = supervisor.webhooks ?? {};
-  return [url ? `It takes a signed POST to ${url}/${agent}/${encodeURIComponent(outline.name)}` : `${fault}.`];
+  const { url, fault } = addressOfWebhook(supervisor, agent, outline.name);
+  return [url ? `It takes a signed POST to ${url}` : `${fault}.`];
 }
 
 /** Back to its last firing, and that job. Newest first. */

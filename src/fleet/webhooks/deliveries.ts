@@ -1,10 +1,8 @@
 import type { Delivered } from "../../adapters/webhook-receiver.js";
-import { retryOfSchedule } from "../../commands/schedules.js";
 import type { Receipt } from "../../commands/webhooks.js";
-import { dropDelivery, judgeDelivery, standingOfWebhook } from "../../commands/webhooks.js";
+import { dropDelivery, isHeld, judgeDelivery, standingOfWebhook } from "../../commands/webhooks.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
-import { settlingJobOf } from "../../projections/fleet.js";
 import type { Waiting } from "../../projections/inbox.js";
 import { isSameDelivery } from "../../projections/inbox.js";
 import { fleetKey } from "../../projections/keys.js";
@@ -40,15 +38,13 @@ export async function startWaitingDeliveries(fleet: Fleet, isHalted: () => boole
 }
 
 async function startOrDrop(fleet: Fleet, waiting: Waiting): Promise<"waits" | undefined> {
-  const { ledger } = fleet.store;
+  const { ledger, host } = fleet.store;
   const { agent, schedule } = waiting;
   const drop = async (detail: string) => void (await ledger.commit((state) => dropDelivery(state, waiting, detail)));
   const state = ledger.read();
   const standing = standingOfWebhook(state, agent, schedule);
   if (standing === "unknown") return drop("it is no longer a webhook schedule in the config");
-  // Going past a retry would spend the whole queue on one rate limit.
-  if (standing === "disabled" || settlingJobOf(state, agent, schedule) || retryOfSchedule(state, agent, schedule))
-    return "waits";
+  if (standing === "disabled" || isHeld(state, waiting, host.clock.now())) return "waits";
   const delivery = keptDelivery(fleet.store, waiting);
   const plan = delivery && planFor(fleet, delivery);
   // A reload has taken its schedule away, and is about to record that.
@@ -73,7 +69,7 @@ function planFor(fleet: Fleet, { agent: name, schedule, deliveryId, event, body 
   return { ...plan, facts: { ...plan.facts, deliveryId } };
 }
 
-/** One that was dropped had no job, so its sender may deliver it again. */
+/** One that was dropped had no job that ran, so its sender may deliver it again. */
 function keptDelivery({ ledger }: FleetStore, delivery: Omit<Waiting, "at">): Delivered | undefined {
   for (const { event } of ledger.find(fleetKey.webhook(delivery.deliveryId))) {
     if ("deliveryId" in event && isSameDelivery(event, delivery))
