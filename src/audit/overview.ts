@@ -5,6 +5,7 @@ import { jobsEndedSince, take } from "../fleet/jobs/history.js";
 import type { AgentInfo, ScheduleInfo } from "../fleet/status.js";
 import { collisionViews } from "../occupancy/views.js";
 import { entryIn } from "../projections/entry.js";
+import type { FleetState } from "../projections/fleet.js";
 import type { Job } from "../projections/job.js";
 import { statusOf } from "../projections/job.js";
 import { sitesOf } from "../projections/occupancy.js";
@@ -21,6 +22,12 @@ const MOST_NEXT_RUNS = 8;
 const MOST_JOBS_IN_LANES = 600;
 /** A clock that stepped back further can cost the timeline its oldest bars. */
 const CLOCK_SLACK_MS = 60_000;
+
+/** It stands until another job of the agent has ended, and not only begun. */
+export function lastFailureOf(state: FleetState, agent: string) {
+  const end = state.agents.get(agent)?.lastEnd;
+  return end?.status === "failed" ? end : undefined;
+}
 
 /** What needs a person, failures before warnings. */
 export function attentionOf(
@@ -44,11 +51,10 @@ export function attentionOf(
     })),
     ...(dispatch.ledger.read().active && dispatchFindings(dispatch)),
     ...(fleet && fleetFindings(vantage, fleet, observation)),
-    failed_jobs: agents.flatMap(({ status: standing, qualifiedName, lastJobId: jobId, errorMessage }) =>
-      standing === "error" && jobId
-        ? { jobId, detail: `${qualifiedName}: ${errorMessage ?? "its last job failed"}`, fix: `herdbook why ${jobId}` }
-        : [],
-    ),
+    failed_jobs: agents.flatMap(({ qualifiedName: name }) => {
+      const { jobId, error = "its last job failed" } = lastFailureOf(state, name) ?? {};
+      return jobId ? { jobId, detail: `${name}: ${error}`, fix: `herdbook why ${jobId}` } : [];
+    }),
     stopped: isIdle
       ? [{ detail: "The fleet is stopped, so no schedule fires", fix: "herdbook start", isWarning: true }]
       : [],

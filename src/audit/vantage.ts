@@ -44,6 +44,18 @@ export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeM
   };
 }
 
+/** A reader refuses a ledger that is no longer the one it has read, as after a repair. This one starts afresh. */
+export function reopened(vantage: Vantage): Vantage {
+  const { host, fleet, claims, dispatch } = vantage;
+  const { asker } = dispatch;
+  return {
+    ...vantage,
+    fleet: fleet && new FleetStore(host, fleet.stateDir, asker),
+    claims: new Claims(host, claims.directory, asker),
+    dispatch: new DispatchStore(host, dispatch.stateDir, asker),
+  };
+}
+
 /** Who works where, and the sources that could not say. */
 export function surveyFrom({ host, env, claims, sightings, dispatch }: Vantage): Survey & { faults: string[] } {
   const sources = new Sources();

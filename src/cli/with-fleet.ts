@@ -7,9 +7,10 @@ export async function withFleet<Result>(
   options: FleetOptions,
   command: string,
   work: (fleet: Fleet) => Promise<Result>,
+  load = loadConfig,
 ): Promise<Result> {
   const store = await openStore(options, command, { creates: true });
-  const loaded = await loadConfig(options, store);
+  const loaded = await load(options, store);
   store.prepare();
   return whileWatching(store, (watcher) => work(new Fleet(store, watcher, loaded, process.env)));
 }

@@ -37,8 +37,9 @@ export function outlineOf({ config, agents }: LoadedFleet): FleetOutline {
 export function cachedOutline(disk: Disk, stateDir: string, configPath: string): FleetOutline | undefined {
   const cached = loadJsonCache<Cached>(disk, join(stateDir, "cache", CACHE_NAME))?.value;
   if (cached?.outline.configPath !== configPath) return undefined;
-  const texts = cached.files.map((file) => readTextFile(file)).map((read) => ("text" in read ? read.text : read.fault));
-  return digestOf(texts, cached) === cached.digest ? { ...cached.outline, agents: new Map(cached.agents) } : undefined;
+  return digestOf(cached.files.map(sourceAt), cached) === cached.digest
+    ? { ...cached.outline, agents: new Map(cached.agents) }
+    : undefined;
 }
 
 export function cacheOutline(disk: Disk, stateDir: string, loaded: LoadedFleet): void {
@@ -46,6 +47,16 @@ export function cacheOutline(disk: Disk, stateDir: string, loaded: LoadedFleet):
   const digest = digestOf([...loaded.sources.values()], { outline, agents: [...agents] });
   const cached: Cached = { outline, agents: [...agents], files: [...loaded.sources.keys()], digest };
   storeJsonCache(disk, join(stateDir, "cache", CACHE_NAME), cached);
+}
+
+/** Whether the files that went into it are as they were. */
+export function isUnchanged({ sources }: LoadedFleet): boolean {
+  return [...sources].every(([file, source]) => sourceAt(file) === source);
+}
+
+function sourceAt(file: string): string {
+  const content = readTextFile(file);
+  return "text" in content ? content.text : content.fault;
 }
 
 function digestOf(texts: string[], { outline, agents }: Pick<Cached, "outline" | "agents">): string {

@@ -7,7 +7,7 @@ import { bodyWithin, listen } from "../adapters/web-server.js";
 import type { Ledgers } from "../audit/ledgers.js";
 import { eachLedger } from "../audit/ledgers.js";
 import type { Vantage } from "../audit/vantage.js";
-import { vantageAt } from "../audit/vantage.js";
+import { reopened, vantageAt } from "../audit/vantage.js";
 import { FleetManagerError, InvalidArgumentError } from "../errors/base.js";
 import { DispatchError } from "../errors/dispatch.js";
 import { LedgerError } from "../errors/ledger.js";
@@ -30,18 +30,22 @@ const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg":
 /** Room for the largest prompt, escaped. */
 const LARGEST_REQUEST_BYTES = 8 * 1024 * 1024;
 
-export function serveDashboard(site: Site, { host, port, token }: Address): Promise<Listener> {
-  const { present } = site;
-  const app = new Hono().use(protectiveHeaders, guard(host, token));
+export function serveDashboard(given: Site, { host, port, token }: Address): Promise<Listener> {
+  let site = given;
+  // One page asks for several views of one moment.
+  let past: { at: string; vantage: Vantage } | undefined;
+  const app = new Hono().use(protectiveHeaders, guard(host, token), (_, next) => {
+    if (!areReadable(site.present)) [site, past] = [{ ...site, present: reopened(site.present) }, undefined];
+    return next();
+  });
 
   app.get("/", (context) => context.html(assetText("index.html").replaceAll("{token}", encodeURIComponent(token))));
   for (const [name, type] of Object.entries(ASSETS)) {
     app.get(`/${name}`, (context) => context.body(assetText(name), 200, { "content-type": `${type}; charset=utf-8` }));
   }
 
-  // One page asks for several views of one moment.
-  let past: { at: string; vantage: Vantage } | undefined;
   const vantageFor = (at: string | undefined) => {
+    const { present } = site;
     if (at === undefined) return present;
     const timeMs = instantOf("at", at);
     if (past?.at !== at || past.vantage.host.clock.now() < timeMs) past = { at, vantage: vantageAt(present, timeMs) };
@@ -61,16 +65,16 @@ export function serveDashboard(site: Site, { host, port, token }: Address): Prom
       return context.json(await act(site, parseObject(body.toString())));
     });
   }
-  app.get("/api/changes", (context) => streamChanges(context, present));
-  app.get("/api/output", (context) => streamOutput(context, requireFleet(present), context.req.query("id") ?? ""));
+  app.get("/api/changes", (context) => streamChanges(context, site.present));
+  app.get("/api/output", (context) => streamOutput(context, requireFleet(site.present), context.req.query("id") ?? ""));
   app.get("/api/output.txt", (context) =>
-    downloadOutput(context, requireFleet(present), context.req.query("id") ?? ""),
+    downloadOutput(context, requireFleet(site.present), context.req.query("id") ?? ""),
   );
   app.get("/metrics", async (context) =>
-    context.body(await metricsOf(present), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
+    context.body(await metricsOf(site.present), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );
   app.get("/healthz", (context) => {
-    const health = healthOf(present);
+    const health = healthOf(site.present);
     return context.json(health, health.ok ? 200 : 503);
   });
 
@@ -82,14 +86,19 @@ export function serveDashboard(site: Site, { host, port, token }: Address): Prom
   return listen(app, host, port);
 }
 
-/** It needs no token, and so says no more than this. */
-function healthOf(ledgers: Ledgers) {
+function areReadable(ledgers: Ledgers): boolean {
   try {
     for (const [, ledger] of eachLedger(ledgers)) ledger.read();
+    return true;
   } catch (error) {
-    if (error instanceof LedgerError) return { ok: false, ledgers: "unreadable" };
+    if (error instanceof LedgerError) return false;
     throw error;
   }
+}
+
+/** It needs no token, and so says no more than this. */
+function healthOf(ledgers: Ledgers) {
+  if (!areReadable(ledgers)) return { ok: false, ledgers: "unreadable" };
   const { fleet } = ledgers;
   const state = fleet?.ledger.read();
   const supervisor = fleet && state?.supervisor ? (livingSupervisor(fleet, state) ? "running" : "dead") : "stopped";

@@ -12,6 +12,8 @@ export interface Site {
   fixture?: Fixture;
   /** As a command does it: on the config as it now stands, leaving any job to a detached watcher. */
   withFleet<Result>(work: (fleet: Fleet) => Promise<Result>): Promise<Result>;
+  /** For looking only. The config is loaded again only when its files have changed. */
+  readFleet: Site["withFleet"];
   withWatcher<Result>(store: FleetStore, work: (watcher: Watcher) => Promise<Result>): Promise<Result>;
 }
 

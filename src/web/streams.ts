@@ -1,8 +1,6 @@
 import { Readable } from "node:stream";
-import { stripVTControlCharacters } from "node:util";
 import type { Context as HonoContext } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
-import type { Output } from "../adapters/agents/program.js";
 import type { Ledgers } from "../audit/ledgers.js";
 import { Timeline } from "../audit/timeline.js";
 import { InvalidArgumentError, toError } from "../errors/base.js";
@@ -12,6 +10,8 @@ import { observeJob } from "../fleet/jobs/queries.js";
 import { outputSoFar } from "../fleet/logs/stream.js";
 import type { FleetStore } from "../fleet/store.js";
 import { pause } from "../store/clock.js";
+import { sizeOf } from "./output-limits.js";
+import { nextMessage } from "./output-message.js";
 import type { EntryView } from "./views.js";
 import { entryView } from "./views.js";
 
@@ -21,16 +21,10 @@ export interface ChangeMessage {
   hasGap: boolean;
 }
 
-export interface OutputMessage {
-  outputs: Pick<Output, "type" | "text" | "isError">[];
-  /** Output before these has been passed over. */
-  hasGap: boolean;
-}
-
 const LEDGERS = ["fleet", "claims", "dispatch"] as const;
 const MOST_ENTRIES = 1000;
-const LAST_OUTPUTS = 500;
-const LARGEST_BACKLOG_BYTES = 1024 * 1024;
+/** What a page can lay out and still answer its reader. */
+const CHARACTERS_PER_MS = 400;
 const OUTPUT_POLL_MS = 100;
 const RECONNECT_MS = 1000;
 
@@ -52,24 +46,21 @@ export function streamChanges(context: HonoContext, ledgers: Ledgers): Response 
   });
 }
 
-/** A page is no place for a flood, so it is given the end of one. A message's id is how far each file has been read. */
+/** A message's id is how far each file has been read. */
 export async function streamOutput(context: HonoContext, store: FleetStore, jobId: string): Promise<Response> {
   const tail = new OutputTail(store, await observeJob(store, jobId));
   tail.offsets = lastIdOf(context) ?? [];
   return stream(context, async (send, signal) => {
+    let lastUnfinished = "[]";
     while (!signal.aborted) {
       const hasEnded = (await observeJob(store, jobId)).end !== undefined;
-      const hasGap = tail.unreadBytes > LARGEST_BACKLOG_BYTES;
-      const outputs = hasGap ? tail.skipToEnd(LAST_OUTPUTS, hasEnded) : tail.read(hasEnded);
-      if (outputs) {
-        const shown = outputs.map(({ type, text, isError }) => ({
-          type,
-          text: stripVTControlCharacters(text),
-          isError,
-        }));
-        await send("output", { outputs: shown, hasGap } satisfies OutputMessage, tail.offsets.join("."));
-      } else if (hasEnded) return send("end", {});
-      await pause(store.host.clock, outputs && !hasGap ? 0 : OUTPUT_POLL_MS);
+      const message = nextMessage(tail, hasEnded);
+      const unfinished = JSON.stringify(message.unfinished);
+      if (message.outputs.length > 0 || message.hasGap || unfinished !== lastUnfinished)
+        await send("output", message, tail.offsets.join("."));
+      if (hasEnded) return send("end", {});
+      lastUnfinished = unfinished;
+      await pause(store.host.clock, Math.max(OUTPUT_POLL_MS, sizeOf(message.outputs).characters / CHARACTERS_PER_MS));
     }
   });
 }

@@ -2,11 +2,13 @@ import { asText } from "../adapters/json-lines.js";
 import { describeEntry, gravityOf } from "../audit/describe.js";
 import { spellingsOf, typesNamed } from "../audit/filters.js";
 import type { Entry } from "../audit/ledgers.js";
-import { overviewOf } from "../audit/overview.js";
+import { lastFailureOf, overviewOf } from "../audit/overview.js";
 import { Timeline } from "../audit/timeline.js";
 import type { Vantage } from "../audit/vantage.js";
 import { firstRecordedAt, fleetFrom, surveyFrom } from "../audit/vantage.js";
 import { why } from "../audit/why/why.js";
+import { parseInstant } from "../audit/wording.js";
+import { addressOfWebhook } from "../commands/webhooks.js";
 import { recordOf, submittedIds } from "../dispatch/record.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import type { JobStatus } from "../events/job.js";
@@ -20,6 +22,7 @@ import { Sessions } from "../fleet/sessions/sessions.js";
 import { agentInfoOf } from "../fleet/status.js";
 import { usageReport } from "../fleet/usage.js";
 import { leaseView, statusView } from "../occupancy/views.js";
+import { waitingFor } from "../projections/inbox.js";
 import type { Site } from "./site.js";
 import { requireFleet } from "./site.js";
 
@@ -47,9 +50,20 @@ export const VIEWS = {
   async agent(vantage: Vantage, { name = "" }: Query) {
     const { outline, observation, status } = await fleetFrom(vantage);
     const [qualifiedName, own] = requireAgent(outline.agents, name);
-    const agent = agentInfoOf(observation.state, qualifiedName, own, vantage.host.clock.now());
+    const { state } = observation;
+    const agent = agentInfoOf(state, qualifiedName, own, vantage.host.clock.now());
     const concerns = status.concerns.filter((concern) => (concern.agent ?? qualifiedName) === qualifiedName);
-    return { agent, concerns, isRunning: status.scheduler.status === "running" };
+    const isRunning = status.scheduler.status === "running";
+    const webhooks = own.schedules
+      .filter(({ type }) => type === "webhook")
+      .map(({ name: schedule }) => ({
+        schedule,
+        waiting: waitingFor(state, qualifiedName, schedule).length,
+        ...(isRunning && state.supervisor
+          ? addressOfWebhook(state.supervisor, qualifiedName, schedule)
+          : { url: undefined, fault: "Nothing is received while the fleet is stopped" }),
+      }));
+    return { agent, concerns, isRunning, webhooks, failure: lastFailureOf(state, qualifiedName) };
   },
 
   async jobs({ fleet }: Vantage, { agent, status, limit }: Query) {
@@ -65,10 +79,12 @@ export const VIEWS = {
     };
   },
 
-  async job(vantage: Vantage, { id = "" }: Query) {
+  async job(vantage: Vantage, { id = "" }: Query, { present }: Site) {
     const store = requireFleet(vantage);
     const job = await observeJob(store, id);
-    const { retry, prunedAt, start } = job;
+    const { retry, start } = job;
+    // Output is read from today's files, whatever the moment.
+    const { prunedAt } = vantage.isPast ? await observeJob(requireFleet(present), id) : job;
     return {
       job: metadataOf(store, job),
       wait: job.wait,
@@ -80,15 +96,19 @@ export const VIEWS = {
 
   async why(vantage: Vantage, { id = "", kind }: Query) {
     const kinds = ["job", "lease", "event", "schedule"] as const;
-    const question = { id, kind: checkChoice("kind", kind as "job", kinds), outline: vantage.outline };
+    const question = {
+      id,
+      kind: kind === undefined ? kind : checkChoice("kind", kind as "job", kinds),
+      outline: vantage.outline,
+    };
     const { summary, causes } = await why(vantage, question);
     return { summary, causes: causes.map(entryView) };
   },
 
-  async sessions({ isPast, host }: Vantage, { agent = "" }: Query, { fixture, withFleet }: Site) {
+  async sessions({ isPast, host }: Vantage, { agent = "" }: Query, { fixture, readFleet }: Site) {
     const found = fixture
       ? (fixture.sessions ?? []).filter(({ session }) => session.agentName === agent)
-      : await withFleet(async (fleet) =>
+      : await readFleet(async (fleet) =>
           fleet.loaded.agents.has(agent) ? sessionsAcross(fleet, new Sessions(fleet), agent, 50) : [],
         );
     return found
@@ -96,10 +116,10 @@ export const VIEWS = {
       .filter(({ lastModified }) => !isPast || Date.parse(lastModified) <= host.clock.now());
   },
 
-  async session({ isPast, host }: Vantage, { agent = "", id = "" }: Query, { fixture, withFleet }: Site) {
+  async session({ isPast, host }: Vantage, { agent = "", id = "" }: Query, { fixture, readFleet }: Site) {
     const { session, messages } = fixture
       ? pickSession(fixture.sessions ?? [], id)
-      : await withFleet(async (fleet) => {
+      : await readFleet(async (fleet) => {
           const sessions = new Sessions(fleet);
           const picked = pickSession(sessionsAcross(fleet, sessions, agent), id);
           return { session: picked.session, messages: sessions.messages(picked.agent, picked.session.sessionId) };
@@ -173,8 +193,8 @@ export function entryView(entry: Entry) {
 }
 
 export function instantOf(name: string, given: string): number {
-  const ms = /^\d{4}-\d\d-\d\dT/.test(given) ? Date.parse(given) : Number.NaN;
-  if (Number.isNaN(ms)) throw new InvalidArgumentError(`${name} must be a time such as 2027-01-05T03:15:00Z.`);
+  const ms = parseInstant(given);
+  if (ms === undefined) throw new InvalidArgumentError(`${name} must be a time such as 2027-01-05T03:15:00Z.`);
   return ms;
 }
 

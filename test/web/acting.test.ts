@@ -1,8 +1,9 @@
+import { createHmac } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { modelSandbox } from "../support/model-server.js";
 import { sandbox } from "../support/sandbox.js";
 import { CHROMIUM, openPage, textOf } from "./browser.js";
-import { scripted, serve, until } from "./dashboard.js";
+import { announced, scripted, serve, until } from "./dashboard.js";
 
 const STEPS = scripted("steps", `echo first; ${until("next")}; echo second; ${until("go")}; echo third`, {
   schedules: { yearly: { cron: "@yearly" } },
@@ -36,6 +37,46 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     expect(await box.event("job.started", 1)).toMatchObject({ forkedFrom: jobId, prompt: "Once more" });
     await textOf(card("Details")).toContain(jobId);
     await textOf(page.locator(".title .badge")).toBe("completed");
+  });
+
+  test("a line shows before it ends, and a flood of one stream leaves the other", async () => {
+    const flood = `for i in 1 2 3; do yes "$(printf %1000s $i)" | head -n 200 >&2; ${until("flood$i")}; done`;
+    const script = `printf '\\r1 of 3\\r2 of 3'; ${until("next")}; printf '\\r3 of 3\\n'; ${until("go")}; ${flood}`;
+    const box = sandbox({ agents: [scripted("bar", script)] });
+    const { page, confirm } = await openPage(await serve(box), "#/agents/bar");
+    await confirm("Trigger");
+    const log = page.getByRole("log");
+    await textOf(log).toBe("2 of 3\n");
+    box.write("next");
+    await textOf(log).toBe("3 of 3\n");
+    for (const [index, file] of ["go", "flood1", "flood2"].entries()) {
+      box.write(file);
+      await expect.poll(async () => (await log.textContent()).split(`  ${index + 1}\n`).length).toBe(201);
+    }
+    const text = await log.textContent();
+    expect(text.slice(0, 100)).toMatch(/^Earlier output is left out.*3 of 3/);
+    expect(text.length).toBeLessThan(401_000);
+  });
+
+  test("a webhook's URL, its queue and a job's delivery are shown", async () => {
+    const agent = { ...STEPS, schedules: { push: { type: "webhook" } } };
+    const env = { HERDBOOK_WEBHOOK_SECRET: "made up" };
+    const box = sandbox({ webhooks: { enabled: true, port: 0 }, agents: [agent] }, { env });
+    const site = await announced(box.cli("start --web --web-port 0"));
+    const url = `${(await box.event("webhooks.opened")).url}/steps/push`;
+    const signature = `sha256=${createHmac("sha256", env.HERDBOOK_WEBHOOK_SECRET).update("<b>body</b>").digest("hex")}`;
+    for (const id of ["one", "two"]) {
+      const headers = { "x-github-delivery": id, "x-hub-signature-256": signature };
+      await fetch(url, { method: "POST", body: "<b>body</b>", headers });
+    }
+    const { page, card } = await openPage(site, "#/agents/steps");
+    await textOf(card("Webhooks")).toContain(url);
+    await textOf(card("Webhooks")).toContain("1 waiting");
+    await card("Jobs").getByRole("link").click();
+    const delivery = page.getByRole("group", { name: "Webhook delivery" });
+    await textOf(delivery).toBe("Webhook delivery");
+    await delivery.click();
+    await textOf(delivery).toMatch(/<b>body<\/b>.*one/s);
   });
 
   test("Claude Code's tool calls are folded, and its cost and conversation are shown", async () => {

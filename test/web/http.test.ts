@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -99,15 +99,72 @@ test("both streams go on from Last-Event-ID, with nothing lost or repeated", asy
   expect((await ask(site, `/api/output.txt?id=${jobId}`)).body).toBe("one\ntwo\n");
 });
 
-test("a page gets the end of a flood of output, and the download all of it", async () => {
-  const box = sandbox({ agents: [scripted("flood", "seq 300000")] });
-  await box.cli("trigger flood --quiet");
-  const [site, { jobId }] = [await serve(box), await box.event("job.ended")];
-  const messages = await listen(site, `/api/output?id=${jobId}`);
-  await expect.poll(messages).toMatchObject([{ hasGap: true }, { event: "end" }]);
-  const [{ outputs }] = messages();
-  expect([outputs.length, outputs.at(-1).text]).toEqual([500, "300000\n"]);
-  expect((await ask(site, `/api/output.txt?id=${jobId}`)).body.split("\n")).toHaveLength(300_001);
+test("a page gets the end of each stream of a flood, with long lines cut, and the download all of it", async () => {
+  const wide = `yes "$(printf %60000s x)" | head -n 300`;
+  const box = sandbox({ agents: [scripted("tall", "seq 200000 >&2; echo FINAL"), scripted("wide", wide)] });
+  const [site] = await Promise.all([serve(box), box.cli("trigger tall --quiet"), box.cli("trigger wide --quiet")]);
+  const idOf = (name) => box.events("job.ended").find(({ agent }) => agent === name).jobId;
+  const shown = async (name) => {
+    const messages = await listen(site, `/api/output?id=${idOf(name)}`);
+    await expect.poll(messages).toMatchObject([{ hasGap: true }, { event: "end" }]);
+    return messages()[0].outputs.map(({ text }) => text);
+  };
+  const [tall, lines] = [await shown("tall"), await shown("wide")];
+  expect([tall.length, ...tall.slice(-2)]).toEqual([2000, "200000\n", "FINAL\n"]);
+  expect(lines.at(-1)).toMatch(/^ {2000}… \(58000 more characters\)\n$/);
+  expect(lines.join("").length).toBeLessThanOrEqual(400_000);
+  expect((await ask(site, `/api/output.txt?id=${idOf("tall")}`)).body.split("\n")).toHaveLength(200_002);
+  expect((await box.cli("logs tall")).stdout).toMatch(/FINAL.*200000/s);
+});
+
+test("a failure needs attention while the agent runs again, and `why` needs no kind", async () => {
+  const box = sandbox({ agents: [scripted("a", `[ -e once ] || { touch once; exit 1; }; ${until("go")}`)] });
+  const [site] = await Promise.all([serve(box), box.cli("trigger a --wait")]);
+  const { jobId } = await box.event("job.ended");
+  await ask(site, "/api/trigger", { body: { agent: "a" } });
+  const attention = async () => (await ask(site, "/api/overview")).json.attention.filter((item) => item.jobId);
+  expect(await attention()).toMatchObject([{ kind: "failed_jobs", jobId }]);
+  expect((await ask(site, "/api/agent?name=a")).json.failure.jobId).toBe(jobId);
+  expect((await ask(site, `/api/why?id=${jobId}`)).json.summary[0]).toContain(jobId);
+  box.write("go");
+  await expect.poll(attention).toEqual([]);
+});
+
+test("output that has been pruned since is known to be gone in the past too", async () => {
+  const box = sandbox(FLEET);
+  const [site] = await Promise.all([serve(box), box.cli("trigger echo --wait")]);
+  const { jobId, at } = await box.event("job.ended");
+  await expect.poll(async () => (await box.json("prune --older-than 1s")).jobIds).toEqual([jobId]);
+  const { at: prunedAt } = await box.event("output.pruned");
+  expect((await ask(site, `/api/job?id=${jobId}&at=${at}`)).json.prunedAt).toBe(prunedAt);
+});
+
+test("it goes on after a repair, and after the state directory is made anew", async () => {
+  const box = sandbox(FLEET);
+  const [site] = await Promise.all([serve(box), box.cli("trigger echo --wait")]);
+  const jobs = async () => (await ask(site, "/api/jobs")).json.jobs?.length;
+  expect(await jobs()).toBe(1);
+  box.write(".herdctl/ledger.jsonl", box.read(".herdctl/ledger.jsonl").replace("fleet.configured", "spoilt"));
+  expect((await ask(site, "/api/jobs")).status).toBe(503);
+  await box.cli("doctor --repair");
+  expect(await jobs()).toBe(1);
+  rmSync(box.stateDir, { recursive: true });
+  expect(await jobs()).toBe(0);
+  await ask(site, "/api/trigger", { body: { agent: "echo" } });
+  expect(await jobs()).toBe(1);
+});
+
+test("the token in .env holds though the config does not load, and sessions follow the config", async () => {
+  const [box, token] = [sandbox("agents: ["), "a-token-of-the-test's-choosing"];
+  box.write(".env", `HERDBOOK_WEB_TOKEN="${token}"`);
+  const site = { ...(await serve(box)), token };
+  for (const [config, status] of [
+    [FLEET, 200],
+    ["agents: [", 409],
+  ]) {
+    box.write("herdctl.yaml", config);
+    expect((await ask(site, "/api/sessions?agent=other")).status).toBe(status);
+  }
 });
 
 test("/metrics is in Prometheus's text format", async () => {

@@ -47,6 +47,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const hop = await openFixture("uncertain-hop");
     await hop.card("Needs attention").getByRole("link", { name: "Open event" }).first().click();
     await textOf(hop.card("Hops")).toContain("delivery unknown");
+    await textOf(hop.page.locator(".title .badge")).toBe("delivery unknown");
 
     const { page, main, card, button, visit } = await openFixture("collision");
     await textOf(main).toContain("A fixture, read-only");
@@ -70,6 +71,32 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await textOf(main).toContain("As it stood at");
     await expect.poll(() => card("Newest first").getByRole("listitem").count()).toBe(1);
     await expect.poll(() => page.url()).toMatch(/#\/history\?type=job.ended&at=/);
+  });
+
+  test("a typed moment applies on Enter, only a past one counts, and the slider keeps its scale", async () => {
+    const box = sandbox({ agents: [scripted("echo", "true")] });
+    const [site] = await Promise.all([serve(box), box.cli("trigger echo --wait")]);
+    const { page, main, visit, button } = await openPage(site, "", { locale: "en-US" });
+    for (const at of ["yesterday", "2999-01-01T00:00:00Z"]) {
+      await visit(`#/overview?at=${at}`);
+      await textOf(main).toContain(`${at} is not a past time`);
+      expect(await main.innerText()).not.toContain("As it stood");
+    }
+    const field = page.getByLabel("Exact moment");
+    await field.pressSequentially("01022020");
+    expect(await main.innerText()).not.toContain("As it stood");
+    await field.press("Enter");
+    await textOf(main).toMatch(/As it stood at 2020-01-02.*No agents had been recorded/s);
+
+    await button("Back to now").click();
+    const slider = page.getByRole("slider");
+    await slider.press("ArrowLeft");
+    await page.clock.setFixedTime(Date.now() + 60_000);
+    for (const step of ["498", "497"]) {
+      await slider.press("ArrowLeft");
+      await page.evaluate(() => new Promise(requestAnimationFrame));
+      expect(await slider.inputValue()).toBe(step);
+    }
   });
 
   test("with no fleet each page says what is missing, in the system's theme or the chosen one", async () => {

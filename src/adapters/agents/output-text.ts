@@ -8,7 +8,7 @@ export function say(type: OutputType, said: string | undefined, isError = false,
   return text ? [{ type, text: text.endsWith("\n") ? text : `${text}\n`, isError, at }] : [];
 }
 
-export function clip(text: string): string {
-  const over = text.length - LONGEST_TOOL_TEXT;
-  return over > 0 ? `${text.slice(0, LONGEST_TOOL_TEXT)}… (${over} more characters)` : text;
+export function clip(text: string, longest = LONGEST_TOOL_TEXT): string {
+  const over = text.length - longest;
+  return over > 0 ? `${text.slice(0, longest)}… (${over} more characters)` : text;
 }

@@ -1,11 +1,19 @@
 import { randomBytes } from "node:crypto";
+import { dirname, join } from "node:path";
+import { findConfig } from "../../config/discover.js";
+import type { Environment } from "../../config/environment.js";
+import { readDotenv } from "../../config/environment.js";
+import { isUnchanged } from "../../config/outline-cache.js";
+import { readTextFile } from "../../config/text-file.js";
 import { WEB_TOKEN_VARIABLE } from "../../config/tokens.js";
+import type { LoadedFleet } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";
+import type { FleetStore } from "../../fleet/store.js";
 import { hostInUrl, isLoopback } from "../../web/guard.js";
 import { serveDashboard } from "../../web/server.js";
 import type { Site } from "../../web/site.js";
 import { currentOutline } from "../fleet-view.js";
-import { loadConfig, warn } from "../open.js";
+import { configPathOf, loadConfig, warn } from "../open.js";
 import type { AuditOptions } from "../open-ledgers.js";
 import { openLedgers } from "../open-ledgers.js";
 import { oneLine, print, printJson } from "../terminal.js";
@@ -26,13 +34,14 @@ export async function web(options: WebOptions): Promise<void> {
   const { env, fixture } = world;
   const ledgers = await openLedgers(options, "web");
   // A config that does not load is a good reason to look at the dashboard.
-  const loaded =
-    ledgers.fleet && !fixture
-      ? await loadConfig(options, ledgers.fleet).catch((error: Error) => warn(error.message))
-      : undefined;
+  const store = fixture ? undefined : ledgers.fleet;
+  const load = keepingLoader();
+  const loaded = store && (await load(options, store).catch((error: Error) => warn(error.message)));
+  // A fault in .env itself has just been told.
+  const dotenv = loaded?.dotenv ?? (store && (await dotenvAlone(options, store).catch(() => undefined)));
   const settings = loaded?.config.fleet.web;
   const host = options.host ?? settings?.host ?? "localhost";
-  const chosenToken = env[WEB_TOKEN_VARIABLE] || loaded?.dotenv[WEB_TOKEN_VARIABLE];
+  const chosenToken = env[WEB_TOKEN_VARIABLE] || dotenv?.[WEB_TOKEN_VARIABLE];
   if (chosenToken && chosenToken.length < SHORTEST_TOKEN) {
     throw new InvalidArgumentError(`${WEB_TOKEN_VARIABLE} must have at least ${SHORTEST_TOKEN} characters.`);
   }
@@ -47,6 +56,7 @@ export async function web(options: WebOptions): Promise<void> {
     },
     fixture,
     withFleet: (work) => withFleet(options, "web", work),
+    readFleet: (work) => withFleet(options, "web", work, load),
     withWatcher: whileWatching,
   };
   const { port } = await serveDashboard(site, { host, port: options.port ?? settings?.port ?? 3232, token });
@@ -63,4 +73,17 @@ export async function web(options: WebOptions): Promise<void> {
     process.on("SIGHUP", () => {});
     process.stdin.on("end", quit).resume();
   }
+}
+
+function keepingLoader(): typeof loadConfig {
+  let kept: LoadedFleet | undefined;
+  return async (options, store) => {
+    if (!kept || !isUnchanged(kept)) kept = await loadConfig(options, store);
+    return kept;
+  };
+}
+
+async function dotenvAlone(options: WebOptions, store: FleetStore): Promise<Environment> {
+  const file = join(dirname(findConfig(configPathOf(options, store))), ".env");
+  return readDotenv(file, readTextFile(file));
 }

@@ -48,12 +48,25 @@ export class OutputTail {
     return blocks.some(Boolean) ? blocks.flatMap((outputs) => outputs ?? []) : undefined;
   }
 
-  /** Moves to the end of what is there, and gives the last entries of it. */
-  skipToEnd(count: number, ended: boolean, wanted: (output: Output) => boolean = () => true): TimedOutput[] {
-    const outputs = this.#streams.flatMap((stream) => stream.skipToEnd(count, ended, wanted));
-    return outputs.slice(Math.max(0, outputs.length - count));
+  /** The plain lines that have been begun and not ended. They stay unread. */
+  unfinished(): Output[] {
+    return this.#streams.flatMap((stream) => stream.unfinished() ?? []);
+  }
+
+  /** Moves to the end of what is there, and gives the last entries of it. Each file has half, or what the other leaves. */
+  skipToEnd(
+    count: number,
+    ended: boolean,
+    wanted: (output: Output) => boolean = () => true,
+    mostBytes = LONGEST_LOOK_BACK_BYTES,
+  ): TimedOutput[] {
+    const [stdout = [], stderr = []] = this.#streams.map((stream) => stream.skipToEnd(count, ended, wanted, mostBytes));
+    const first = lastOf(stdout, Math.max(Math.floor(count / 2), count - stderr.length));
+    return [...first, ...lastOf(stderr, count - first.length)];
   }
 }
+
+const lastOf = <Item>(items: Item[], count: number) => items.slice(Math.max(0, items.length - count));
 
 class StreamTail {
   offset = 0;
@@ -76,7 +89,15 @@ class StreamTail {
     return size > this.offset ? withFile(this.disk, this.path, (file) => this.#next(file, size, ended)) : undefined;
   }
 
-  skipToEnd(count: number, ended: boolean, wanted: (output: Output) => boolean): TimedOutput[] {
+  unfinished(): Output | undefined {
+    if (this.protocol || this.size <= this.offset) return undefined;
+    const bytes = withFile(this.disk, this.path, (file) => file.read(this.offset, TEXT_LIMITS.longestLine));
+    // A decoder holds back half a character.
+    const [text] = bytes ? new StringDecoder().write(bytes).split("\n", 1) : [];
+    return text ? { type: this.type, text } : undefined;
+  }
+
+  skipToEnd(count: number, ended: boolean, wanted: (output: Output) => boolean, mostBytes: number): TimedOutput[] {
     const { size } = this;
     const lookBack = (file: OpenFile, bytes: number): TimedOutput[] => {
       const start = Math.max(0, size - bytes);
@@ -87,8 +108,8 @@ class StreamTail {
       for (let next = this.#next(file, size, ended); next; next = this.#next(file, size, ended)) {
         kept = [...kept, ...next.filter(wanted)].slice(-count - 1);
       }
-      const isEnough = count === 0 || kept.length > count || start === 0 || bytes >= LONGEST_LOOK_BACK_BYTES;
-      return isEnough ? kept.slice(Math.max(0, kept.length - count)) : lookBack(file, bytes * 8);
+      const isEnough = count === 0 || kept.length > count || start === 0 || bytes >= mostBytes;
+      return isEnough ? lastOf(kept, count) : lookBack(file, bytes * 8);
     };
     return (size > 0 && withFile(this.disk, this.path, (file) => lookBack(file, FIRST_LOOK_BACK_BYTES))) || [];
   }

@@ -1,4 +1,5 @@
-import type { ChangeMessage, OutputMessage } from "../../streams.js";
+import type { OutputMessage } from "../../output-message.js";
+import type { ChangeMessage } from "../../streams.js";
 import type { Query } from "../../views.js";
 import { urlOf } from "./api.js";
 

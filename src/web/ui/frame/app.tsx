@@ -1,23 +1,29 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useReducer } from "preact/hooks";
+import { parseInstant } from "../../../audit/wording.js";
 import type { Views } from "../../views.js";
 import { urlOf } from "../data/api.js";
 import { useRoute } from "../data/route.js";
-import { PresentContext, SceneContext, useScene } from "../data/scene.js";
+import { PresentContext, SceneContext } from "../data/scene.js";
 import { useChanges } from "../data/use-changes.js";
 import { useAnswer } from "../data/use-view.js";
+import { isoOf } from "../format.js";
 import { Notices } from "./notices.js";
 import { Outlet } from "./outlet.js";
 import { Sidebar } from "./sidebar.js";
 import { TimeSlider } from "./time-slider.js";
 
+/** The page's idea of the server's time lags by as long as an answer took. */
+const CLOCK_SLACK_MS = 2000;
+
 export function App() {
   const [route, refine] = useRoute();
   const { revision, refresh, connection, latest } = useChanges();
   const { data: frame, error } = useAnswer<Views["frame"]>(urlOf("api/frame"), revision);
+  const now = useMemo(() => clockOf(frame), [frame]);
   return (
-    <SceneContext.Provider value={{ route, refine, at: route.query.at, frame, revision, refresh }}>
-      <Clock>
+    <SceneContext.Provider value={{ route, refine, at: pastMoment(route.query.at, now()), frame, revision, refresh }}>
+      <Clock now={now}>
         <button type="button" class="skip" onClick={() => document.querySelector("main")?.focus()}>
           Skip to the page
         </button>
@@ -32,15 +38,23 @@ export function App() {
   );
 }
 
-/** Keeps the server's time, which a phone's may not match. A fixture's stands still. */
-function Clock({ children }: { children: ComponentChildren }) {
-  const { frame } = useScene();
+/** Nothing for what is not a time, or has not come. */
+function pastMoment(given: string | undefined, presentMs: number): string | undefined {
+  const ms = parseInstant(given ?? "");
+  return ms === undefined || ms > presentMs + CLOCK_SLACK_MS ? undefined : isoOf(ms);
+}
+
+/** The server's time, which a phone's may not match. A fixture's stands still. */
+function clockOf(frame: Views["frame"] | undefined): () => number {
+  const aheadMs = frame ? frame.nowMs - Date.now() : 0;
+  return () => (frame?.isFixture ? frame.nowMs : Date.now() + aheadMs);
+}
+
+function Clock({ now, children }: { now(): number; children: ComponentChildren }) {
   const [, tick] = useReducer<number, void>((count) => count + 1, 0);
   useEffect(() => {
     const timer = setInterval(tick, 1000);
     return () => clearInterval(timer);
   }, []);
-  const aheadMs = useMemo(() => (frame ? frame.nowMs - Date.now() : 0), [frame]);
-  const presentMs = frame?.isFixture ? frame.nowMs : Date.now() + aheadMs;
-  return <PresentContext.Provider value={presentMs}>{children}</PresentContext.Provider>;
+  return <PresentContext.Provider value={now()}>{children}</PresentContext.Provider>;
 }

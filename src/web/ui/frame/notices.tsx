@@ -4,7 +4,7 @@ import { isoOf } from "../format.js";
 
 /** Says so whenever the page is not the living present. */
 export function Notices({ isCutOff }: { isCutOff: boolean }) {
-  const { at, frame } = useScene();
+  const { at, frame, route } = useScene();
   const moment = localTime(isoOf(useNow()));
   return (
     <>
@@ -16,6 +16,12 @@ export function Notices({ isCutOff }: { isCutOff: boolean }) {
       {frame?.isFixture && (
         <p class="notice">
           <strong>A fixture, read-only.</strong> All of this is a recording, and says nothing of this machine.
+        </p>
+      )}
+      {frame && route.query.at && !at && (
+        <p class="notice warn" role="alert">
+          <strong>{route.query.at} is not a past time,</strong> such as {isoOf(frame.firstMs)}. This is the latest that
+          is known.
         </p>
       )}
       {at && (

@@ -1,10 +1,13 @@
-import { useContext } from "preact/hooks";
+import { useContext, useRef } from "preact/hooks";
 import { localTime, timeFrom } from "../../../audit/wording.js";
 import type { EntryView } from "../../views.js";
 import { PresentContext, useNow, useScene } from "../data/scene.js";
 import { isoOf, share } from "../format.js";
+import { ExactMoment } from "./exact-moment.js";
 
 const STEPS = 500;
+/** Each step must be at least a millisecond. */
+const SHORTEST_SPAN_MS = 1000;
 const HOUR_MS = 3_600_000;
 
 // The scale is near even for the last hour and logarithmic beyond, so a year's history leaves room for today.
@@ -15,28 +18,19 @@ export function TimeSlider({ latest }: { latest?: EntryView }) {
   const { at, frame, refine } = useScene();
   const [presentMs, shownMs] = [useContext(PresentContext), useNow()];
   const firstMs = frame?.firstMs ?? presentMs;
-  const stepLength = scaled(Math.max(1, presentMs - firstMs)) / STEPS;
-  const step = at ? Math.max(0, STEPS - Math.max(1, Math.round(scaled(presentMs - shownMs) / stepLength))) : STEPS;
-  const goTo = (ms: number) => refine({ at: ms < presentMs ? isoOf(ms) : undefined });
+  // In the past the scale stands still. Were it to grow, a step back could land later than the last.
+  const end = useRef(presentMs);
+  end.current = at ? Math.min(presentMs, Math.max(end.current, shownMs)) : presentMs;
+  const endMs = end.current;
+  const stepLength = scaled(Math.max(SHORTEST_SPAN_MS, endMs - firstMs)) / STEPS;
+  const step = at ? Math.max(0, STEPS - Math.max(1, Math.round(scaled(endMs - shownMs) / stepLength))) : STEPS;
+  const goTo = (to: number) =>
+    refine({ at: to < STEPS ? isoOf(endMs - Math.round(unscaled((STEPS - to) * stepLength))) : undefined });
   const shown = localTime(isoOf(shownMs));
   const present = frame?.isFixture ? "As recorded" : "Live";
   return (
     <section class={at ? "slider past" : "slider"} aria-label="Time">
-      <div class="moment">
-        {at ? (
-          <input
-            type="datetime-local"
-            step={1}
-            aria-label="Exact moment"
-            value={shown.replace(" ", "T")}
-            onChange={({ currentTarget: { value } }) => Date.parse(value) < presentMs && goTo(Date.parse(value))}
-          />
-        ) : (
-          <>
-            <strong>{present}</strong> <span>{shown}</span>
-          </>
-        )}
-      </div>
+      <ExactMoment />
       <div class="track">
         <input
           type="range"
@@ -46,16 +40,18 @@ export function TimeSlider({ latest }: { latest?: EntryView }) {
           max={STEPS}
           value={step}
           style={{ "--filled": share(step / STEPS) }}
-          onInput={({ currentTarget }) =>
-            goTo(presentMs - Math.round(unscaled((STEPS - currentTarget.valueAsNumber) * stepLength)))
-          }
+          onInput={({ currentTarget }) => goTo(currentTarget.valueAsNumber)}
         />
         <small>{localTime(isoOf(firstMs)).slice(0, 16)}</small>
         <small>{at ? timeFrom(presentMs, isoOf(shownMs)) : (latest?.text ?? "Drag to go back in time")}</small>
       </div>
-      <button type="button" disabled={!at} onClick={() => goTo(presentMs)}>
-        Back to now
-      </button>
+      {at ? (
+        <button type="button" onClick={() => goTo(STEPS)}>
+          Back to now
+        </button>
+      ) : (
+        <strong>{present}</strong>
+      )}
     </section>
   );
 }

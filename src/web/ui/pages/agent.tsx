@@ -11,6 +11,7 @@ import { Badge, Link, Time } from "../parts/marks.js";
 import { Some } from "../parts/paging.js";
 import { Schedules } from "../parts/schedules.js";
 import { Empty, Loaded } from "../parts/states.js";
+import { WebhooksCard } from "../parts/webhooks.js";
 
 export function AgentPage({ id }: { id: string }) {
   const answer = useView("agent", { name: id });
@@ -27,15 +28,16 @@ export function AgentPage({ id }: { id: string }) {
   return (
     <Page title={id} badge={known && <Badge state={known.status} />} lead={known?.description} tools={known && trigger}>
       <Loaded answer={answer}>
-        {({ agent, concerns, isRunning }) => (
+        {({ agent, concerns, isRunning, webhooks, failure }) => (
           <>
-            {agent.errorMessage && <p class="notice bad">Its last job failed: {agent.errorMessage}</p>}
+            {failure && <p class="notice bad">Its last job failed{failure.error ? `: ${failure.error}` : "."}</p>}
             <AttentionCard items={concerns.map((concern) => ({ ...concern, agent: undefined, isWarning: true }))} />
             <div class="columns">
               <div>
                 <Card title="Schedules">
                   <Schedules schedules={agent.schedules} isFleetRunning={isRunning} />
                 </Card>
+                <WebhooksCard webhooks={webhooks} />
                 <Card title="Jobs">
                   <JobList agent={agent.qualifiedName} isOwn />
                 </Card>

@@ -24,7 +24,7 @@ export function DispatchPage() {
                 {events.map((event) => (
                   <li key={event.event_id}>
                     <div>
-                      <Link page="dispatch" id={event.event_id} /> <Badge state={event.state ?? "queued"} />
+                      <Link page="dispatch" id={event.event_id} /> <EventBadge {...event} />
                       <small>
                         {event.payload.project}/{event.payload.task} · <Time at={event.created_at} />
                       </small>
@@ -45,9 +45,9 @@ export function DispatchPage() {
 
 export function EventPage({ id }: { id: string }) {
   const answer = useView("dispatch", { id });
-  const state = answer.data?.events[0]?.state;
+  const found = answer.data?.events[0];
   return (
-    <Page title={id} badge={state && <Badge state={state} />}>
+    <Page title={id} badge={found && <EventBadge {...found} />}>
       <Loaded answer={answer}>{({ events: [event] }) => event && <Event event={event} />}</Loaded>
     </Page>
   );
@@ -90,6 +90,11 @@ function Event({ event }: { event: DispatchRecord }) {
       </div>
     </div>
   );
+}
+
+/** `state` is only the first hop's until the event ends, and a later hop may be in doubt. */
+function EventBadge({ state, uncertainty }: DispatchRecord) {
+  return <Badge state={uncertainty ? "delivery_unknown" : (state ?? "queued")} />;
 }
 
 function Trouble({ uncertainty, waiting }: DispatchRecord) {

@@ -7,12 +7,12 @@ import { useLimit } from "../parts/paging.js";
 import { Empty, Loaded } from "../parts/states.js";
 
 const FILTERS = {
-  type: "Type, such as job",
+  type: "Type, e.g. job",
   agent: "Agent",
   job: "Job id",
-  event: "Dispatch event id",
+  event: "Event id",
   owner: "Lease owner",
-  workspace: "Workspace path",
+  workspace: "Workspace",
 };
 
 export function HistoryPage() {

@@ -12,6 +12,7 @@ import { Card, Facts, Page } from "../parts/layout.js";
 import { Link } from "../parts/marks.js";
 import { Output } from "../parts/output.js";
 import { Empty, Loaded } from "../parts/states.js";
+import { WorkItemsCard } from "../parts/work-items.js";
 
 export function JobPage({ id }: { id: string }) {
   const answer = useView("job", { id });
@@ -32,6 +33,7 @@ export function JobPage({ id }: { id: string }) {
                     <p class="prose padded">{view.job.prompt}</p>
                   </Card>
                 )}
+                <WorkItemsCard {...view} />
                 <CausesCard id={id} kind="job" />
               </div>
               <Details {...view} />

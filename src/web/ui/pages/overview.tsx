@@ -19,10 +19,13 @@ const SPANS: [string, string][] = [
   ["24", "24h"],
   ["168", "7d"],
 ];
-const URGENCY = { error: 0, running: 1, idle: 2 };
+
+const isFailing = ({ outcome }: Overview["agents"][number]) => outcome === "failed";
+const urgencyOf = (agent: Overview["agents"][number]) => (isFailing(agent) ? 0 : agent.status === "running" ? 1 : 2);
 
 export function OverviewPage() {
-  const { hours = "6", find = "" } = useScene().route.query;
+  const { route, at } = useScene();
+  const { hours = "6", find = "" } = route.query;
   const answer = useView("overview", { hours });
   const scheduler = answer.data?.status.scheduler.status;
   const isFleetRunning = scheduler === "running";
@@ -39,7 +42,7 @@ export function OverviewPage() {
               of={{
                 Agents: counts.totalAgents,
                 "Jobs running": counts.runningJobs,
-                "Agents failing": counts.errorAgents,
+                "Agents failing": agents.filter(isFailing).length,
                 ...(budget ? { "Spent today": <Budget budget={budget} /> } : { Schedules: counts.totalSchedules }),
               }}
             />
@@ -47,6 +50,8 @@ export function OverviewPage() {
               <Card title="Agents" tools={<Field name="find" label="Find an agent" isInstant />}>
                 {agents.length > 0 ? (
                   <Agents agents={agents.filter(({ name }) => isFound(name))} isFleetRunning={isFleetRunning} />
+                ) : at ? (
+                  <Empty title="No agents had been recorded by then" />
                 ) : (
                   <Empty title="No agents">
                     <code>herdbook init</code> makes a fleet, and <code>herdbook init agent NAME</code> adds to it.
@@ -71,10 +76,7 @@ export function OverviewPage() {
 function Agents({ agents, isFleetRunning }: { agents: Overview["agents"]; isFleetRunning: boolean }) {
   if (agents.length === 0) return <Empty title="No agent has that in its name" />;
   return (
-    <Some
-      of={agents.toSorted((a, b) => URGENCY[a.status] - URGENCY[b.status] || a.name.localeCompare(b.name))}
-      first={10}
-    >
+    <Some of={agents.toSorted((a, b) => urgencyOf(a) - urgencyOf(b) || a.name.localeCompare(b.name))} first={10}>
       {(rows) => (
         <Table
           rows={rows}

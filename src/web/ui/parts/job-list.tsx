@@ -16,7 +16,17 @@ export const costOf = ({ usage }: JobMetadata) =>
   typeof usage?.total_cost_usd === "number" ? money(usage.total_cost_usd) : undefined;
 
 const COLUMNS: Column<JobMetadata>[] = [
-  ["Status", (job) => <JobBadge job={job} />],
+  [
+    "Status",
+    (job) => (
+      <>
+        <JobBadge job={job} />
+        <small class="narrow">
+          <Time at={job.started_at} />
+        </small>
+      </>
+    ),
+  ],
   ["Started by", ({ schedule, trigger_type }) => schedule ?? trigger_type, "minor"],
   ["Started", ({ started_at }) => <Time at={started_at} />, "minor"],
   ["Took", (job) => <JobDuration job={job} />, "minor number"],

@@ -1,0 +1,31 @@
+import type { Output } from "../adapters/agents/program.js";
+
+// How much output a page holds. A browser loads this, so it imports only types.
+
+export type Piece = Pick<Output, "type" | "text" | "isError">;
+
+export interface Size {
+  pieces: number;
+  characters: number;
+}
+
+/** Stderr and the rest each have this much, so that a flood of one does not push out the other. */
+export const ROOM: Size = { pieces: 2000, characters: 400_000 };
+
+export const isStderr = ({ type }: Pick<Piece, "type">) => type === "stderr";
+
+export function sizeOf(pieces: Piece[]): Size {
+  return { pieces: pieces.length, characters: pieces.reduce((sum, { text }) => sum + text.length, 0) };
+}
+
+/** The last of each stream that there is room for, in the order given. */
+export function lastThatFit<Item extends Pick<Piece, "type">>(items: Item[], measure: (item: Item) => Size): Item[] {
+  const [ofStderr, ofRest] = [{ ...ROOM }, { ...ROOM }];
+  const fits = (item: Item) => {
+    const [left, size] = [isStderr(item) ? ofStderr : ofRest, measure(item)];
+    left.pieces -= size.pieces;
+    left.characters -= size.characters;
+    return left.pieces >= 0 && left.characters >= 0;
+  };
+  return items.toReversed().filter(fits).reverse();
+}

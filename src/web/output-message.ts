@@ -1,0 +1,52 @@
+import { stripVTControlCharacters } from "node:util";
+import { clip } from "../adapters/agents/output-text.js";
+import type { Output } from "../adapters/agents/program.js";
+import type { OutputTail } from "../fleet/jobs/output.js";
+import type { Piece } from "./output-limits.js";
+import { isStderr, lastThatFit, ROOM, sizeOf } from "./output-limits.js";
+
+export interface OutputMessage {
+  outputs: Piece[];
+  /** Lines that are still being written. They stand until the next message. */
+  unfinished: Piece[];
+  /** Output before these has been passed over. */
+  hasGap: boolean;
+}
+
+const LARGEST_BACKLOG_BYTES = 1024 * 1024;
+const LOOK_BACK_BYTES = 8 * 1024 * 1024;
+const LONGEST_LINE = 2000;
+const LONGEST_MESSAGE = 50_000;
+
+/** All that is new, or the end of it: a page is no place for a flood. */
+export function nextMessage(tail: OutputTail, hasEnded: boolean): OutputMessage {
+  const whole = readIfFits(tail, hasEnded);
+  const pieces = whole ?? fitting(tail.skipToEnd(ROOM.pieces, hasEnded, undefined, LOOK_BACK_BYTES).map(pieceOf));
+  // The order between the two files is not recorded. With the shorter last, the ends of both are in view.
+  const streams = [pieces.filter((piece) => !isStderr(piece)), pieces.filter(isStderr)];
+  return {
+    outputs: streams.sort((a, b) => b.length - a.length).flat(),
+    unfinished: tail.unfinished().map(pieceOf),
+    hasGap: !whole,
+  };
+}
+
+function readIfFits(tail: OutputTail, hasEnded: boolean): Piece[] | undefined {
+  let pieces: Piece[] = [];
+  while (tail.unreadBytes <= LARGEST_BACKLOG_BYTES && fitting(pieces).length === pieces.length) {
+    const outputs = tail.read(hasEnded);
+    if (!outputs) return pieces;
+    pieces = pieces.concat(outputs.map(pieceOf));
+  }
+  return undefined;
+}
+
+const fitting = (pieces: Piece[]) => lastThatFit(pieces, (piece) => sizeOf([piece]));
+
+function pieceOf({ type, text, isError }: Output): Piece {
+  const plain = stripVTControlCharacters(text).replace(/\n$/, "");
+  if (type !== "stdout" && type !== "stderr") return { type, text: `${clip(plain, LONGEST_MESSAGE)}\n`, isError };
+  // A progress bar draws its line again after each carriage return.
+  const lastDrawn = plain.split("\r").findLast(Boolean) ?? "";
+  return { type, text: `${clip(lastDrawn, LONGEST_LINE)}\n`, isError };
+}

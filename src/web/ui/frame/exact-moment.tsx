@@ -1,0 +1,36 @@
+import { useState } from "preact/hooks";
+import { localTime } from "../../../audit/wording.js";
+import { useNow, useScene } from "../data/scene.js";
+import { isoOf } from "../format.js";
+
+/** Nearly every key gives a valid date, such as one in the year 2, so it applies only on Enter or leaving. */
+export function ExactMoment() {
+  const { refine } = useScene();
+  const shown = localTime(isoOf(useNow())).replace(" ", "T");
+  // While it has the focus, the clock must not write over it.
+  const [draft, setDraft] = useState<{ value: string; isEdited?: boolean }>();
+  const apply = () => {
+    const ms = draft?.isEdited ? Date.parse(draft.value) : Number.NaN;
+    if (!Number.isNaN(ms)) refine({ at: isoOf(ms) });
+  };
+  return (
+    <input
+      type="datetime-local"
+      class="moment"
+      step={1}
+      max="9999-12-31T23:59:59"
+      aria-label="Exact moment"
+      value={draft?.value ?? shown}
+      onFocus={({ currentTarget: { value } }) => setDraft({ value })}
+      onInput={({ currentTarget: { value } }) => setDraft({ value, isEdited: true })}
+      onKeyDown={({ key, currentTarget: { value } }) => {
+        if (key === "Enter") apply();
+        if (key === "Enter" || key === "Escape") setDraft({ value: key === "Enter" ? value : shown });
+      }}
+      onBlur={() => {
+        apply();
+        setDraft(undefined);
+      }}
+    />
+  );
+}
