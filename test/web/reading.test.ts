@@ -79,7 +79,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const { page, main, visit, button } = await openPage(site, "", { locale: "en-US" });
     for (const at of ["yesterday", "2999-01-01T00:00:00Z"]) {
       await visit(`#/overview?at=${at}`);
-      await textOf(main).toContain(`${at} is not a past time`);
+      await textOf(main).toContain(`at=${at} is ignored`);
       expect(await main.innerText()).not.toContain("As it stood");
     }
     const field = page.getByLabel("Exact moment");

@@ -20,8 +20,8 @@ export function Notices({ isCutOff }: { isCutOff: boolean }) {
       )}
       {frame && route.query.at && !at && (
         <p class="notice warn" role="alert">
-          <strong>{route.query.at} is not a past time,</strong> such as {isoOf(frame.firstMs)}. This is the latest that
-          is known.
+          <strong>at={route.query.at} is ignored.</strong> It must be a time that has passed, written like{" "}
+          {isoOf(frame.firstMs)}.
         </p>
       )}
       {at && (
