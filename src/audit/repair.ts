@@ -62,7 +62,7 @@ export async function repairLedgers({ host, fleet, claims, dispatch }: Ledgers):
   return repairs;
 }
 
-export function needsRebuilding({ lines, vanishedSeq }: Inspection<unknown, unknown>): boolean {
+function needsRebuilding({ lines, vanishedSeq }: Inspection<unknown, unknown>): boolean {
   return lines.isDamaged || vanishedSeq !== undefined;
 }
 

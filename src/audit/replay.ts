@@ -10,7 +10,7 @@ import { withFile } from "../store/disk.js";
 import { Fold } from "../store/fold.js";
 import { type AnyEvent, type AnyLedger, eachLedger, type LedgerName, type Ledgers } from "./ledgers.js";
 
-export const PROJECTIONS = {
+const PROJECTIONS = {
   fleet: "fleet",
   sessions: "fleet",
   leases: "claims",

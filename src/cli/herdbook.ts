@@ -363,17 +363,15 @@ command(config, "schema", "print JSON Schema for an editor", "config schema > he
   .addArgument(new Argument("[file]", "which kind of file").choices(["fleet", "agent"]))
   .action(lazily(async () => (await import("./commands/config.js")).schema));
 
-runProgram(program, async () => (await import("./failure.js")).reportFailure, [
+const READERS = [
   ...["status", "agent list", "agent info", "schedules", "jobs", "job", "logs", "history", "why", "replay", "doctor"],
-  ...[
-    "web",
-    "workers",
-    "usage",
-    "items",
-    "sessions",
-    "sessions show",
-    "config validate",
-    "config show",
-    "config schema",
-  ],
-]);
+  ...["web", "workers", "usage", "items", "sessions", "sessions show"],
+  ...["config validate", "config show", "config schema"],
+];
+
+runProgram(
+  program,
+  async () => (await import("./failure.js")).reportFailure,
+  READERS,
+  async (...wanted) => (await import("./fleet-names.js")).namesFor(...wanted),
+);

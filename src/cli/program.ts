@@ -1,4 +1,5 @@
-import { type Command, CommanderError } from "commander";
+import { Argument, type Command, CommanderError } from "commander";
+import type { Lookup } from "./completion.js";
 
 /** Gives the exit status, where that is not 0. */
 type Handler<Options> = (options: Options, ...operands: string[]) => Promise<number | undefined> | Promise<void>;
@@ -16,7 +17,9 @@ export function runProgram(
   program: Command,
   loadReporter: () => Promise<(error: unknown, asJson: boolean) => number>,
   readers: string[],
+  lookUp?: Lookup,
 ): void {
+  addCompletion(program, lookUp);
   program
     .option("--fixture <dir>", "answer from a recording, and not from this machine")
     .hook("preAction", async (_, command) => {
@@ -30,6 +33,21 @@ export function runProgram(
     const own = process.argv.slice(0, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
     process.exitCode = (await loadReporter())(error, own.includes("--json"));
   });
+}
+
+function addCompletion(program: Command, lookUp: Lookup | undefined): void {
+  program
+    .command("completion")
+    .description("print a script that completes this program's commands")
+    .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+    .addHelpText(
+      "after",
+      `\nIn ~/.bashrc or ~/.zshrc: eval "$(${program.name()} completion SHELL)"\nIn fish: ${program.name()} completion fish | source`,
+    )
+    .action(async (shell: string) => (await import("./completion.js")).printScript(program, shell));
+  program
+    .command("__complete [words...]", { hidden: true })
+    .action(async (words: string[]) => (await import("./completion.js")).printCompletions(program, words, lookUp));
 }
 
 /** A usage error quotes what was typed. */

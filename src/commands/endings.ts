@@ -36,7 +36,7 @@ export function ending(state: FleetState, start: Start, outcome: JobOutcome, now
 }
 
 /** Whether the same job may well succeed later. A lost one never counts: it may have done its work. */
-export function canPass({ reason, apiError, exitCode = 0 }: JobEnded, exitCodes: number[] = []): boolean {
+function canPass({ reason, apiError, exitCode = 0 }: JobEnded, exitCodes: number[] = []): boolean {
   if (reason !== "error") return false;
   const { kind = "", status = 0 } = apiError ?? {};
   return (

@@ -32,7 +32,7 @@ export function requireProject({ projects }: Registry, id: string): Project {
   throw invalid(`No enabled project is named "${id}". Projects: ${listSome(projects.map((known) => known.id))}.`);
 }
 
-export function registeredTask(registry: Registry, { project, task }: TaskName): Registered {
+function registeredTask(registry: Registry, { project, task }: TaskName): Registered {
   if (isProbe({ project, task }))
     return { project, task, project_cwd: registry.paths.workspace, definition: PROBE_DEFINITION };
   const { role, tasks } = requireProject(registry, project);

@@ -3,7 +3,7 @@ import { isSameProcess, type ProcessIdentity } from "../events/process-identity.
 import { type Delivery, executingHop, isClaimed, stageOf } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
 
-export function awaitsClaim(delivery: Delivery | undefined): delivery is Delivery {
+function awaitsClaim(delivery: Delivery | undefined): delivery is Delivery {
   return delivery !== undefined && stageOf(delivery) === "handler" && !isClaimed(delivery) && !delivery.doubt;
 }
 

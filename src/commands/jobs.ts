@@ -52,7 +52,7 @@ export function startJob(state: FleetState, command: StartJob, now: number): Fle
   return [...events, ...itemIds.map((itemId): FleetEvent => ({ type: "item.claimed", ...about(job), itemId }))];
 }
 
-export function refuseIfHeld(state: FleetState, itemIds: string[]): void {
+function refuseIfHeld(state: FleetState, itemIds: string[]): void {
   for (const { start } of itemIds.length > 0 ? state.jobs.values() : []) {
     const held = itemIdsOf(start).find((itemId) => itemIds.includes(itemId));
     if (held !== undefined) throw new WorkItemTakenError(held, start.jobId);

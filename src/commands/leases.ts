@@ -14,7 +14,7 @@ export type LeaseRequest = Omit<LeaseClaimed, "type" | "displaced">;
 export type Contender = Pick<LeaseRequest, "workspace" | "party" | "jobId" | "exclusive">;
 
 /** The live leases that keep this one out. */
-export function blockersOf(state: ClaimsState, wanted: Contender, evidence: LeaseEvidence): Lease[] {
+function blockersOf(state: ClaimsState, wanted: Contender, evidence: LeaseEvidence): Lease[] {
   const areRivalJobs = (lease: Lease) =>
     lease.jobId !== undefined && wanted.jobId !== undefined && (lease.exclusive || wanted.exclusive);
   return liveLeases(state, evidence).filter(

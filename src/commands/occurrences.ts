@@ -3,7 +3,7 @@ import type { ScheduleState, Span } from "../projections/schedule.js";
 import { nextSlot } from "./cron.js";
 
 /** Counting cron slots takes a calculation for each, so the count stops here. */
-export const MOST_MISSED_SLOTS = 10_000;
+const MOST_MISSED_SLOTS = 10_000;
 
 type Memory = Pick<ScheduleState, "cursor" | "fired">;
 

@@ -135,7 +135,7 @@ export function switchSchedule(state: FleetState, agent: string, outline: Schedu
 }
 
 /** Its own last job, or else all that fill the agent's slots. */
-export function jobsInTheWay(state: FleetState, agent: string, schedule: string): string[] {
+function jobsInTheWay(state: FleetState, agent: string, schedule: string): string[] {
   const own =
     jobOfSchedule(state, agent, schedule) ??
     settlingJobOf(state, agent, schedule) ??

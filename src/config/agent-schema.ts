@@ -143,4 +143,4 @@ export const agentSchema = block({
 
 export type AgentSettings = z.output<typeof agentSchema>;
 export type ScheduleSettings = z.output<typeof schedule>;
-export type McpServer = z.output<typeof mcpServer>;
+type McpServer = z.output<typeof mcpServer>;

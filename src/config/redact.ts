@@ -4,7 +4,7 @@ import type { LoadedAgent, LoadedFleet } from "./types.js";
 const HIDDEN = "(hidden)";
 
 /** An agent's settings as they may be shown: variables stay unfilled, and whatever may be a credential is hidden. */
-export function shownSettings({ config, written }: LoadedAgent): Data {
+function shownSettings({ config, written }: LoadedAgent): Data {
   const { name, qualifiedName, fleetPath, configPath, runtime, working_directory } = config;
   const resolved = { name, qualifiedName, fleetPath, configPath, runtime, working_directory };
   return { ...resolved, ...(hideSecrets(written, false) as Data), ...resolved };

@@ -50,7 +50,7 @@ export function observedDelivery(dispatch: DispatchStore, state: DispatchState, 
   );
 }
 
-export function hopView(hop: Hop | undefined, state: string | null) {
+function hopView(hop: Hop | undefined, state: string | null) {
   return state
     ? {
         state,

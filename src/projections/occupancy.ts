@@ -4,7 +4,7 @@ import type { Actor } from "./actors.js";
 import type { Lease } from "./leases.js";
 import { covers, overlaps } from "./workspace.js";
 
-export interface Party {
+interface Party {
   name: string;
   isProven: boolean;
 }

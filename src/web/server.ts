@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { Hono } from "hono";
 import { parseObject } from "../adapters/json-lines.js";
 import type { Listener } from "../adapters/web-server.js";
@@ -105,5 +106,5 @@ function statusFor(error: Error) {
 }
 
 function assetText(name: string): string {
-  return readFileSync(createRequire(import.meta.url).resolve(`#web/${name}`), "utf8");
+  return readFileSync(join(createRequire(import.meta.url).resolve("#web"), "..", name), "utf8");
 }

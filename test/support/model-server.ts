@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 import { ROOT, sandbox } from "./sandbox.js";
 
 const platformPackage = `@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}`;
-export const CLAUDE_FOLDER = dirname(createRequire(import.meta.url).resolve(`${platformPackage}/claude`));
+const CLAUDE_FOLDER = dirname(createRequire(import.meta.url).resolve(`${platformPackage}/claude`));
 
 const usage = { input_tokens: 100, output_tokens: 50 };
 

@@ -25,7 +25,7 @@ export interface Snapshot {
   agents: Agent[];
 }
 
-export interface ProcessInfo {
+interface ProcessInfo {
   shell_pid?: number | null;
   foreground_process_group_id?: number | null;
   foreground_processes?: { pid: number; argv?: string[]; cwd?: string | null }[];

@@ -10,7 +10,7 @@ export function findProgram(name: string, searchPath = ""): string | undefined {
     .find(isExecutable);
 }
 
-export function isExecutable(path: string): boolean {
+function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();

@@ -10,7 +10,7 @@ export function Budget({ budget: { spentUsd, limitUsd, leftUsd } }: { budget: Bu
   );
 }
 
-export function Meter({ fraction, tone }: { fraction: number; tone: string }) {
+function Meter({ fraction, tone }: { fraction: number; tone: string }) {
   return (
     <span class={`meter ${tone}`}>
       <span style={{ width: share(Math.min(1, fraction || 0)) }} />

@@ -1,0 +1,27 @@
+#!/bin/sh
+# Installs the package as a user would, from a tarball and from the last commit, and uses each part of it.
+set -eu
+root=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+most_kilobytes=$((40 * 1024))
+
+use() {
+  folder=$(mktemp -d "$scratch/user.XXXXXX")
+  cd "$folder"
+  echo '{"type": "module"}' >package.json
+  npm install --silent --no-audit --no-fund "$1"
+  kilobytes=$(du -sk node_modules | cut -f1)
+  echo "$2: $kilobytes KB installed"
+  test "$kilobytes" -lt "$most_kilobytes"
+
+  cp "$root/scripts/installed.mts" .
+  "$root/node_modules/.bin/tsc" --strict --module nodenext --target es2022 --types node --typeRoots "$root/node_modules/@types" installed.mts
+  cp -R node_modules/herdbook/examples/repo-report fleet
+  git init -q
+  env -i HOME="$folder" PATH="$folder/node_modules/.bin:$PATH" node installed.mjs
+}
+
+use "$scratch/$(npm pack --silent --ignore-scripts --pack-destination "$scratch" "$root")" "From npm pack"
+git clone -q --bare "$root" "$scratch/herdbook.git"
+use "git+file://$scratch/herdbook.git" "From a git URL"
