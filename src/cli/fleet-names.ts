@@ -13,7 +13,8 @@ export async function namesFor(command: Command, name: string, options: FleetOpt
   const agents = async () => [...(await currentOutline(options, store, { isQuiet: true })).agents];
   const kind = name === "id" || name === "name" ? `${command.parent?.name()} ${command.name()}` : name;
   let names: string[] = [];
-  if (["agent", "agent info"].includes(kind)) names = (await agents()).map(([agent]) => agent);
+  if (["agent", "agent info"].includes(kind) && command.parent?.name() !== "schedules")
+    names = (await agents()).map(([agent]) => agent);
   else if (kind === "workers forget") names = listWorkers(store).map((worker) => worker.name);
   else if (command.parent?.name() === "schedules")
     names = (await agents()).flatMap(([agent, { schedules }]) =>

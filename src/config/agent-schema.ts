@@ -143,4 +143,3 @@ export const agentSchema = block({
 
 export type AgentSettings = z.output<typeof agentSchema>;
 export type ScheduleSettings = z.output<typeof schedule>;
-type McpServer = z.output<typeof mcpServer>;

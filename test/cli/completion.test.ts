@@ -11,7 +11,7 @@ const ASKERS = {
     `eval "$(${bin} completion bash)"; COMP_WORDS=(${line.replace(/ $/, ' ""')}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1))
     $(complete -p ${bin} | sed 's/.*-F //'); printf '%s\\n' "\${COMPREPLY[@]}"`,
   zsh: (bin, line) =>
-    `compdef() { helper=$1 }; _describe() { print -l \${found%%:*} }; eval "$(${bin} completion zsh)"
+    `compdef() { helper=$1 }; _describe() { print -l -- \${found%%:*} }; eval "$(${bin} completion zsh)"
     words=(${line.replace(/ $/, ' ""')}); CURRENT=$#words; $helper`,
   fish: (bin, line) => `${bin} completion fish | source; complete -C '${line}' | cut -f1`,
 };
