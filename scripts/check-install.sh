@@ -17,7 +17,7 @@ use() {
 
   cp "$root/scripts/installed.mts" .
   "$root/node_modules/.bin/tsc" --strict --module nodenext --target es2022 --types node --typeRoots "$root/node_modules/@types" installed.mts
-  cp -R node_modules/herdbook/examples/repo-report fleet
+  cp -R node_modules/herdbook/examples .
   git init -q
   git -c user.name=check -c user.email=check@example.invalid commit -q --allow-empty -m "A first commit"
   env -i HOME="$folder" PATH="$folder/node_modules/.bin:$PATH" node installed.mjs

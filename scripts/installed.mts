@@ -4,20 +4,21 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { FleetManager, type JobPage } from "herdbook";
 
+const EXAMPLE = "examples/repo-report";
 const run = (bin: string, ...words: string[]) =>
-  execFileSync(bin, words, { cwd: "fleet", encoding: "utf8", stdio: "pipe" });
+  execFileSync(bin, words, { cwd: EXAMPLE, encoding: "utf8", stdio: "pipe" });
 
 assert.match(run("fleet", "claim", ".", "--owner", "me"), /me/);
 run("fleet", "release", ".", "--owner", "me");
 assert.match(run("herdr-dispatch", "--help"), /Usage: herdr-dispatch/);
 run("herdbook", "start", "--for", "1s");
 
-const manager = new FleetManager({ configPath: "fleet", stateDir: "fleet/.herdctl" });
+const manager = new FleetManager({ configPath: EXAMPLE, stateDir: `${EXAMPLE}/.herdctl` });
 await manager.initialize();
 const { jobs }: JobPage = await manager.listJobs({ status: "completed" });
-assert.ok(jobs.length > 0, "the example fleet ran no job");
+assert.deepEqual(jobs.map(({ agent }) => agent).sort(), ["census", "changes", "commits"]);
 
-const server = spawn("herdbook", ["web", "--port", "0"], { cwd: "fleet" });
+const server = spawn("herdbook", ["web", "--port", "0"], { cwd: EXAMPLE });
 try {
   const url = new URL(/http\S+/.exec(String(await once(server.stdout, "data")))?.[0] ?? "");
   const get = async (path: string) => (await fetch(new URL(path + url.search, url))).text();
