@@ -43,7 +43,7 @@ function freeDelivery({ jobId, agent, schedule = "", deliveryId }: Start): Fleet
 }
 
 /** Whether the same job may well succeed later. A lost one never counts: it may have done its work. */
-export function canPass({ reason, apiError, exitCode = 0 }: JobEnded, exitCodes: number[] = []): boolean {
+function canPass({ reason, apiError, exitCode = 0 }: JobEnded, exitCodes: number[] = []): boolean {
   if (reason !== "error") return false;
   const { kind = "", status = 0 } = apiError ?? {};
   return (
