@@ -40,8 +40,11 @@ const histories = fc.array(
 function play(history) {
   let state = fleetProjection.initial();
   const events = [];
+  const neverRan = ({ jobId }) => events.some((event) => event.reason === "not_started" && event.jobId === jobId);
   const fates = (delivery) =>
-    events.filter((event) => event.deliveryId && keyOf(event) === keyOf(delivery)).map(({ type }) => type);
+    events
+      .filter((event) => event.deliveryId && keyOf(event) === keyOf(delivery) && !neverRan(event))
+      .map(({ type }) => type);
   const actions = {
     send(delivery) {
       const event = { type: "webhook.received", ...delivery, body: "" };
@@ -84,7 +87,7 @@ function play(history) {
   return { inbox: state.inbox ?? [], received: events.filter(({ type }) => type === "webhook.received"), fates };
 }
 
-test("each accepted delivery waits in its turn, was dropped on record, or has exactly one job", () => {
+test("each accepted delivery waits in its turn, was dropped on record, or has exactly one job that ran", () => {
   const endings = new Set();
   fc.assert(
     fc.property(histories, (history) => {
