@@ -23,15 +23,14 @@ export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
 export function ending(state: FleetState, start: Start, outcome: JobOutcome, now: number): FleetEvent[] {
   const end = ended(start, outcome);
   const job = state.jobs.get(start.jobId);
-  const freed =
-    job && neverRan(job, outcome.reason)
-      ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId))
-      : [];
+  const isUnrun = job ? neverRan(job, outcome.reason) : outcome.reason === "not_started";
+  // A job that ends in the commit that starts it has claimed no item.
+  const freed = job && isUnrun ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId)) : [];
   const sequel = end.status === "failed" && (planRetry(state, start, end, now) ?? backOff(state, start, now));
   return [
     end,
     ...freed.map((itemId): FleetEvent => ({ type: "item.released", ...about(start), itemId, reason: "never_started" })),
-    ...((job ? neverRan(job, outcome.reason) : outcome.reason === "not_started") ? freeDelivery(start) : []),
+    ...(isUnrun ? freeDelivery(start) : []),
     ...(sequel ? [sequel] : []),
   ];
 }

@@ -64,3 +64,7 @@ export function fillVariables(data: Data, env: Environment, report: Pick<Reporte
 export function resolvePath(baseDir: string, path: string, env: Environment): string {
   return resolve(baseDir, /^~(?:\/|$)/.test(path) ? homeOf(env) + path.slice(1) : path);
 }
+
+export function fillPrompt(prompt: string | undefined, env: Environment, onFault: (fault: string) => void): string {
+  return String(fillVariables({ prompt }, env, { error: (_, message) => onFault(`in its prompt, ${message}`) }).prompt);
+}

@@ -81,6 +81,11 @@ export function concernsOf(
   return concerns;
 }
 
+/** Its own, and those of the whole fleet. */
+export function concernsAbout(agent: string, concerns: Concern[]): Concern[] {
+  return concerns.filter((concern) => (concern.agent ?? agent) === agent);
+}
+
 /** The fleet's budget is told once, however many agents it holds back. */
 function budgetConcerns(state: FleetState, outline: Pick<FleetOutline, "agents" | "budget">, now: number): Concern[] {
   const fix = "Wait, or raise budget.per_day and run: herdbook reload";

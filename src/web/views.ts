@@ -13,6 +13,7 @@ import { recordOf, submittedIds } from "../dispatch/record.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import type { JobStatus } from "../events/job.js";
 import { requireAgent } from "../fleet/agent-names.js";
+import { concernsAbout } from "../fleet/concerns.js";
 import { take } from "../fleet/jobs/history.js";
 import { metadataOf, recordedMetadataOf } from "../fleet/jobs/metadata.js";
 import { JOB_STATUSES, observeJob, pageOfJobs } from "../fleet/jobs/queries.js";
@@ -52,7 +53,7 @@ export const VIEWS = {
     const [qualifiedName, own] = requireAgent(outline.agents, name);
     const { state } = observation;
     const agent = agentInfoOf(state, qualifiedName, own, vantage.host.clock.now());
-    const concerns = status.concerns.filter((concern) => (concern.agent ?? qualifiedName) === qualifiedName);
+    const concerns = concernsAbout(qualifiedName, status.concerns);
     const isRunning = status.scheduler.status === "running";
     const webhooks = own.schedules
       .filter(({ type }) => type === "webhook")

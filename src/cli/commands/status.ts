@@ -1,6 +1,7 @@
 import type { BudgetStanding } from "../../commands/budget.js";
 import { inDollars } from "../../commands/budget.js";
 import type { Concern } from "../../fleet/concerns.js";
+import { concernsAbout } from "../../fleet/concerns.js";
 import type { AgentInfo, FleetStatus } from "../../fleet/status.js";
 import type { FleetState } from "../../projections/fleet.js";
 import { sentence } from "../entry-view.js";
@@ -77,7 +78,7 @@ function budgetText({ limitUsd, spentUsd, reservedUsd, resetsAt }: BudgetStandin
 }
 
 function printAgent(agent: AgentInfo, fleet: FleetStatus, asJson?: boolean): void {
-  const concerns = fleet.concerns.filter((concern) => (concern.agent ?? agent.qualifiedName) === agent.qualifiedName);
+  const concerns = concernsAbout(agent.qualifiedName, fleet.concerns);
   if (asJson) {
     printJson({ agent, concerns });
     return;

@@ -28,6 +28,7 @@ import type { Disk } from "../../store/disk.js";
 import type { Fleet } from "../fleet.js";
 import { recordedJob } from "../jobs/history.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
+import { withoutRepeats } from "../without-repeats.js";
 import { Placement } from "./placement.js";
 import {
   type Answer,
@@ -65,7 +66,7 @@ export class Coordinator {
   /** A worker's silence counts only from here. */
   #listeningSince: number;
   #isClosed = false;
-  #lastFault = "";
+  readonly #reportOnce = withoutRepeats((error: Error) => this.fleet.watcher.onError(error));
 
   constructor(
     private readonly fleet: Fleet,
@@ -221,11 +222,7 @@ export class Coordinator {
       await ledger.commit((state, now) => recordReport(state, jobIn(state), report, now));
   }
 
-  readonly #report = (thrown: unknown): undefined => {
-    const error = toError(thrown);
-    if (error.message !== this.#lastFault) this.fleet.watcher.onError(error);
-    this.#lastFault = error.message;
-  };
+  readonly #report = (thrown: unknown) => this.#reportOnce(toError(thrown));
 }
 
 /** Bytes that are there already are passed over, and so are those that would leave a gap. */

@@ -1,4 +1,4 @@
-import { fillVariables } from "../../config/environment.js";
+import { fillPrompt } from "../../config/environment.js";
 import { loadFleet } from "../../config/load.js";
 import type { LoadedAgent } from "../../config/types.js";
 import { toError } from "../../errors/base.js";
@@ -32,12 +32,10 @@ export async function planOffer(fleet: Fleet, offer: Offer, labels: string[]): P
   const { store, env } = fleet;
   const { jobId, budget, schedule, timeoutMs, workItems, remote } = offer;
   let obstacle: string | undefined;
-  const error = (_: unknown, message: string) => {
-    obstacle = `in its prompt, ${message}`;
+  const onFault = (fault: string) => {
+    obstacle = fault;
   };
-  const prompt = offer.promptHasVariables
-    ? String(fillVariables({ prompt: offer.prompt }, env, { error }).prompt)
-    : offer.prompt;
+  const prompt = offer.promptHasVariables ? fillPrompt(offer.prompt, env, onFault) : offer.prompt;
   const plan = planJob(
     store,
     {

@@ -19,6 +19,7 @@ import type { JobPlan } from "../jobs/plan.js";
 import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { Retention } from "../retention.js";
 import { Supervisor } from "../supervisor.js";
+import { withoutRepeats } from "../without-repeats.js";
 import { Declined, planOffer } from "./offers.js";
 import {
   type Answer,
@@ -68,8 +69,8 @@ export class Worker {
   #answeredAt = Number.NEGATIVE_INFINITY;
   #isSyncing = false;
   #isAnswered = false;
-  #lastTold = "";
-  #lastComplaint = "";
+  readonly #tell = withoutRepeats((message: string) => this.options.tell(message));
+  readonly #complain = withoutRepeats((message: string) => this.fleet.watcher.onError(new ClusterError(message)));
   #isDraining = false;
   #exit: { error?: Error } | undefined;
 
@@ -191,11 +192,6 @@ export class Worker {
     }
   }
 
-  #complain(message: string): void {
-    if (message !== this.#lastComplaint) this.fleet.watcher.onError(new ClusterError(message));
-    this.#lastComplaint = message;
-  }
-
   #syncSoon(): void {
     this.#syncDueAt = 0;
     this.#alarm.ring();
@@ -236,12 +232,6 @@ export class Worker {
     );
   }
 
-  /** What lasts is told once. */
-  #tell(message: string): void {
-    if (message !== this.#lastTold) this.options.tell(message);
-    this.#lastTold = message;
-  }
-
   #syncQuestion(isLeaving: boolean): Question {
     const { name: worker, labels, slots } = this.options;
     const profile = {
@@ -257,7 +247,7 @@ export class Worker {
   }
 
   async #consider(offer: Offer | undefined): Promise<void> {
-    if (!offer || this.#starting.has(offer.jobId)) return;
+    if (!offer) return;
     const { jobId } = offer;
     const { name: worker, slots, labels } = this.options;
     const busy = new Set([

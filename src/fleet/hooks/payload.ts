@@ -1,9 +1,10 @@
-import type { Json } from "../../adapters/json-lines.js";
 import { parseObject } from "../../adapters/json-lines.js";
 import type { HookPayload } from "../../adapters/notify/payload.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { realDirectory } from "../../adapters/transcripts/location.js";
-import type { JobEnded } from "../../events/job.js";
+import { ended } from "../../commands/endings.js";
+import { valueAt } from "../../config/layer.js";
+import type { JobEnded, JobOutcome } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
 import { durationMsOf, hookEventOf } from "../../projections/job.js";
 import { isWithin } from "../../projections/workspace.js";
@@ -17,12 +18,19 @@ import { readHookFile } from "./settings.js";
 const LARGEST_OUTPUT_BYTES = 1024 * 1024;
 const LARGEST_METADATA_BYTES = 1024 * 1024;
 
-/** At the job's end, before the next job can write over the file. */
-export function keepMetadata(store: FleetStore, { start }: Job): void {
+/** At a job's end, keeps what its hooks will be told. */
+export async function keepForHooks(store: FleetStore, job: Job, outcome: JobOutcome): Promise<void> {
+  const file = job.start.hooks && readHookFile(store, store.folderOf(job.start.jobId));
+  if (!file) return;
+  keepMetadata(store, job, file);
+  if (file.isOnWorker) await keepWorkerPayload(store, job, ended(job.start, outcome), file);
+}
+
+/** Before the next job can write over the file. */
+function keepMetadata(store: FleetStore, { start }: Job, { metadata }: HookFile): void {
   const { disk } = store.host;
   const folder = store.folderOf(start.jobId);
-  const metadata = start.hooks && readHookFile(store, folder)?.metadata;
-  if (!metadata) return;
+
   // A link that a container made must not bring it a file of the host's.
   if (start.container && !isWithin(realDirectory(metadata.path), realDirectory(start.cwd))) return;
   bestEffort(() => {
@@ -35,19 +43,14 @@ export function keepMetadata(store: FleetStore, { start }: Job): void {
   });
 }
 
-type WorkerPayload = Pick<HookPayload, "result" | "metadata"> & { metadataFault?: string };
+/** The part of a payload that comes from what the job printed and wrote. */
+type Product = Pick<HookPayload, "result" | "metadata"> & { metadataFault?: string };
 
-/** On a worker, at a job's end. Only this machine can mask its own secrets, so the coordinator's hooks get this copy. */
-export async function keepWorkerPayload(store: FleetStore, job: Job, end: JobEnded): Promise<void> {
-  const folder = store.folderOf(job.start.jobId);
-  const file = readHookFile(store, folder);
-  if (!file?.isOnWorker) return;
-  const { payload, metadataFault } = await payloadOf(store, { ...job, end }, end, file);
-  const { result, metadata } = masked(payload, file.secrets);
-  store.host.disk.replaceFile(
-    workerPayloadPath(folder),
-    JSON.stringify({ result, metadata, metadataFault } satisfies WorkerPayload),
-  );
+/** Only a worker can mask its own secrets, so the coordinator's hooks get this copy. */
+async function keepWorkerPayload(store: FleetStore, job: Job, end: JobEnded, { secrets }: HookFile): Promise<void> {
+  const { metadataFault, ...told } = await productOf(store, { ...job, end }, end);
+  const product: Product = { ...masked(told, secrets), metadataFault };
+  store.host.disk.replaceFile(workerPayloadPath(store.folderOf(job.start.jobId)), JSON.stringify(product));
 }
 
 export function workerPayloadPath(folder: RunFolder): string {
@@ -62,10 +65,7 @@ export async function payloadOf(
   { displayName }: HookFile,
 ): Promise<{ payload: HookPayload; metadataFault?: string }> {
   const { jobId, agent, schedule, workItems } = job.start;
-  const bytes = store.host.disk.readFile(keptPath(store.folderOf(jobId)));
-  const metadata =
-    bytes && bytes.length <= LARGEST_METADATA_BYTES ? parseObject(new TextDecoder().decode(bytes)) : undefined;
-  const success = end.status === "completed";
+  const { result, metadata, metadataFault } = await productOf(store, job, end);
   const payload = {
     event: hookEventOf(end),
     job: {
@@ -80,39 +80,40 @@ export async function payloadOf(
       workItems,
       retryAt: store.ledger.read().retries?.find((retry) => retry.jobId === jobId)?.dueAt,
     },
-    result: {
-      success,
-      output: (await finalOutputOf(store, job, LARGEST_OUTPUT_BYTES)).text,
-      error: success ? undefined : explainFailure(store, job),
-      reason: end.reason,
-    },
+    result,
     agent: { id: agent, name: displayName },
     metadata,
   };
+  return { payload, metadataFault };
+}
+
+async function productOf(store: FleetStore, job: Job, end: JobEnded): Promise<Product> {
+  const { disk } = store.host;
+  const folder = store.folderOf(job.start.jobId);
+  const [success, { reason }] = [end.status === "completed", end];
   if (job.start.remote) {
-    const text = store.host.disk.readFile(workerPayloadPath(store.folderOf(jobId)))?.toString();
-    const { metadataFault, ...own } = (parseObject(text ?? "") ?? {}) as Partial<WorkerPayload>;
-    return {
-      payload: { ...payload, result: { ...payload.result, output: "", error: end.error }, ...own },
-      metadataFault,
-    };
+    const fromWorker = parseObject(disk.readFile(workerPayloadPath(folder))?.toString() ?? "");
+    return { result: { success, output: "", error: end.error, reason }, ...fromWorker };
   }
+  const bytes = disk.readFile(keptPath(folder));
+  const metadata =
+    bytes && bytes.length <= LARGEST_METADATA_BYTES ? parseObject(new TextDecoder().decode(bytes)) : undefined;
+  const { text: output } = await finalOutputOf(store, job, LARGEST_OUTPUT_BYTES);
   return {
-    payload,
+    result: { success, output, error: success ? undefined : explainFailure(store, job), reason },
+    metadata,
     metadataFault: bytes && !metadata ? "its metadata file is not a JSON object of up to 1 MB" : undefined,
   };
 }
 
 /** An agent may print what is in its environment, and a service is no place for it. */
-export function masked(payload: HookPayload, secrets: string[]): HookPayload {
+export function masked<Payload extends Partial<HookPayload>>(payload: Payload, secrets: string[]): Payload {
   const mask = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "(hidden)"), text);
   return JSON.parse(JSON.stringify(payload, (_, value) => (typeof value === "string" ? mask(value) : value)));
 }
 
 export function holds(path: string, payload: HookPayload): boolean {
-  const step = (value: unknown, key: string) =>
-    typeof value === "object" && value && Object.hasOwn(value, key) ? (value as Json)[key] : undefined;
-  return Boolean(path.trim().split(".").reduce(step, payload));
+  return Boolean(valueAt(payload, path.trim().split(".")));
 }
 
 function keptPath(folder: RunFolder): string {

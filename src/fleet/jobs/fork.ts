@@ -1,4 +1,4 @@
-import { type Environment, fillVariables } from "../../config/environment.js";
+import { type Environment, fillPrompt } from "../../config/environment.js";
 import type { LoadedAgent, LoadedFleet } from "../../config/types.js";
 import { JobForkError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
@@ -99,8 +99,7 @@ function filledPrompt(store: FleetStore, start: JobStarted, env: Environment): s
   const { jobId, promptHasVariables } = start;
   const prompt = promptOf(store, start);
   if (!promptHasVariables) return prompt;
-  const error = (_: unknown, message: string) => {
-    throw new JobForkError(jobId, "unknown", { message: `in its prompt, ${message}.` });
-  };
-  return String(fillVariables({ prompt }, env, { error }).prompt);
+  return fillPrompt(prompt, env, (fault) => {
+    throw new JobForkError(jobId, "unknown", { message: `${fault}.` });
+  });
 }

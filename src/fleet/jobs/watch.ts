@@ -1,6 +1,5 @@
 import type { Run } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
-import { ended } from "../../commands/endings.js";
 import { endJob, requestStop } from "../../commands/jobs.js";
 import type { JobOutcome } from "../../events/job.js";
 import { isSameProcess } from "../../events/process-identity.js";
@@ -9,7 +8,7 @@ import type { Job } from "../../projections/job.js";
 import { isAway } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
-import { keepMetadata, keepWorkerPayload } from "../hooks/payload.js";
+import { keepForHooks } from "../hooks/payload.js";
 import type { HookRunner } from "../hooks/runner.js";
 import { removeHookFile } from "../hooks/settings.js";
 import type { FleetStore } from "../store.js";
@@ -123,8 +122,7 @@ export class Watch {
     const { store, jobId } = this;
     const seen = await outcomeOf(store, job, exit, this.#termination);
     const outcome = (await this.#contained?.finish(seen)) ?? seen;
-    keepMetadata(store, job);
-    if (job.start.hooks) await keepWorkerPayload(store, job, ended(job.start, outcome));
+    await keepForHooks(store, job, outcome);
     store.folderOf(jobId).removeInputs();
     // First, so that whoever sees the job ended finds its workspace free.
     await giveUpLease(store, job.start.lease);

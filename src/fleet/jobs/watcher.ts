@@ -9,6 +9,7 @@ import { isAway } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
+import { withoutRepeats } from "../without-repeats.js";
 import { requireJob } from "./history.js";
 import { orphansOf } from "./orphans.js";
 import { Watch } from "./watch.js";
@@ -140,7 +141,8 @@ export class Watcher {
 
   /** A full disk must not leave a job running for ever in the ledger. */
   async #persist(watch: Watch): Promise<void> {
-    for (let lastFault = ""; ; ) {
+    const report = withoutRepeats(this.onError);
+    for (;;) {
       try {
         return await watch.run();
       } catch (thrown) {
@@ -149,8 +151,7 @@ export class Watcher {
           const message = `Job ${watch.description} may still be running, and nothing watches it now. ${error.message}`;
           return this.onError(new FleetManagerError(message, { code: "LEDGER_UNAVAILABLE", cause: error }));
         }
-        if (error.message !== lastFault) this.onError(error);
-        lastFault = error.message;
+        report(error);
         await pause(this.store.host.clock, RETRY_MS);
       }
     }

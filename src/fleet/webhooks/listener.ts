@@ -3,7 +3,7 @@ import type { Receiver } from "../../adapters/webhook-receiver.js";
 import { reportListening, standingOfWebhook } from "../../commands/webhooks.js";
 import { webhookSecretVariable } from "../../config/tokens.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
-import type { FleetState, Supervisor } from "../../projections/fleet.js";
+import type { Supervisor } from "../../projections/fleet.js";
 import type { Fleet } from "../fleet.js";
 import { acceptDelivery } from "./deliveries.js";
 
@@ -61,10 +61,8 @@ export class WebhookListener {
     };
   }
 
-  /** Most calls have nothing new to record, and take no lock. */
-  async #record(standing: NonNullable<Supervisor["webhooks"]>): Promise<void> {
-    const { ledger, host } = this.fleet.store;
-    const decide = (state: FleetState) => reportListening(state, host.processes.self, standing);
-    if (decide(ledger.read()).length > 0) await ledger.commit(decide);
+  #record(standing: NonNullable<Supervisor["webhooks"]>): Promise<void> {
+    const { store } = this.fleet;
+    return store.commitIfAny((state) => reportListening(state, store.host.processes.self, standing));
   }
 }
