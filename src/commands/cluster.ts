@@ -55,6 +55,7 @@ export function declareLost(state: FleetState, { start, assignment }: Job, now: 
 export function endStranded(state: FleetState, now: number): FleetEvent[] {
   for (const job of state.jobs.values()) {
     if (!isUnassigned(job)) continue;
+    if (job.stop) return withdrawJob(state, job.start.jobId, now);
     const { agent, remote } = job.start;
     const error = !state.agents.get(agent)?.outline?.runsOn
       ? "Its agent no longer runs on workers"

@@ -184,6 +184,24 @@ describe.skipIf(!NATS)("when things fail", () => {
     expect([head.events("job.returned").length, box.lines("starts")]).toEqual([1, ["run"]]);
   });
 
+  test("a job that is given back after it was cancelled ends, and never runs", async () => {
+    const { head, server, join } = await cluster([{ name: "a", command: ["touch", "ran"] }]);
+    const link = await cable(server.port);
+    const box = await join("w", { port: link.port });
+    link.swallows = (bytes) => (link.isCut ||= bytes.includes('"isGranted":true'));
+    await head.cli("trigger a --detach");
+    const cancel = head.cli(`cancel ${(await head.event("job.assigned")).jobId}`);
+    await head.event("job.stop_requested");
+    await kill(cancel);
+    await expect.poll(() => link.isCut).toBe(true);
+    link.isCut = false;
+    expect([(await head.event("job.ended")).status, head.events("job.returned").length, box.exists("ran")]).toEqual([
+      "cancelled",
+      1,
+      false,
+    ]);
+  });
+
   test("a repair ends the jobs whose claims may have been lost, so that none runs again", async () => {
     const { head, coordinator, join } = await cluster([
       { name: "a", command: HELD, schedules: { s: { interval: "1h" } } },
