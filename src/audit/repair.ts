@@ -8,9 +8,9 @@ import { type Inspection, inspectLedger } from "../store/inspection.js";
 import type { Ledger } from "../store/ledger.js";
 import { rebuildLedger, sealTail } from "../store/rebuild.js";
 import type { Damage } from "../store/salvage.js";
-import { type BarrierRules, claimsRules, dispatchRules, fleetRules } from "./barriers.js";
 import type { LedgerName, Ledgers } from "./ledgers.js";
-import { namedInDamage } from "./witnesses.js";
+import { type BarrierRules, claimsRules, dispatchRules, fleetRules } from "./repair/barriers.js";
+import { namedInDamage } from "./repair/witnesses.js";
 
 export interface Repair {
   ledger: LedgerName;

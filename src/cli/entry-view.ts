@@ -1,4 +1,4 @@
-import { describeEntry, gravityOf } from "../audit/describe.js";
+import { describeEntry, gravityOf } from "../audit/history/describe.js";
 import type { Entry } from "../audit/ledgers.js";
 import { localTime } from "./format.js";
 import { colors, oneLine } from "./terminal.js";

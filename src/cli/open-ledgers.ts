@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Ledgers } from "../audit/ledgers.js";
 import { findConfig } from "../config/discover.js";
-import { findDispatchState } from "../dispatch/find-state.js";
+import { findDispatchState } from "../dispatch/settings/find-state.js";
 import { DispatchStore } from "../dispatch/store.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import { ConfigurationError } from "../errors/config.js";

@@ -24,7 +24,7 @@ async function watchEvent(eventId = "", ...place: string[]): Promise<void> {
 }
 
 async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {
-  const { seeVerifierOut } = await import("../dispatch/verify.js");
+  const { seeVerifierOut } = await import("../dispatch/handlers/verifier.js");
   await seeVerifierOut(await openDispatch(place), JSON.parse(verifier));
 }
 

@@ -6,7 +6,7 @@ import type { Stage } from "../events/dispatch.js";
 import type { Role } from "../events/registry.js";
 import type { Dispatch } from "./dispatch.js";
 import { CALLBACK_VARIABLE } from "./handlers/invocation.js";
-import { hashOfNonce } from "./identity.js";
+import { hashOfNonce } from "./ids.js";
 import { callbackOptions, pinnedCommand } from "./prompts.js";
 import { hostOf, roleOf } from "./roles/host.js";
 

@@ -18,9 +18,9 @@ import { bestEffort } from "../store/cache-file.js";
 import { checksum } from "../store/commit-line.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Admission } from "./handlers/admission.js";
-import { hashOfNonce } from "./identity.js";
-import { INSTRUCTIONS, rulesFolder } from "./locations.js";
+import { hashOfNonce } from "./ids.js";
 import { hostOf, type Presence, roleOf } from "./roles/host.js";
+import { INSTRUCTIONS, rulesFolder } from "./settings/locations.js";
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;

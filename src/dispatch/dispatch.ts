@@ -6,7 +6,7 @@ import type { RegistrySource } from "../config/projects/source.js";
 import { DispatchError } from "../errors/dispatch.js";
 import type { Registry } from "../events/registry.js";
 
-import { RegistryFile } from "./registry-file.js";
+import { RegistryFile } from "./settings/registry-file.js";
 import { DispatchStore } from "./store.js";
 
 /** One computer's dispatch ledger, with the file that its settings come from. */

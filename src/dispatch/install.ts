@@ -7,9 +7,9 @@ import { adoptRegistry, agentRolesOf } from "../commands/registry.js";
 import { DispatchError } from "../errors/dispatch.js";
 import type { Registry } from "../events/registry.js";
 import type { Dispatch } from "./dispatch.js";
-import { checkLocations } from "./locations.js";
 import { ownProgram, pinnedCommand } from "./prompts.js";
-import { adoptSettings } from "./settings.js";
+import { adoptSettings } from "./settings/adoption.js";
+import { checkLocations } from "./settings/locations.js";
 
 /** The original's, as are the units' names, so that its units are replaced and do not run beside these. */
 const MARKER = "Managed by workspace-orchestrator";

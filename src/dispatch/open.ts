@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Host } from "../adapters/host.js";
 import { registrySource } from "../config/projects/source.js";
 import { Dispatch } from "./dispatch.js";
-import { Pins } from "./pins.js";
-import { RegistryFile } from "./registry-file.js";
+import { Pins } from "./settings/pins.js";
+import { RegistryFile } from "./settings/registry-file.js";
 
 export interface OpenOptions {
   config?: string;

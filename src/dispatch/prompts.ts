@@ -7,7 +7,7 @@ import { homeOf } from "../config/home.js";
 import type { Stage } from "../events/dispatch.js";
 import type { Role } from "../events/registry.js";
 import type { Dispatch } from "./dispatch.js";
-import { INSTRUCTIONS, rulesFolder } from "./locations.js";
+import { INSTRUCTIONS, rulesFolder } from "./settings/locations.js";
 
 // Herdr has been seen to lose long prompts, so these hold no inputs and no results. `event status` has those.
 

@@ -5,8 +5,8 @@ import { conflict, DispatchError } from "../errors/dispatch.js";
 import { dispatchKey } from "../projections/keys.js";
 import type { Dispatch } from "./dispatch.js";
 import { keepEnvironment } from "./handlers/environment.js";
-import { checkLocations } from "./locations.js";
-import { adoptForNewEvent } from "./settings.js";
+import { adoptForNewEvent } from "./settings/adoption.js";
+import { checkLocations } from "./settings/locations.js";
 
 const LONGEST_ID_BYTES = 512;
 

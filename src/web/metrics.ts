@@ -1,7 +1,7 @@
 import { eachLedger } from "../audit/ledgers.js";
-import { attentionOf } from "../audit/overview.js";
-import type { Vantage } from "../audit/vantage.js";
-import { fleetFrom, surveyFrom } from "../audit/vantage.js";
+import { attentionOf } from "../audit/overview/overview.js";
+import type { Vantage } from "../audit/overview/vantage.js";
+import { fleetFrom, surveyFrom } from "../audit/overview/vantage.js";
 import { listWorkers } from "../fleet/cluster/roster.js";
 import type { AgentInfo } from "../fleet/status.js";
 import type { AgentState } from "../projections/fleet.js";

@@ -1,6 +1,6 @@
 import type { Fixture } from "../audit/fixture/load.js";
 import type { Ledgers } from "../audit/ledgers.js";
-import type { Vantage } from "../audit/vantage.js";
+import type { Vantage } from "../audit/overview/vantage.js";
 import { FleetManagerError } from "../errors/base.js";
 import type { Fleet } from "../fleet/fleet.js";
 import type { Watcher } from "../fleet/jobs/watcher.js";

@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import type { Context as HonoContext } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
+import { Timeline } from "../audit/history/timeline.js";
 import type { Ledgers } from "../audit/ledgers.js";
-import { Timeline } from "../audit/timeline.js";
 import { InvalidArgumentError, toError } from "../errors/base.js";
 import { take } from "../fleet/jobs/history.js";
 import { OutputTail } from "../fleet/jobs/output.js";

@@ -1,11 +1,11 @@
 import { asText } from "../adapters/json-lines.js";
-import { describeEntry, gravityOf } from "../audit/describe.js";
-import { spellingsOf, typesNamed } from "../audit/filters.js";
+import { describeEntry, gravityOf } from "../audit/history/describe.js";
+import { spellingsOf, typesNamed } from "../audit/history/filters.js";
+import { Timeline } from "../audit/history/timeline.js";
 import type { Entry } from "../audit/ledgers.js";
-import { lastFailureOf, overviewOf } from "../audit/overview.js";
-import { Timeline } from "../audit/timeline.js";
-import type { Vantage } from "../audit/vantage.js";
-import { firstRecordedAt, fleetFrom, surveyFrom } from "../audit/vantage.js";
+import { lastFailureOf, overviewOf } from "../audit/overview/overview.js";
+import type { Vantage } from "../audit/overview/vantage.js";
+import { firstRecordedAt, fleetFrom, surveyFrom } from "../audit/overview/vantage.js";
 import { why } from "../audit/why/why.js";
 import { parseInstant } from "../audit/wording.js";
 import { addressOfWebhook } from "../commands/webhooks.js";

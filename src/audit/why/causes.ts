@@ -2,8 +2,8 @@ import { take } from "../../fleet/jobs/history.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { Search } from "../../store/ledger.js";
 import { merge } from "../../store/merge.js";
+import { isEarlier } from "../history/timeline.js";
 import { type AnyLedger, type Entry, eachLedger, entryOf, type LedgerName, type Ledgers } from "../ledgers.js";
-import { isEarlier } from "../timeline.js";
 
 export type EntryOf<Name extends LedgerName> = Extract<Entry, { ledger: Name }>;
 

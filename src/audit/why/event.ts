@@ -3,7 +3,7 @@ import { explainFailure, explainUncertainty, explainWait, READINESS_ADVICE } fro
 import { observedDelivery, readinessOf } from "../../dispatch/record.js";
 import { currentHop, type Delivery, stageOf } from "../../projections/delivery.js";
 import { commonKey } from "../../projections/keys.js";
-import { describeEntry } from "../describe.js";
+import { describeEntry } from "../history/describe.js";
 import type { Causes } from "./causes.js";
 
 export function explainEvent(causes: Causes, eventId: string): string[] {

@@ -16,7 +16,7 @@ import type { Job } from "../../projections/job.js";
 import { itemIdsOf, pendingHook } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
-import { describeActor } from "../describe.js";
+import { describeActor } from "../history/describe.js";
 import type { Causes, EntryOf } from "./causes.js";
 
 type FleetEntry = EntryOf<"fleet">;

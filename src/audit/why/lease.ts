@@ -1,7 +1,7 @@
 import { take } from "../../fleet/jobs/history.js";
 import { commonKey } from "../../projections/keys.js";
 import { describeLease, isLive } from "../../projections/leases.js";
-import { describeActor, describeEntry } from "../describe.js";
+import { describeActor, describeEntry } from "../history/describe.js";
 import type { Causes } from "./causes.js";
 
 const MOST_WAITS = 20;

@@ -13,7 +13,7 @@ import { fleetKey } from "../../projections/keys.js";
 import { describeLease, liveLeases } from "../../projections/leases.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import { overlaps } from "../../projections/workspace.js";
-import { describeActor } from "../describe.js";
+import { describeActor } from "../history/describe.js";
 import type { Causes, EntryOf } from "./causes.js";
 
 export interface ScheduleSubject {

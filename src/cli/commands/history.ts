@@ -1,7 +1,7 @@
-import { entryJson } from "../../audit/describe.js";
-import { spellingsOf, typesNamed } from "../../audit/filters.js";
+import { entryJson } from "../../audit/history/describe.js";
+import { spellingsOf, typesNamed } from "../../audit/history/filters.js";
+import { Timeline, type TimelineQuery } from "../../audit/history/timeline.js";
 import type { Entry, Ledgers } from "../../audit/ledgers.js";
-import { Timeline, type TimelineQuery } from "../../audit/timeline.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { JobNotFoundError } from "../../errors/fleet.js";
 import { take } from "../../fleet/jobs/history.js";

@@ -1,4 +1,4 @@
-import { entryJson } from "../../audit/describe.js";
+import { entryJson } from "../../audit/history/describe.js";
 import { why as explain, type Question } from "../../audit/why/why.js";
 import { entryLine, sentence } from "../entry-view.js";
 import { type AuditOptions, openLedgers } from "../open-ledgers.js";

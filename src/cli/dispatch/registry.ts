@@ -1,9 +1,9 @@
 import { shellLine } from "../../adapters/shell.js";
 import { rolesOf } from "../../commands/registry.js";
 import { registrySource } from "../../config/projects/source.js";
-import { checkLocations, rulesFolder } from "../../dispatch/locations.js";
-import { RegistryFile } from "../../dispatch/registry-file.js";
 import { hostOf } from "../../dispatch/roles/host.js";
+import { checkLocations, rulesFolder } from "../../dispatch/settings/locations.js";
+import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import type { Registry } from "../../events/registry.js";
 import { systemDisk } from "../../store/system-disk.js";
 import { print } from "../terminal.js";

@@ -1,7 +1,7 @@
 import { requireProject } from "../../commands/freeze.js";
 import { hostOf } from "../../dispatch/roles/host.js";
-import { adoptOnFirstUse } from "../../dispatch/settings.js";
-import { planStart, start as startRoles } from "../../dispatch/start.js";
+import { planStart, start as startRoles } from "../../dispatch/roles/start.js";
+import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { asFault, DispatchError } from "../../errors/dispatch.js";
 import { answer, type DispatchOptions, open, tell } from "./open.js";

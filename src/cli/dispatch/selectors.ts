@@ -1,6 +1,6 @@
 import { PROBE, refuseIfForAnother, type TaskName } from "../../commands/freeze.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
-import { daguEventId, eventIdOfNonce } from "../../dispatch/identity.js";
+import { daguEventId, eventIdOfNonce } from "../../dispatch/ids.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { conflict } from "../../errors/dispatch.js";
 import { type DispatchOptions, tell } from "./open.js";

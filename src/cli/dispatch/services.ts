@@ -5,7 +5,7 @@ import { canonicalPath } from "../../adapters/workspaces.js";
 import { resolvePath } from "../../config/environment.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
 import type { Driver } from "../../dispatch/driver.js";
-import { adoptOnFirstUse } from "../../dispatch/settings.js";
+import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
 import { keepDriving, keepRoles, pump as pumpOnce, type RoleRound, standingOf } from "../../dispatch/supervise.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { DispatchError } from "../../errors/dispatch.js";

@@ -1,4 +1,4 @@
-import { adoptOnFirstUse } from "../../dispatch/settings.js";
+import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
 import { submit as submitEvent } from "../../dispatch/submit.js";
 import { awaitCompletion } from "../../dispatch/waiting.js";
 import { DispatchError } from "../../errors/dispatch.js";

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { verify as verifyEvent } from "../../dispatch/verify.js";
+import { verify as verifyEvent } from "../../dispatch/handlers/verifier.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import { plain, write } from "../terminal.js";
 import { answer, interruption, open } from "./open.js";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { locate } from "../adapters/workspaces.js";
-import { InvalidArgumentError } from "../errors/base.js";
-import type { Ledgers } from "./ledgers.js";
-import { eachLedger } from "./ledgers.js";
+import { locate } from "../../adapters/workspaces.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import type { Ledgers } from "../ledgers.js";
+import { eachLedger } from "../ledgers.js";
 
 /** A job's directory is recorded as it was written, and a lease's is its repository's root, with links followed. */
 export function spellingsOf(path: string, recordedCwd?: string): string[] {

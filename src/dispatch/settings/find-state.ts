@@ -1,7 +1,7 @@
-import { resolvePath } from "../config/environment.js";
-import { DEFAULT_STATE_DIR, registrySource } from "../config/projects/source.js";
-import { ConfigurationError } from "../errors/config.js";
-import type { Disk } from "../store/disk.js";
+import { resolvePath } from "../../config/environment.js";
+import { DEFAULT_STATE_DIR, registrySource } from "../../config/projects/source.js";
+import { ConfigurationError } from "../../errors/config.js";
+import type { Disk } from "../../store/disk.js";
 import { newestPinned, Pins } from "./pins.js";
 import { RegistryFile } from "./registry-file.js";
 

@@ -1,12 +1,12 @@
-import { Herdr } from "../adapters/herdr/client.js";
-import { adoptRegistry, agentRolesOf, rolesOf } from "../commands/registry.js";
-import { DispatchError } from "../errors/dispatch.js";
-import type { Role } from "../events/registry.js";
-import type { Dispatch } from "./dispatch.js";
-import { checkLocations } from "./locations.js";
-import { type Ensured, hostOf, type LaunchAudit } from "./roles/host.js";
-import { arrange } from "./roles/placement.js";
-import { adoptSettings } from "./settings.js";
+import { Herdr } from "../../adapters/herdr/client.js";
+import { adoptRegistry, agentRolesOf, rolesOf } from "../../commands/registry.js";
+import { DispatchError } from "../../errors/dispatch.js";
+import type { Role } from "../../events/registry.js";
+import type { Dispatch } from "../dispatch.js";
+import { adoptSettings } from "../settings/adoption.js";
+import { checkLocations } from "../settings/locations.js";
+import { type Ensured, hostOf, type LaunchAudit } from "./host.js";
+import { arrange } from "./placement.js";
 
 interface Issue {
   role?: string;

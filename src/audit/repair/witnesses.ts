@@ -1,13 +1,13 @@
-import type { Host } from "../adapters/host.js";
-import { parseObject } from "../adapters/json-lines.js";
-import { RUN_VARIABLE } from "../adapters/processes/run.js";
-import { processIdentity } from "../events/job.js";
-import type { ProcessIdentity } from "../events/process-identity.js";
-import type { Disk } from "../store/disk.js";
-import { withFile } from "../store/disk.js";
-import { eachLine } from "../store/lines.js";
-import type { Damage } from "../store/salvage.js";
-import { WHOLE_FILE_LIMITS } from "../store/salvage.js";
+import type { Host } from "../../adapters/host.js";
+import { parseObject } from "../../adapters/json-lines.js";
+import { RUN_VARIABLE } from "../../adapters/processes/run.js";
+import { processIdentity } from "../../events/job.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
+import type { Disk } from "../../store/disk.js";
+import { withFile } from "../../store/disk.js";
+import { eachLine } from "../../store/lines.js";
+import type { Damage } from "../../store/salvage.js";
+import { WHOLE_FILE_LIMITS } from "../../store/salvage.js";
 
 const NAMED_PROCESS = /"(?:process|watcher|supervisor)":(\{"boot":[^{}]*\})/g;
 

@@ -1,21 +1,21 @@
 import { join } from "node:path";
-import { ended } from "../commands/endings.js";
-import { isRunning } from "../commands/handlers.js";
-import { partyOf } from "../dispatch/party.js";
-import type { DispatchStore } from "../dispatch/store.js";
-import type { ClaimsEvent, LeaseClaimed } from "../events/claims.js";
-import { isoTime } from "../events/commit.js";
-import type { DispatchEvent } from "../events/dispatch.js";
-import type { FleetEvent } from "../events/fleet.js";
-import type { ProcessIdentity } from "../events/process-identity.js";
-import type { FleetStore } from "../fleet/store.js";
-import { Claims } from "../occupancy/claims.js";
-import type { DispatchState } from "../projections/dispatch.js";
-import type { FleetState } from "../projections/fleet.js";
-import { watchedJobs } from "../projections/fleet.js";
-import { isUnassigned } from "../projections/job.js";
-import type { ClaimsState } from "../projections/leases.js";
-import { inspectLedger } from "../store/inspection.js";
+import { ended } from "../../commands/endings.js";
+import { isRunning } from "../../commands/handlers.js";
+import { partyOf } from "../../dispatch/party.js";
+import type { DispatchStore } from "../../dispatch/store.js";
+import type { ClaimsEvent, LeaseClaimed } from "../../events/claims.js";
+import { isoTime } from "../../events/commit.js";
+import type { DispatchEvent } from "../../events/dispatch.js";
+import type { FleetEvent } from "../../events/fleet.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
+import type { FleetStore } from "../../fleet/store.js";
+import { Claims } from "../../occupancy/claims.js";
+import type { DispatchState } from "../../projections/dispatch.js";
+import type { FleetState } from "../../projections/fleet.js";
+import { watchedJobs } from "../../projections/fleet.js";
+import { isUnassigned } from "../../projections/job.js";
+import type { ClaimsState } from "../../projections/leases.js";
+import { inspectLedger } from "../../store/inspection.js";
 import { runningAmong } from "./witnesses.js";
 
 /** What a repair must know of one kind of ledger. It is shown each event that can be trusted, and then their state. */

@@ -1,10 +1,10 @@
-import { isStillRegistered } from "../commands/freeze.js";
-import { conflict } from "../errors/dispatch.js";
-import type { Outcome } from "../events/dispatch.js";
-import { Alarm } from "../store/alarm.js";
-import type { Dispatch } from "./dispatch.js";
-import { invocationOf, obstacleTo } from "./handlers/invocation.js";
-import { GRACE_MS, newRunId, outcomeOf, type RunHandle, runOf, spawnHeld } from "./handlers/runs.js";
+import { isStillRegistered } from "../../commands/freeze.js";
+import { conflict } from "../../errors/dispatch.js";
+import type { Outcome } from "../../events/dispatch.js";
+import { Alarm } from "../../store/alarm.js";
+import type { Dispatch } from "../dispatch.js";
+import { invocationOf, obstacleTo } from "./invocation.js";
+import { GRACE_MS, newRunId, outcomeOf, type RunHandle, runOf, spawnHeld } from "./runs.js";
 
 const LOOK_MS = 250;
 

@@ -1,14 +1,14 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { canonicalPath, locate } from "../adapters/workspaces.js";
-import { BUILTIN } from "../commands/registry.js";
-import { resolvePath } from "../config/environment.js";
-import type { Reporter } from "../config/findings.js";
-import type { WrittenRegistry } from "../config/projects/load.js";
-import { isTimeZone, ZONE_EXPECTED } from "../config/timing.js";
-import type { Project, Registry, Role } from "../events/registry.js";
-import { isWithin } from "../projections/workspace.js";
-import { bestEffort } from "../store/cache-file.js";
+import { canonicalPath, locate } from "../../adapters/workspaces.js";
+import { BUILTIN } from "../../commands/registry.js";
+import { resolvePath } from "../../config/environment.js";
+import type { Reporter } from "../../config/findings.js";
+import type { WrittenRegistry } from "../../config/projects/load.js";
+import { isTimeZone, ZONE_EXPECTED } from "../../config/timing.js";
+import type { Project, Registry, Role } from "../../events/registry.js";
+import { isWithin } from "../../projections/workspace.js";
+import { bestEffort } from "../../store/cache-file.js";
 
 export const INSTRUCTIONS = ["AGENTS.md", "README.md"];
 

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
-import { adoptRegistry, agentRolesOf } from "../commands/registry.js";
-import { DispatchError } from "../errors/dispatch.js";
-import { claimsDirectory } from "../occupancy/claims.js";
-import type { Dispatch } from "./dispatch.js";
+import { adoptRegistry, agentRolesOf } from "../../commands/registry.js";
+import { DispatchError } from "../../errors/dispatch.js";
+import { claimsDirectory } from "../../occupancy/claims.js";
+import type { Dispatch } from "../dispatch.js";
 import { checkLocations } from "./locations.js";
 
 /** Makes the file's settings the active ones. True if they were not. An operator's HERDBOOK_HOME is adopted too. */

@@ -1,10 +1,10 @@
-import { recordedJob } from "../fleet/jobs/history.js";
-import { commonKey, dispatchKeysOf } from "../projections/keys.js";
-import { Alarm } from "../store/alarm.js";
-import type { Link, Position } from "../store/chain.js";
-import type { Stretch } from "../store/checkpoints.js";
-import type { Found } from "../store/ledger.js";
-import { merge } from "../store/merge.js";
+import { recordedJob } from "../../fleet/jobs/history.js";
+import { commonKey, dispatchKeysOf } from "../../projections/keys.js";
+import { Alarm } from "../../store/alarm.js";
+import type { Link, Position } from "../../store/chain.js";
+import type { Stretch } from "../../store/checkpoints.js";
+import type { Found } from "../../store/ledger.js";
+import { merge } from "../../store/merge.js";
 import {
   type AnyEvent,
   type AnyLedger,
@@ -13,7 +13,7 @@ import {
   entryOf,
   type LedgerName,
   type Ledgers,
-} from "./ledgers.js";
+} from "../ledgers.js";
 
 /** An event must meet every condition that is given. */
 export interface TimelineQuery {

@@ -1,20 +1,20 @@
-import type { FleetOutline } from "../commands/configure.js";
-import { DispatchStore } from "../dispatch/store.js";
-import { take } from "../fleet/jobs/history.js";
-import type { Observation } from "../fleet/jobs/orphans.js";
-import { observe } from "../fleet/jobs/orphans.js";
-import { livingSupervisor, recordedOutline } from "../fleet/outline.js";
-import { agentInfoOf, fleetStatusOf } from "../fleet/status.js";
-import { FleetStore } from "../fleet/store.js";
-import { Claims } from "../occupancy/claims.js";
-import { Sources } from "../occupancy/sources.js";
-import type { Sightings, Survey } from "../occupancy/survey.js";
-import { survey } from "../occupancy/survey.js";
-import { fleetProjection } from "../projections/fleet.js";
-import { BEGINNING } from "../store/chain.js";
-import type { Ledgers } from "./ledgers.js";
-import { eachLedger } from "./ledgers.js";
-import { travel } from "./past.js";
+import type { FleetOutline } from "../../commands/configure.js";
+import { DispatchStore } from "../../dispatch/store.js";
+import { take } from "../../fleet/jobs/history.js";
+import type { Observation } from "../../fleet/jobs/orphans.js";
+import { observe } from "../../fleet/jobs/orphans.js";
+import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
+import { agentInfoOf, fleetStatusOf } from "../../fleet/status.js";
+import { FleetStore } from "../../fleet/store.js";
+import { Claims } from "../../occupancy/claims.js";
+import { Sources } from "../../occupancy/sources.js";
+import type { Sightings, Survey } from "../../occupancy/survey.js";
+import { survey } from "../../occupancy/survey.js";
+import { fleetProjection } from "../../projections/fleet.js";
+import { BEGINNING } from "../../store/chain.js";
+import type { Ledgers } from "../ledgers.js";
+import { eachLedger } from "../ledgers.js";
+import { travel } from "../past.js";
 
 /** All three systems as they stand, or stood. What reads one reads the other. */
 export interface Vantage extends Ledgers {

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { ledgerIn } from "../adapters/open-ledger.js";
-import { herdbookHome } from "../config/home.js";
-import type { RegistrySource } from "../config/projects/source.js";
-import { DispatchError } from "../errors/dispatch.js";
-import { bestEffort, loadJsonCache, storeJsonCache } from "../store/cache-file.js";
-import { checksum } from "../store/commit-line.js";
-import type { Disk } from "../store/disk.js";
+import { ledgerIn } from "../../adapters/open-ledger.js";
+import { herdbookHome } from "../../config/home.js";
+import type { RegistrySource } from "../../config/projects/source.js";
+import { DispatchError } from "../../errors/dispatch.js";
+import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { checksum } from "../../store/commit-line.js";
+import type { Disk } from "../../store/disk.js";
 
 interface Pin {
   configPath: string;
