@@ -13,6 +13,8 @@ export interface Listener {
   close(): void;
 }
 
+export const hostInUrl = (host: string) => (isIPv6(host) ? `[${host}]` : host.toLowerCase());
+
 /** `localhost` is taken as 127.0.0.1, which every client can reach by that name. */
 export async function listen(app: Pick<Hono, "fetch">, host: string, port: number): Promise<Listener> {
   // The library would otherwise replace Request and Response for the whole of a user's program.
@@ -25,7 +27,7 @@ export async function listen(app: Pick<Hono, "fetch">, host: string, port: numbe
     throw new FleetManagerError(`Cannot listen on ${host}:${port}: ${fault}.`, { code: "CANNOT_LISTEN", cause: error });
   }
   const { port: bound } = server.address() as AddressInfo;
-  const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${bound}`;
+  const origin = `http://${hostInUrl(host)}:${bound}`;
   return { port: bound, origin, close: () => server.close().closeAllConnections() };
 }
 

@@ -3,7 +3,7 @@ import { findConfig } from "../config/discover.js";
 import { cachedOutline, cacheOutline, outlineOf } from "../config/outline-cache.js";
 import { ConfigurationError } from "../errors/config.js";
 import { requireAgent } from "../fleet/agent-names.js";
-import { observe } from "../fleet/jobs/orphans.js";
+import { observe } from "../fleet/jobs/observe.js";
 import { livingSupervisor, recordedOutline } from "../fleet/outline.js";
 import { agentInfoOf, fleetStatusOf } from "../fleet/status.js";
 import type { FleetStore } from "../fleet/store.js";

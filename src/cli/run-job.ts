@@ -1,9 +1,9 @@
+import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
 import type { Fleet } from "../fleet/fleet.js";
 import { cancelJob } from "../fleet/jobs/cancel.js";
 import { requireJob } from "../fleet/jobs/history.js";
 import { explainFailure, finalOutputOf, metadataOf, recordedMetadataOf } from "../fleet/jobs/metadata.js";
 import { nextAttempt } from "../fleet/jobs/retries.js";
-import { DEFAULT_GRACE_MS } from "../fleet/jobs/watch.js";
 import { ALL_BUSY, describeEvent } from "../fleet/logs/describe.js";
 import { JobOutputStream } from "../fleet/logs/stream.js";
 import type { FleetStore } from "../fleet/store.js";

@@ -14,6 +14,9 @@ import { about, ending } from "./endings.js";
 import { isStillDue, type Occurrence } from "./schedules.js";
 import { isSupervising } from "./supervisor.js";
 
+/** The time between SIGTERM and SIGKILL, where nobody has named one. */
+export const DEFAULT_GRACE_MS = 10_000;
+
 export interface StartJob {
   job: Omit<JobStarted, "type" | "bypassedLimit">;
   maxConcurrent: number;

@@ -7,7 +7,7 @@ import { entryIn } from "../projections/entry.js";
 import type { Job } from "../projections/job.js";
 import { durationMsOf } from "../projections/job.js";
 import { jobsEndedSince } from "./jobs/history.js";
-import { observe } from "./jobs/orphans.js";
+import { observe } from "./jobs/observe.js";
 import type { FleetStore } from "./store.js";
 
 export interface UsageTotals {

@@ -1,5 +1,5 @@
 import { OWNER_VARIABLE } from "../adapters/detection/signatures.js";
-import { writesOf } from "../adapters/hooks/protocol.js";
+import { writesOf } from "../adapters/edit-guard/protocol.js";
 import type { Host } from "../adapters/host.js";
 import { locate } from "../adapters/workspaces.js";
 import { toError } from "../errors/base.js";

@@ -2,12 +2,11 @@ import { isIP } from "node:net";
 import { hostname } from "node:os";
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
-import { isSameSecret } from "../adapters/web-server.js";
+import { hostInUrl, isSameSecret } from "../adapters/web-server.js";
 
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 
 export const isLoopback = (host: string) => LOOPBACK_NAMES.includes(hostInUrl(host));
-export const hostInUrl = (host: string) => (isIP(host) === 6 ? `[${host}]` : host.toLowerCase());
 
 export const protectiveHeaders = secureHeaders({
   contentSecurityPolicy: {

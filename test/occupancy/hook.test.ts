@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { hookCommand, planHook } from "../../src/adapters/hooks/settings.js";
+import { hookCommand, planHook } from "../../src/adapters/edit-guard/settings.js";
 import { withFleet } from "../support/occupancy.js";
 
 describe("the guard", () => {

@@ -11,7 +11,7 @@ import { awaitCompletion, watchOver } from "../../src/dispatch/waiting.js";
 import { Fleet } from "../../src/fleet/fleet.js";
 import { cancelJob } from "../../src/fleet/jobs/cancel.js";
 import { Watcher } from "../../src/fleet/jobs/watcher.js";
-import { stopRunningFleet } from "../../src/fleet/remote-stop.js";
+import { stopRunningFleet } from "../../src/fleet/stop-request.js";
 import { FleetStore } from "../../src/fleet/store.js";
 import { Supervisor } from "../../src/fleet/supervisor.js";
 import { Claims } from "../../src/occupancy/claims.js";

@@ -10,7 +10,13 @@ export const RUN_VARIABLE = "HERDBOOK_JOB_ID";
 /** The last of a program's output is relayed after it exits. A daemon that it left can hold the pipe open for ever. */
 const LONGEST_DRAIN_MS = 1000;
 
-export type RunState = { state: "running" | "draining" | "unknown" | "vanished" } | { state: "exited"; exit: Exit };
+/** A run that has `vanished` left no exit status. An `unknown` one cannot be seen from here. */
+export type RunState =
+  { state: "running" | "draining" | "unknown" | "vanished"; exit?: undefined } | { state: "exited"; exit: Exit };
+
+export function isOver({ state }: RunState): boolean {
+  return state === "exited" || state === "vanished";
+}
 
 /** Whether the program of a wrapper that was killed is still at work. A daemon that has left the session is not it. */
 export function outlivesWrapper(processes: ProcessTable, id: string, wrapper: ProcessIdentity): boolean {
@@ -54,4 +60,11 @@ export class Run {
   terminate(graceMs: () => number): Promise<"graceful" | "forced"> {
     return terminate(this.host, this.wrapper, this.#marker, graceMs);
   }
+}
+
+/** Only the code is kept: the message can quote arguments, which can hold secrets. */
+export function spawnFault(error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  if (!code) throw error;
+  return `its process could not be created (${code})`;
 }

@@ -1,8 +1,8 @@
 import type { FleetOutline } from "../../commands/configure.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { take } from "../../fleet/jobs/history.js";
-import type { Observation } from "../../fleet/jobs/orphans.js";
-import { observe } from "../../fleet/jobs/orphans.js";
+import type { Observation } from "../../fleet/jobs/observe.js";
+import { observe } from "../../fleet/jobs/observe.js";
 import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
 import { agentInfoOf, fleetStatusOf } from "../../fleet/status.js";
 import { FleetStore } from "../../fleet/store.js";

@@ -3,7 +3,7 @@ import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
 import { matchAgent } from "../../fleet/agent-names.js";
 import { take } from "../../fleet/jobs/history.js";
-import { observe } from "../../fleet/jobs/orphans.js";
+import { observe } from "../../fleet/jobs/observe.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { Ledgers } from "../ledgers.js";

@@ -1,6 +1,6 @@
+import { DEFAULT_GRACE_MS } from "../../commands/jobs.js";
 import { cancelJob } from "../../fleet/jobs/cancel.js";
 import { requireJob } from "../../fleet/jobs/history.js";
-import { DEFAULT_GRACE_MS } from "../../fleet/jobs/watch.js";
 import { statusOf } from "../../projections/job.js";
 import { type FleetOptions, openStore } from "../open.js";
 import { confirm, note, print, printJson } from "../terminal.js";

@@ -1,7 +1,7 @@
 import { FleetManagerError } from "../../errors/base.js";
 import { ConfigurationError } from "../../errors/config.js";
 import { describeChange } from "../../fleet/logs/describe.js";
-import { reloadRunningFleet } from "../../fleet/remote-reload.js";
+import { reloadRunningFleet } from "../../fleet/reload-request.js";
 import { type FleetOptions, loadConfig, openStore } from "../open.js";
 import { oneLine, print, printJson } from "../terminal.js";
 

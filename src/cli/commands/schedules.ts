@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "../../errors/base.js";
+import { switchInOutline } from "../../fleet/schedule-switch.js";
 import { nextRunsOf } from "../../fleet/status.js";
-import { switchInOutline } from "../../fleet/switch.js";
 import { viewFleet } from "../fleet-view.js";
 import type { FleetOptions } from "../open.js";
 import { scheduleTable } from "../schedule-view.js";

@@ -1,4 +1,4 @@
-import { stopRunningFleet } from "../../fleet/remote-stop.js";
+import { stopRunningFleet } from "../../fleet/stop-request.js";
 import { plural } from "../format.js";
 import { type FleetOptions, openStore } from "../open.js";
 import { note, print, printJson } from "../terminal.js";

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "../../errors/base.js";
-import { LARGEST_PROMPT_BYTES } from "../../fleet/jobs/prepare.js";
+import { LARGEST_PROMPT_BYTES } from "../../fleet/jobs/prompt.js";
 import { type RunOptions, runJob } from "../run-job.js";
 
 interface TriggerOptions extends RunOptions {

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { dirname, join } from "node:path";
+import { hostInUrl } from "../../adapters/web-server.js";
 import { findConfig } from "../../config/discover.js";
 import type { Environment } from "../../config/environment.js";
 import { readDotenv } from "../../config/environment.js";
@@ -9,7 +10,7 @@ import { WEB_TOKEN_VARIABLE } from "../../config/tokens.js";
 import type { LoadedFleet } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import type { FleetStore } from "../../fleet/store.js";
-import { hostInUrl, isLoopback } from "../../web/guard.js";
+import { isLoopback } from "../../web/guard.js";
 import { serveDashboard } from "../../web/server.js";
 import type { Site } from "../../web/site.js";
 import { currentOutline } from "../fleet-view.js";

@@ -1,4 +1,4 @@
-import { denial } from "../../adapters/hooks/protocol.js";
+import { denial } from "../../adapters/edit-guard/protocol.js";
 import { systemHost } from "../../adapters/host.js";
 import { reasonToDeny } from "../../occupancy/guard.js";
 import { jsonLine, write } from "../terminal.js";

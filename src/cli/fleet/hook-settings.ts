@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { HOOKED_PROGRAMS, type HookedProgram, hookCommand, planHook } from "../../adapters/hooks/settings.js";
+import { HOOKED_PROGRAMS, type HookedProgram, hookCommand, planHook } from "../../adapters/edit-guard/settings.js";
 import type { DataOf } from "../../occupancy/contracts.js";
 import { plain } from "../terminal.js";
 import { respond } from "./answer.js";

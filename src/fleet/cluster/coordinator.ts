@@ -14,6 +14,7 @@ import {
   recordReport,
   returnJob,
 } from "../../commands/cluster.js";
+import { DEFAULT_GRACE_MS } from "../../commands/jobs.js";
 import { isSupervising } from "../../commands/supervisor.js";
 import type { ClusterSettings } from "../../config/cluster.js";
 import { parseDuration } from "../../config/duration.js";
@@ -27,7 +28,6 @@ import { Alarm } from "../../store/alarm.js";
 import type { Disk } from "../../store/disk.js";
 import type { Fleet } from "../fleet.js";
 import { recordedJob } from "../jobs/history.js";
-import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { withoutRepeats } from "../without-repeats.js";
 import { Placement } from "./placement.js";
 import {

@@ -1,5 +1,5 @@
 import { Container } from "../../adapters/containers/engine.js";
-import type { Run, RunState } from "../../adapters/processes/run.js";
+import { isOver, type Run, type RunState } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { JobOutcome, JobStarted } from "../../events/job.js";
 import { pause } from "../../store/clock.js";
@@ -32,9 +32,9 @@ export class Contained {
   /** How the job stands, by the engine's word once its client has gone. */
   async inspect(run: Run): Promise<RunState> {
     const seen = run.inspect();
-    if ((seen.state !== "exited" && seen.state !== "vanished") || (seen.state === "exited" && !seen.exit.ran))
-      return seen;
-    const code = seen.state === "exited" && seen.exit.ran ? seen.exit.code : undefined;
+    const { exit } = seen;
+    if (!isOver(seen) || exit?.ran === false) return seen;
+    const code = exit?.code;
     const state = await this.#container.inspect();
     if (state.status === "exited") {
       if (state.code === code) return seen;

@@ -6,9 +6,9 @@ import { workerNamed } from "../../projections/cluster.js";
 import { transcriptOf } from "../sessions/containers.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
-import { promptOf } from "./metadata.js";
 import type { JobPlan } from "./plan.js";
 import { planJob } from "./plan.js";
+import { promptOf } from "./prompt.js";
 import type { WorkItem } from "./work-items.js";
 
 export interface JobModifications {

@@ -25,7 +25,8 @@ import { spentItemsOf } from "../work/items.js";
 import type { LeaseTerms } from "./leases.js";
 import { giveUpLease, partyOf, refuseIfOccupied, takeLease } from "./leases.js";
 import type { JobPlan } from "./plan.js";
-import { prepare, promptFault } from "./prepare.js";
+import { prepare } from "./prepare.js";
+import { promptFault } from "./prompt.js";
 
 /**
  * The one way that a job starts: spawn it behind a gate, take its lease, commit, open the gate.

@@ -8,6 +8,7 @@ import { remoteStateOf } from "../cluster/roster.js";
 import type { FleetStore } from "../store.js";
 import { readVerdict } from "./outcome.js";
 import { OutputTail } from "./output.js";
+import { promptOf } from "./prompt.js";
 
 export interface TokenUsage {
   input_tokens: number;
@@ -65,10 +66,6 @@ export function metadataOf(store: FleetStore, job: Job): JobMetadata {
     summary: summary ?? null,
     prompt: promptOf(store, job.start) ?? null,
   });
-}
-
-export function promptOf(store: FleetStore, { prompt, promptInFolderOf }: JobStarted): string | undefined {
-  return promptInFolderOf ? store.host.disk.readFile(store.folderOf(promptInFolderOf).prompt)?.toString() : prompt;
 }
 
 /** Without the summary, which has to be read from the job's output. */

@@ -1,7 +1,7 @@
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { contain } from "../../adapters/containers/invocation.js";
 import type { Gate } from "../../adapters/processes/gate.js";
-import { RUN_VARIABLE } from "../../adapters/processes/run.js";
+import { RUN_VARIABLE, spawnFault } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { resolvePath } from "../../config/environment.js";
 import { unenforceableRestriction } from "../../config/restrictions.js";
@@ -12,9 +12,8 @@ import { bestEffort } from "../../store/cache-file.js";
 import { containerTranscriptsOf } from "../sessions/containers.js";
 import type { FleetStore } from "../store.js";
 import type { JobPlan } from "./plan.js";
+import { promptFault } from "./prompt.js";
 import { withWorkItems } from "./work-items.js";
-
-export const LARGEST_PROMPT_BYTES = 1024 * 1024;
 
 export interface Setting {
   jobId: string;
@@ -66,13 +65,6 @@ export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting
   }
 }
 
-/** Only the code is kept: the message can quote arguments, which can hold secrets. */
-export function spawnFault(error: unknown): string {
-  const { code } = error as NodeJS.ErrnoException;
-  if (!code) throw error;
-  return `its process could not be created (${code})`;
-}
-
 export function environmentOf(plan: JobPlan, setting: Setting): NodeJS.ProcessEnv {
   // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
   const env = { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
@@ -91,14 +83,4 @@ function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setting) {
     HERDBOOK_SCHEDULE: facts.schedule,
     FLEET_OWNER: party,
   };
-}
-
-export function promptFault({ prompt = "", facts }: JobPlan): string | undefined {
-  const bytes = Math.max(
-    Buffer.byteLength(withWorkItems(prompt, facts.workItems) ?? ""),
-    Buffer.byteLength(facts.prompt ?? ""),
-  );
-  return bytes > LARGEST_PROMPT_BYTES
-    ? `the prompt has ${bytes} bytes, and the limit is ${LARGEST_PROMPT_BYTES}`
-    : undefined;
 }

@@ -3,7 +3,7 @@ import type { Job } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { jobsNewestFirst, requireJob, take } from "./history.js";
 import type { JobMetadata } from "./metadata.js";
-import { observe, unrecordedEnds } from "./orphans.js";
+import { observe, unrecordedEnds } from "./observe.js";
 
 export interface ListJobsOptions {
   agent?: string;

@@ -1,6 +1,6 @@
-import type { Run } from "../../adapters/processes/run.js";
+import { isOver, type Run } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
-import { endJob, requestStop } from "../../commands/jobs.js";
+import { DEFAULT_GRACE_MS, endJob, requestStop } from "../../commands/jobs.js";
 import type { JobOutcome } from "../../events/job.js";
 import { isSameProcess } from "../../events/process-identity.js";
 import { watchedJob } from "../../projections/fleet.js";
@@ -17,7 +17,6 @@ import { countdown } from "./countdown.js";
 import { giveUpLease } from "./leases.js";
 import { outcomeOf } from "./outcome.js";
 
-export const DEFAULT_GRACE_MS = 10_000;
 /** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
 const POLL_MS = 100;
 const SLOW_POLL_MS = 1000;
@@ -92,7 +91,7 @@ export class Watch {
     this.#timeLeftMs ??= countdown(store.host.clock, job.startedAt, timeoutMs);
     const run = store.runOf(job);
     const seen = this.#contained ? await this.#contained.inspect(run) : run.inspect();
-    const exit = seen.state === "exited" ? seen.exit : undefined;
+    const { exit } = seen;
     const finishedByItself = exit && !(exit.ran && exit.signalled);
     const timeLeftMs = job.stop ? Number.POSITIVE_INFINITY : this.#timeLeftMs();
 
@@ -100,7 +99,7 @@ export class Watch {
     if (job.stop && !this.#termination && !finishedByItself && seen.state !== "unknown") {
       const termination = await this.#terminate(run, job.stop.graceMs);
       this.#termination = seen.state === "vanished" ? "forced" : termination;
-    } else if (exit || seen.state === "vanished") {
+    } else if (isOver(seen)) {
       await this.#recordEnd(job, exit);
     } else if (timeLeftMs <= 0) {
       await store.ledger.commit((state) => requestStop(state, { jobId, reason: "timeout", graceMs: DEFAULT_GRACE_MS }));

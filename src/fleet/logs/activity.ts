@@ -5,7 +5,7 @@ import { Alarm } from "../../store/alarm.js";
 import type { Position } from "../../store/chain.js";
 import { pause } from "../../store/clock.js";
 import { take } from "../jobs/history.js";
-import { unrecordedEnds } from "../jobs/orphans.js";
+import { unrecordedEnds } from "../jobs/observe.js";
 import { OutputTail, type TimedOutput } from "../jobs/output.js";
 import type { FleetStore } from "../store.js";
 

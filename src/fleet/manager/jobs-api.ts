@@ -1,3 +1,4 @@
+import { DEFAULT_GRACE_MS } from "../../commands/jobs.js";
 import { FleetManagerError } from "../../errors/base.js";
 import type { Job } from "../../projections/job.js";
 import { isSettled } from "../../projections/job.js";
@@ -7,7 +8,6 @@ import { type CancelJobResult, cancelJob } from "../jobs/cancel.js";
 import { explainFailure, finalOutputOf, metadataOf } from "../jobs/metadata.js";
 import { JOB_STATUSES, type JobPage, type ListJobsOptions, pageOfJobs } from "../jobs/queries.js";
 import { nextAttempt } from "../jobs/retries.js";
-import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { checkChoice, checkNumber, warnOfUnknown } from "./arguments.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { AwaitedOutcome, ForkJobOptions, ForkJobResult, TriggerOptions, TriggerResult } from "./types.js";

@@ -1,4 +1,5 @@
 import { systemHost } from "../../adapters/host.js";
+import { DEFAULT_GRACE_MS } from "../../commands/jobs.js";
 import type { Environment } from "../../config/environment.js";
 import { loadFleet } from "../../config/load.js";
 import type { LoadedFleet } from "../../config/types.js";
@@ -13,7 +14,6 @@ import { Fleet } from "../fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
 import { startDueRetries } from "../jobs/retries.js";
-import { DEFAULT_GRACE_MS } from "../jobs/watch.js";
 import { Watcher } from "../jobs/watcher.js";
 import { type Reconfiguration, Reconfigurer } from "../reconfigure.js";
 import { Retention } from "../retention.js";

@@ -2,7 +2,7 @@ import type { LoadedAgent } from "../../config/types.js";
 import { isoTime } from "../../events/commit.js";
 import { type FleetState, fleetProjection } from "../../projections/fleet.js";
 import type { Fleet } from "../fleet.js";
-import { observe } from "../jobs/orphans.js";
+import { observe } from "../jobs/observe.js";
 import { livingSupervisor } from "../outline.js";
 import {
   type AgentInfo,

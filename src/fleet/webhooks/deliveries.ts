@@ -10,7 +10,7 @@ import type { Fleet } from "../fleet.js";
 import { isWantOfRoom, launch } from "../jobs/launch.js";
 import type { JobPlan } from "../jobs/plan.js";
 import { planJob } from "../jobs/plan.js";
-import { promptFault } from "../jobs/prepare.js";
+import { promptFault } from "../jobs/prompt.js";
 import type { WorkItem } from "../jobs/work-items.js";
 import type { FleetStore } from "../store.js";
 

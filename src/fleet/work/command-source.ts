@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { asText, parseObject } from "../../adapters/json-lines.js";
-import { RUN_VARIABLE, Run } from "../../adapters/processes/run.js";
+import { isOver, RUN_VARIABLE, Run, spawnFault } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { Environment } from "../../config/environment.js";
@@ -9,15 +9,14 @@ import { ServiceError } from "../../errors/work.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import { Alarm } from "../../store/alarm.js";
 import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
-import { spawnFault } from "../jobs/prepare.js";
 import type { WorkItem } from "../jobs/work-items.js";
 import { withWorkItems } from "../jobs/work-items.js";
 import type { FleetStore } from "../store.js";
 
 const LARGEST_LIST_BYTES = 64 * 1024 * 1024;
 const LARGEST_ITEM_BYTES = 512 * 1024;
-/** However it is indented and escaped. */
-const SURELY_SMALL = 500;
+/** A line this short is under that limit however it is indented and escaped, and need not be measured. */
+const SHORT_LINE = 500;
 const POLL_MS = 100;
 const GRACE_MS = 1000;
 
@@ -83,7 +82,7 @@ async function runToEnd(
       await run.terminate(() => GRACE_MS);
       throw new ServiceError(isTooLong ? "its command printed over 64 MB" : "its command did not end in time");
     }
-    if (seen.state === "exited" || seen.state === "vanished") return seen.state === "exited" ? seen.exit : undefined;
+    if (isOver(seen)) return seen.exit;
   }
 }
 
@@ -106,7 +105,7 @@ function parseItems(text: string): WorkItem[] {
     if (!item) throw fault("is not a JSON object. Print one item a line, as `jq -c '.[]'` does");
     const id = Number.isSafeInteger(item.id) ? String(item.id) : asText(item.id);
     if (!id?.trim()) throw fault('has no "id" that is text or a whole number');
-    if (line.length > SURELY_SMALL && Buffer.byteLength(withWorkItems("", [item as never]) ?? "") > LARGEST_ITEM_BYTES)
+    if (line.length > SHORT_LINE && Buffer.byteLength(withWorkItems("", [item as never]) ?? "") > LARGEST_ITEM_BYTES)
       throw fault("is an item of over 512 KB");
     return { ...item, id } as WorkItem;
   });

@@ -1,8 +1,8 @@
+import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
 import { requestSupervisorStop, stopSupervisor } from "../commands/supervisor.js";
 import { FleetManagerShutdownError } from "../errors/fleet.js";
 import { isSameProcess } from "../events/process-identity.js";
 import { pause } from "../store/clock.js";
-import { DEFAULT_GRACE_MS } from "./jobs/watch.js";
 import type { FleetStore } from "./store.js";
 
 const POLL_MS = 20;
