@@ -6,6 +6,7 @@ import { isoTime } from "../events/commit.js";
 import type { Liveness } from "../events/process-identity.js";
 import type { Position } from "../store/chain.js";
 import type { Moment } from "../store/moment.js";
+import { isInFuture } from "./wording.js";
 
 export interface Rewindable {
   ledger: { head: Position; read(): unknown; rewind(moment: Moment): { at: string } | undefined };
@@ -30,11 +31,14 @@ class UnrecordedProcesses extends ProcessTable {
 /** A store as it stood at a past moment, from its ledger alone. All that reads a store can read this one. */
 export function travel<Store extends Rewindable>(
   present: Host,
-  moment: Moment,
+  asked: Moment,
   open: (host: Host) => Store,
 ): Past<Store> {
   const { disk, clock, processes } = present;
   let now = clock.now();
+  if ("timeMs" in asked && isInFuture(asked.timeMs, now))
+    throw new InvalidArgumentError(`${isoTime(asked.timeMs)} is in the future.`);
+  const moment = "seq" in asked ? asked : { timeMs: Math.min(asked.timeMs, now) };
   const host: Host = {
     ...present,
     clock: { ...clock, now: () => now },

@@ -5,6 +5,8 @@ import type { LedgerName } from "./ledgers.js";
 
 // What the terminal and the dashboard both say. A browser loads this, so it imports only types from the rest.
 
+const CLOCK_SLACK_MS = 2000;
+
 export const UNRECORDED: Record<LedgerName, string> = {
   fleet:
     "Whether each process was alive is not recorded: a supervisor or job counts as running until its end was recorded.",
@@ -35,6 +37,11 @@ export function localTime(iso: string): string {
 export function parseInstant(text: string): number | undefined {
   const ms = /^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : Number.NaN;
   return Number.isNaN(ms) ? undefined : ms;
+}
+
+/** A page's idea of the time lags the server's, so a moment that is only just ahead counts as now. */
+export function isInFuture(ms: number, now: number): boolean {
+  return ms > now + CLOCK_SLACK_MS;
 }
 
 export function plural(count: number, noun: string): string {

@@ -30,7 +30,5 @@ function momentOf(name: LedgerName, given: string): Moment {
     throw new InvalidArgumentError(`--at: this command reads the ${name} ledger. Give one of its commits, or a time.`);
   if (seq !== undefined && Number(seq) > 0) return { seq: Number(seq) };
   if (seq !== undefined) throw new InvalidArgumentError("--at: commits are counted from 1.");
-  const now = world.host.clock.now();
-  if (timeOf("--at", given) > now + 1000) throw new InvalidArgumentError(`--at: ${given} is in the future.`);
-  return { timeMs: Math.min(now, timeOf("--at", given, { through: true })) };
+  return { timeMs: timeOf("--at", given, { through: true }) };
 }

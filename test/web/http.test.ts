@@ -75,6 +75,7 @@ test("bad input is refused with its reason, and the past cannot be changed", asy
     expect(await refusal(site, `/api/${path}`), path).toBe("400 INVALID_ARGUMENT");
   for (const path of ["job?id=x", "output?id=../x", "agent?name=x", "dispatch?id=x", "session?agent=echo&id=x", "x"])
     expect(await refusal(site, `/api/${path}`), path).toMatch(/^404 \w*NOT_FOUND$/i);
+  expect(await refusal(site, "/api/overview?at=2999-01-01T00:00Z")).toBe("400 INVALID_ARGUMENT");
   expect(await refusal(site, "/api/trigger", { body: { agent: 1 } })).toBe("400 INVALID_ARGUMENT");
   expect(await refusal(site, "/api/trigger?at=2020-01-01T00:00Z", { body: { agent: "echo" } })).toBe("409 READ_ONLY");
 });

@@ -29,9 +29,9 @@ export interface Vantage extends Ledgers {
 const NOTHING_SEEN: Sightings = { agents: [], lineage: [], lanes: [], workflows: [], sources: [] };
 
 export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeMs: number): Vantage {
-  const moment = { timeMs: Math.min(timeMs, host.clock.now()) };
   const { asker } = dispatch;
-  const leases = travel(host, moment, (past) => new Claims(past, claims.directory, asker));
+  const leases = travel(host, { timeMs }, (past) => new Claims(past, claims.directory, asker));
+  const moment = { timeMs: leases.host.clock.now() };
   return {
     host: leases.host,
     claims: leases.store,

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useReducer } from "preact/hooks";
-import { parseInstant } from "../../../audit/wording.js";
+import { isInFuture, parseInstant } from "../../../audit/wording.js";
 import type { Views } from "../../views.js";
 import { urlOf } from "../data/api.js";
 import { useRoute } from "../data/route.js";
@@ -12,9 +12,6 @@ import { Notices } from "./notices.js";
 import { Outlet } from "./outlet.js";
 import { Sidebar } from "./sidebar.js";
 import { TimeSlider } from "./time-slider.js";
-
-/** The page's idea of the server's time lags by as long as an answer took. */
-const CLOCK_SLACK_MS = 2000;
 
 export function App() {
   const [route, refine] = useRoute();
@@ -41,7 +38,7 @@ export function App() {
 /** Nothing for what is not a time, or has not come. */
 function pastMoment(given: string | undefined, presentMs: number): string | undefined {
   const ms = parseInstant(given ?? "");
-  return ms === undefined || ms > presentMs + CLOCK_SLACK_MS ? undefined : isoOf(ms);
+  return ms === undefined || isInFuture(ms, presentMs) ? undefined : isoOf(ms);
 }
 
 /** The server's time, which a phone's may not match. A fixture's stands still. */
