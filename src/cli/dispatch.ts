@@ -20,7 +20,7 @@ const program = new Command("herdr-dispatch")
   .option("--config <path>", "the registry (default: projects.yaml in the Computer home)")
   .option("--skills", "print instructions for agents")
   .configureHelp({ showGlobalOptions: true })
-  .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "usage_error:")) })
+  .configureOutput({ writeErr: (text) => process.stderr.write(text.replace(/^error:/, "usage_error:")) })
   .showHelpAfterError("Add --help to see the usage.")
   .exitOverride()
   .addHelpText("after", HELP);

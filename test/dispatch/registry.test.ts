@@ -29,6 +29,10 @@ describe("finding the registry", () => {
     }
   });
 
+  test.each(["--nope", "event status --nope", "event ack", "broker read"])("%s is a usage_error", async (line) => {
+    expect(await computer().call(line)).toMatchObject({ exitCode: 2, code: "usage_error" });
+  });
+
   test("the Computer home must be absolute and exist", async () => {
     const pc = computer();
     for (const home of ["", "home/Work", "/nowhere"])
