@@ -16,6 +16,7 @@ import { herdbookHome } from "../config/home.js";
 import { toError } from "../errors/base.js";
 import { LedgerUnavailableError } from "../errors/ledger.js";
 import type { ClaimsEvent, LeaseEvent } from "../events/claims.js";
+import { isoTime } from "../events/commit.js";
 import type { Liveness } from "../events/process-identity.js";
 import { CLAIMS_KEYS_VERSION, claimsKeysOf } from "../projections/keys.js";
 import { type ClaimsState, type Lease, type LeaseEvidence, leaseProjection } from "../projections/leases.js";
@@ -78,7 +79,7 @@ export class Claims {
     const leaseId = `lease-${randomUUID().slice(-12)}`;
     let displaced: Lease[] = [];
     const events = await this.#commit((state, now) => {
-      const expiresAt = ttlMs === undefined ? undefined : new Date(now + ttlMs).toISOString();
+      const expiresAt = ttlMs === undefined ? undefined : isoTime(now + ttlMs);
       const decided = claimLease(state, { ...terms, leaseId, expiresAt }, this.#evidence(state, now), steal);
       displaced = leasesOf(
         state,
@@ -137,13 +138,14 @@ export class Claims {
   }
 
   #claimedAt(leaseId: string): string {
-    return this.ledger.read().leases.get(leaseId)?.claimedAt ?? new Date(this.host.clock.now()).toISOString();
+    return this.ledger.read().leases.get(leaseId)?.claimedAt ?? isoTime(this.host.clock.now());
   }
 
   #evidence(state: ClaimsState, now: number): LeaseEvidence {
     return { now, deadHolders: this.#holders(state, "dead") };
   }
 
+  /** The ids of the process-bound leases whose holder stands so. One whose program outlives its wrapper is alive. */
   #holders({ leases }: ClaimsState, liveness: Liveness): Set<string> {
     const { processes } = this.host;
     const bound = [...leases.values()].filter(({ holder, jobId, runId = jobId }) => {

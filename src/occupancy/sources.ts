@@ -47,14 +47,14 @@ export class Sources {
       ({ required, status }) => required && status !== "ok" && (enough === "whole" || status === "failed"),
     );
     if (lacking.length === 0) return;
-    const faults = lacking.map(
-      ({ name, status, reason }) =>
-        `The ${name} source ${status === "failed" ? "failed" : "is partial"}: ${reason?.replace(/\.?$/, ".")}`,
-    );
-    throw new FleetManagerError(faults.join(" "), { code: "SOURCE_UNAVAILABLE" });
+    throw new FleetManagerError(lacking.map(describeFault).join(" "), { code: "SOURCE_UNAVAILABLE" });
   }
 
   #set(name: Source["name"], status: Source["status"], reason?: string): void {
     this.#byName.set(name, { name, status, required: name !== "delegate", reason });
   }
+}
+
+export function describeFault({ name, status, reason }: Source): string {
+  return `The ${name} source ${status === "failed" ? "failed" : "is partial"}: ${reason?.replace(/\.?$/, ".")}`;
 }

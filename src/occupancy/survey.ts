@@ -85,7 +85,7 @@ export function survey(context: Context, asked?: Workspace): Survey {
   };
 }
 
-/** delegate's records are looked for in these places, and wherever an agent is. */
+/** Reads the process table, and then delegate's records: in `places`, and wherever an agent or a supervisor is. */
 function lookAround({ host, env }: Context, places: string[]): Sightings {
   const sources = new Sources();
   const seen = sources.read("processes", () => {

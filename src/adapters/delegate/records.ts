@@ -24,7 +24,7 @@ export class DelegateRecords {
     private readonly census: Census | undefined,
   ) {}
 
-  /** Records are kept in each workspace, and delegate's own list of those is best effort. `others` are looked in too. */
+  /** Each workspace keeps its own records. delegate's list of workspaces may lack some, so `others` are read too. */
   read(home: string, others: string[]): this {
     const roster = asObjects(this.#json(join(home, ".delegate/registries.json"))?.workspaces).map(({ path }) => path);
     const supervisors = asObject(this.#json(join(home, ".delegate/active-supervisors.json"))?.supervisors) ?? {};

@@ -99,7 +99,7 @@ export class Census {
     };
   }
 
-  /** A launcher and its program are one agent, for which the outermost stands. One that an agent started elsewhere is not. */
+  /** A launcher and its program count as one agent. A child of another kind, workspace or party is an agent of its own. */
   #isLaunchedBy(pid: number, agent: SeenAgent, placed: Map<number, SeenAgent>): boolean {
     let parent = this.#rowOf(pid)?.parent ?? 0;
     while (this.#isSandboxPart(parent)) parent = this.#rowOf(parent)?.parent ?? 0;

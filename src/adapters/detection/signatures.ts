@@ -15,7 +15,7 @@ export interface Signature {
   helpers?: string[];
   /** Options that name its workspace, in place of its working directory. */
   directoryOptions?: string[];
-  /** A path as its first argument does that. */
+  /** A path as its first argument names its workspace. */
   takesDirectory?: boolean;
 }
 

@@ -7,7 +7,7 @@ import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
 import { agentInfoOf, fleetStatusOf } from "../../fleet/status.js";
 import { FleetStore } from "../../fleet/store.js";
 import { Claims } from "../../occupancy/claims.js";
-import { Sources } from "../../occupancy/sources.js";
+import { describeFault, Sources } from "../../occupancy/sources.js";
 import type { Sightings, Survey } from "../../occupancy/survey.js";
 import { survey } from "../../occupancy/survey.js";
 import { fleetProjection } from "../../projections/fleet.js";
@@ -60,12 +60,7 @@ export function reopened(vantage: Vantage): Vantage {
 export function surveyFrom({ host, env, claims, sightings, dispatch }: Vantage): Survey & { faults: string[] } {
   const sources = new Sources();
   const found = survey({ host, env, claims, sightings, sources, asker: dispatch.asker });
-  return {
-    ...found,
-    faults: sources.all.flatMap(({ name, status, reason }) =>
-      status === "ok" ? [] : `The ${name} source is ${status}: ${reason}`,
-    ),
-  };
+  return { ...found, faults: sources.all.filter(({ status }) => status !== "ok").map(describeFault) };
 }
 
 /** The fleet as a reader should show it. Where there is none, it is empty. */

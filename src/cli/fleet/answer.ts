@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
-import { findProgram } from "../../adapters/processes/find-program.js";
 import { FleetManagerError, systemCode, toError } from "../../errors/base.js";
 import { CommitOutcomeUnknownError, LedgerError } from "../../errors/ledger.js";
+import { isoTime } from "../../events/commit.js";
 import type { Envelope, Failure } from "../../occupancy/contracts.js";
 import { Sources } from "../../occupancy/sources.js";
 import type { Context } from "../../occupancy/survey.js";
@@ -59,7 +59,7 @@ export function envelope({ data, error }: Answer<unknown>, { all: sources }: Sou
   const isComplete = sources.every(({ status }) => status === "ok") && (data !== null || sources.length > 0);
   const meta = {
     schema_version: SCHEMA_VERSION,
-    generated_at: new Date(world.host.clock.now()).toISOString(),
+    generated_at: isoTime(world.host.clock.now()),
     complete: isComplete,
     sources,
     ...labels,
@@ -79,14 +79,6 @@ export function reportUsage(error: unknown, asJson: boolean): number {
   if (asJson) printJson(envelope({ data: null, error: failure }, new Sources()));
   else if (!(error instanceof CommanderError)) note(plain(failure.message));
   return EXIT_STATUS_OF[failure.code] ?? 1;
-}
-
-/** What to do when another party is in the way. */
-export function occupiedHint({ env }: Context, more = ""): string {
-  const post = findProgram("post", env.PATH)
-    ? " Send them a note with `post` (`post rooms` finds their room); a reply is no permission."
-    : "";
-  return `Do not write there. Wait, work elsewhere, or tell the user; \`fleet status\` shows more.${post}${more}`;
 }
 
 export function failureOf(thrown: unknown): Failure {

@@ -1,18 +1,15 @@
-import { Census } from "../../adapters/detection/census.js";
-import { locate } from "../../adapters/workspaces.js";
 import { ReleaseConflictError, WorkspaceOccupiedError } from "../../errors/occupancy.js";
-import type { Claims } from "../../occupancy/claims.js";
-import type { DataOf, LeaseView } from "../../occupancy/contracts.js";
+import { claimedPath, claimForCaller, leaseViews, readableClaims } from "../../occupancy/claiming.js";
+import type { DataOf } from "../../occupancy/contracts.js";
 import { type Context, openClaims } from "../../occupancy/survey.js";
 import { leaseView, liveLeaseView } from "../../occupancy/views.js";
-import { describeLease, isLive, type Lease, liveLeases } from "../../projections/leases.js";
-import { partyOfOwner } from "../../projections/occupancy.js";
-import { isWithin } from "../../projections/workspace.js";
+import { describeLease } from "../../projections/leases.js";
 import { durationOf } from "../duration-option.js";
 import { plural } from "../format.js";
 import { oneLine } from "../terminal.js";
-import { type Answer, occupiedHint, respond } from "./answer.js";
+import { type Answer, respond } from "./answer.js";
 import { existingLocation, ownerOf } from "./operands.js";
+import { occupiedHint } from "./refusals.js";
 import { leaseTable } from "./status-text.js";
 
 interface LeaseOptions {
@@ -22,21 +19,15 @@ interface LeaseOptions {
 
 export function claim(options: LeaseOptions & { ttl: string; steal?: boolean }, path?: string): Promise<number> {
   return respond<DataOf<"claim">>("claim", options.json, async (context) => {
-    const { host, env, sources } = context;
     const [owner, ttlMs, { workspace }] = [
       ownerOf(options.owner),
       durationOf("--ttl", options.ttl),
       existingLocation(path),
     ];
-    const agent = sources.read("processes", () => new Census(host, env).agentAbove(host.processes.self.pid));
-    const ledger = readableClaims(context);
-    const { state, evidence } = ledger.read();
     try {
-      const { lease, displaced, isRenewal } = await ledger.claim({
+      const { lease, displaced, isRenewal } = await claimForCaller(context, {
         workspace,
         owner,
-        party: partyOfOwner(owner, workspace, liveLeases(state, evidence)),
-        agent,
         ttlMs,
         steal: options.steal,
       });
@@ -51,14 +42,14 @@ export function claim(options: LeaseOptions & { ttl: string; steal?: boolean }, 
       };
       return { data, text: () => lines.map((line) => oneLine(line)).join("\n") };
     } catch (error) {
-      return claimConflict(context, ledger, error, " Use --steal only if the takeover is intended.");
+      return claimConflict(context, error, " Use --steal only if the takeover is intended.");
     }
   });
 }
 
-export function claimConflict(context: Context, ledger: Claims, error: unknown, more?: string): Answer<never> {
+export function claimConflict(context: Context, error: unknown, more?: string): Answer<never> {
   if (!(error instanceof WorkspaceOccupiedError)) throw error;
-  const claims = viewsOf(ledger, ({ leaseId }) => leaseId === error.leaseId);
+  const claims = leaseViews(openClaims(context), ({ leaseId }) => leaseId === error.leaseId);
   return {
     data: null,
     error: { code: "claim_conflict", message: error.message, hint: occupiedHint(context, more), claims },
@@ -69,7 +60,7 @@ export function release(options: LeaseOptions & { lease?: string }, given = ".")
   return respond<DataOf<"release">>("release", options.json, async (context) => {
     const owner = ownerOf(options.owner);
     const ledger = readableClaims(context);
-    const path = claimedPath([...ledger.read().state.leases.values()], given);
+    const path = claimedPath(ledger, given);
     try {
       const lease = await ledger.release({ path, owner, leaseId: options.lease });
       return {
@@ -78,7 +69,7 @@ export function release(options: LeaseOptions & { lease?: string }, given = ".")
       };
     } catch (error) {
       if (!(error instanceof ReleaseConflictError)) throw error;
-      const claims = viewsOf(ledger, ({ workspace }) => workspace.path === path);
+      const claims = leaseViews(ledger, ({ workspace }) => workspace.path === path);
       const hint =
         "`fleet claims` lists the current leases. If yours expired or was stolen, claim again before you write.";
       return { data: null, error: { code: "release_conflict", message: error.message, hint, claims } };
@@ -96,35 +87,11 @@ export function claims(options: { sweep?: boolean; at?: string; json?: boolean }
             openClaims({ ...context, host }),
           );
     const swept = options.sweep ? (await ledger.sweep()).map((lease) => leaseView(lease, false)) : undefined;
-    const current = viewsOf(ledger, () => true);
+    const current = leaseViews(ledger);
     const report = swept
       ? [`Swept ${plural(swept.length, "lease")}.`, ...(swept.length > 0 ? [leaseTable(swept), "\nLeft:"] : [])]
       : [];
     const text = () => [...report, current.length > 0 ? leaseTable(current) : "No claims."].join("\n");
     return { data: { claims: current, swept, swept_count: swept?.length }, text };
   });
-}
-
-export function readableClaims(context: Context): Claims {
-  const ledger = context.sources.read("claims", () => {
-    const opened = openClaims(context);
-    opened.read();
-    return opened;
-  });
-  context.sources.insist();
-  return ledger as Claims;
-}
-
-function viewsOf(ledger: Claims, isWanted: (lease: Lease) => boolean): LeaseView[] {
-  const { state, evidence } = ledger.read();
-  return [...state.leases.values()].filter(isWanted).map((lease) => leaseView(lease, isLive(lease, evidence)));
-}
-
-/** A workspace may have been deleted, or have lost or gained its `.git`, since it was claimed. */
-function claimedPath(leases: Lease[], given: string): string {
-  const { path, exists, workspace } = locate(given);
-  const paths = leases.map((lease) => lease.workspace.path).sort((a, b) => b.length - a.length);
-  const wasHere = (claimed: string) =>
-    claimed === path || (!exists && isWithin(path, claimed) && !locate(claimed).exists);
-  return paths.find(wasHere) ?? workspace.path;
 }

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
 import { type Location, locate } from "../../adapters/workspaces.js";
 import type { Fixture } from "../../audit/fixture/load.js";
 import { InvalidArgumentError } from "../../errors/base.js";
@@ -25,8 +26,9 @@ function recordedLocation({ host, places, sightings }: Fixture, given: string): 
   return { path, exists: true, workspace };
 }
 
+/** The name that an option gives, or else FLEET_OWNER. */
 export function nameOf(flag: string, given: string | undefined): string | undefined {
-  const name = given ?? (world.env.FLEET_OWNER || undefined);
+  const name = given ?? (world.env[OWNER_VARIABLE] || undefined);
   if (name === undefined || (/^[^\p{Cc}]{1,200}$/u.test(name) && name.trim() === name)) return name;
   throw new InvalidArgumentError(
     `${flag} must be 1 to 200 characters, with no control characters and no spaces around them.`,

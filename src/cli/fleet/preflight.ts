@@ -1,16 +1,14 @@
 import type { DataOf } from "../../occupancy/contracts.js";
 import { survey } from "../../occupancy/survey.js";
 import { actorView, collisionViews, liveLeaseView } from "../../occupancy/views.js";
-import { describeLease } from "../../projections/leases.js";
 import { occupantsOf, sitesOf } from "../../projections/occupancy.js";
 import { overlaps } from "../../projections/workspace.js";
 import { oneLine } from "../terminal.js";
-import { occupiedHint, respond } from "./answer.js";
-import { collisionFailure } from "./collision.js";
+import { respond } from "./answer.js";
 import { existingLocation, nameOf } from "./operands.js";
 
 export function repo(options: { for?: string; json?: boolean }, path?: string): Promise<number> {
-  return respond<DataOf<"repo">>("repo", options.json, (context) => {
+  return respond<DataOf<"repo">>("repo", options.json, async (context) => {
     const { workspace } = existingLocation(path);
     const name = nameOf("--for", options.for);
     const { live, actors, callerAs } = survey(context, workspace);
@@ -27,21 +25,12 @@ export function repo(options: { for?: string; json?: boolean }, path?: string): 
       actors: others.actors.map(actorView),
     };
     if (!occupied) return { data, text: () => oneLine(`${workspace.path} is safe${name ? ` for "${name}"` : ""}.`) };
-
-    const writers = others.actors.filter(
-      ({ process }) => !others.leases.some(({ holder }) => holder?.pid === process.pid),
-    );
-    const lines = writers.map(
-      ({ kind, process, party, workspace: { path: where } }) =>
-        `${kind} (pid ${process.pid}) is working in ${where} ${party ? `for "${party}"` : "with no claim"}`,
-    );
-    const message = `${[...others.leases.map(describeLease), ...lines].join(".\n")}.`;
-    return { data, error: { code: "workspace_occupied", message, hint: occupiedHint(context), claims } };
+    return { data, error: (await import("./refusals.js")).occupiedFailure(context, others) };
   });
 }
 
 export function collisions(options: { json?: boolean }, path?: string): Promise<number> {
-  return respond<DataOf<"collisions">>("collisions", options.json, (context) => {
+  return respond<DataOf<"collisions">>("collisions", options.json, async (context) => {
     const asked = path === undefined ? undefined : existingLocation(path).workspace;
     const { live, actors } = survey(context, asked);
     const sites = sitesOf(live, actors).filter(
@@ -50,7 +39,7 @@ export function collisions(options: { json?: boolean }, path?: string): Promise<
     if (sites.length === 0) context.sources.insist();
     const data = { collisions: collisionViews(sites) };
     return sites.length > 0
-      ? { data, error: collisionFailure(context, data.collisions) }
+      ? { data, error: (await import("./refusals.js")).collisionFailure(context, data.collisions) }
       : { data, text: () => "No collisions." };
   });
 }

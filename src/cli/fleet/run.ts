@@ -1,13 +1,15 @@
 import { statSync } from "node:fs";
 import { isatty } from "node:tty";
-import { InvalidArgumentError, toError } from "../../errors/base.js";
+import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { readableClaims } from "../../occupancy/claiming.js";
 import type { DataOf } from "../../occupancy/contracts.js";
 import { type StartedRun, startRun } from "../../occupancy/run.js";
 import { leaseView } from "../../occupancy/views.js";
 import { durationOf } from "../duration-option.js";
 import { note, plain } from "../terminal.js";
 import { respond } from "./answer.js";
-import { claimConflict, readableClaims } from "./leases.js";
+import { claimConflict } from "./leases.js";
 import { existingLocation, nameOf, ownerOf } from "./operands.js";
 
 interface RunOptions {
@@ -21,7 +23,7 @@ export async function run(options: RunOptions, path: string, ...argv: string[]):
   let exitCode: number | undefined;
   const failure = await respond<DataOf<"run">>("run", options.json, async (context) => {
     const group = options.group === undefined ? undefined : nameOf("--group", options.group);
-    const owner = ownerOf(options.owner ?? (process.env.FLEET_OWNER ? undefined : group));
+    const owner = ownerOf(options.owner ?? (context.env[OWNER_VARIABLE] ? undefined : group));
     const waitMs = options.wait === undefined ? 0 : durationOf("--wait", options.wait);
     const { workspace, path: cwd, exists } = existingLocation(path);
     if (!exists || !statSync(cwd).isDirectory()) throw new InvalidArgumentError(`"${path}" is not a folder to run in.`);
@@ -40,12 +42,12 @@ export async function run(options: RunOptions, path: string, ...argv: string[]):
         onWaiting,
       });
     } catch (error) {
-      return claimConflict(context, ledger, error, options.wait ? "" : " --wait 10m waits for it.");
+      return claimConflict(context, error, options.wait ? "" : " --wait 10m waits for it.");
     }
     passSignals(started);
     exitCode = await started.exited;
     // The command's status matters more, and a lease whose holder has exited blocks nobody.
-    await ledger.end(started.lease.leaseId, exitCode).catch((error) => context.sources.fail("claims", toError(error)));
+    await ledger.end(started.lease.leaseId, exitCode).catch((error) => context.sources.fail("claims", error));
     return { data: { claim: leaseView(started.lease, false), exit_code: exitCode } };
   });
   return exitCode ?? failure;

@@ -24,7 +24,7 @@ export function statusText(status: Status, sourceFaults: string[]): string {
       index ? "" : state,
       actor.kind,
       actor.pid,
-      partyOf(actor),
+      partyLabel(actor),
       actor.lane_id,
     ]),
   );
@@ -67,7 +67,7 @@ export function swiftBarText(status: Status, sourceFaults: string[]): string {
     status.collisions.map((collision) => item(`Collision: ${collisionLine(collision)}`, "color=red ")),
     status.workspaces.flatMap(({ workspace, state, actors, claims }) => [
       item(`${workspace} (${state})`),
-      ...actors.map((actor) => `--${item(`${actor.kind} ${actor.pid}: ${partyOf(actor)}`)}`),
+      ...actors.map((actor) => `--${item(`${actor.kind} ${actor.pid}: ${partyLabel(actor)}`)}`),
       ...claims.map((lease) => `--${item(`Claimed by ${lease.owner}, ends ${endOf(lease)}`)}`),
     ]),
     status.stalled_workflows.map(({ id, workspace }) => item(`Stalled: ${id} in ${workspace}`, "color=orange ")),
@@ -97,7 +97,7 @@ function historyLines({ historical_counts: counts }: Status): string[] {
   return counts.map(({ workspace, status, count }) => `${count} ${status ?? "with no status"} in ${workspace}`);
 }
 
-function partyOf({ party }: ActorView): string {
+function partyLabel({ party }: ActorView): string {
   return party ?? "(unproven)";
 }
 

@@ -7,7 +7,7 @@ import { newContext } from "../context.js";
 import { jsonLine, print, write } from "../terminal.js";
 import { world } from "../world.js";
 import { type Answer, envelope, failureOf, respond, sourceLines } from "./answer.js";
-import { collisionFailure } from "./collision.js";
+import { collisionFailure } from "./refusals.js";
 import { statusText, swiftBarText } from "./status-text.js";
 
 const CLEAR_SCREEN = "\u001b[H\u001b[2J";

@@ -1,0 +1,40 @@
+import { findProgram } from "../../adapters/processes/find-program.js";
+import type { Failure, SiteView } from "../../occupancy/contracts.js";
+import type { Context } from "../../occupancy/survey.js";
+import { liveLeaseView } from "../../occupancy/views.js";
+import type { Actor } from "../../projections/actors.js";
+import { describeLease, type Lease } from "../../projections/leases.js";
+
+// What is said when another party is in the way. An answer of "safe" does not load this.
+
+export function occupiedFailure(context: Context, { leases, actors }: { leases: Lease[]; actors: Actor[] }): Failure {
+  const writers = actors
+    .filter(({ process }) => !leases.some(({ holder }) => holder?.pid === process.pid))
+    .map(
+      ({ kind, process, party, workspace }) =>
+        `${kind} (pid ${process.pid}) is working in ${workspace.path} ${party ? `for "${party}"` : "with no claim"}`,
+    );
+  const message = `${[...leases.map(describeLease), ...writers].join(".\n")}.`;
+  return { code: "workspace_occupied", message, hint: occupiedHint(context), claims: leases.map(liveLeaseView) };
+}
+
+export function collisionFailure(context: Context, sites: SiteView[]): Failure {
+  const lines = sites.map(({ workspace, parties, claims }) => {
+    const described = parties.map(({ name, proven }) => {
+      const claim = claims.find(({ party }) => party === name);
+      const lease =
+        claim && `${claim.lease_id} ${claim.expires_at ? `until ${claim.expires_at}` : `while pid ${claim.pid} runs`}`;
+      return proven ? `"${name}" (${lease ?? "no claim"})` : `${name} (unproven)`;
+    });
+    return `${workspace} has ${parties.length} parties: ${described.join(", ")}.`;
+  });
+  const hint = occupiedHint(context, " Launch no more writers.");
+  return { code: "collision", message: lines.join("\n"), hint, claims: sites.flatMap(({ claims }) => claims) };
+}
+
+export function occupiedHint({ env }: Context, more = ""): string {
+  const post = findProgram("post", env.PATH)
+    ? " Send them a note with `post` (`post rooms` finds their room); a reply is no permission."
+    : "";
+  return `Do not write there. Wait, work elsewhere, or tell the user; \`fleet status\` shows more.${post}${more}`;
+}
