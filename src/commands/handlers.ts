@@ -3,6 +3,8 @@ import { isSameProcess, type ProcessIdentity } from "../events/process-identity.
 import { type Delivery, executingHop, isClaimed, stageOf } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
 
+export type ClaimedDelivery = Delivery & Required<Pick<Delivery, "claim">>;
+
 function awaitsClaim(delivery: Delivery | undefined): delivery is Delivery {
   return delivery !== undefined && stageOf(delivery) === "handler" && !isClaimed(delivery) && !delivery.doubt;
 }
@@ -12,7 +14,7 @@ export function mayClaim(delivery: Delivery | undefined, self: ProcessIdentity):
   return awaitsClaim(delivery) && isSameProcess(executingHop(delivery)?.process ?? self, self);
 }
 
-export function isRunning(delivery: Delivery | undefined): delivery is Delivery & Required<Pick<Delivery, "claim">> {
+export function isRunning(delivery: Delivery | undefined): delivery is ClaimedDelivery {
   return delivery?.claim !== undefined && !delivery.outcome && !delivery.doubt && !delivery.end;
 }
 

@@ -1,6 +1,7 @@
 import { conflict } from "../errors/dispatch.js";
 import type { DispatchEvent, DispatchEventOf } from "../events/dispatch.js";
 import { type Delivery, isClaimed } from "../projections/delivery.js";
+import type { DispatchState } from "../projections/dispatch.js";
 import { isRunning } from "./handlers.js";
 
 export type Reconciliation = Pick<DispatchEventOf<"task.reconciled">, "decision" | "reason" | "result">;
@@ -26,4 +27,9 @@ export function reconcile(delivery: Delivery, command: Reconciliation, canSeeHan
       throw conflict(`Event ${eventId} is still queued: there is nothing to resend.`);
   }
   return [{ type: "task.reconciled", eventId, ...command }];
+}
+
+export function reconcileReadiness({ readiness }: DispatchState, reason: string): DispatchEvent[] {
+  if (!readiness) throw conflict("Readiness is not pending: it will be asked for with the next event.");
+  return [{ type: "readiness.reconciled", reason }];
 }

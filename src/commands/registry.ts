@@ -42,6 +42,11 @@ export function adoptRegistry(
   return [next];
 }
 
+/** The first HERDBOOK_HOME stays in force until an operator's command has another. */
+export function adoptHome({ herdbookHome }: DispatchState, path: string, isByOperator: boolean): DispatchEvent[] {
+  return herdbookHome === path || (herdbookHome && !isByOperator) ? [] : [{ type: "home.adopted", path }];
+}
+
 function deploymentChanges(before: Adoption, after: Adoption): string[] {
   const [old, next] = [identityOf(before), identityOf(after)];
   return [...next].filter(([name, value]) => (old.get(name) ?? value) !== value).map(([name]) => name);

@@ -8,7 +8,7 @@ import type { Dispatch } from "./dispatch.js";
 import { CALLBACK_VARIABLE } from "./handlers/invocation.js";
 import { hashOfNonce } from "./ids.js";
 import { callbackOptions, pinnedCommand } from "./prompts.js";
-import { hostOf, roleOf } from "./roles/host.js";
+import { roleOf, seeRole } from "./roles/roles.js";
 
 export interface Callback {
   stage: Stage;
@@ -19,14 +19,14 @@ export interface Callback {
 const CONFIRMATION_MS = 20_000;
 
 /** Accepts the hop, and gives its event's id. Readiness has none. */
-export async function answer(dispatch: Dispatch, callback: Callback): Promise<string | undefined> {
+export async function answerHop(dispatch: Dispatch, callback: Callback): Promise<string | undefined> {
   const { leg, acceptance } = await examine(dispatch, callback);
   await dispatch.commit((state) => acceptHop(state, acceptance));
   return leg.delivery?.eventId;
 }
 
 /** Run by the agent, which may be in a sandbox. It writes nothing, and has a new pane's shell run the callback. */
-export async function bridge(dispatch: Dispatch, callback: Callback) {
+export async function bridgeHop(dispatch: Dispatch, callback: Callback) {
   const { leg, role, paneId, herdr } = await examine(dispatch, callback);
   await checkCaller(dispatch, herdr, leg, role, paneId);
   const command = pinnedCommand(dispatch, [
@@ -68,7 +68,7 @@ async function examine(dispatch: Dispatch, { stage, nonce, project }: Callback) 
   if (stage === "project-consume" && project !== leg.delivery?.payload.project)
     throw conflict("--project is not that of the nonce's event. Nothing was changed.");
   const role = roleOf(dispatch.registry, leg);
-  const { generation, agent } = await (await hostOf(dispatch, role)).see(role);
+  const { generation, agent } = await seeRole(dispatch, role);
   const acceptance = { stage, nonceHash, generation, process: host.processes.self };
   // Throws now what the commit would, so that the bridge opens no pane in vain.
   acceptHop(ledger.read(), acceptance);

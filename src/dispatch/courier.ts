@@ -11,6 +11,7 @@ import {
   type SentLeg,
   sendHop,
 } from "../commands/hops.js";
+import { BUILTIN } from "../commands/registry.js";
 import { asFault, DispatchError } from "../errors/dispatch.js";
 import type { Role } from "../events/registry.js";
 import { isInFlight } from "../projections/hop.js";
@@ -19,7 +20,7 @@ import { checksum } from "../store/commit-line.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Admission } from "./handlers/admission.js";
 import { hashOfNonce } from "./ids.js";
-import { hostOf, type Presence, roleOf } from "./roles/host.js";
+import { type Presence, promptRole, roleOf, seeRole } from "./roles/roles.js";
 import { INSTRUCTIONS, rulesFolder } from "./settings/locations.js";
 
 const FIRST_RETRY_MS = 500;
@@ -65,7 +66,7 @@ export class Courier {
     let hasMoved = await dispatch.commitIfDue((state, now) => doubtHops(state, generationOf, now));
 
     const computer = (keepsReady || queuedComputerLeg(ledger.read())) && (await this.#see(registry.computer));
-    const rules = computer ? this.#rules() : "";
+    const rules = computer ? this.#rulesDigest() : "";
     const due = computer && dueComputerLeg(ledger.read(), { generation: computer.generation, rules });
     if (due) hasMoved = (await this.#send(due, rules)) || hasMoved;
     for (const leg of dueProjectLegs(ledger.read())) {
@@ -77,8 +78,7 @@ export class Courier {
   }
 
   async #see(role: Role): Promise<Presence | undefined> {
-    const look = async () => (await hostOf(this.dispatch, role)).see(role, this.#abandoned);
-    const seen = this.seen.get(role.name) ?? (await look().catch(asFault));
+    const seen = this.seen.get(role.name) ?? (await seeRole(this.dispatch, role, this.#abandoned).catch(asFault));
     this.seen.set(role.name, seen);
     return seen instanceof DispatchError ? undefined : seen;
   }
@@ -87,7 +87,7 @@ export class Courier {
     const { dispatch } = this;
     const { registry } = dispatch;
     const role = roleOf(registry, leg);
-    const [presence, host] = [await this.#see(role), await hostOf(dispatch, role)];
+    const presence = await this.#see(role);
     // A prompt to an agent that is asking the user something could press a button.
     if (!presence?.isPromptable || dispatch.host.clock.monotonic() < (this.#refusals.get(role.name)?.until ?? 0)) {
       this.awaited.add(role.name);
@@ -95,20 +95,19 @@ export class Courier {
     }
     const nonce = randomUUID();
     const nonceHash = hashOfNonce(nonce);
-    const prompt = host.prompt?.bind(host);
-    const text = prompt && (await import("./prompts.js")).hopPrompt(dispatch, leg, nonce);
+    const text = role.kind !== BUILTIN && (await import("./prompts.js")).hopPrompt(dispatch, leg, nonce);
     const command = {
       ...leg,
       generation: presence.generation,
       rules,
       nonceHash,
       timeoutMs: registry.hopTimeoutSeconds * 1000,
-      isAnsweredAtOnce: !prompt,
+      isAnsweredAtOnce: !text,
     };
     if (!(await dispatch.commit((state, now) => sendHop(state, command, now)))) return false;
-    if (!prompt || !text) return true;
+    if (!text) return true;
     this.inBackground(
-      prompt(role, text).then((report) => {
+      promptRole(dispatch, role, text).then((report) => {
         this.#noteRefusal(role, !report.typed);
         return dispatch.commitIfDue((state) => reportPrompt(state, nonceHash, report));
       }),
@@ -123,7 +122,8 @@ export class Courier {
     else this.#refusals.delete(name);
   }
 
-  #rules(): string {
+  /** A digest of all that the Computer role must have read. When it changes, readiness is asked for again. */
+  #rulesDigest(): string {
     const { registry, host, ledger } = this.dispatch;
     const bound = registry.isBound
       ? ["README.md", "agents.md", "profile"].map((name) => join(rulesFolder(registry), name))

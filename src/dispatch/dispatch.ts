@@ -37,6 +37,7 @@ export class Dispatch extends DispatchStore {
     return { HERDBOOK_HOME: this.ledger.read().herdbookHome ?? herdbookHome(this.env) };
   }
 
+  /** The settings as the file has them now, which may not have been adopted. */
   written(): Promise<WrittenRegistry> {
     return this.file.read();
   }

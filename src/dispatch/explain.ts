@@ -1,3 +1,4 @@
+import { DispatchError } from "../errors/dispatch.js";
 import { currentHop, type Delivery, holdsProject, isClaimed, stageOf, uncertaintyOf } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
 
@@ -52,4 +53,8 @@ export function explainFailure({ outcome, end, reconciliation, payload }: Delive
       ? `was stopped after ${payload.definition.timeout_seconds} s, with effects unknown`
       : `exited with status ${result.exit_code}`;
   return result.log ? `its handler ${how}. See ${result.log}` : "no result was recorded.";
+}
+
+export function eventFailed(delivery: Delivery): DispatchError {
+  return new DispatchError("event_failed", `Event ${delivery.eventId} failed: ${explainFailure(delivery)}`);
 }

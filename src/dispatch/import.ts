@@ -1,4 +1,5 @@
 import { type OriginalPaths, originalEvents } from "../adapters/original-dispatch.js";
+import { reimportTask } from "../commands/submission.js";
 import { listSome } from "../errors/fleet.js";
 import type { Dispatch } from "./dispatch.js";
 
@@ -21,15 +22,8 @@ export async function takeInOriginal(
   }
   // A handler of the original's that was running at the switch leaves its result later.
   const unfinishedHere = dispatch.ledger.read().deliveries;
-  for (const { eventId, wasClaimed, outcome, isFinished } of all.filter((event) => unfinishedHere.has(event.eventId))) {
-    await dispatch.commitIfDue(({ deliveries }) => {
-      const taken = deliveries.get(eventId);
-      const isNews = isFinished || (wasClaimed && !taken?.wasClaimed) || (outcome && !taken?.outcome);
-      return taken?.doubt === "imported" && isNews
-        ? [{ type: "task.reimported", eventId, wasClaimed, outcome, isFinished }]
-        : [];
-    });
-  }
+  for (const event of all.filter(({ eventId }) => unfinishedHere.has(eventId)))
+    await dispatch.commitIfDue((state) => reimportTask(state, event));
   await dispatch.commit((state) =>
     state.importedStamp === stamp ? [] : [{ type: "import.completed", stamp, events: events.length }],
   );

@@ -11,7 +11,7 @@ import { ownProgram, pinnedCommand } from "./prompts.js";
 import { adoptSettings } from "./settings/adoption.js";
 import { checkLocations } from "./settings/locations.js";
 
-/** The original's, as are the units' names, so that its units are replaced and do not run beside these. */
+/** This and the units' names are the original's, so that its units are replaced and do not run beside these. */
 const MARKER = "Managed by workspace-orchestrator";
 const PINNED_VARIABLES = ["PATH", "HERDBOOK_HOME", "XDG_CONFIG_HOME"];
 

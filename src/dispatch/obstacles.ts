@@ -5,7 +5,7 @@ import { isSameGeneration } from "../projections/hop.js";
 import type { Courier } from "./courier.js";
 import type { Dispatch } from "./dispatch.js";
 import { explainWait, READINESS_ADVICE } from "./explain.js";
-import { type Presence, roleOf } from "./roles/host.js";
+import { type Presence, roleOf } from "./roles/roles.js";
 
 /** Tells a waiting caller what holds its event up, once for each reason, and notices what no waiting will clear. */
 export class Obstacles {

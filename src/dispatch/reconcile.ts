@@ -1,11 +1,10 @@
 import { isRunning } from "../commands/handlers.js";
-import { type Reconciliation, reconcile } from "../commands/reconcile.js";
-import { conflict } from "../errors/dispatch.js";
+import { type Reconciliation, reconcile, reconcileReadiness } from "../commands/reconcile.js";
 import type { Dispatch } from "./dispatch.js";
 import { Admission } from "./handlers/admission.js";
 import { forgetEnvironment } from "./handlers/environment.js";
 import { runOf } from "./handlers/runs.js";
-import { unrecorded } from "./record.js";
+import { unrecorded } from "./observed.js";
 
 export async function reconcileEvent(dispatch: Dispatch, eventId: string, command: Reconciliation): Promise<void> {
   const { claim } = dispatch.require(eventId);
@@ -20,9 +19,6 @@ export async function reconcileEvent(dispatch: Dispatch, eventId: string, comman
   await new Admission(dispatch).giveUp(claim?.lease);
 }
 
-export async function reconcileReadiness(dispatch: Dispatch, reason: string): Promise<void> {
-  await dispatch.commit(({ readiness }) => {
-    if (!readiness) throw conflict("Readiness is not pending: it will be asked for with the next event.");
-    return [{ type: "readiness.reconciled", reason }];
-  });
+export async function resendReadiness(dispatch: Dispatch, reason: string): Promise<void> {
+  await dispatch.commit((state) => reconcileReadiness(state, reason));
 }

@@ -1,13 +1,10 @@
-import { doubtCallbacks, endHandler, isRunning } from "../commands/handlers.js";
-import { doubtHops } from "../commands/hops.js";
 import { isoTime } from "../events/commit.js";
-import type { DispatchEvent } from "../events/dispatch.js";
 import { type Delivery, evolveDelivery, isClaimed } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
 import type { Hop } from "../projections/hop.js";
 import { dispatchKey } from "../projections/keys.js";
 import { explainUncertainty, explainWait } from "./explain.js";
-import { seenEnd } from "./handlers/runs.js";
+import { unrecorded } from "./observed.js";
 import type { DispatchStore } from "./store.js";
 
 // An event as `herdr-dispatch` prints it, in the original's shape. Not even the hash of a nonce is in it.
@@ -39,15 +36,6 @@ export function recordOf(dispatch: DispatchStore, state: DispatchState, eventId:
     }
   }
   return delivery && { ...viewOf(state, delivery), transitions, handoffs };
-}
-
-/** As a reader should show it, with what has lapsed since `state` and nobody has yet recorded. */
-export function observedDelivery(dispatch: DispatchStore, state: DispatchState, eventId: string): Delivery | undefined {
-  const now = dispatch.host.clock.now();
-  return unrecorded(dispatch, state, eventId, now).reduce(
-    (delivery, event) => evolveDelivery(delivery, event, isoTime(now)),
-    dispatch.find(state, eventId),
-  );
 }
 
 function hopView(hop: Hop | undefined, state: string | null) {
@@ -108,30 +96,12 @@ function statesOf({
   };
 }
 
-export function unrecorded(
-  dispatch: DispatchStore,
-  state: DispatchState,
-  eventId: string,
-  now: number,
-): DispatchEvent[] {
-  const delivery = state.deliveries.get(eventId);
-  if (!delivery) return [];
-  const alone = { roles: {}, deliveries: new Map([[eventId, delivery]]) };
-  const end = isRunning(delivery) ? seenEnd(dispatch, delivery) : undefined;
-  return [
-    ...doubtHops(alone, () => undefined, now),
-    ...doubtCallbacks(alone, (callback) => dispatch.host.processes.liveness(callback) === "dead"),
-    ...(end ? endHandler(alone, eventId, end.outcome) : []),
-  ];
-}
-
 export function readinessOf({ readiness }: DispatchState, now: number) {
-  const isOverdue = readiness && readiness.state !== "accepted" && now >= Date.parse(readiness.deadline);
-  return (
-    hopView(
-      readiness,
-      readiness?.state === "accepted" ? "ready" : isOverdue ? "delivery_unknown" : (readiness?.state ?? null),
-    ) ?? null
+  if (!readiness) return null;
+  const isOverdue = now >= Date.parse(readiness.deadline);
+  return hopView(
+    readiness,
+    readiness.state === "accepted" ? "ready" : isOverdue ? "delivery_unknown" : readiness.state,
   );
 }
 

@@ -53,6 +53,7 @@ export const dispatchLedgerKind: LedgerKind<DispatchState, DispatchEvent> = {
 /** One dispatch ledger. Opening it touches nothing. */
 export class DispatchStore {
   readonly ledger: Ledger<DispatchState, DispatchEvent>;
+  /** Lets whoever opened it note where the ledger is, only once it is written to. */
   beforeCommit = () => {};
 
   constructor(

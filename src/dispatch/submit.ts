@@ -1,7 +1,7 @@
-import { freeze, isStillRegistered, refuseIfForAnother, type TaskName } from "../commands/freeze.js";
+import type { TaskName } from "../commands/freeze.js";
 import { BUILTIN } from "../commands/registry.js";
+import { submitTask } from "../commands/submission.js";
 import { InvalidArgumentError } from "../errors/base.js";
-import { conflict, DispatchError } from "../errors/dispatch.js";
 import { dispatchKey } from "../projections/keys.js";
 import type { Dispatch } from "./dispatch.js";
 import { keepEnvironment } from "./handlers/environment.js";
@@ -26,22 +26,10 @@ export async function submit(dispatch: Dispatch, eventId: string, name: TaskName
   }
   await dispatch.commit((state, now) => {
     const stored = dispatch.find(state, eventId)?.payload;
-    if (!stored) {
-      if (dispatch.historyOf(dispatchKey.delivery(eventId)).length > 0) {
-        throw conflict(
-          `The submission of ${eventId} was lost when the ledger was repaired, and its handler may have run. Inspect the project. To run it anyway, use another id.`,
-        );
-      }
-      if (state.active?.digest !== adoption.digest)
-        throw new DispatchError("role_binding_conflict", "The settings changed just now. Submit again.");
-      const payload = freeze(adoption, name, dispatch.env, now);
+    const wasLost = !stored && dispatch.historyOf(dispatchKey.delivery(eventId)).length > 0;
+    const events = submitTask(state, { eventId, name, adoption, env: dispatch.env, stored, wasLost }, now);
+    for (const { payload } of events)
       if ((payload.project_agent ?? adoption.registry.computer).kind === BUILTIN) keepEnvironment(dispatch, eventId);
-      return [{ type: "task.submitted", eventId, payload }];
-    }
-    refuseIfForAnother(eventId, stored, name);
-    if (!stored.project || isStillRegistered(adoption.registry, stored)) return [];
-    throw conflict(
-      `${stored.project}/${stored.task} has changed since event ${eventId} was frozen. \`event status\` still shows the event.`,
-    );
+    return events;
   });
 }

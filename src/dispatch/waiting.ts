@@ -3,7 +3,7 @@ import { DispatchError } from "../errors/dispatch.js";
 import { uncertaintyOf } from "../projections/delivery.js";
 import type { Dispatch } from "./dispatch.js";
 import { type Driver, driving } from "./driver.js";
-import { explainFailure, explainUncertainty } from "./explain.js";
+import { eventFailed, explainUncertainty } from "./explain.js";
 import { Obstacles } from "./obstacles.js";
 
 interface Wait {
@@ -32,7 +32,7 @@ export async function awaitCompletion(
 
   const delivery = dispatch.require(eventId);
   if (delivery.end?.status === "completed") return;
-  if (delivery.end) throw new DispatchError("event_failed", `Event ${eventId} failed: ${explainFailure(delivery)}`);
+  if (delivery.end) throw eventFailed(delivery);
   const uncertainty = explainUncertainty(delivery);
   if (uncertainty)
     throw new DispatchError(
@@ -56,7 +56,7 @@ export async function seeHandlerOut(dispatch: Dispatch, eventId = ""): Promise<v
   });
 }
 
-/** The detached watcher's work: the same, and then the wait for a busy agent, for as long as a hop may take. */
+/** The detached watcher's work: it outlasts the handler, and then waits for a busy agent for as long as a hop may take. */
 export async function watchOver(dispatch: Dispatch, eventId: string): Promise<void> {
   await driving(dispatch, async (driver) => {
     await outlastHandler(dispatch, driver, eventId);

@@ -7,7 +7,7 @@ import type { Herdr } from "./client.js";
 
 const START_MS = 15_000;
 
-/** Starts a server only if nothing listens. One that is slow or odd is somebody's, with their agents in it. True if it started one. */
+/** True if it started one, which it does only if nothing listens: a slow or odd server still has somebody's agents. */
 export async function ensureServer(herdr: Herdr, program: () => string, env: NodeJS.ProcessEnv): Promise<boolean> {
   const isUp = () =>
     herdr

@@ -1,6 +1,7 @@
 import { shellLine } from "../../adapters/shell.js";
 import { explainUncertainty, explainWait, READINESS_ADVICE } from "../../dispatch/explain.js";
-import { observedDelivery, readinessOf } from "../../dispatch/record.js";
+import { observedDelivery } from "../../dispatch/observed.js";
+import { readinessOf } from "../../dispatch/record.js";
 import type { DispatchStore } from "../../dispatch/store.js";
 import type { Concern } from "../../fleet/concerns.js";
 import { concernsOf } from "../../fleet/concerns.js";

@@ -1,6 +1,7 @@
 import { isRunning } from "../../commands/handlers.js";
 import { explainFailure, explainUncertainty, explainWait, READINESS_ADVICE } from "../../dispatch/explain.js";
-import { observedDelivery, readinessOf } from "../../dispatch/record.js";
+import { observedDelivery } from "../../dispatch/observed.js";
+import { readinessOf } from "../../dispatch/record.js";
 import { currentHop, type Delivery, stageOf } from "../../projections/delivery.js";
 import { commonKey } from "../../projections/keys.js";
 import { describeEntry } from "../history/describe.js";

@@ -1,15 +1,16 @@
-import { answer as answerHop, bridge as bridgeHop, type Callback, closeOwnPane } from "../../dispatch/callbacks.js";
-import { explainFailure, explainUncertainty } from "../../dispatch/explain.js";
+import { answerHop, bridgeHop, type Callback, closeOwnPane } from "../../dispatch/callbacks.js";
+import { eventFailed, explainUncertainty } from "../../dispatch/explain.js";
 import { readinessOf } from "../../dispatch/record.js";
 import { seeHandlerOut } from "../../dispatch/waiting.js";
 import { DispatchError } from "../../errors/dispatch.js";
+import { printJson } from "../terminal.js";
 import { printRecord } from "./events.js";
-import { answer, type DispatchOptions, open } from "./open.js";
+import { type DispatchOptions, open } from "./open.js";
 
 type CallbackOptions = DispatchOptions & Omit<Callback, "stage"> & { callback: Callback["stage"]; closePane?: boolean };
 
 export async function bridge(options: CallbackOptions): Promise<void> {
-  await answer(await bridgeHop(await open(options, "event bridge", true), { ...options, stage: options.callback }));
+  printJson(await bridgeHop(await open(options, "event bridge", true), { ...options, stage: options.callback }));
 }
 
 /** Accepts the hop, runs the handler if that is next, and sends what has come due. */
@@ -18,12 +19,11 @@ export async function callback(options: CallbackOptions): Promise<void> {
   const dispatch = await open(options, `event ${stage}`, true);
   const eventId = await answerHop(dispatch, { ...options, stage });
   await seeHandlerOut(dispatch, eventId);
-  if (eventId === undefined) await answer(readinessOf(dispatch.ledger.read(), dispatch.host.clock.now()) ?? {});
-  else await printRecord(dispatch, eventId);
+  if (eventId === undefined) printJson(readinessOf(dispatch.ledger.read(), dispatch.host.clock.now()) ?? {});
+  else printRecord(dispatch, eventId);
 
   const delivery = stage === "project-consume" && eventId !== undefined ? dispatch.require(eventId) : undefined;
-  if (delivery?.outcome?.status === "failed")
-    throw new DispatchError("event_failed", `Event ${eventId} failed: ${explainFailure(delivery)}`);
+  if (delivery?.outcome?.status === "failed") throw eventFailed(delivery);
   if (delivery?.doubt) throw new DispatchError("delivery_unknown", `${explainUncertainty(delivery)?.detail}`);
   if (options.closePane) await closeOwnPane(dispatch);
 }

@@ -1,12 +1,12 @@
 import { readinessOf, recordOf, submittedIds } from "../../dispatch/record.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { jsonLine, jsonText, writeEach } from "../terminal.js";
-import { answer, type DispatchOptions, open } from "./open.js";
+import { jsonLine, jsonText, printJson, writeEach } from "../terminal.js";
+import { type DispatchOptions, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
 
-export async function printRecord(dispatch: DispatchStore, eventId: string): Promise<void> {
-  await answer(recordOf(dispatch, dispatch.ledger.read(), eventId) ?? dispatch.require(eventId));
+export function printRecord(dispatch: DispatchStore, eventId: string): void {
+  printJson(recordOf(dispatch, dispatch.ledger.read(), eventId) ?? dispatch.require(eventId));
 }
 
 export async function status(options: Selectors & { at?: string }): Promise<void> {
@@ -23,7 +23,7 @@ export async function status(options: Selectors & { at?: string }): Promise<void
   );
   if (!past.find(past.ledger.read(), eventId))
     throw new DispatchError("event_not_found", `Event ${eventId} had not been submitted by then.`);
-  await printRecord(past, eventId);
+  printRecord(past, eventId);
 }
 
 /** One JSON object, written as it is made. */

@@ -2,7 +2,7 @@ import { Dispatch } from "../../dispatch/dispatch.js";
 import { openDispatch } from "../../dispatch/open.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { jsonLine, note, plain, write } from "../terminal.js";
+import { note, plain } from "../terminal.js";
 import { world } from "../world.js";
 
 export interface DispatchOptions {
@@ -23,11 +23,6 @@ export async function open({ config }: DispatchOptions, command: string, isCallb
 
 export function tell(message: string): void {
   note(plain(message));
-}
-
-/** On one line, unless a person is reading. */
-export async function answer(value: object): Promise<void> {
-  await write(jsonLine(value, process.stdout.isTTY ? 2 : undefined));
 }
 
 /** Aborts at SIGINT or SIGTERM. A second one ends the process at once. */

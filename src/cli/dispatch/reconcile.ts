@@ -1,11 +1,12 @@
 import { parseObject } from "../../adapters/json-lines.js";
 import type { Reconciliation } from "../../commands/reconcile.js";
 import { readTextFile } from "../../config/text-file.js";
-import { reconcileEvent, reconcileReadiness } from "../../dispatch/reconcile.js";
+import { reconcileEvent, resendReadiness } from "../../dispatch/reconcile.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import type { JsonObject } from "../../events/dispatch.js";
+import { printJson } from "../terminal.js";
 import { printRecord } from "./events.js";
-import { answer, type DispatchOptions, open } from "./open.js";
+import { type DispatchOptions, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
 
 const LONGEST_REASON_BYTES = 2048;
@@ -23,13 +24,13 @@ export async function reconcile(options: Selectors & Reconciliation & { resultFi
   const dispatch = await open(options, "event reconcile");
   const eventId = await eventIdOf(dispatch, options);
   await reconcileEvent(dispatch, eventId, command);
-  await printRecord(dispatch, eventId);
+  printRecord(dispatch, eventId);
 }
 
 export async function readiness(options: DispatchOptions & { reason: string }): Promise<void> {
   const reason = reasonOf(options);
-  await reconcileReadiness(await open(options, "event reconcile-readiness"), reason);
-  await answer({ state: "queued", reconciliation: { decision: "resend", reason } });
+  await resendReadiness(await open(options, "event reconcile-readiness"), reason);
+  printJson({ state: "queued", reconciliation: { decision: "resend", reason } });
 }
 
 function reasonOf({ reason }: { reason: string }): string {

@@ -1,14 +1,14 @@
 import { shellLine } from "../../adapters/shell.js";
 import { rolesOf } from "../../commands/registry.js";
 import { registrySource } from "../../config/projects/source.js";
-import { hostOf } from "../../dispatch/roles/host.js";
+import { seeRole } from "../../dispatch/roles/roles.js";
 import { checkLocations, rulesFolder } from "../../dispatch/settings/locations.js";
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import type { Registry } from "../../events/registry.js";
 import { systemDisk } from "../../store/system-disk.js";
-import { print } from "../terminal.js";
+import { print, printJson } from "../terminal.js";
 import { world } from "../world.js";
-import { answer, type DispatchOptions, open } from "./open.js";
+import { type DispatchOptions, open } from "./open.js";
 
 const VARIABLES: Record<keyof Registry["paths"], string> = {
   dotfiles: "DOTFILES_DIR",
@@ -37,12 +37,12 @@ export async function paths(
   );
   if (options.get) print(all[options.get]);
   else if (options.shell) print(exports.join("\n"));
-  else await answer(all);
+  else printJson(all);
 }
 
 export async function check(options: DispatchOptions & { live?: boolean }): Promise<void> {
   const { source, registry } = await load(options);
-  await answer({
+  printJson({
     computer_name: registry.computer.name,
     config: source.configPath,
     computer_id: registry.computerId,
@@ -59,7 +59,7 @@ async function liveRoles(options: DispatchOptions, registry: Registry) {
   const dispatch = await open(options, "check");
   const roles = [];
   for (const role of rolesOf(registry)) {
-    const { status, generation, agent } = await (await hostOf(dispatch, role)).see(role);
+    const { status, generation, agent } = await seeRole(dispatch, role);
     roles.push({
       name: role.name,
       kind: role.kind,
@@ -85,5 +85,5 @@ export async function listProjects(options: DispatchOptions): Promise<void> {
       has_verifier: verify_entrypoint !== undefined,
     })),
   }));
-  await answer({ managed_count: projects.length, projects });
+  printJson({ managed_count: projects.length, projects });
 }

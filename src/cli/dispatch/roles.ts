@@ -1,16 +1,17 @@
 import { requireProject } from "../../commands/freeze.js";
-import { hostOf } from "../../dispatch/roles/host.js";
+import { ensureRole } from "../../dispatch/roles/roles.js";
 import { planStart, start as startRoles } from "../../dispatch/roles/start.js";
 import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { asFault, DispatchError } from "../../errors/dispatch.js";
-import { answer, type DispatchOptions, open, tell } from "./open.js";
+import { printJson } from "../terminal.js";
+import { type DispatchOptions, open, tell } from "./open.js";
 
 export async function ensureComputer(options: DispatchOptions): Promise<void> {
   const dispatch = await open(options, "ensure");
   await adoptOnFirstUse(dispatch);
   const { computer } = dispatch.registry;
-  await answer({ type: computer.name, ...(await (await hostOf(dispatch, computer)).ensure(computer)) });
+  printJson({ type: computer.name, ...(await ensureRole(dispatch, computer)) });
 }
 
 export async function ensureProjects(
@@ -24,21 +25,21 @@ export async function ensureProjects(
   const results = [];
   const faults: DispatchError[] = [];
   for (const { id, role } of project === undefined ? registry.projects : [requireProject(registry, project)]) {
-    const result = await (await hostOf(dispatch, role)).ensure(role, { adoptPane }).catch(asFault);
+    const result = await ensureRole(dispatch, role, { adoptPane }).catch(asFault);
     if (result instanceof DispatchError) faults.push(result);
     results.push([
       id,
       result instanceof DispatchError ? { error: { code: result.code, message: result.message } } : result,
     ]);
   }
-  await answer(Object.fromEntries(results));
+  printJson(Object.fromEntries(results));
   return exitFor(faults);
 }
 
 export async function start(options: DispatchOptions & { dryRun?: boolean; migrate?: boolean }): Promise<number> {
   const dispatch = await open(options, "start");
   const result = await (options.dryRun ? planStart : startRoles)(dispatch, options.migrate ?? false);
-  await answer(result);
+  printJson(result);
   return options.dryRun ? 0 : exitFor(result.issues);
 }
 

@@ -4,15 +4,14 @@ import { findProgram } from "../../adapters/processes/find-program.js";
 import { canonicalPath } from "../../adapters/workspaces.js";
 import { resolvePath } from "../../config/environment.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
-import type { Driver } from "../../dispatch/driver.js";
 import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
-import { keepDriving, keepRoles, pump as pumpOnce, type RoleRound, standingOf } from "../../dispatch/supervise.js";
+import { keepDriving, pump as pumpOnce, watch as watchAll } from "../../dispatch/supervise.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import { pause, systemClock } from "../../store/clock.js";
-import { jsonLine, neverBlockOnTerminal, print } from "../terminal.js";
+import { jsonLine, neverBlockOnTerminal, print, printJson } from "../terminal.js";
 import { reportFailure } from "./failure.js";
-import { answer, type DispatchOptions, interruption, open } from "./open.js";
+import { type DispatchOptions, interruption, open } from "./open.js";
 
 const SERVER_LOOK_MS = 5000;
 
@@ -22,56 +21,24 @@ async function openActive(options: DispatchOptions, command: string): Promise<Di
   return dispatch;
 }
 
-function printingChanges(): (line: string) => void {
+function printingChanges(): (view: object) => void {
   let last = "";
-  return (line) => {
+  return (view) => {
+    const line = jsonLine(view);
     if (line !== last) print(line.trimEnd());
     last = line;
   };
 }
 
 export async function pump(options: DispatchOptions): Promise<void> {
-  await answer(await pumpOnce(await openActive(options, "pump")));
+  printJson(await pumpOnce(await openActive(options, "pump")));
 }
 
 export async function watch(options: DispatchOptions): Promise<void> {
   neverBlockOnTerminal();
   const [dispatch, stop, show] = [await openActive(options, "watch"), interruption(), printingChanges()];
-  let [roles, driver]: [RoleRound | undefined, Driver | undefined] = [undefined, undefined];
-  const report = () => roles && driver && show(jsonLine(watchView(dispatch, roles, driver)));
-  const onRound = (round: RoleRound) => {
-    roles = round;
-    driver?.wake();
-  };
-  const onLook = (own: Driver) => {
-    driver = own;
-    report();
-  };
-  const loops = [
-    keepRoles(dispatch, stop.signal, onRound, reportFailure),
-    keepDriving(dispatch, stop.signal, onLook, reportFailure),
-  ];
-  await Promise.all(loops).finally(() => stop.abort());
-}
-
-function watchView(dispatch: Dispatch, roles: RoleRound, driver: Driver) {
-  const { computer, projects } = dispatch.registry;
-  const unlessFault = <Value>(found: Value | DispatchError) => (found instanceof DispatchError ? undefined : found);
-  const faultOf = (name: string, found = roles.get(name)) =>
-    found instanceof DispatchError ? `${found.code}: ${found.message}` : undefined;
-  const [ensured, seen] = [unlessFault(roles.get(computer.name)), unlessFault(driver.courier.seen.get(computer.name))];
-  const { state: delivery, ...standing } = standingOf(dispatch, driver);
-  return {
-    name: computer.name,
-    pane: seen?.agent?.pane_id ?? null,
-    status: seen?.status ?? null,
-    created: ensured?.created ?? false,
-    error: faultOf(computer.name),
-    delivery,
-    ...standing,
-    managed_projects: projects.map(({ id }) => id),
-    project_errors: Object.fromEntries(projects.map(({ id, role }) => [id, faultOf(role.name)])),
-  };
+  const loop = { signal: stop.signal, onError: reportFailure };
+  await watchAll(dispatch, loop, show).finally(() => stop.abort());
 }
 
 interface DaemonOptions extends DispatchOptions {
@@ -98,10 +65,10 @@ export async function daemon(options: DaemonOptions): Promise<void> {
     if (given !== undefined && absolute(given) !== absolute(expected))
       throw new InvalidArgumentError(`${flag} must be ${expected}, which every other command uses.`);
   }
-  const stop = interruption();
+  const loop = { signal: interruption().signal, onError: reportFailure };
   const close = await serve(dispatch, new Broker(dispatch, options.allowedRoot?.map(absolute)), socket);
-  await answer({ listening: socket, pid: process.pid });
-  const exitCode = await keepDriving(dispatch, stop.signal, () => {}, reportFailure).then(() => 0, reportFailure);
+  printJson({ listening: socket, pid: process.pid });
+  const exitCode = await keepDriving(dispatch, loop).then(() => 0, reportFailure);
   close();
   // A client's `wait` would otherwise keep it alive for up to an hour.
   process.exit(exitCode);
@@ -116,7 +83,7 @@ export async function watchServer({ binary, once }: { binary?: string; once?: bo
   };
   const look = async () => {
     const launched = await ensureServer(herdr, program, process.env);
-    show(jsonLine({ socket: herdr.socket, launched }));
+    show({ socket: herdr.socket, launched });
     return launched ? 1 : 0;
   };
   if (once) return look();
@@ -126,5 +93,5 @@ export async function watchServer({ binary, once }: { binary?: string; once?: bo
 
 export async function install(options: DispatchOptions & { dryRun?: boolean }): Promise<void> {
   const { install: installServices } = await import("../../dispatch/install.js");
-  await answer(await installServices(await open(options, "install"), { isDryRun: options.dryRun }));
+  printJson(await installServices(await open(options, "install"), { isDryRun: options.dryRun }));
 }

@@ -13,16 +13,17 @@ export async function submit(options: Selectors & { wait?: boolean; timeout: num
   const eventId = await eventIdOf(dispatch, options);
   await submitEvent(dispatch, eventId, name);
   try {
-    if (!options.wait) return await printRecord(dispatch, eventId);
-    await adoptOnFirstUse(dispatch);
-    await awaitCompletion(dispatch, eventId, {
-      timeoutMs: options.timeout * 1000,
-      signal: interruption().signal,
-      tell,
-    });
-    await printRecord(dispatch, eventId);
+    if (options.wait) {
+      await adoptOnFirstUse(dispatch);
+      await awaitCompletion(dispatch, eventId, {
+        timeoutMs: options.timeout * 1000,
+        signal: interruption().signal,
+        tell,
+      });
+    }
+    printRecord(dispatch, eventId);
   } catch (error) {
-    if (error instanceof DispatchError) await printRecord(dispatch, eventId);
+    if (error instanceof DispatchError) printRecord(dispatch, eventId);
     throw error;
   }
 }

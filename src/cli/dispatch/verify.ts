@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { verify as verifyEvent } from "../../dispatch/handlers/verifier.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { plain, write } from "../terminal.js";
-import { answer, interruption, open } from "./open.js";
+import { plain, printJson, write } from "../terminal.js";
+import { interruption, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
 
 const STOPS: Record<string, string> = {
@@ -15,12 +15,12 @@ export async function verify(options: Selectors): Promise<void> {
   const dispatch = await open(options, "event verify");
   const eventId = await eventIdOf(dispatch, options);
   const outcome = await verifyEvent(dispatch, eventId, interruption().signal);
-  if (!outcome) return answer({ event_id: eventId, verification: "registered task has no extra verifier" });
+  if (!outcome) return printJson({ event_id: eventId, verification: "registered task has no extra verifier" });
   const { status, result } = outcome;
   if (typeof result.log === "string")
     for await (const text of createReadStream(result.log, "utf8")) await write(plain(text), "stderr");
   const passed = status === "completed";
-  await answer({ event_id: eventId, verification: `project verifier ${passed ? "passed" : "failed"}`, result });
+  printJson({ event_id: eventId, verification: `project verifier ${passed ? "passed" : "failed"}`, result });
   if (passed) return;
   const how = result.reason
     ? `was not run, since ${result.reason}`

@@ -76,15 +76,16 @@ export class Broker {
   async #result(request: RequestOf<"read">) {
     const { task_id } = request;
     const { pane_id } = requireWorker(this.dispatch, task_id);
-    let stage = "unavailable";
+    // What to report if the next look fails.
+    let availability = "unavailable";
     const look = async () => {
       const { panes } = await this.#herdr.snapshot();
-      stage = panes.some((pane) => pane.pane_id === pane_id) ? "original_agent_missing" : "pane_missing";
+      availability = panes.some((pane) => pane.pane_id === pane_id) ? "original_agent_missing" : "pane_missing";
       const { agent } = await this.#look(task_id);
-      stage = "output_unavailable";
+      availability = "output_unavailable";
       return { availability: "agent_present", agent, read: (await this.#read(request)).read };
     };
-    const live = await look().catch((error) => ({ availability: stage, error: asFault(error).code }));
+    const live = await look().catch((error) => ({ availability, error: asFault(error).code }));
     return {
       type: "task_result",
       record: requireWorker(this.dispatch, task_id),

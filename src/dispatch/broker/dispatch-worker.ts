@@ -3,7 +3,7 @@ import type { Pane } from "../../adapters/herdr/api.js";
 import type { Herdr } from "../../adapters/herdr/client.js";
 import { locate } from "../../adapters/workspaces.js";
 import { resolvePath } from "../../config/environment.js";
-import { DispatchError } from "../../errors/dispatch.js";
+import { asFault, DispatchError } from "../../errors/dispatch.js";
 import { isWithin } from "../../projections/workspace.js";
 import type { Dispatch } from "../dispatch.js";
 import type { RequestOf } from "./requests.js";
@@ -67,11 +67,11 @@ export async function dispatchWorker(dispatch: Dispatch, herdr: Herdr, allowedRo
     const task = await noteState(dispatch, taskId, prompt.agent.agent_status);
     return { type: "dispatch", task, herdr_snapshot_before: before, start, ready: { agent }, prompt };
   } catch (error) {
-    if (!(error instanceof DispatchError)) throw error;
-    await noteState(dispatch, taskId, "blocked", error.code);
+    const { code, message } = asFault(error);
+    await noteState(dispatch, taskId, "blocked", code);
     throw new DispatchError(
       "dispatch_failed",
-      `${error.code}: ${error.message} Task ${taskId} is on record, and is not tried again.`,
+      `${code}: ${message} Task ${taskId} is on record, and is not tried again.`,
     );
   }
 }

@@ -36,14 +36,7 @@ export async function serve(dispatch: Dispatch, broker: Broker, path: string): P
   disk.remove(path);
   disk.makeDirectory(dirname(path));
 
-  const server = createServer(
-    { allowHalfOpen: true },
-    (socket) =>
-      void respond(
-        broker,
-        socket.on("error", () => {}),
-      ),
-  );
+  const server = createServer({ allowHalfOpen: true }, (socket) => void respond(broker, socket));
   const umask = process.umask(0o177);
   server.listen(path);
   process.umask(umask);
@@ -52,6 +45,8 @@ export async function serve(dispatch: Dispatch, broker: Broker, path: string): P
 }
 
 async function respond(broker: Broker, socket: Socket): Promise<void> {
+  // A client that has gone must not end the daemon.
+  socket.on("error", () => {});
   let id: unknown = null;
   const reply = (body: object) => socket.end(`${JSON.stringify({ id, ...body })}\n`);
   try {

@@ -23,20 +23,26 @@ export class Admission {
 
   async isClear(delivery: Delivery): Promise<boolean> {
     if (isProbe(delivery.payload)) return true;
-    const looked = await this.#unlessHeld(delivery, async () => {
-      if (!isStillRegistered((await this.dispatch.written()).adoption.registry, delivery.payload))
-        throw new ConfigurationError("");
+    if (!(await this.#isAsFrozen(delivery))) {
+      const detail = "The YAML no longer has the task as it was frozen. Restore it, or drop the event.";
+      await this.#hold(delivery, { reason: "definition_changed", detail });
+      return false;
+    }
+    try {
       this.#claimsAt().refuseIfBlocked(contenderOf(delivery));
-    });
-    return looked !== undefined;
+      return true;
+    } catch (error) {
+      await this.#hold(delivery, holdFor(error));
+      return false;
+    }
   }
 
-  /** Nothing if it must wait. The probe only reads, and is let in with no lease. */
-  takeLease(delivery: Delivery, { process, runId }: RunHandle): Promise<{ value: Lease } | undefined> {
-    return this.#unlessHeld(delivery, async () => {
-      if (isProbe(delivery.payload)) return undefined;
+  /** Takes the handler's lease, or gives nothing if it must wait. The probe only reads, and is let in with no lease. */
+  async admit(delivery: Delivery, { process, runId }: RunHandle): Promise<{ lease?: Lease } | undefined> {
+    if (isProbe(delivery.payload)) return {};
+    try {
       const [claims, wanted] = [this.#claimsAt(), contenderOf(delivery)];
-      // An agent that was adopted has no FLEET_OWNER, and is known for this party's by this alone.
+      // An adopted agent has no FLEET_OWNER, so only being named in the lease makes it this party's.
       const { pid } = executingHop(delivery)?.generation ?? {};
       const agent = pid === undefined ? undefined : this.dispatch.host.processes.identify(pid);
       const { lease } = await claims.claim({
@@ -47,8 +53,11 @@ export class Admission {
         eventId: delivery.eventId,
         runId,
       });
-      return { id: lease.leaseId, ledger: claims.directory };
-    });
+      return { lease: { id: lease.leaseId, ledger: claims.directory } };
+    } catch (error) {
+      await this.#hold(delivery, holdFor(error));
+      return undefined;
+    }
   }
 
   /** A failure here hides no result: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */
@@ -59,14 +68,17 @@ export class Admission {
         .catch(() => {});
   }
 
-  async #unlessHeld<Value>({ eventId }: Delivery, work: () => Promise<Value>): Promise<{ value: Value } | undefined> {
+  async #isAsFrozen({ payload }: Delivery): Promise<boolean> {
     try {
-      return { value: await work() };
+      return isStillRegistered((await this.dispatch.written()).adoption.registry, payload);
     } catch (error) {
-      const hold = holdFor(error);
-      await this.dispatch.commitIfDue((state) => holdDelivery(state, { type: "task.held", eventId, ...hold }));
-      return undefined;
+      if (error instanceof ConfigurationError) return false;
+      throw error;
     }
+  }
+
+  async #hold({ eventId }: Delivery, hold: Hold): Promise<void> {
+    await this.dispatch.commitIfDue((state) => holdDelivery(state, { type: "task.held", eventId, ...hold }));
   }
 
   #claimsAt(directory = claimsDirectory(this.dispatch.leaseEnv)): Claims {
@@ -88,9 +100,5 @@ function holdFor(error: unknown): Hold {
     return { reason: "workspace_occupied", detail: error.message, leaseId: error.leaseId, owner: error.owner };
   if (error instanceof LedgerError || error instanceof CommitOutcomeUnknownError)
     return { reason: "claims_unavailable", detail: error.message };
-  if (!(error instanceof ConfigurationError)) throw error;
-  return {
-    reason: "definition_changed",
-    detail: "The YAML no longer has the task as it was frozen. Restore it, or drop the event.",
-  };
+  throw error;
 }

@@ -12,7 +12,7 @@ export function keepEnvironment(dispatch: Dispatch, eventId: string): void {
   storeJsonCache(dispatch.host.disk, pathOf(dispatch, eventId), basicPartOf(dispatch.env));
 }
 
-/** This process's own stand in for those of an event that the original took. */
+/** None were kept for an event that the original took, and this process's own are used. */
 export function submittersEnvironment(dispatch: Dispatch, eventId: string): NodeJS.ProcessEnv {
   const kept = loadJsonCache<NodeJS.ProcessEnv>(dispatch.host.disk, pathOf(dispatch, eventId));
   return kept?.value ?? basicPartOf(dispatch.env);

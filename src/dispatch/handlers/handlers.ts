@@ -1,5 +1,6 @@
 import type { Standby } from "../../adapters/processes/detached-watcher.js";
 import { calendarAt } from "../../commands/freeze.js";
+import type { ClaimedDelivery } from "../../commands/handlers.js";
 import {
   claimHandler,
   doubtCallbacks,
@@ -49,6 +50,7 @@ export class Handlers {
     return hasMoved;
   }
 
+  /** Leaves each handler that was started by then to its watcher, and dismisses the watchers of those that have ended. */
   handOver(startedBy = Number.POSITIVE_INFINITY): void {
     for (const [eventId, { watcher, since }] of this.#standbys) {
       if (!isRunning(this.dispatch.ledger.read().deliveries.get(eventId))) watcher.dismiss();
@@ -77,13 +79,14 @@ export class Handlers {
     }
 
     const { gate, handle } = await spawnHeld(dispatch, dispatch.registry.paths.state, runId, request);
-    let lease: Awaited<ReturnType<Admission["takeLease"]>>;
+    let admitted: Awaited<ReturnType<Admission["admit"]>>;
     let standing: "refused" | "claimed" | "unknown" = "refused";
     try {
       this.#standbys.set(eventId, { watcher: await dispatch.spawnWatcher("event", eventId), since: clock.monotonic() });
-      lease = await admission.takeLease(delivery, handle);
-      const claim = { type: "handler.claimed", eventId, ...handle, lease: lease?.value } as const;
-      if (lease && (await dispatch.commit((state) => claimHandler(state, claim, processes.self)))) standing = "claimed";
+      admitted = await admission.admit(delivery, handle);
+      const claim = { type: "handler.claimed", eventId, ...handle, lease: admitted?.lease } as const;
+      if (admitted && (await dispatch.commit((state) => claimHandler(state, claim, processes.self))))
+        standing = "claimed";
     } catch (error) {
       // If the claim did land, the wrapper's exit file must be there to say that nothing ran.
       if (error instanceof CommitOutcomeUnknownError) standing = "unknown";
@@ -96,7 +99,7 @@ export class Handlers {
       }
       if (standing === "claimed") gate.open();
       else gate.close();
-      if (standing !== "claimed") await admission.giveUp(lease?.value);
+      if (standing !== "claimed") await admission.giveUp(admitted?.lease);
     }
     if (standing !== "claimed") return false;
     forgetEnvironment(dispatch, eventId);
@@ -104,7 +107,7 @@ export class Handlers {
     return true;
   }
 
-  async #settle(delivery: Delivery & Required<Pick<Delivery, "claim">>): Promise<boolean> {
+  async #settle(delivery: ClaimedDelivery): Promise<boolean> {
     const { dispatch } = this;
     const { eventId, claim, payload } = delivery;
     const end = seenEnd(dispatch, delivery);

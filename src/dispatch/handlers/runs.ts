@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Gate, RunRequest } from "../../adapters/processes/gate.js";
 import { Run } from "../../adapters/processes/run.js";
 import { type Exit, RunFolder } from "../../adapters/processes/run-folder.js";
+import type { ClaimedDelivery } from "../../commands/handlers.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import type { DispatchEventOf, Outcome } from "../../events/dispatch.js";
-import type { Delivery } from "../../projections/delivery.js";
 import type { DispatchStore } from "../store.js";
 
 export const GRACE_MS = 5000;
@@ -62,7 +62,7 @@ export function outcomeOf({ host }: DispatchStore, handle: RunHandle, exit: Exit
 /** Nothing while the handler runs, or cannot be seen. With no `outcome`, it is lost. */
 export function seenEnd(
   dispatch: DispatchStore,
-  { claim, hasOverrun }: Delivery & Required<Pick<Delivery, "claim">>,
+  { claim, hasOverrun }: ClaimedDelivery,
 ): { outcome?: Outcome } | undefined {
   const run = runOf(dispatch, claim);
   const seen = run.inspect();

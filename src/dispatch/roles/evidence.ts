@@ -11,9 +11,9 @@ import { checksum } from "../../store/commit-line.js";
 /** What runs in the foreground of a pane. */
 export interface Foreground {
   generation: Generation;
-  /** Of the leader and of the agent's own program. Those of its tools can hold secrets. */
+  /** The command lines of the group's leader and of the agent's own program only, since its tools' can hold secrets. */
   argv: string[][];
-  /** These two are of the process that leads the rest. Its children come and go. */
+  /** This and `cwd` are the leader's, since its children come and go. */
   leaderArgv?: string[];
   cwd?: string | null;
   isBareShell: boolean;
@@ -44,9 +44,14 @@ export function isLike(role: Role, pane: Pane, seen: Foreground): boolean {
 }
 
 export function checkIdentity(role: Role, pane: Pane, seen: Foreground): void {
-  if (isLike(role, pane, seen)) return;
+  const fault = identityFault(role, pane, seen);
+  if (fault) throw fault;
+}
+
+export function identityFault(role: Role, pane: Pane, seen: Foreground): DispatchError | undefined {
+  if (isLike(role, pane, seen)) return undefined;
   const found = `${pane.agent ?? "an unknown agent"} in ${seen.cwd ?? pane.cwd}`;
-  throw new DispatchError(
+  return new DispatchError(
     "orchestrator_conflict",
     `${role.name} should be ${role.kind} in ${role.cwd}, but pane ${pane.pane_id} has ${found}. It was left as it is.`,
   );

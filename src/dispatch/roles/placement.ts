@@ -1,3 +1,4 @@
+import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
 import type { Pane, Snapshot } from "../../adapters/herdr/api.js";
 import type { Herdr } from "../../adapters/herdr/client.js";
 import { canonicalPath } from "../../adapters/workspaces.js";
@@ -15,7 +16,7 @@ export async function newPaneFor(herdr: Herdr, snapshot: Snapshot, registry: Reg
   const label = project ? "Project-Orchestrator" : "Computer-Orchestrator";
   const pane = {
     cwd: role.cwd,
-    env: { FLEET_OWNER: partyOf(registry.computerId, project?.id) },
+    env: { [OWNER_VARIABLE]: partyOf(registry.computerId, project?.id) },
     focus: false,
   } as const;
 

@@ -1,5 +1,5 @@
 import type { Agent, Pane } from "../../adapters/herdr/api.js";
-import { type Herdr, isPromptable } from "../../adapters/herdr/client.js";
+import { Herdr, isPromptable } from "../../adapters/herdr/client.js";
 import { shellLine } from "../../adapters/shell.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import type { DispatchEvent } from "../../events/dispatch.js";
@@ -9,8 +9,8 @@ import type { Dispatch } from "../dispatch.js";
 import { introduction } from "../prompts.js";
 import { checkIdentity, isAt, launchArgv, observe, receiptOf } from "./evidence.js";
 import { heirOf, requireAdoptable } from "./heir.js";
-import type { Ensured, EnsureOptions } from "./host.js";
 import { newPaneFor } from "./placement.js";
+import type { Ensured, EnsureOptions } from "./roles.js";
 
 const START_TIMEOUT_MS = 30_000;
 /** How long Herdr is given to resume an agent in a pane that it has restored. */
@@ -19,11 +19,14 @@ const MOST_UNATTENDED_ATTEMPTS = 3;
 
 /** Sees to it that one role has its agent, and never a second. */
 export class RoleStart {
+  private readonly herdr: Herdr;
+
   constructor(
     private readonly dispatch: Dispatch,
-    private readonly herdr: Herdr,
     private readonly role: Role,
-  ) {}
+  ) {
+    this.herdr = new Herdr(dispatch.host.clock, dispatch.env);
+  }
 
   async ensure({ adoptPane, isUnattended }: EnsureOptions): Promise<Ensured> {
     const { dispatch, herdr, role } = this;

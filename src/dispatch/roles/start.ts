@@ -1,12 +1,12 @@
 import { Herdr } from "../../adapters/herdr/client.js";
 import { adoptRegistry, agentRolesOf, rolesOf } from "../../commands/registry.js";
-import { DispatchError } from "../../errors/dispatch.js";
+import { asFault, type DispatchError } from "../../errors/dispatch.js";
 import type { Role } from "../../events/registry.js";
 import type { Dispatch } from "../dispatch.js";
 import { adoptSettings } from "../settings/adoption.js";
 import { checkLocations } from "../settings/locations.js";
-import { type Ensured, hostOf, type LaunchAudit } from "./host.js";
 import { arrange } from "./placement.js";
+import { auditRole, type Ensured, ensureRole, type LaunchAudit } from "./roles.js";
 
 interface Issue {
   role?: string;
@@ -24,11 +24,15 @@ export async function planStart(dispatch: Dispatch, isMigration: boolean) {
   const state = dispatch.ledger.read();
   const changed = state.active?.digest !== adoption.digest;
   const issues: Issue[] = [];
-  await noting(issues, undefined, async () => adoptRegistry(state, adoption, isMigration));
+  try {
+    adoptRegistry(state, adoption, isMigration);
+  } catch (error) {
+    issues.push(issueOf(asFault(error)));
+  }
   const roles = [];
   for (const role of rolesOf(adoption.registry)) {
-    const audit = await auditOf(dispatch, role);
-    if (audit.issue) issues.push({ role: role.name, ...audit.issue });
+    const audit = await auditRole(dispatch, role);
+    if (audit.fault) issues.push(issueOf(audit.fault, role));
     roles.push(roleView(role, audit));
   }
   return { dry_run: true, changed, applied: false, launch_audited: true, roles, issues };
@@ -42,20 +46,24 @@ export async function start(dispatch: Dispatch, isMigration: boolean) {
   const { registry } = dispatch;
 
   const issues: Issue[] = [];
-  const results: (Ensured | { error: Issue | undefined })[] = [];
+  const results: (Ensured | { error: Issue })[] = [];
   const roles: ReturnType<typeof roleView>[] = [];
   for (const role of rolesOf(registry)) {
-    const result = await noting(issues, role.name, async () => {
-      const ensured = await (await hostOf(dispatch, role)).ensure(role);
-      const audit = await auditOf(dispatch, role);
+    try {
+      const ensured = await ensureRole(dispatch, role);
+      const audit = await auditRole(dispatch, role);
       roles.push(roleView(role, audit));
-      if (audit.issue) throw new DispatchError(audit.issue.code, audit.issue.message);
-      return ensured;
-    });
-    results.push(result ?? { error: issues.at(-1) });
+      if (audit.fault) throw audit.fault;
+      results.push(ensured);
+    } catch (error) {
+      const issue = issueOf(asFault(error), role);
+      issues.push(issue);
+      results.push({ error: issue });
+    }
   }
   const agents = agentRolesOf(registry);
-  if (issues.length === 0 && agents.length > 0) await noting(issues, undefined, () => arrange(herdr, agents));
+  if (issues.length === 0 && agents.length > 0)
+    await arrange(herdr, agents).catch((error) => issues.push(issueOf(asFault(error))));
 
   const success = issues.length === 0;
   return {
@@ -69,22 +77,8 @@ export async function start(dispatch: Dispatch, isMigration: boolean) {
   };
 }
 
-async function auditOf(dispatch: Dispatch, role: Role): Promise<LaunchAudit> {
-  return (await hostOf(dispatch, role)).audit(role);
-}
-
-async function noting<Result>(
-  issues: Issue[],
-  role: string | undefined,
-  work: () => Promise<Result>,
-): Promise<Result | undefined> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!(error instanceof DispatchError)) throw error;
-    issues.push({ role, code: error.code, message: error.message });
-    return undefined;
-  }
+function issueOf({ code, message }: DispatchError, role?: Role): Issue {
+  return { role: role?.name, code, message };
 }
 
 function roleView({ name, cwd, kind, launcher, args }: Role, { status, agent, argv }: LaunchAudit) {

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import { adoptRegistry, agentRolesOf } from "../../commands/registry.js";
+import { adoptHome, adoptRegistry, agentRolesOf } from "../../commands/registry.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import { claimsDirectory } from "../../occupancy/claims.js";
 import type { Dispatch } from "../dispatch.js";
 import { checkLocations } from "./locations.js";
 
-/** Makes the file's settings the active ones. True if they were not. An operator's HERDBOOK_HOME is adopted too. */
+/** Makes the file's settings the active ones. True if anything changed. */
 export async function adoptSettings(
   dispatch: Dispatch,
   { isMigration = false, isByOperator = false } = {},
@@ -15,9 +15,7 @@ export async function adoptSettings(
   const path = ownHome(dispatch);
   return dispatch.commitIfDue((state) => [
     ...adoptRegistry(state, written.adoption, isMigration),
-    ...(state.herdbookHome === path || (state.herdbookHome && !isByOperator)
-      ? []
-      : [{ type: "home.adopted", path } as const]),
+    ...adoptHome(state, path, isByOperator),
   ]);
 }
 

@@ -1,0 +1,51 @@
+import { conflict, DispatchError } from "../errors/dispatch.js";
+import type { DispatchEventOf, Payload } from "../events/dispatch.js";
+import type { DispatchState } from "../projections/dispatch.js";
+import { freeze, isStillRegistered, refuseIfForAnother, type TaskName } from "./freeze.js";
+import type { Adoption } from "./registry.js";
+
+interface Submission {
+  eventId: string;
+  name: TaskName;
+  /** The settings as the file has them now. */
+  adoption: Adoption;
+  env: Readonly<Record<string, string | undefined>>;
+  /** What was frozen under this id before. */
+  stored?: Payload;
+  /** The ledger has events of this id, but not its submission. */
+  wasLost: boolean;
+}
+
+/** No events for an id that is known, as long as the same task is meant. */
+export function submitTask(
+  { active }: DispatchState,
+  { eventId, name, adoption, env, stored, wasLost }: Submission,
+  now: number,
+): DispatchEventOf<"task.submitted">[] {
+  if (stored) {
+    refuseIfForAnother(eventId, stored, name);
+    if (!stored.project || isStillRegistered(adoption.registry, stored)) return [];
+    throw conflict(
+      `${stored.project}/${stored.task} has changed since event ${eventId} was frozen. \`event status\` still shows the event.`,
+    );
+  }
+  if (wasLost) {
+    throw conflict(
+      `The submission of ${eventId} was lost when the ledger was repaired, and its handler may have run. Inspect the project. To run it anyway, use another id.`,
+    );
+  }
+  if (active?.digest !== adoption.digest)
+    throw new DispatchError("role_binding_conflict", "The settings changed just now. Submit again.");
+  return [{ type: "task.submitted", eventId, payload: freeze(adoption, name, env, now) }];
+}
+
+/** What the original has recorded of an unfinished event since that was taken in. */
+export function reimportTask(
+  { deliveries }: DispatchState,
+  { eventId, wasClaimed, outcome, isFinished }: DispatchEventOf<"task.imported">,
+): DispatchEventOf<"task.reimported">[] {
+  const taken = deliveries.get(eventId);
+  if (taken?.doubt !== "imported") return [];
+  const isNews = isFinished || (wasClaimed && !taken.wasClaimed) || (outcome && !taken.outcome);
+  return isNews ? [{ type: "task.reimported", eventId, wasClaimed, outcome, isFinished }] : [];
+}
