@@ -39,3 +39,7 @@ export function eachLedger(ledgers: Ledgers): [LedgerName, AnyLedger][] {
 export function entryOf(ledger: LedgerName, { event, commit, offset }: Found<AnyEvent>): Entry {
   return { ledger, event, commit, offset } as Entry;
 }
+
+export function isEarlier(a: Entry, b: Entry): boolean {
+  return a.commit.at < b.commit.at;
+}

@@ -31,9 +31,9 @@ export interface Replayed {
   state: object | Iterable<[string, unknown]>;
 }
 
-type PerId<Value, Event> = Pick<Projection<Map<string, Value>, Event>, "evolve">["evolve"];
+type PerId<Value, Event> = Projection<Map<string, Value>, Event>["evolve"];
 
-/** Commands fold these for one id at a time. */
+// Sessions and workers are in no hot state: commands fold them for one id at a time, and a replay for all.
 const foldSessions: PerId<SessionFacts, FleetEvent> = (sessions, event) => {
   const id = event.type !== "job.ended" && sessionIdOf(event);
   if (id) sessions.set(id, evolveSession(sessions.get(id) ?? {}, event));

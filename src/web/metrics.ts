@@ -1,5 +1,5 @@
 import { eachLedger } from "../audit/ledgers.js";
-import { attentionOf } from "../audit/overview/overview.js";
+import { attentionOf } from "../audit/overview/attention.js";
 import type { Vantage } from "../audit/overview/vantage.js";
 import { fleetFrom, surveyFrom } from "../audit/overview/vantage.js";
 import { listWorkers } from "../fleet/cluster/roster.js";

@@ -5,21 +5,20 @@ import { Hono } from "hono";
 import { parseObject } from "../adapters/json-lines.js";
 import type { Listener } from "../adapters/web-server.js";
 import { bodyWithin, listen } from "../adapters/web-server.js";
-import type { Ledgers } from "../audit/ledgers.js";
-import { eachLedger } from "../audit/ledgers.js";
+import { areReadable, healthOf } from "../audit/overview/health.js";
 import type { Vantage } from "../audit/overview/vantage.js";
 import { reopened, vantageAt } from "../audit/overview/vantage.js";
 import { FleetManagerError, InvalidArgumentError } from "../errors/base.js";
 import { DispatchError } from "../errors/dispatch.js";
 import { LedgerError } from "../errors/ledger.js";
-import { livingSupervisor } from "../fleet/outline.js";
 import { ACTIONS } from "./actions.js";
 import { guard, protectiveHeaders } from "./guard.js";
 import { metricsOf } from "./metrics.js";
+import { instantOf } from "./query.js";
 import type { Site } from "./site.js";
 import { requireFleet } from "./site.js";
 import { downloadOutput, streamChanges, streamOutput } from "./streams.js";
-import { instantOf, VIEWS } from "./views.js";
+import { VIEWS } from "./views.js";
 
 export interface Address {
   host: string;
@@ -85,25 +84,6 @@ export function serveDashboard(given: Site, { host, port, token }: Address): Pro
     return context.json({ error: { code, message: error.message } }, statusFor(error));
   });
   return listen(app, host, port);
-}
-
-function areReadable(ledgers: Ledgers): boolean {
-  try {
-    for (const [, ledger] of eachLedger(ledgers)) ledger.read();
-    return true;
-  } catch (error) {
-    if (error instanceof LedgerError) return false;
-    throw error;
-  }
-}
-
-/** It needs no token, and so says no more than this. */
-function healthOf(ledgers: Ledgers) {
-  if (!areReadable(ledgers)) return { ok: false, ledgers: "unreadable" };
-  const { fleet } = ledgers;
-  const state = fleet?.ledger.read();
-  const supervisor = fleet && state?.supervisor ? (livingSupervisor(fleet, state) ? "running" : "dead") : "stopped";
-  return { ok: supervisor !== "dead", ledgers: "readable", supervisor };
 }
 
 const isExpected = (error: Error) => error instanceof FleetManagerError || error instanceof DispatchError;

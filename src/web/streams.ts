@@ -10,10 +10,10 @@ import { observeJob } from "../fleet/jobs/queries.js";
 import { outputSoFar } from "../fleet/logs/stream.js";
 import type { FleetStore } from "../fleet/store.js";
 import { pause } from "../store/clock.js";
+import type { EntryView } from "./entry-view.js";
+import { entryView } from "./entry-view.js";
 import { sizeOf } from "./output-limits.js";
 import { nextMessage } from "./output-message.js";
-import type { EntryView } from "./views.js";
-import { entryView } from "./views.js";
 
 export interface ChangeMessage {
   entries: EntryView[];

@@ -1,37 +1,24 @@
-import { asText } from "../adapters/json-lines.js";
-import { describeEntry, gravityOf } from "../audit/history/describe.js";
-import { spellingsOf, typesNamed } from "../audit/history/filters.js";
+import { spellingsOf, typesNamed } from "../audit/history/query.js";
 import { Timeline } from "../audit/history/timeline.js";
-import type { Entry } from "../audit/ledgers.js";
-import { lastFailureOf, overviewOf } from "../audit/overview/overview.js";
+import { agentOverviewOf } from "../audit/overview/agent.js";
+import { overviewOf } from "../audit/overview/overview.js";
 import type { Vantage } from "../audit/overview/vantage.js";
-import { firstRecordedAt, fleetFrom, surveyFrom } from "../audit/overview/vantage.js";
+import { firstRecordedAt, surveyFrom } from "../audit/overview/vantage.js";
+import { SUBJECT_KINDS } from "../audit/why/causes.js";
 import { why } from "../audit/why/why.js";
-import { parseInstant } from "../audit/wording.js";
-import { addressOfWebhook } from "../commands/webhooks.js";
 import { recordOf, submittedIds } from "../dispatch/record.js";
-import { InvalidArgumentError } from "../errors/base.js";
-import type { JobStatus } from "../events/job.js";
-import { requireAgent } from "../fleet/agent-names.js";
-import { concernsAbout } from "../fleet/concerns.js";
 import { take } from "../fleet/jobs/history.js";
 import { metadataOf, recordedMetadataOf } from "../fleet/jobs/metadata.js";
 import { JOB_STATUSES, observeJob, pageOfJobs } from "../fleet/jobs/queries.js";
-import { checkChoice } from "../fleet/manager/arguments.js";
-import { pickSession, sessionsAcross } from "../fleet/sessions/lookup.js";
-import { Sessions } from "../fleet/sessions/sessions.js";
-import { agentInfoOf } from "../fleet/status.js";
 import { usageReport } from "../fleet/usage.js";
 import { leaseView, statusView } from "../occupancy/views.js";
-import { waitingFor } from "../projections/inbox.js";
+import { entryView } from "./entry-view.js";
+import { choiceOf, countOf, instantOf, type Query } from "./query.js";
+import { sessionsView, sessionView } from "./session-views.js";
 import type { Site } from "./site.js";
 import { requireFleet } from "./site.js";
 
-export type Query = Partial<Record<string, string>>;
-
 const HOUR_MS = 3_600_000;
-const MOST_ROWS = 2000;
-const MOST_MESSAGES = 500;
 
 /** What each page shows. Each is one call to the services that the command line uses. */
 export const VIEWS = {
@@ -48,32 +35,12 @@ export const VIEWS = {
 
   overview: (vantage: Vantage, { hours }: Query) => overviewOf(vantage, countOf(hours, 6, 24 * 366) * HOUR_MS),
 
-  async agent(vantage: Vantage, { name = "" }: Query) {
-    const { outline, observation, status } = await fleetFrom(vantage);
-    const [qualifiedName, own] = requireAgent(outline.agents, name);
-    const { state } = observation;
-    const agent = agentInfoOf(state, qualifiedName, own, vantage.host.clock.now());
-    const concerns = concernsAbout(qualifiedName, status.concerns);
-    const isRunning = status.scheduler.status === "running";
-    const webhooks = own.schedules
-      .filter(({ type }) => type === "webhook")
-      .map(({ name: schedule }) => ({
-        schedule,
-        waiting: waitingFor(state, qualifiedName, schedule).length,
-        ...(isRunning && state.supervisor
-          ? addressOfWebhook(state.supervisor, qualifiedName, schedule)
-          : { url: undefined, fault: "Nothing is received while the fleet is stopped" }),
-      }));
-    return { agent, concerns, isRunning, webhooks, failure: lastFailureOf(state, qualifiedName) };
-  },
+  agent: (vantage: Vantage, { name = "" }: Query) => agentOverviewOf(vantage, name),
 
   async jobs({ fleet }: Vantage, { agent, status, limit }: Query) {
     if (!fleet) return { jobs: [], hasMore: false };
-    const filter = {
-      agent,
-      status: status === undefined ? undefined : checkChoice("status", status as JobStatus, JOB_STATUSES),
-    };
-    const { jobs, nextCursor } = await pageOfJobs(fleet, { ...filter, limit: countOf(limit, 50) });
+    const query = { agent, status: choiceOf("status", status, JOB_STATUSES), limit: countOf(limit, 50) };
+    const { jobs, nextCursor } = await pageOfJobs(fleet, query);
     return {
       jobs: jobs.map((job) => ({ ...recordedMetadataOf(fleet, job), prompt: null })),
       hasMore: nextCursor !== null,
@@ -96,38 +63,14 @@ export const VIEWS = {
   },
 
   async why(vantage: Vantage, { id = "", kind }: Query) {
-    const kinds = ["job", "lease", "event", "schedule"] as const;
-    const question = {
-      id,
-      kind: kind === undefined ? kind : checkChoice("kind", kind as "job", kinds),
-      outline: vantage.outline,
-    };
+    const question = { id, kind: choiceOf("kind", kind, SUBJECT_KINDS), outline: vantage.outline };
     const { summary, causes } = await why(vantage, question);
     return { summary, causes: causes.map(entryView) };
   },
 
-  async sessions({ isPast, host }: Vantage, { agent = "" }: Query, { fixture, readFleet }: Site) {
-    const found = fixture
-      ? (fixture.sessions ?? []).filter(({ session }) => session.agentName === agent)
-      : await readFleet(async (fleet) =>
-          fleet.loaded.agents.has(agent) ? sessionsAcross(fleet, new Sessions(fleet), agent, 50) : [],
-        );
-    return found
-      .map(({ session }) => session)
-      .filter(({ lastModified }) => !isPast || Date.parse(lastModified) <= host.clock.now());
-  },
+  sessions: sessionsView,
 
-  async session({ isPast, host }: Vantage, { agent = "", id = "" }: Query, { fixture, readFleet }: Site) {
-    const { session, messages } = fixture
-      ? pickSession(fixture.sessions ?? [], id)
-      : await readFleet(async (fleet) => {
-          const sessions = new Sessions(fleet);
-          const picked = pickSession(sessionsAcross(fleet, sessions, agent), id);
-          return { session: picked.session, messages: sessions.messages(picked.agent, picked.session.sessionId) };
-        });
-    const said = messages.filter(({ timestamp = "" }) => !isPast || !(Date.parse(timestamp) > host.clock.now()));
-    return { session, messages: said.slice(-MOST_MESSAGES), earlier: Math.max(0, said.length - MOST_MESSAGES) };
-  },
+  session: sessionView,
 
   async workspaces(vantage: Vantage) {
     const seen = surveyFrom(vantage);
@@ -176,31 +119,3 @@ export const VIEWS = {
 };
 
 export type Views = { [Name in keyof typeof VIEWS]: Awaited<ReturnType<(typeof VIEWS)[Name]>> };
-export type EntryView = ReturnType<typeof entryView>;
-
-export function entryView(entry: Entry) {
-  const { ledger, commit, event } = entry;
-  const { jobId, eventId, agent } = event as { jobId?: string; eventId?: string; agent?: unknown };
-  const about = { jobId, eventId, agent: asText(agent) };
-  return {
-    ledger,
-    seq: commit.seq,
-    at: commit.at,
-    type: event.type,
-    text: describeEntry(entry),
-    gravity: gravityOf(entry),
-    ...about,
-  };
-}
-
-export function instantOf(name: string, given: string): number {
-  const ms = parseInstant(given);
-  if (ms === undefined) throw new InvalidArgumentError(`${name} must be a time such as 2027-01-05T03:15:00Z.`);
-  return ms;
-}
-
-function countOf(given: string | undefined, otherwise: number, most = MOST_ROWS): number {
-  if (given === undefined) return otherwise;
-  if (/^[1-9]\d*$/.test(given)) return Math.min(Number(given), most);
-  throw new InvalidArgumentError(`"${given}" is not a whole number of 1 or more.`);
-}

@@ -12,6 +12,12 @@ export interface Finding {
   eventId?: string;
 }
 
+/** By the name of their check. */
+export type Findings = Record<string, Finding[]>;
+
+/** Work that has been left waiting this long is worth a word. */
+export const PATIENCE_MS = 60_000;
+
 const MOST_FINDINGS_SHOWN = 20;
 
 /** `passed` is the detail where there are no findings. Each finding and each distinct fix has a line. */

@@ -3,11 +3,12 @@ import { LedgerError } from "../../errors/ledger.js";
 import type { Context } from "../../occupancy/survey.js";
 import { eachLedger, type Ledgers } from "../ledgers.js";
 import type { Check } from "./check.js";
+import { dispatchWorkChecks } from "./dispatch.js";
+import { fleetWorkChecks } from "./fleet.js";
 import { ledgerChecks } from "./ledger.js";
 import { occupancyChecks } from "./occupancy.js";
 import { type Setup, setupChecks } from "./setup.js";
 import { storageChecks } from "./storage.js";
-import { dispatchWorkChecks, fleetWorkChecks } from "./work.js";
 
 /** The checks that a fixture can replay: of the ledgers, and of the work that they show. */
 export async function recordChecks(ledgers: Ledgers, context: Context): Promise<Check[]> {

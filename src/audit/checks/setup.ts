@@ -2,6 +2,7 @@ import { findClaude } from "../../adapters/agents/claude-binary.js";
 import { findEngine, NO_ENGINE } from "../../adapters/containers/invocation.js";
 import { findProgram, programFault } from "../../adapters/processes/find-program.js";
 import { shellLine } from "../../adapters/shell.js";
+import type { Adoption } from "../../commands/registry.js";
 import { agentRolesOf } from "../../commands/registry.js";
 import type { Environment } from "../../config/environment.js";
 import { tokenVariablesOf } from "../../config/tokens.js";
@@ -9,7 +10,6 @@ import type { LoadedFleet, ResolvedAgent, ResolvedConfig } from "../../config/ty
 import { checkLocations } from "../../dispatch/settings/locations.js";
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import { ConfigurationError, describeProblem } from "../../errors/config.js";
-import type { DispatchEventOf } from "../../events/dispatch.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";
@@ -20,60 +20,73 @@ export interface Setup {
   /** Absent where there is no fleet. */
   loadFleet?(): Promise<LoadedFleet>;
   /** Absent where nothing has been dispatched. */
-  adopted?: DispatchEventOf<"registry.adopted">;
+  adopted?: Adoption;
 }
 
-/** Whether the config files load, and the programs and folders that they name are there. Nothing is run. */
-export async function setupChecks({ disk, env, loadFleet, adopted }: Setup): Promise<Check[]> {
-  const [config, programs]: [Finding[], Finding[]] = [[], []];
-  const loadedFiles: string[] = [];
-  const attempt = (fix: string, work: () => Promise<string>) =>
-    work().then(
-      (path) => loadedFiles.push(path),
-      (error) =>
-        error instanceof ConfigurationError ? config.push({ detail: error.message, fix }) : Promise.reject(error),
-    );
+/** What the checks of one config file found. It has a `path` only if it loaded. */
+interface FileFindings {
+  path?: string;
+  config: Finding[];
+  programs: Finding[];
+}
 
-  if (loadFleet) {
-    await attempt("Edit the file, then: herdbook config validate", async () => {
-      const loaded = await loadFleet();
-      const { warnings, configPath } = loaded.config;
-      const agents = loaded.config.agents.filter(({ runs_on }) => !runs_on);
-      config.push(...agents.flatMap((agent) => directoryFindings(disk, agent)));
-      config.push(
-        ...warnings.map((warning) => ({
-          detail: describeProblem(warning),
-          fix: "Edit the file, then: herdbook config validate",
-          isWarning: true,
-        })),
-      );
-      const jobEnv = { ...loaded.dotenv, ...env };
-      config.push(...tokenFindings(loaded.config, jobEnv));
-      programs.push(...programFindings(agents, jobEnv));
-      return configPath;
-    });
-  }
-  if (adopted) {
-    const { registry, source: configPath, digest } = adopted;
-    await attempt("Edit the file, then: herdr-dispatch check", async () => {
-      const written = await new RegistryFile(disk, { home: registry.paths.workspace, configPath }, env).read();
-      checkLocations(written, env);
-      const detail = `${configPath} has changed since it was adopted`;
-      if (written.adoption.digest !== digest) config.push({ detail, fix: "herdr-dispatch start", isWarning: true });
-      return configPath;
-    });
-    if (agentRolesOf(registry).length > 0 && !findProgram("herdr", env.PATH)) {
-      programs.push({
-        detail: "`herdr` is not on PATH, and dispatch roles run in it",
-        fix: "Install Herdr, then: herdr-dispatch check --live",
-        isWarning: true,
-      });
-    }
-  }
+const FLEET_FIX = "Edit the file, then: herdbook config validate";
+const REGISTRY_FIX = "Edit the file, then: herdr-dispatch check";
+
+/** Whether the config files load, and the programs and folders that they name are there. Nothing is run. */
+export async function setupChecks(setup: Setup): Promise<Check[]> {
+  const { loadFleet, adopted } = setup;
+  const files = [
+    loadFleet &&
+      (await loadFleet()
+        .then((loaded) => fleetFindings(setup, loaded))
+        .catch(unloadable(FLEET_FIX))),
+    adopted && (await registryFindings(setup, adopted).catch(unloadable(REGISTRY_FIX))),
+  ].filter((file) => file !== undefined);
+  const paths = files.flatMap(({ path }) => path ?? []);
+  const config = files.flatMap((file) => file.config);
+  const programs = [...files.flatMap((file) => file.programs), ...herdrFindings(setup)];
   return [
-    checkOf("config", config, loadedFiles.length > 0 ? `valid: ${loadedFiles.join(", ")}` : "none here"),
+    checkOf("config", config, paths.length > 0 ? `valid: ${paths.join(", ")}` : "none here"),
     checkOf("programs", programs, "all found"),
   ];
+}
+
+function unloadable(fix: string): (error: unknown) => FileFindings {
+  return (error) => {
+    if (error instanceof ConfigurationError) return { config: [{ detail: error.message, fix }], programs: [] };
+    throw error;
+  };
+}
+
+function fleetFindings({ disk, env }: Setup, { config, dotenv }: LoadedFleet): FileFindings {
+  const agents = config.agents.filter(({ runs_on }) => !runs_on);
+  const jobEnv = { ...dotenv, ...env };
+  return {
+    path: config.configPath,
+    config: [
+      ...agents.flatMap((agent) => directoryFindings(disk, agent)),
+      ...config.warnings.map((warning) => ({ detail: describeProblem(warning), fix: FLEET_FIX, isWarning: true })),
+      ...tokenFindings(config, jobEnv),
+    ],
+    programs: programFindings(agents, jobEnv),
+  };
+}
+
+async function registryFindings(
+  { disk, env }: Setup,
+  { registry, source: path, digest }: Adoption,
+): Promise<FileFindings> {
+  const written = await new RegistryFile(disk, { home: registry.paths.workspace, configPath: path }, env).read();
+  checkLocations(written, env);
+  const changed = { detail: `${path} has changed since it was adopted`, fix: "herdr-dispatch start", isWarning: true };
+  return { path, config: written.adoption.digest === digest ? [] : [changed], programs: [] };
+}
+
+function herdrFindings({ adopted, env }: Setup): Finding[] {
+  if (!adopted || agentRolesOf(adopted.registry).length === 0 || findProgram("herdr", env.PATH)) return [];
+  const detail = "`herdr` is not on PATH, and dispatch roles run in it";
+  return [{ detail, fix: "Install Herdr, then: herdr-dispatch check --live", isWarning: true }];
 }
 
 function directoryFindings(disk: Disk, { qualifiedName, working_directory: path }: ResolvedAgent): Finding[] {

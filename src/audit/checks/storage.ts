@@ -6,8 +6,9 @@ import { bestEffort } from "../../store/cache-file.js";
 import { type Check, checkOf, type Finding } from "./check.js";
 
 const MEGABYTE = 1024 * 1024;
-/** Below the first, the largest commit may not fit. */
-const [TOO_LITTLE_BYTES, LITTLE_BYTES] = [16 * MEGABYTE, 512 * MEGABYTE];
+const LITTLE_BYTES = 512 * MEGABYTE;
+/** Below this, the largest commit may not fit. */
+const TOO_LITTLE_BYTES = 16 * MEGABYTE;
 
 /** Of the state directories that exist. */
 export function storageChecks(directories: string[]): Check[] {

@@ -16,7 +16,7 @@ import type { Ledgers } from "../ledgers.js";
 import { eachLedger } from "../ledgers.js";
 import { travel } from "../past.js";
 
-/** All three systems as they stand, or stood. What reads one reads the other. */
+/** All three systems, as they stand or as they stood at a past moment. A reader need not know which. */
 export interface Vantage extends Ledgers {
   /** The agents, as `status` shows them. */
   outline(store: FleetStore): Promise<FleetOutline>;
@@ -26,6 +26,7 @@ export interface Vantage extends Ledgers {
   isPast?: boolean;
 }
 
+const NO_OUTLINE: FleetOutline = { configPath: "", agents: new Map() };
 const NOTHING_SEEN: Sightings = { agents: [], lineage: [], lanes: [], workflows: [], sources: [] };
 
 export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeMs: number): Vantage {
@@ -37,14 +38,14 @@ export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeM
     claims: leases.store,
     fleet: fleet && travel(host, moment, (past) => new FleetStore(past, fleet.stateDir, asker)).store,
     dispatch: travel(host, moment, (past) => new DispatchStore(past, dispatch.stateDir, asker)).store,
-    outline: async (store) => recordedOutline(store.ledger.read()) ?? { configPath: "", agents: new Map() },
+    outline: async (store) => recordedOutline(store.ledger.read()) ?? NO_OUTLINE,
     env,
     sightings: NOTHING_SEEN,
     isPast: true,
   };
 }
 
-/** A reader refuses a ledger that is no longer the one it has read, as after a repair. This one starts afresh. */
+/** The same ledgers, opened afresh: a store refuses a file that has been replaced under it, as by a repair. */
 export function reopened(vantage: Vantage): Vantage {
   const { host, fleet, claims, dispatch } = vantage;
   const { asker } = dispatch;
@@ -66,7 +67,7 @@ export function surveyFrom({ host, env, claims, sightings, dispatch }: Vantage):
 /** The fleet as a reader should show it. Where there is none, it is empty. */
 export async function fleetFrom(vantage: Vantage) {
   const { fleet: store, host } = vantage;
-  const outline: FleetOutline = store ? await vantage.outline(store) : { configPath: "", agents: new Map() };
+  const outline = store ? await vantage.outline(store) : NO_OUTLINE;
   const observation: Observation = store ? await observe(store) : { state: fleetProjection.initial(), live: new Map() };
   const { state } = observation;
   const now = host.clock.now();

@@ -9,20 +9,21 @@ import type { DispatchEvent } from "../../events/dispatch.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { FleetStore } from "../../fleet/store.js";
-import { Claims } from "../../occupancy/claims.js";
+import { Claims, claimsDirectory } from "../../occupancy/claims.js";
 import type { DispatchState } from "../../projections/dispatch.js";
 import type { FleetState } from "../../projections/fleet.js";
 import { watchedJobs } from "../../projections/fleet.js";
 import { isUnassigned } from "../../projections/job.js";
 import type { ClaimsState } from "../../projections/leases.js";
 import { inspectLedger } from "../../store/inspection.js";
+import type { Writer } from "./witnesses.js";
 import { runningAmong } from "./witnesses.js";
 
 /** What a repair must know of one kind of ledger. It is shown each event that can be trusted, and then their state. */
 export interface BarrierRules<State, Event> {
   see(event: Event): void;
   /** The processes that would go on writing to it, each with what it is. */
-  writers(state: State): [string, ProcessIdentity][];
+  writers(state: State): Writer[];
   /** What to record after `ledger.repaired`, and what that means for the user. */
   barrier(state: State): { events: Event[]; consequences: string[] };
 }
@@ -52,23 +53,23 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
       const consequences = [
         "Every occurrence of a schedule until now counts as fired. If one was disabled in a lost commit, disable it again.",
-        ...about(
+        ...listed(
           [...jobs.keys()],
           "Unfinished jobs, which end as their exit files say or else as lost, and are not rerun",
         ),
-        ...about(
+        ...listed(
           retries.map(({ jobId }) => jobId),
           "Jobs that are no longer to be tried again",
         ),
-        ...about(
+        ...listed(
           settling.map(({ start }) => start.jobId),
           "Jobs whose remaining hooks will not run",
         ),
-        ...about(
+        ...listed(
           inbox.map(({ deliveryId }) => deliveryId),
           "Webhook deliveries that will get no job",
         ),
-        ...about(unrecorded, `Jobs with no recorded start, whose output stays in ${join(stateDir, "jobs")}`),
+        ...listed(unrecorded, `Jobs with no recorded start, whose output stays in ${join(stateDir, "jobs")}`),
       ];
       return { events, consequences };
     },
@@ -89,8 +90,8 @@ export function claimsRules(): BarrierRules<ClaimsState, ClaimsEvent> {
       events: [],
       consequences: [
         "A lease whose claim was lost guards nothing: its owner must claim again. `fleet status` shows writers with no claim.",
-        ...about([...unrecorded], "Leases that were renewed, and whose claims are lost"),
-        ...about([...leases.keys()], "Leases that stand until they end, though their release may be lost"),
+        ...listed([...unrecorded], "Leases that were renewed, and whose claims are lost"),
+        ...listed([...leases.keys()], "Leases that stand until they end, though their release may be lost"),
       ],
     }),
   };
@@ -105,7 +106,7 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
     },
     writers: (state) => [
       ...labelled("the dispatch daemon", state.broker),
-      // Its watcher is in no ledger, and lives as long as it does.
+      // A handler stands for its watcher, which is in no ledger and lives as long as the handler does.
       ...[...state.deliveries.values()]
         .filter(isRunning)
         .flatMap(({ eventId, claim }) => labelled(`the handler of ${eventId}`, claim.process)),
@@ -125,8 +126,8 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
           reason: "ledger_repaired",
         })),
         consequences: [
-          ...about(unfinished, "Unfinished events, which are now uncertain until `herdr-dispatch event reconcile`"),
-          ...about(lost, "Events whose submission is lost, and whose ids are refused from now on"),
+          ...listed(unfinished, "Unfinished events, which are now uncertain until `herdr-dispatch event reconcile`"),
+          ...listed(lost, "Events whose submission is lost, and whose ids are refused from now on"),
         ],
       };
     },
@@ -141,7 +142,7 @@ function leasesOfHandlers(
 ): LeaseClaimed[] {
   const leases: LeaseClaimed[] = [];
   const party = active && partyOf(active.registry.computerId);
-  for (const directory of new Set([own.directory, herdbookHome && join(herdbookHome, "claims")])) {
+  for (const directory of new Set([own.directory, herdbookHome && claimsDirectory({ HERDBOOK_HOME: herdbookHome })])) {
     if (!directory) continue;
     inspectLedger(new Claims(host, directory, asker).ledger, host.disk, ({ events }) => {
       for (const event of events) {
@@ -153,10 +154,10 @@ function leasesOfHandlers(
   return leases;
 }
 
-function labelled(label: string, process: ProcessIdentity | undefined): [string, ProcessIdentity][] {
+function labelled(label: string, process: ProcessIdentity | undefined): Writer[] {
   return process ? [[label, process]] : [];
 }
 
-function about(ids: string[], label: string): string[] {
+function listed(ids: string[], label: string): string[] {
   return ids.length > 0 ? [`${label}: ${ids.join(", ")}.`] : [];
 }

@@ -9,11 +9,14 @@ import { eachLine } from "../../store/lines.js";
 import type { Damage } from "../../store/salvage.js";
 import { WHOLE_FILE_LIMITS } from "../../store/salvage.js";
 
+/** A process that may still write to a ledger, and what to call it. */
+export type Writer = [label: string, process: ProcessIdentity];
+
 const NAMED_PROCESS = /"(?:process|watcher|supervisor)":(\{"boot":[^{}]*\})/g;
 
 /** The damaged line may be the very one that says who is at work. */
-export function namedInDamage(disk: Disk, path: string, damage: Damage[]): [string, ProcessIdentity][] {
-  const named: [string, ProcessIdentity][] = [];
+export function namedInDamage(disk: Disk, path: string, damage: Damage[]): Writer[] {
+  const named: Writer[] = [];
   if (damage.length === 0) return named;
   withFile(disk, path, (file) => {
     for (const { bytes, line } of eachLine(file, file.info().size, WHOLE_FILE_LIMITS)) {
@@ -28,16 +31,13 @@ export function namedInDamage(disk: Disk, path: string, damage: Damage[]): [stri
 }
 
 /** The living processes of runs that have a folder, and whose starts the ledger may have lost. */
-export function runningAmong(
-  { processes }: Host,
-  isUnrecorded: (runId: string) => boolean,
-): [string, ProcessIdentity][] {
+export function runningAmong({ processes }: Host, isUnrecorded: (runId: string) => boolean): Writer[] {
   const leaders = processes.source.rows().filter(({ pid, group }) => pid === group);
   const runIds = processes.source.variables(
     leaders.map(({ pid }) => pid),
     RUN_VARIABLE,
   );
-  return [...runIds].flatMap(([pid, runId]): [string, ProcessIdentity][] => {
+  return [...runIds].flatMap(([pid, runId]): Writer[] => {
     const process = isUnrecorded(runId) && processes.identify(pid);
     return process ? [[`${runId}, whose start is not on record`, process]] : [];
   });

@@ -2,13 +2,23 @@ import { take } from "../../fleet/jobs/history.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { Search } from "../../store/ledger.js";
 import { merge } from "../../store/merge.js";
-import { isEarlier } from "../history/timeline.js";
-import { type AnyLedger, type Entry, eachLedger, entryOf, type LedgerName, type Ledgers } from "../ledgers.js";
+import {
+  type AnyLedger,
+  type Entry,
+  eachLedger,
+  entryOf,
+  isEarlier,
+  type LedgerName,
+  type Ledgers,
+} from "../ledgers.js";
 
-export type EntryOf<Name extends LedgerName> = Extract<Entry, { ledger: Name }>;
+type EntryOf<Name extends LedgerName> = Extract<Entry, { ledger: Name }>;
+export type FleetEntry = EntryOf<"fleet">;
+
+export const SUBJECT_KINDS = ["job", "lease", "event", "schedule"] as const;
 
 export interface Explanation {
-  kind: "job" | "lease" | "event" | "schedule";
+  kind: (typeof SUBJECT_KINDS)[number];
   id: string;
   /** How it stands and why, in sentences. */
   summary: string[];
@@ -55,12 +65,12 @@ export class Causes {
   }
 
   /** Oldest first. */
-  addJob(jobId: string): EntryOf<"fleet">[] {
+  addJob(jobId: string): FleetEntry[] {
     return this.add(this.find("fleet", fleetKey.job(jobId), { oldestFirst: true }));
   }
 
   /** What a skipped occurrence waited for. */
-  addObstacles({ event }: EntryOf<"fleet">): void {
+  addObstacles({ event }: FleetEntry): void {
     if (event.type !== "schedule.skipped") return;
     if (event.blocker) this.addLease(event.blocker.leaseId);
     for (const jobId of event.running ?? []) {

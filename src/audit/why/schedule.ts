@@ -14,7 +14,7 @@ import { describeLease, liveLeases } from "../../projections/leases.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import { overlaps } from "../../projections/workspace.js";
 import { describeActor } from "../history/describe.js";
-import type { Causes, EntryOf } from "./causes.js";
+import type { Causes, FleetEntry } from "./causes.js";
 
 export interface ScheduleSubject {
   store: FleetStore;
@@ -39,19 +39,12 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
   const dueForMs = nextRunAt ? now - Date.parse(nextRunAt) : Number.NEGATIVE_INFINITY;
 
   const waiting = waitingFor(state, agent, outline.name).length;
+  const wantsToStart = (dueForMs >= 0 || waiting > 0) && !running;
   const obstacles = [
     ...(status === "disabled" ? [whyDisabled(causes, subject)] : []),
     ...(outline.type !== "chat" ? whySupervisorIdle(causes, subject) : []),
     ...(waiting > 0 ? [`Deliveries that wait for a job: ${waiting}.`] : []),
-    ...((dueForMs >= 0 || waiting > 0) && !running
-      ? [
-          ...whyFull(causes, subject),
-          ...whyOccupied(
-            causes,
-            recent.find(({ event }) => event.type !== "webhook.received"),
-          ),
-        ]
-      : []),
+    ...(wantsToStart ? [...whyFull(causes, subject), ...whyOccupied(causes, recent)] : []),
     ...(status === "idle" ? whyHeld(causes, subject, now) : []),
   ];
   const isStalled = !running && obstacles.length === 0 && dueForMs > STALLED_MS;
@@ -60,7 +53,7 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
     ...(status === "disabled" ? [] : [timing(outline, nextRunAt, dueForMs, running)]),
     ...(outline.type === "webhook" ? whereReceived(subject) : []),
     ...obstacles,
-    ...(state.agents.get(agent)?.schedules.get(outline.name)?.wait?.reason === "work_source_empty"
+    ...(memoryOf(subject)?.wait?.reason === "work_source_empty"
       ? ["Its work source had nothing to do when it was last asked."]
       : []),
     ...(isStalled
@@ -86,7 +79,7 @@ function whereReceived({ store, state, agent, outline }: ScheduleSubject): strin
 }
 
 /** Back to its last firing, and that job. Newest first. */
-function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): EntryOf<"fleet">[] {
+function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): FleetEntry[] {
   const last = take(causes.find("fleet", fleetKey.schedule(agent, outline.name)), MOST_RECENT_EVENTS);
   const firedAt = last.findIndex(({ event }) => spendsOccurrence(event));
   const recent = causes.add(firedAt < 0 ? last : last.slice(0, firedAt + 1));
@@ -97,10 +90,14 @@ function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): EntryOf
   return recent;
 }
 
-function whyDisabled(causes: Causes, { state, agent, outline }: ScheduleSubject): string {
-  const memory = state.agents.get(agent)?.schedules.get(outline.name);
+function memoryOf({ state, agent, outline }: ScheduleSubject) {
+  return state.agents.get(agent)?.schedules.get(outline.name);
+}
+
+function whyDisabled(causes: Causes, subject: ScheduleSubject): string {
+  const { agent, outline } = subject;
   const remedy = `\`herdbook schedules enable ${agent}/${outline.name}\` undoes that.`;
-  if (memory?.switchedOn !== false) return `Its config has \`enabled: false\`. ${remedy}`;
+  if (memoryOf(subject)?.switchedOn !== false) return `Its config has \`enabled: false\`. ${remedy}`;
   for (const entry of causes.find("fleet", fleetKey.schedule(agent, outline.name))) {
     if (entry.event.type !== "schedule.disabled") continue;
     causes.add([entry]);
@@ -130,8 +127,9 @@ function whyFull(causes: Causes, { state, agent, agentOutline: { maxConcurrent }
   return [`Its agent is at max_concurrent (${maxConcurrent}), with ${jobs.join(", ")}.`];
 }
 
-function whyHeld(causes: Causes, { state, agent, agentOutline, outline }: ScheduleSubject, now: number): string[] {
-  const memory = state.agents.get(agent)?.schedules.get(outline.name);
+function whyHeld(causes: Causes, subject: ScheduleSubject, now: number): string[] {
+  const { state, agent, agentOutline, outline } = subject;
+  const memory = memoryOf(subject);
   const budget = budgetObstacle(state, agent, budgetsOf(agentOutline, state.config?.budget), now);
   const [retry, settling] = [retryOfSchedule(state, agent, outline.name), settlingJobOf(state, agent, outline.name)];
   if (retry) causes.addJob(retry.jobId);
@@ -144,7 +142,8 @@ function whyHeld(causes: Causes, { state, agent, agentOutline, outline }: Schedu
 }
 
 /** A wait is recorded once, so the lease that is in the way now may be a later one. */
-function whyOccupied(causes: Causes, last: EntryOf<"fleet"> | undefined): string[] {
+function whyOccupied(causes: Causes, recent: FleetEntry[]): string[] {
+  const last = recent.find(({ event }) => event.type !== "webhook.received");
   const blocker = last?.event.type === "schedule.skipped" ? last.event.blocker : undefined;
   const claim = blocker && causes.addLease(blocker.leaseId)[0]?.event;
   if (claim?.type !== "lease.claimed") return [];

@@ -7,7 +7,7 @@ import { observe } from "../../fleet/jobs/observe.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { Ledgers } from "../ledgers.js";
-import { Causes, type Explanation } from "./causes.js";
+import { Causes, type Explanation, SUBJECT_KINDS } from "./causes.js";
 import { explainEvent } from "./event.js";
 import { explainJob } from "./job.js";
 import { explainLease } from "./lease.js";
@@ -32,9 +32,7 @@ export async function why(ledgers: Ledgers, question: Question): Promise<Explana
     event: take(causes.find("dispatch", commonKey.delivery(id)), 1).length > 0,
     schedule: fleet && matchAgent(fleet.ledger.read().agents, id.split("/")[0] ?? "") !== undefined,
   };
-  const kinds = (["job", "lease", "event", "schedule"] as const).filter(
-    (kind) => isKnown[kind] && kind === (question.kind ?? kind),
-  );
+  const kinds = SUBJECT_KINDS.filter((kind) => isKnown[kind] && kind === (question.kind ?? kind));
   if (kinds.length > 1) throw new InvalidArgumentError(`"${id}" names a ${kinds.join(" and a ")}. Choose with --kind.`);
   // An agent that has never run is only in the config.
   const [kind = "schedule"] = kinds;
@@ -78,10 +76,8 @@ async function explainSchedules(
 }
 
 function lastRefusal(causes: Causes, agent: string): string[] {
-  const last = take(causes.find("fleet", fleetKey.agent(agent)), 1).filter(
-    ({ event }) => event.type === "trigger.refused",
-  );
-  return causes
-    .add(last)
-    .flatMap(({ event }) => (event.type === "trigger.refused" ? `Its last trigger was refused: ${event.detail}.` : []));
+  const [last] = causes.find("fleet", fleetKey.agent(agent));
+  if (last?.event.type !== "trigger.refused") return [];
+  causes.add([last]);
+  return [`Its last trigger was refused: ${last.event.detail}.`];
 }

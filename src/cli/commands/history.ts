@@ -1,6 +1,7 @@
 import { entryJson } from "../../audit/history/describe.js";
-import { spellingsOf, typesNamed } from "../../audit/history/filters.js";
-import { Timeline, type TimelineQuery } from "../../audit/history/timeline.js";
+import type { TimelineQuery } from "../../audit/history/query.js";
+import { spellingsOf, typesNamed } from "../../audit/history/query.js";
+import { Timeline } from "../../audit/history/timeline.js";
 import type { Entry, Ledgers } from "../../audit/ledgers.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { JobNotFoundError } from "../../errors/fleet.js";

@@ -1,5 +1,5 @@
 import type { Actions } from "../../actions.js";
-import type { Query } from "../../views.js";
+import type { Query } from "../../query.js";
 
 /** Left in the address, so that a reload or a bookmark works. */
 const TOKEN = new URLSearchParams(location.search).get("token") ?? "";

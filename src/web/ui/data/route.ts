@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Query } from "../../views.js";
+import type { Query } from "../../query.js";
 import { searchOf } from "./api.js";
 
 /** `#/PAGE/ID?QUERY`. The query holds the page's filters, and `at` for a past moment. */

@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Query, Views } from "../../views.js";
+import type { Query } from "../../query.js";
+import type { Views } from "../../views.js";
 import { hashOf, type Route } from "./route.js";
 
 /** What every part of a page may need to know. */

@@ -1,6 +1,6 @@
 import type { OutputMessage } from "../../output-message.js";
+import type { Query } from "../../query.js";
 import type { ChangeMessage } from "../../streams.js";
-import type { Query } from "../../views.js";
 import { urlOf } from "./api.js";
 
 interface Listeners {

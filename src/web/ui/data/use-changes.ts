@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from "preact/hooks";
-import type { EntryView } from "../../views.js";
+import type { EntryView } from "../../entry-view.js";
 import { subscribe } from "./subscribe.js";
 
 export type Connection = "connecting" | "connected" | "reconnecting";

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Query, Views } from "../../views.js";
+import type { Query } from "../../query.js";
+import type { Views } from "../../views.js";
 import { Refusal, request, urlOf } from "./api.js";
 import { useScene } from "./scene.js";
 

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useReducer } from "preact/hooks";
 import { isInFuture, parseInstant } from "../../../audit/wording.js";
+import { isoTime } from "../../../events/commit.js";
 import type { Views } from "../../views.js";
 import { urlOf } from "../data/api.js";
 import { useRoute } from "../data/route.js";
 import { PresentContext, SceneContext } from "../data/scene.js";
 import { useChanges } from "../data/use-changes.js";
 import { useAnswer } from "../data/use-view.js";
-import { isoOf } from "../format.js";
 import { Notices } from "./notices.js";
 import { Outlet } from "./outlet.js";
 import { Sidebar } from "./sidebar.js";
@@ -38,7 +38,7 @@ export function App() {
 /** Nothing for what is not a time, or has not come. */
 function pastMoment(given: string | undefined, presentMs: number): string | undefined {
   const ms = parseInstant(given ?? "");
-  return ms === undefined || isInFuture(ms, presentMs) ? undefined : isoOf(ms);
+  return ms === undefined || isInFuture(ms, presentMs) ? undefined : isoTime(ms);
 }
 
 /** The server's time, which a phone's may not match. A fixture's stands still. */

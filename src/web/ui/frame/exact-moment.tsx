@@ -1,17 +1,17 @@
 import { useState } from "preact/hooks";
 import { localTime } from "../../../audit/wording.js";
+import { isoTime } from "../../../events/commit.js";
 import { useNow, useScene } from "../data/scene.js";
-import { isoOf } from "../format.js";
 
 /** Nearly every key gives a valid date, such as one in the year 2, so it applies only on Enter or leaving. */
 export function ExactMoment() {
   const { refine } = useScene();
-  const shown = localTime(isoOf(useNow())).replace(" ", "T");
+  const shown = localTime(isoTime(useNow())).replace(" ", "T");
   // While it has the focus, the clock must not write over it.
   const [draft, setDraft] = useState<{ value: string; isEdited?: boolean }>();
   const apply = () => {
     const ms = draft?.isEdited ? Date.parse(draft.value) : Number.NaN;
-    if (!Number.isNaN(ms)) refine({ at: isoOf(ms) });
+    if (!Number.isNaN(ms)) refine({ at: isoTime(ms) });
   };
   return (
     <input

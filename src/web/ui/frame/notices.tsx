@@ -1,11 +1,11 @@
 import { localTime, UNRECORDED } from "../../../audit/wording.js";
+import { isoTime } from "../../../events/commit.js";
 import { useNow, useScene } from "../data/scene.js";
-import { isoOf } from "../format.js";
 
 /** Says so whenever the page is not the living present. */
 export function Notices({ isCutOff }: { isCutOff: boolean }) {
   const { at, frame, route } = useScene();
-  const moment = localTime(isoOf(useNow()));
+  const moment = localTime(isoTime(useNow()));
   return (
     <>
       {isCutOff && (
@@ -21,7 +21,7 @@ export function Notices({ isCutOff }: { isCutOff: boolean }) {
       {frame && route.query.at && !at && (
         <p class="notice warn" role="alert">
           <strong>at={route.query.at} is ignored.</strong> It must be a time that has passed, written like{" "}
-          {isoOf(frame.firstMs)}.
+          {isoTime(frame.firstMs)}.
         </p>
       )}
       {at && (

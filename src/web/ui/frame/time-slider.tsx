@@ -1,8 +1,9 @@
 import { useContext, useRef } from "preact/hooks";
 import { localTime, timeFrom } from "../../../audit/wording.js";
-import type { EntryView } from "../../views.js";
+import { isoTime } from "../../../events/commit.js";
+import type { EntryView } from "../../entry-view.js";
 import { PresentContext, useNow, useScene } from "../data/scene.js";
-import { isoOf, share } from "../format.js";
+import { share } from "../format.js";
 import { ExactMoment } from "./exact-moment.js";
 
 const STEPS = 500;
@@ -25,8 +26,8 @@ export function TimeSlider({ latest }: { latest?: EntryView }) {
   const stepLength = scaled(Math.max(SHORTEST_SPAN_MS, endMs - firstMs)) / STEPS;
   const step = at ? Math.max(0, STEPS - Math.max(1, Math.round(scaled(endMs - shownMs) / stepLength))) : STEPS;
   const goTo = (to: number) =>
-    refine({ at: to < STEPS ? isoOf(endMs - Math.round(unscaled((STEPS - to) * stepLength))) : undefined });
-  const shown = localTime(isoOf(shownMs));
+    refine({ at: to < STEPS ? isoTime(endMs - Math.round(unscaled((STEPS - to) * stepLength))) : undefined });
+  const shown = localTime(isoTime(shownMs));
   const present = frame?.isFixture ? "As recorded" : "Live";
   return (
     <section class={at ? "slider past" : "slider"} aria-label="Time">
@@ -42,8 +43,8 @@ export function TimeSlider({ latest }: { latest?: EntryView }) {
           style={{ "--filled": share(step / STEPS) }}
           onInput={({ currentTarget }) => goTo(currentTarget.valueAsNumber)}
         />
-        <small>{localTime(isoOf(firstMs)).slice(0, 16)}</small>
-        <small>{at ? timeFrom(presentMs, isoOf(shownMs)) : (latest?.text ?? "Drag to go back in time")}</small>
+        <small>{localTime(isoTime(firstMs)).slice(0, 16)}</small>
+        <small>{at ? timeFrom(presentMs, isoTime(shownMs)) : (latest?.text ?? "Drag to go back in time")}</small>
       </div>
       {at ? (
         <button type="button" onClick={() => goTo(STEPS)}>

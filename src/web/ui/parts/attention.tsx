@@ -1,4 +1,4 @@
-import type { Attention } from "../../../audit/overview/overview.js";
+import type { Attention } from "../../../audit/overview/attention.js";
 import { spaced } from "../format.js";
 import { Card } from "./layout.js";
 import { Link } from "./marks.js";

@@ -1,5 +1,5 @@
 import { localTime } from "../../../audit/wording.js";
-import type { EntryView } from "../../views.js";
+import type { EntryView } from "../../entry-view.js";
 import { useScene } from "../data/scene.js";
 import { useView } from "../data/use-view.js";
 import { Subject } from "./attention.js";

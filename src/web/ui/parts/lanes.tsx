@@ -1,7 +1,8 @@
 import { duration, localTime } from "../../../audit/wording.js";
+import { isoTime } from "../../../events/commit.js";
 import type { Views } from "../../views.js";
 import { useHref, useScene } from "../data/scene.js";
-import { isoOf, share } from "../format.js";
+import { share } from "../format.js";
 import { Legend } from "./chart.js";
 import { Link, toneOf } from "./marks.js";
 import { Some } from "./paging.js";
@@ -48,7 +49,7 @@ export function Lanes({ timeline }: { timeline: Views["overview"]["timeline"] })
             <span />
             <div class="ticks">
               {TICKS.map((tick) => (
-                <small key={tick}>{localTime(isoOf(fromMs + tick * spanMs)).slice(cutFrom, cutTo)}</small>
+                <small key={tick}>{localTime(isoTime(fromMs + tick * spanMs)).slice(cutFrom, cutTo)}</small>
               ))}
             </div>
           </div>

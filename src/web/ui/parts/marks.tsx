@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { localTime, nextRunFrom, timeFrom } from "../../../audit/wording.js";
-import type { Query } from "../../views.js";
+import type { Query } from "../../query.js";
 import { useHref, useNow } from "../data/scene.js";
 import { spaced } from "../format.js";
 

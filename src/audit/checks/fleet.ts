@@ -1,8 +1,4 @@
 import { shellLine } from "../../adapters/shell.js";
-import { explainUncertainty, explainWait, READINESS_ADVICE } from "../../dispatch/explain.js";
-import { observedDelivery } from "../../dispatch/observed.js";
-import { readinessOf } from "../../dispatch/record.js";
-import type { DispatchStore } from "../../dispatch/store.js";
 import type { Concern } from "../../fleet/concerns.js";
 import { concernsOf } from "../../fleet/concerns.js";
 import { leftoversOf } from "../../fleet/jobs/leftovers.js";
@@ -12,16 +8,12 @@ import { orphansOf } from "../../fleet/jobs/orphans.js";
 import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
 import type { FleetStore } from "../../fleet/store.js";
-import { currentHop, type Delivery, isClaimed } from "../../projections/delivery.js";
 import type { FleetState } from "../../projections/fleet.js";
 import { watchedJobs } from "../../projections/fleet.js";
 import type { Ledgers } from "../ledgers.js";
 import { Causes } from "../why/causes.js";
 import { explainSchedule } from "../why/schedule.js";
-import { type Check, checkOf, type Finding } from "./check.js";
-
-/** Work that has been left waiting this long is worth a word. */
-const PATIENCE_MS = 60_000;
+import { type Check, checkOf, type Finding, type Findings, PATIENCE_MS } from "./check.js";
 
 const CONCERN_CHECKS: Record<Concern["kind"], string> = {
   budget: "budgets",
@@ -35,9 +27,6 @@ const CONCERN_CHECKS: Record<Concern["kind"], string> = {
 };
 /** These pass by themselves. */
 const MILD_CONCERNS: Concern["kind"][] = ["budget", "retry", "webhook"];
-
-/** By the name of their check. */
-export type Findings = Record<string, Finding[]>;
 
 export async function fleetWorkChecks(ledgers: Ledgers, store: FleetStore): Promise<Check[]> {
   const observation = await observe(store);
@@ -104,41 +93,4 @@ function stalledSchedules(ledgers: Ledgers, store: FleetStore, state: FleetState
       return { agent, detail: summary.join(" "), fix, isWarning: !isStalled };
     }),
   );
-}
-
-export function dispatchWorkChecks(dispatch: DispatchStore): Check[] {
-  return Object.entries(dispatchFindings(dispatch)).map(([name, findings]) => checkOf(name, findings));
-}
-
-export function dispatchFindings(dispatch: DispatchStore): Findings {
-  const [state, now] = [dispatch.ledger.read(), dispatch.host.clock.now()];
-  const [uncertain, stalled]: [Finding[], Finding[]] = [[], []];
-  if (readinessOf(state, now)?.state === "delivery_unknown") {
-    uncertain.push({
-      detail: READINESS_ADVICE,
-      fix: "herdr-dispatch event reconcile-readiness --confirmed --decision resend --reason WHY",
-    });
-  }
-  for (const [eventId, recorded] of state.deliveries) {
-    const delivery = observedDelivery(dispatch, state, eventId) ?? recorded;
-    const uncertainty = explainUncertainty(delivery);
-    if (uncertainty)
-      uncertain.push({ eventId, detail: `${eventId}: ${uncertainty.detail}`, fix: reconciliation(delivery) });
-    const isAtWork = currentHop(delivery) !== undefined || (isClaimed(delivery) && !delivery.outcome);
-    if (uncertainty || isAtWork || now - Date.parse(recorded.updatedAt) <= PATIENCE_MS) continue;
-    const wait = explainWait(state, delivery);
-    const detail = `${eventId} has not moved since ${recorded.updatedAt}. ${wait?.detail ?? "Nothing is advancing it, or its role is busy or absent."}`;
-    stalled.push({
-      eventId,
-      detail,
-      fix: wait ? shellLine(["herdbook", "why", eventId]) : "herdr-dispatch pump",
-      isWarning: true,
-    });
-  }
-  return { uncertain_hops: uncertain, stalled_events: stalled };
-}
-
-function reconciliation(delivery: Delivery): string {
-  const decision = isClaimed(delivery) && !delivery.outcome ? "drop" : "resend";
-  return `herdr-dispatch event reconcile ${shellLine(["--event-id", delivery.eventId])} --confirmed --decision ${decision} --reason WHY`;
 }

@@ -4,6 +4,19 @@ import { InvalidArgumentError } from "../../errors/base.js";
 import type { Ledgers } from "../ledgers.js";
 import { eachLedger } from "../ledgers.js";
 
+/** An event must meet every condition that is given. */
+export interface TimelineQuery {
+  job?: string;
+  eventId?: string;
+  agent?: string;
+  owner?: string;
+  /** At or under any of these folders. */
+  workspaces?: string[];
+  types?: string[];
+  sinceMs?: number;
+  untilMs?: number;
+}
+
 /** A job's directory is recorded as it was written, and a lease's is its repository's root, with links followed. */
 export function spellingsOf(path: string, recordedCwd?: string): string[] {
   if (recordedCwd !== undefined) return [resolve(recordedCwd, path)];

@@ -1,0 +1,23 @@
+import { LedgerError } from "../../errors/ledger.js";
+import { livingSupervisor } from "../../fleet/outline.js";
+import type { Ledgers } from "../ledgers.js";
+import { eachLedger } from "../ledgers.js";
+
+export function areReadable(ledgers: Ledgers): boolean {
+  try {
+    for (const [, ledger] of eachLedger(ledgers)) ledger.read();
+    return true;
+  } catch (error) {
+    if (error instanceof LedgerError) return false;
+    throw error;
+  }
+}
+
+/** This is shown to anyone who asks, and so names nothing. */
+export function healthOf(ledgers: Ledgers) {
+  if (!areReadable(ledgers)) return { ok: false, ledgers: "unreadable" };
+  const { fleet } = ledgers;
+  const state = fleet?.ledger.read();
+  const supervisor = fleet && state?.supervisor ? (livingSupervisor(fleet, state) ? "running" : "dead") : "stopped";
+  return { ok: supervisor !== "dead", ledgers: "readable", supervisor };
+}

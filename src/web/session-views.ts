@@ -1,0 +1,37 @@
+import type { Vantage } from "../audit/overview/vantage.js";
+import { pickSession, sessionsAcross } from "../fleet/sessions/lookup.js";
+import { Sessions } from "../fleet/sessions/sessions.js";
+import type { Query } from "./query.js";
+import type { Site } from "./site.js";
+
+// Transcripts are in no ledger, so a past moment shows today's, less what was written after it.
+
+const MOST_SESSIONS = 50;
+const MOST_MESSAGES = 500;
+
+export async function sessionsView({ isPast, host }: Vantage, { agent = "" }: Query, { fixture, readFleet }: Site) {
+  const found = fixture
+    ? (fixture.sessions ?? []).filter(({ session }) => session.agentName === agent)
+    : await readFleet(async (fleet) =>
+        fleet.loaded.agents.has(agent) ? sessionsAcross(fleet, new Sessions(fleet), agent, MOST_SESSIONS) : [],
+      );
+  return found
+    .map(({ session }) => session)
+    .filter(({ lastModified }) => !isPast || Date.parse(lastModified) <= host.clock.now());
+}
+
+export async function sessionView(
+  { isPast, host }: Vantage,
+  { agent = "", id = "" }: Query,
+  { fixture, readFleet }: Site,
+) {
+  const { session, messages } = fixture
+    ? pickSession(fixture.sessions ?? [], id)
+    : await readFleet(async (fleet) => {
+        const sessions = new Sessions(fleet);
+        const picked = pickSession(sessionsAcross(fleet, sessions, agent), id);
+        return { session: picked.session, messages: sessions.messages(picked.agent, picked.session.sessionId) };
+      });
+  const said = messages.filter(({ timestamp = "" }) => !isPast || !(Date.parse(timestamp) > host.clock.now()));
+  return { session, messages: said.slice(-MOST_MESSAGES), earlier: Math.max(0, said.length - MOST_MESSAGES) };
+}
