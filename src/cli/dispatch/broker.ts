@@ -22,7 +22,8 @@ interface BrokerOptions extends DispatchOptions {
 const PATIENCE_MS = 3_700_000;
 
 export const performer = (operation: string) => async (options: BrokerOptions) => {
-  const { config: _, socket: __, promptFile: ___, agentArg, cwd, ...flags } = options;
+  const { config: _config, socket: _socket, promptFile: _promptFile, agentArg, cwd, ...flags } = options;
+  // The other options are the request's parameters, which are in snake case.
   const named = Object.entries(flags).map(([flag, value]) => [
     flag.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
     value,
