@@ -48,7 +48,7 @@ export function forgetWorker(state: FleetState, worker: string, now: number): Fl
 
 export function declareLost(state: FleetState, { start, assignment }: Job, now: number): FleetEvent[] {
   const error = `Its worker, ${assignment?.worker}, did not answer, and it was declared lost`;
-  return ending(state, start, { reason: "lost", endedAt: isoTime(now), error }, now);
+  return ending(state, start, { reason: "lost", error }, now);
 }
 
 /** Ends one queued job that no worker could ever take. */
@@ -56,15 +56,16 @@ export function endStranded(state: FleetState, now: number): FleetEvent[] {
   for (const job of state.jobs.values()) {
     if (!isUnassigned(job)) continue;
     if (job.stop) return withdrawJob(state, job.start.jobId, now);
-    const { agent, remote } = job.start;
-    const error = !state.agents.get(agent)?.outline?.runsOn
-      ? "Its agent no longer runs on workers"
-      : remote?.worker &&
-        !workerNamed(state.workers, remote.worker) &&
-        `Its transcript is on ${remote.worker}, which was forgotten`;
-    if (error) return ending(state, job.start, { reason: "not_started", endedAt: isoTime(now), error }, now);
+    const error = whyStranded(state, job);
+    if (error) return ending(state, job.start, { reason: "not_started", error }, now);
   }
   return [];
+}
+
+function whyStranded(state: FleetState, { start: { agent, remote } }: Job): string | undefined {
+  if (!state.agents.get(agent)?.outline?.runsOn) return "Its agent no longer runs on workers";
+  const isForgotten = remote?.worker && !workerNamed(state.workers, remote.worker);
+  return isForgotten ? `Its transcript is on ${remote.worker}, which was forgotten` : undefined;
 }
 
 export function noteLink({ supervisor }: FleetState, fault: string | undefined): FleetEvent[] {
@@ -105,7 +106,7 @@ export function explainWaiting(state: FleetState, jobId: string, detail: string 
 export function withdrawJob(state: FleetState, jobId: string, now: number): FleetEvent[] {
   const job = state.jobs.get(jobId);
   if (!job?.stop || !isUnassigned(job)) return [];
-  return ending(state, job.start, { reason: "cancelled", termination: "graceful", endedAt: isoTime(now) }, now);
+  return ending(state, job.start, { reason: "cancelled", termination: "graceful" }, now);
 }
 
 /** Whether the worker has yet to say what came of this claim. Anything else that it says is late, or a repeat. */

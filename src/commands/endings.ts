@@ -19,9 +19,14 @@ export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
   return { type: "job.ended", ...about(start), status, ...outcome };
 }
 
-/** A job's end, with all that is decided by it, so that no crash can come between them. */
-export function ending(state: FleetState, start: Start, outcome: JobOutcome, now: number): FleetEvent[] {
-  const end = ended(start, outcome);
+/** A job's end, with all that is decided by it, so that no crash can come between them. With no `endedAt`, it ends now. */
+export function ending(
+  state: FleetState,
+  start: Start,
+  outcome: JobOutcome | Omit<JobOutcome, "endedAt">,
+  now: number,
+): FleetEvent[] {
+  const end = ended(start, { endedAt: isoTime(now), ...outcome });
   const job = state.jobs.get(start.jobId);
   const isUnrun = job ? neverRan(job, outcome.reason) : outcome.reason === "not_started";
   // A job that ends in the commit that starts it has claimed no item.
@@ -42,7 +47,7 @@ function freeDelivery({ jobId, agent, schedule = "", deliveryId }: Start): Fleet
 }
 
 /** Whether the same job may well succeed later. A lost one never counts: it may have done its work. */
-function canPass({ reason, apiError, exitCode = 0 }: JobEnded, exitCodes: number[] = []): boolean {
+function isTransient({ reason, apiError, exitCode = 0 }: JobEnded, exitCodes: number[] = []): boolean {
   if (reason !== "error") return false;
   const { kind = "", status = 0 } = apiError ?? {};
   return (
@@ -60,9 +65,9 @@ function planRetry(
   now: number,
 ): FleetEventOf<"retry.planned"> | undefined {
   const { retry, jobId } = start;
-  if (!retry || retry.attempt >= retry.maxAttempts || !canPass(end, retry.exitCodes) || state.jobs.get(jobId)?.stop)
+  if (!retry || retry.attempt >= retry.maxAttempts || !isTransient(end, retry.exitCodes) || state.jobs.get(jobId)?.stop)
     return undefined;
-  // Jobs that met one rate limit together should not all come back together. The id is the chance in it.
+  // Jobs that met one rate limit together should not all come back together. A command draws no random number, so the id stands in.
   const jitter = 1 + (Number.parseInt(jobId.slice(-2), 36) / 36 ** 2 || 0) / 4;
   const dueAt = isoTime(now + Math.round(doubled(retry, retry.attempt - 1) * jitter));
   return { type: "retry.planned", ...about(start), dueAt, attempt: retry.attempt + 1, schedule: firingOf(start) };

@@ -50,8 +50,7 @@ export function startJob(state: FleetState, command: StartJob, now: number): Fle
     throw new AllowanceChanged();
   const bypassedLimit = checkCapacity(state, agent, command) === "bypassed" || undefined;
   events.push({ type: "job.started", ...job, bypassedLimit });
-  if (obstacle)
-    return [...events, ...ending(state, job, { reason: "not_started", endedAt: isoTime(now), error: obstacle }, now)];
+  if (obstacle) return [...events, ...ending(state, job, { reason: "not_started", error: obstacle }, now)];
   return [...events, ...itemIds.map((itemId): FleetEvent => ({ type: "item.claimed", ...about(job), itemId }))];
 }
 

@@ -16,9 +16,10 @@ import { requireAgent } from "./agent-names.js";
 import { type JobModifications, planFork } from "./jobs/fork.js";
 import { launch } from "./jobs/launch.js";
 import type { JobPlan } from "./jobs/plan.js";
-import { type JobRequest, planJob, requireSchedule } from "./jobs/plan.js";
+import { type JobRequest, planJob } from "./jobs/plan.js";
 import type { Watcher } from "./jobs/watcher.js";
 import { recordOutline } from "./outline.js";
+import { requireSchedule } from "./schedule-names.js";
 import type { FleetStore } from "./store.js";
 import { Intake } from "./work/intake.js";
 
@@ -60,10 +61,8 @@ export class Fleet {
   }
 
   schedule(agentName: string, name: string): { agent: string; outline: ScheduleOutline } {
-    const agent = this.agent(agentName);
-    requireSchedule(agent, name);
-    const outline = agent.outline.schedules.find((schedule) => schedule.name === name) as ScheduleOutline;
-    return { agent: agent.config.qualifiedName, outline };
+    const [agent, { outline }] = requireAgent(this.loaded.agents, agentName);
+    return { agent, outline: requireSchedule(agent, outline, name) };
   }
 
   async record({ asSupervisor }: { asSupervisor: boolean }): Promise<void> {

@@ -1,8 +1,8 @@
 import type { FleetOutline } from "../commands/configure.js";
 import { switchSchedule } from "../commands/schedules.js";
-import { ScheduleNotFoundError } from "../errors/fleet.js";
 import { requireAgent } from "./agent-names.js";
 import { recordOutline } from "./outline.js";
+import { requireSchedule } from "./schedule-names.js";
 import type { ScheduleInfo } from "./status.js";
 import { scheduleInfoOf } from "./status.js";
 import type { FleetStore } from "./store.js";
@@ -15,10 +15,8 @@ export async function switchInOutline(
   name: string,
   on: boolean,
 ): Promise<ScheduleInfo> {
-  const [agent, { schedules }] = requireAgent(outline.agents, agentName);
-  const timing = schedules.find((schedule) => schedule.name === name);
-  if (!timing)
-    throw new ScheduleNotFoundError(agent, name, { availableSchedules: schedules.map((schedule) => schedule.name) });
+  const [agent, agentOutline] = requireAgent(outline.agents, agentName);
+  const timing = requireSchedule(agent, agentOutline, name);
   store.prepare();
   await recordOutline(store, () => outline, false);
   await store.ledger.commit((state) => switchSchedule(state, agent, timing, on));

@@ -186,6 +186,12 @@ test("a fork of an imported job gets its prompt, which stays out of the ledger",
     "Use rotated-key",
     "Use rotated-key",
   ]);
+  const agents = [{ name: "copier", command: ["cat"], runs_on: [] }];
+  box.write("herdctl.yaml", { cluster: { url: "nats://127.0.0.1:1" }, agents });
+  expect((await box.json(`fork ${first.job.id}`)).error).toMatchObject({
+    code: "JOB_FORK_ERROR",
+    message: expect.stringContaining("cannot go to a worker"),
+  });
   expect(box.read(".herdctl/ledger.jsonl")).not.toContain("rotated-key");
 });
 

@@ -4,8 +4,8 @@ import type { LoadedAgent } from "../../config/types.js";
 import { toError } from "../../errors/base.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { Fleet } from "../fleet.js";
+import { refuseEarly } from "../jobs/admission.js";
 import { recordedJob } from "../jobs/history.js";
-import { refuseEarly } from "../jobs/launch.js";
 import type { JobPlan } from "../jobs/plan.js";
 import { planJob } from "../jobs/plan.js";
 import { transcriptOf } from "../sessions/containers.js";
@@ -14,21 +14,9 @@ import { digestOf, type Offer } from "./protocol.js";
 /** Why a worker does not take a job, worded to follow its name. Another worker may, or this one later. */
 export class Declined extends Error {}
 
-/** The local job that an offer stands for. The config is read again before the worker says that its copy differs. */
+/** The local job that an offer stands for. */
 export async function planOffer(fleet: Fleet, offer: Offer, labels: string[]): Promise<JobPlan> {
-  const known = () => fleet.loaded.agents.get(offer.agent);
-  const isSame = (agent: LoadedAgent | undefined) => agent !== undefined && digestOf(agent) === offer.digest;
-  if (!isSame(known())) {
-    const loaded = await loadFleet(fleet.loaded.config.configPath, fleet.processEnv, labels).catch((error: Error) => {
-      fleet.watcher.onError(error);
-      throw new Declined("has a copy of the config that does not load");
-    });
-    fleet.replaceConfig(loaded);
-  }
-  const agent = known();
-  if (!agent) throw new Declined(`has no agent ${offer.agent} for its labels in its copy of the config`);
-  if (!isSame(agent)) throw new Declined(`has a definition of ${offer.agent} that differs from the coordinator's`);
-
+  const agent = await matchingAgent(fleet, offer, labels);
   const { store, env } = fleet;
   const { jobId, budget, schedule, timeoutMs, workItems, remote } = offer;
   let obstacle: string | undefined;
@@ -36,18 +24,8 @@ export async function planOffer(fleet: Fleet, offer: Offer, labels: string[]): P
     obstacle = fault;
   };
   const prompt = offer.promptHasVariables ? fillPrompt(offer.prompt, env, onFault) : offer.prompt;
-  const plan = planJob(
-    store,
-    {
-      agent,
-      trigger: "manual",
-      prompt,
-      writtenPrompt: offer.prompt,
-      workingDirectory: remote?.directory,
-      resume: false,
-    },
-    env,
-  );
+  const request = { agent, prompt, recordedAs: offer, workingDirectory: remote?.directory, resume: false };
+  const plan = planJob(store, { ...request, trigger: "manual" }, env);
   const facts = { ...plan.facts, schedule, timeoutMs, workItems };
   await refuseEarly(fleet, { ...plan, facts, bypassLimit: true, granted: { jobId } }).catch((thrown) => {
     if (thrown instanceof WorkspaceOccupiedError) throw new Declined(`has its workspace claimed by "${thrown.owner}"`);
@@ -64,6 +42,24 @@ export async function planOffer(fleet: Fleet, offer: Offer, labels: string[]): P
     facts,
     bypassLimit: true,
     from: isKept ? { sessionId, fork } : undefined,
-    granted: { jobId, budget, obstacle },
+    granted: { jobId, budget },
+    obstacle,
   };
+}
+
+/** The config is read again before the worker says that its copy differs. */
+async function matchingAgent(fleet: Fleet, offer: Offer, labels: string[]): Promise<LoadedAgent> {
+  const known = () => fleet.loaded.agents.get(offer.agent);
+  const isSame = (agent: LoadedAgent | undefined) => agent !== undefined && digestOf(agent) === offer.digest;
+  if (!isSame(known())) {
+    const loaded = await loadFleet(fleet.loaded.config.configPath, fleet.processEnv, labels).catch((error: Error) => {
+      fleet.watcher.onError(error);
+      throw new Declined("has a copy of the config that does not load");
+    });
+    fleet.replaceConfig(loaded);
+  }
+  const agent = known();
+  if (!agent) throw new Declined(`has no agent ${offer.agent} for its labels in its copy of the config`);
+  if (!isSame(agent)) throw new Declined(`has a definition of ${offer.agent} that differs from the coordinator's`);
+  return agent;
 }

@@ -16,7 +16,7 @@ import { bestEffort } from "../../store/cache-file.js";
 import type { FileInfo } from "../../store/disk.js";
 import type { LeaseTerms } from "../jobs/leases.js";
 import type { JobPlan } from "../jobs/plan.js";
-import type { Setting } from "../jobs/prepare.js";
+import type { Setup } from "../jobs/prepare.js";
 import { environmentOf } from "../jobs/prepare.js";
 import type { FleetStore } from "../store.js";
 
@@ -46,7 +46,7 @@ const DEFAULT_EVENTS: Record<"after_run" | "on_error", HookOutline["on"]> = {
 export function planHooks(
   store: FleetStore,
   plan: JobPlan,
-  setting: Setting,
+  setup: Setup,
   terms: LeaseTerms,
 ): HookOutline[] | undefined {
   // Labels can wait an hour for GitHub, and no report may wait behind them.
@@ -67,18 +67,18 @@ export function planHooks(
     displayName: config.identity?.name ?? config.qualifiedName,
     metadata: { path, before: bestEffort(() => disk.stat(path)) },
     shell: planned.some(([{ isShell }]) => isShell)
-      ? { env: environmentOf(plan, setting), terms: { ...terms, env: { HOME, HERDBOOK_HOME } } }
+      ? { env: environmentOf(plan, setup), terms: { ...terms, env: { HOME, HERDBOOK_HOME } } }
       : undefined,
   };
   // Synced, since the hooks of a job that a power cut ended are the ones that matter most.
-  const file = disk.open(pathIn(setting.folder), "create");
+  const file = disk.open(pathIn(setup.folder), "create");
   try {
     file?.append(Buffer.from(JSON.stringify(content)));
     file?.sync();
   } finally {
     file?.close();
   }
-  for (const folder of [setting.folder.path, dirname(setting.folder.path)]) disk.syncDirectory(folder);
+  for (const folder of [setup.folder.path, dirname(setup.folder.path)]) disk.syncDirectory(folder);
   return planned.map(([outline]) => outline);
 }
 

@@ -30,7 +30,7 @@ const LAST_PATIENCE_MS = 8000;
 
 /**
  * Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended.
- * A job that is waiting to be tried again is not, and if its next attempt has begun, that is the one to end.
+ * A retry that is planned for it is dropped, and one that has begun is the job to end.
  */
 export async function cancelJob(store: FleetStore, watcher: Watcher, request: Cancellation): Promise<CancelJobResult> {
   const { jobId } = request;
@@ -46,12 +46,12 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, request: Ca
   const { retry } = requireJob(store, jobId);
   if (retry?.type === "retry.started") return cancelJob(store, watcher, { ...request, jobId: retry.nextJobId });
   if (requireJob(store, jobId).start.remote) {
-    await stopRemote(store, watcher, { ...request, graceMs });
+    await stopOnWorker(store, watcher, { ...request, graceMs });
     await watcher.adoptOrphans();
   }
   let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
   if (!job.end && store.runOf(job).inspect().state === "unknown") {
-    await abandon(store, job, request);
+    await declareUnseenLost(store, job, request);
     watcher.watch(jobId);
   } else if (!job.end) {
     // Its watcher is alive but not acting, as after Ctrl-Z.
@@ -64,7 +64,7 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, request: Ca
 }
 
 /** The request stands, and reaches the job whenever its worker is next heard from. */
-async function stopRemote(
+async function stopOnWorker(
   store: FleetStore,
   watcher: Watcher,
   { jobId, graceMs, abandonUnseen }: Cancellation,
@@ -86,7 +86,7 @@ async function stopRemote(
   });
 }
 
-async function abandon(store: FleetStore, job: Job, { jobId, abandonUnseen }: Cancellation): Promise<void> {
+async function declareUnseenLost(store: FleetStore, job: Job, { jobId, abandonUnseen }: Cancellation): Promise<void> {
   if (!abandonUnseen) {
     const message =
       `Job ${jobId} runs in another pid namespace, such as a container, and its watcher has not answered. ` +
@@ -97,7 +97,7 @@ async function abandon(store: FleetStore, job: Job, { jobId, abandonUnseen }: Ca
   await store.ledger.commit((state, now) => {
     if (!state.jobs.has(jobId)) return [];
     const adopted = changeWatcher(state, { jobId, from: job.watcher, to: store.host.processes.self });
-    return [...adopted, ...ending(state, job.start, { reason: "lost", endedAt: isoTime(now), error }, now)];
+    return [...adopted, ...ending(state, job.start, { reason: "lost", error }, now)];
   });
   store.folderOf(jobId).removeInputs();
   await giveUpLease(store, job.start.lease);

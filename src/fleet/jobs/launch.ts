@@ -1,15 +1,12 @@
 import { randomInt } from "node:crypto";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import { AllowanceChanged, allowanceOf, budgetsOf, refuseIfSpent } from "../../commands/budget.js";
+import type { Budgets } from "../../commands/budget.js";
+import { AllowanceChanged, allowanceOf } from "../../commands/budget.js";
 import type { StartJob } from "../../commands/jobs.js";
-import { checkCapacity, startJob } from "../../commands/jobs.js";
+import { startJob } from "../../commands/jobs.js";
 import { retryPolicy } from "../../config/policies.js";
-import { InvalidArgumentError } from "../../errors/base.js";
-import { NoCoordinatorError } from "../../errors/cluster.js";
-import { ConcurrencyLimitError, FleetManagerStateDirError } from "../../errors/fleet.js";
+import { FleetManagerStateDirError } from "../../errors/fleet.js";
 import { CommitOutcomeUnknownError } from "../../errors/ledger.js";
-import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
-import { BudgetReachedError } from "../../errors/work.js";
 import { isoTime } from "../../events/commit.js";
 import type { JobStarted } from "../../events/job.js";
 import { isClaude } from "../../events/runtime.js";
@@ -18,12 +15,11 @@ import { evolveJob, isSettled, sessionWrittenBy } from "../../projections/job.js
 import { bestEffort } from "../../store/cache-file.js";
 import type { Fleet } from "../fleet.js";
 import { planHooks } from "../hooks/settings.js";
-import { livingSupervisor } from "../outline.js";
 import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { spentItemsOf } from "../work/items.js";
-import type { LeaseTerms } from "./leases.js";
-import { giveUpLease, partyOf, refuseIfOccupied, takeLease } from "./leases.js";
+import { leaseTermsOf, limitsOf, refuseEarly } from "./admission.js";
+import { giveUpLease, takeLease } from "./leases.js";
 import type { JobPlan } from "./plan.js";
 import { prepare } from "./prepare.js";
 import { promptFault } from "./prompt.js";
@@ -42,79 +38,38 @@ export async function launch(fleet: Fleet, plan: JobPlan): Promise<Job | undefin
   }
 }
 
-/** These are judged again at the commit. Refusing now saves a spawn, and keeps an oversized prompt out of the ledger. */
-export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
-  const { ledger, host } = fleet.store;
-  if (!plan.occurrence) {
-    const { maxConcurrent, bypassLimit, budgets } = limitsOf(fleet, plan);
-    const agent = plan.agent.config.qualifiedName;
-    if (promptFault(plan)) throw new InvalidArgumentError(`Cannot start a job: ${promptFault(plan)}.`);
-    checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
-    refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
-  }
-  if (!plan.facts.remote) await refuseIfOccupied(fleet.store, plan.facts.cwd, leaseTermsOf(fleet, plan));
-  else if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
-}
-
-async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
-  await refuseEarly(fleet, plan);
+async function attempt(fleet: Fleet, asked: JobPlan): Promise<Job | undefined> {
+  await refuseEarly(fleet, asked);
+  const plan = asked.occurrence ? withoutOversizedPrompt(asked) : asked;
   const { store, watcher } = fleet;
-  const { ledger, host } = store;
   const { qualifiedName: agent, runtime } = plan.agent.config;
   const [limits, terms] = [limitsOf(fleet, plan), leaseTermsOf(fleet, plan)];
   const occurrence = plan.occurrence?.();
-  const budget = plan.granted
-    ? plan.granted.budget
-    : isClaude(runtime)
-      ? allowanceOf(ledger.read(), agent, limits.budgets, host.clock.now())
-      : undefined;
+  const budget = budgetOf(store, plan, limits.budgets);
   const retry = retryPolicy(plan.agent.config, plan.attempt ?? 1);
 
   const { jobId, folder } = newJobFolder(store, plan.granted?.jobId);
-  const setting = { jobId, folder, config: fleet.loaded.config, party: terms.party, capUsd: budget?.capUsd };
-  const { gate, obstacle, ...prepared } = await prepare(store, plan, setting);
-  const facts = promptFault(plan) ? { ...plan.facts, prompt: undefined, workItems: undefined } : plan.facts;
+  const setup = { jobId, folder, config: fleet.loaded.config, party: terms.party, capUsd: budget?.capUsd };
+  const { gate, obstacle, ...prepared } = await prepare(store, plan, setup);
   let lease: JobStarted["lease"];
   const abandon = async () => {
     // In this order the wrapper has nowhere to leave an exit file.
-    bestEffort(() => host.disk.remove(folder.path));
+    bestEffort(() => store.host.disk.remove(folder.path));
     gate?.close();
     await giveUpLease(store, lease);
   };
   try {
-    const hooks = planHooks(store, plan, setting, terms);
-    const taken = prepared.process ? await takeLease(store, facts.cwd, terms, jobId, prepared.process) : {};
+    const hooks = planHooks(store, plan, setup, terms);
+    const taken = prepared.process ? await takeLease(store, plan.facts.cwd, terms, jobId, prepared.process) : {};
     lease = taken.lease;
-    const job = {
-      jobId,
-      agent,
-      runtime,
-      ...facts,
-      ...prepared,
-      budget,
-      retry,
-      hooks,
-      lease,
-      watcher: host.processes.self,
-    };
-    const budgets = plan.granted ? undefined : limits.budgets;
-    const command: StartJob = { job, ...limits, budgets, occurrence, obstacle: obstacle ?? taken.obstacle };
-    const commit = await ledger.commit((state, now) => {
-      const sessionId = sessionWrittenBy(job);
-      const rival = sessionId && userOfSession(store, state, sessionId);
-      const spentItems = plan.hasFreeItems ? undefined : spentItemsOf(store, facts);
-      const events = startJob(
-        state,
-        { ...command, job: { ...job, spentItems }, obstacle: command.obstacle ?? rival },
-        now,
-      );
-      if (events.length > 0) plan.checkItems?.();
-      return events;
+    const { self } = store.host.processes;
+    const started = await commitStart(store, plan, {
+      job: { jobId, agent, runtime, ...plan.facts, ...prepared, budget, retry, hooks, lease, watcher: self },
+      ...limits,
+      budgets: plan.granted ? undefined : limits.budgets,
+      occurrence,
+      obstacle: obstacle ?? taken.obstacle,
     });
-    const started = commit?.events.reduce<Job | undefined>(
-      (sofar, event) => evolveJob(sofar, event, commit),
-      undefined,
-    );
     if (gate && started && !started.end) {
       gate.open();
       watcher.watch(jobId, gate.exited);
@@ -140,17 +95,29 @@ async function attempt(fleet: Fleet, plan: JobPlan): Promise<Job | undefined> {
   }
 }
 
-function limitsOf({ outline: fleet }: Fleet, { agent: { outline }, bypassLimit }: JobPlan) {
-  const budgets = budgetsOf(outline, fleet.budget);
-  return { maxConcurrent: outline.maxConcurrent, bypassLimit, budgets };
+/** An occurrence is recorded even so, as a job that could not start. */
+function withoutOversizedPrompt(plan: JobPlan): JobPlan {
+  const obstacle = promptFault(plan);
+  return obstacle ? { ...plan, obstacle, facts: { ...plan.facts, prompt: undefined, workItems: undefined } } : plan;
 }
 
-function leaseTermsOf(
-  { store, loaded, processEnv }: Fleet,
-  { agent: { config }, namesDirectory }: JobPlan,
-): LeaseTerms {
-  const mode = config.workspace_claim ?? (namesDirectory ? "unless_home" : "off");
-  return { party: partyOf(store, loaded), agentName: config.qualifiedName, mode, env: processEnv };
+function budgetOf({ ledger, host }: FleetStore, { granted, agent }: JobPlan, budgets: Budgets): JobStarted["budget"] {
+  if (granted) return granted.budget;
+  const { runtime, qualifiedName } = agent.config;
+  return isClaude(runtime) ? allowanceOf(ledger.read(), qualifiedName, budgets, host.clock.now()) : undefined;
+}
+
+/** Adds to the command what must be looked up under the ledger's lock. */
+async function commitStart(store: FleetStore, plan: JobPlan, command: StartJob): Promise<Job | undefined> {
+  const sessionId = sessionWrittenBy(command.job);
+  const commit = await store.ledger.commit((state, now) => {
+    const obstacle = command.obstacle ?? (sessionId && userOfSession(store, state, sessionId));
+    const spentItems = plan.hasFreeItems ? undefined : spentItemsOf(store, plan.facts);
+    const events = startJob(state, { ...command, job: { ...command.job, spentItems }, obstacle }, now);
+    if (events.length > 0) plan.checkItems?.();
+    return events;
+  });
+  return commit?.events.reduce<Job | undefined>((job, event) => evolveJob(job, event, commit), undefined);
 }
 
 /** Making the folder is what reserves the id. */
@@ -158,22 +125,12 @@ function newJobFolder(store: FleetStore, grantedId?: string): { jobId: string; f
   const { clock, disk } = store.host;
   try {
     for (;;) {
-      const jobId =
-        grantedId ??
-        `job-${isoTime(clock.now()).slice(0, 10)}-${randomInt(36 ** 6)
-          .toString(36)
-          .padStart(6, "0")}`;
+      const suffix = randomInt(36 ** 6).toString(36);
+      const jobId = grantedId ?? `job-${isoTime(clock.now()).slice(0, 10)}-${suffix.padStart(6, "0")}`;
       const folder = store.folderOf(jobId);
       if (disk.makeDirectory(folder.path) || grantedId) return { jobId, folder };
     }
   } catch (error) {
     throw new FleetManagerStateDirError(store.stateDir, error);
   }
-}
-
-/** Whether the job may well start later. */
-export function isWantOfRoom(error: unknown): boolean {
-  return [ConcurrencyLimitError, BudgetReachedError, WorkspaceOccupiedError, NoCoordinatorError].some(
-    (kind) => error instanceof kind,
-  );
 }

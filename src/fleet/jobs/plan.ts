@@ -1,20 +1,19 @@
 import type { InvocationRequest } from "../../adapters/agents/program.js";
-import { checkSessionId } from "../../adapters/transcripts/location.js";
 import type { Occurrence } from "../../commands/schedules.js";
 import { parseDuration } from "../../config/duration.js";
-import { type Environment, resolvePath } from "../../config/environment.js";
+import type { Environment } from "../../config/environment.js";
 import { writtenText } from "../../config/resolve-agent.js";
 import type { LoadedAgent, Schedule } from "../../config/types.js";
-import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
-import { ScheduleNotFoundError } from "../../errors/fleet.js";
+import { InvalidArgumentError } from "../../errors/base.js";
 import type { JobStarted } from "../../events/job.js";
-import { workerNamed } from "../../projections/cluster.js";
-import { fleetKey } from "../../projections/keys.js";
-import { transcriptOf } from "../sessions/containers.js";
-import { userOfSession } from "../sessions/use.js";
+import { requireSchedule } from "../schedule-names.js";
 import type { FleetStore } from "../store.js";
-import { recordedJob, take } from "./history.js";
+import { here } from "./sites/here.js";
+import { onWorker } from "./sites/on-worker.js";
+import type { Site } from "./sites/site.js";
 import { recordedItems, type WorkItem } from "./work-items.js";
+
+type PromptFacts = Pick<JobStarted, "prompt" | "promptHasVariables" | "promptInFolderOf">;
 
 export interface JobRequest {
   agent: LoadedAgent;
@@ -22,7 +21,7 @@ export interface JobRequest {
   schedule?: string;
   prompt?: string;
   /** What to record in place of `prompt`, where that has had variables filled in. */
-  writtenPrompt?: string;
+  recordedAs?: PromptFacts;
   workItems?: WorkItem[];
   workingDirectory?: string;
   resume?: string | boolean | null;
@@ -38,9 +37,7 @@ export interface JobPlan {
     | "forkedFrom"
     | "retryOf"
     | "deliveryId"
-    | "prompt"
-    | "promptHasVariables"
-    | "promptInFolderOf"
+    | keyof PromptFacts
     | "workItems"
     | "cwd"
     | "timeoutMs"
@@ -51,8 +48,10 @@ export interface JobPlan {
   env: NodeJS.ProcessEnv;
   from?: InvocationRequest["from"];
   bypassLimit?: boolean;
-  /** On a worker: what the coordinator has settled, and any reason why the job cannot run here. */
-  granted?: Pick<JobStarted, "jobId" | "budget"> & { obstacle?: string };
+  /** On a worker: what the coordinator has settled. */
+  granted?: Pick<JobStarted, "jobId" | "budget">;
+  /** Why its program cannot be run, where that is already known. */
+  obstacle?: string;
   /** 1 unless it is a retry. */
   attempt?: number;
   /** Throws, under the ledger's lock, if its work items have been taken since they were chosen. */
@@ -65,90 +64,42 @@ export interface JobPlan {
   occurrence?: () => Occurrence;
 }
 
-/** How many jobs back a session to resume is looked for. */
-const SESSION_LOOK_BACK = 20;
-
 /** Settles what a job will be given, from its agent, its schedule and what the caller asked for. */
 export function planJob(store: FleetStore, request: JobRequest, env: Environment): JobPlan {
   const { agent, trigger } = request;
-  const { config, written } = agent;
+  const { config } = agent;
   for (const key of ["schedule", "prompt", "workingDirectory"] as const) {
     const value = request[key];
     if (value !== undefined && (typeof value !== "string" || (key === "workingDirectory" && !value.trim()))) {
       throw new InvalidArgumentError(`${key} must be text, but is ${JSON.stringify(value)}.`);
     }
   }
-  const schedule = request.schedule === undefined ? undefined : requireSchedule(agent, request.schedule);
-  const promptKey =
-    schedule?.prompt === undefined ? ["default_prompt"] : ["schedules", request.schedule ?? "", "prompt"];
+  if (request.schedule !== undefined) requireSchedule(config.qualifiedName, agent.outline, request.schedule);
+  const schedule = request.schedule === undefined ? undefined : config.schedules[request.schedule];
   const timeout = schedule?.timeout ?? config.timeout;
   const prompt = request.prompt ?? schedule?.prompt ?? config.default_prompt;
-  const writtenPrompt = request.writtenPrompt ?? request.prompt ?? writtenText(written, promptKey);
-  const facts: JobPlan["facts"] = {
+  const facts = {
     trigger,
     schedule: request.schedule,
-    prompt: writtenPrompt,
-    promptHasVariables: writtenPrompt !== prompt || undefined,
+    ...promptFacts(request, schedule, prompt),
     workItems: request.workItems && recordedItems(request.workItems),
-    cwd: resolvePath(".", request.workingDirectory ?? config.working_directory ?? ".", env),
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
   };
   const resume = request.resume === undefined ? schedule?.resume_session : request.resume;
-  if (config.runs_on) {
-    const wished = resume === true ? lastSession(store, agent, { ...facts, cwd: "" }, env) : undefined;
-    const sessionId = typeof resume === "string" ? checkSessionId(resume) : wished;
-    const from = sessionId === undefined ? undefined : { sessionId, fork: false, isWish: resume === true };
-    const remote = {
-      labels: config.runs_on,
-      directory: request.workingDirectory,
-      from,
-      worker: sessionId && workerOfSession(store, sessionId),
-    };
-    if (sessionId && !remote.worker)
-      throw new FleetManagerError(`No job of a worker has had the session ${sessionId}.`, {
-        code: "SESSION_NOT_FOUND",
-      });
-    const promptHasVariables = (request.prompt === undefined && prompt?.includes("${")) || undefined;
-    return { agent, facts: { ...facts, cwd: "", promptHasVariables, remote }, prompt, env, namesDirectory: false };
+  return siteOf(agent).place(store, { agent, facts, prompt, env }, { ...request, resume });
+}
+
+export function siteOf({ config }: LoadedAgent): Site {
+  return config.runs_on ? onWorker : here;
+}
+
+/** No variable's value may enter the ledger. */
+function promptFacts(request: JobRequest, schedule: Schedule | undefined, filled: string | undefined): PromptFacts {
+  if (request.prompt !== undefined) {
+    const { prompt, promptHasVariables, promptInFolderOf } = request.recordedAs ?? { prompt: request.prompt };
+    return { prompt, promptHasVariables, promptInFolderOf };
   }
-  const sessionId =
-    typeof resume === "string" ? checkSessionId(resume) : resume && lastSession(store, agent, facts, env);
-  const namesDirectory = (request.workingDirectory ?? written.working_directory) !== undefined;
-  return { agent, facts, prompt, env, namesDirectory, from: sessionId ? { sessionId, fork: false } : undefined };
-}
-
-export function requireSchedule({ config }: LoadedAgent, name: string): Schedule {
-  const schedule = Object.hasOwn(config.schedules, name) ? config.schedules[name] : undefined;
-  if (schedule) return schedule;
-  throw new ScheduleNotFoundError(config.qualifiedName, name, { availableSchedules: Object.keys(config.schedules) });
-}
-
-function workerOfSession({ ledger }: FleetStore, sessionId: string): string | undefined {
-  ledger.read();
-  const [last] = take(ledger.find(fleetKey.remoteSession(sessionId)), 1);
-  return last?.event.type === "job.ended" ? last.event.worker : undefined;
-}
-
-/** The session of the last job like this one, if it is idle, still on disk and within `session.timeout`. */
-function lastSession(
-  store: FleetStore,
-  { config }: LoadedAgent,
-  { schedule, cwd }: JobPlan["facts"],
-  env: Environment,
-) {
-  const { ledger, host } = store;
-  const state = ledger.read();
-  const oldest = host.clock.now() - (parseDuration(config.session?.timeout ?? "") ?? Number.POSITIVE_INFINITY);
-  for (const { event } of take(ledger.find(fleetKey.sessions(config.qualifiedName, schedule)), SESSION_LOOK_BACK)) {
-    // A fork is a branch, and not where the conversation goes on.
-    if (event.type !== "job.started" || event.cwd !== cwd || event.forkedFrom) continue;
-    const end = recordedJob(store, event.jobId)?.end;
-    if (!end?.sessionId) continue;
-    const transcript = end.worker
-      ? workerNamed(state.workers, end.worker)
-      : transcriptOf(store, config, end.sessionId, { cwd, env });
-    const isUsable = transcript && Date.parse(end.endedAt) >= oldest && !userOfSession(store, state, end.sessionId);
-    return isUsable ? end.sessionId : undefined;
-  }
-  return undefined;
+  const key = schedule?.prompt === undefined ? ["default_prompt"] : ["schedules", request.schedule ?? "", "prompt"];
+  const prompt = writtenText(request.agent.written, key);
+  return { prompt, promptHasVariables: prompt !== filled || undefined };
 }

@@ -12,10 +12,10 @@ import { bestEffort } from "../../store/cache-file.js";
 import { containerTranscriptsOf } from "../sessions/containers.js";
 import type { FleetStore } from "../store.js";
 import type { JobPlan } from "./plan.js";
-import { promptFault } from "./prompt.js";
 import { withWorkItems } from "./work-items.js";
 
-export interface Setting {
+/** What a launch has settled before it spawns anything. */
+export interface Setup {
   jobId: string;
   folder: RunFolder;
   config: ResolvedConfig;
@@ -26,19 +26,19 @@ export interface Setting {
 type Preparation = Pick<JobStarted, "session" | "process" | "container"> & { gate?: Gate; obstacle?: string };
 
 /** Spawns a job's program behind its gate, or says why it cannot be run. */
-export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting): Promise<Preparation> {
+export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): Promise<Preparation> {
   const { disk, processes } = store.host;
-  const { jobId, folder, config, capUsd } = setting;
+  const { jobId, folder, config, capUsd } = setup;
   const agent = plan.agent.config;
   const { cwd } = plan.facts;
-  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? promptFault(plan) ?? plan.granted?.obstacle;
+  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? plan.obstacle;
   if (obstacle || plan.facts.remote) return { obstacle };
   if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
     return { obstacle: `its working directory ${cwd} does not exist, or is not a folder` };
   }
 
   const program = PROGRAMS[agent.runtime];
-  const env = environmentOf(plan, setting);
+  const env = environmentOf(plan, setup);
   try {
     const containerTranscripts = containerTranscriptsOf(store, agent);
     const request = { agent, cwd, env, folder, disk, from: plan.from, capUsd, containerTranscripts };
@@ -50,7 +50,7 @@ export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting
     );
     const hidden = [store.stateDir, ...secretFiles];
     const command = containerTranscripts
-      ? contain(invocation.argv, request, { jobId, variables: ownVariables(plan, setting), hidden })
+      ? contain(invocation.argv, request, { jobId, variables: ownVariables(plan, setup), hidden })
       : { argv: invocation.argv, env, container: undefined };
     if ("obstacle" in command) return command;
 
@@ -65,18 +65,18 @@ export async function prepare(store: FleetStore, plan: JobPlan, setting: Setting
   }
 }
 
-export function environmentOf(plan: JobPlan, setting: Setting): NodeJS.ProcessEnv {
+export function environmentOf(plan: JobPlan, setup: Setup): NodeJS.ProcessEnv {
   // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
-  const env = { ...plan.env, ...ownVariables(plan, setting), PWD: plan.facts.cwd, CLAUDECODE: undefined };
+  const env = { ...plan.env, ...ownVariables(plan, setup), PWD: plan.facts.cwd, CLAUDECODE: undefined };
   // With any of these, a job could start others.
-  const { fleet } = setting.config;
+  const { fleet } = setup.config;
   const withheld = [clusterSecretVariable(fleet.cluster), webhookSecretVariable(fleet), WEB_TOKEN_VARIABLE].flatMap(
     (name) => (name ? [[name, undefined]] : []),
   );
   return { ...env, ...Object.fromEntries(withheld) };
 }
 
-function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setting) {
+function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setup) {
   return {
     [RUN_VARIABLE]: jobId,
     HERDBOOK_AGENT: agent.config.qualifiedName,

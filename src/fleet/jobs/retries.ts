@@ -11,10 +11,11 @@ import { isEnabled } from "../../projections/schedule.js";
 import { pause } from "../../store/clock.js";
 import type { Fleet } from "../fleet.js";
 import { lastOfItem } from "../work/items.js";
+import { isWantOfRoom } from "./admission.js";
 import { planLike } from "./fork.js";
 import { requireJob } from "./history.js";
-import { isWantOfRoom, launch } from "./launch.js";
-import type { JobPlan } from "./plan.js";
+import { launch } from "./launch.js";
+import { type JobPlan, siteOf } from "./plan.js";
 
 type Planned = FleetEventOf<"retry.planned">;
 
@@ -84,13 +85,5 @@ function planRetry({ store, loaded, env }: Fleet, { jobId, attempt, schedule }: 
       if (holder !== jobId) throw new WorkItemTakenError(itemId, holder);
     }
   };
-  const { id, from } = start.session ?? {};
-  const remote = plan.facts.remote && { ...start.remote, labels: plan.facts.remote.labels };
-  return {
-    ...plan,
-    facts: { ...plan.facts, retryOf: jobId, remote },
-    attempt,
-    checkItems,
-    from: from ? { sessionId: from, fork: id !== from } : undefined,
-  };
+  return siteOf(agent).asRetry({ ...plan, facts: { ...plan.facts, retryOf: jobId }, attempt, checkItems }, start);
 }

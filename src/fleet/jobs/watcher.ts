@@ -15,6 +15,8 @@ import { orphansOf } from "./orphans.js";
 import { Watch } from "./watch.js";
 
 const RETRY_MS = 1000;
+/** How long an adopter waits for the ends of jobs that are already over. */
+const RECORDING_MS = 5000;
 const ORPHAN_CHECK_MS = 250;
 
 /** The jobs that this process watches. It stays alive while there are any. */
@@ -66,7 +68,7 @@ export class Watcher {
     const recorded = Promise.all(
       orphans.filter(isOver).map(({ start }) => this.#watches.get(start.jobId)?.watch.ended),
     );
-    await this.#within(RETRY_MS * 5, recorded);
+    await this.#within(RECORDING_MS, recorded);
   }
 
   async adopt(jobs: Job[]): Promise<void> {

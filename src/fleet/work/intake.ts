@@ -4,7 +4,8 @@ import { toError } from "../../errors/base.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import { ServiceError, WorkItemTakenError, WorkSourceError } from "../../errors/work.js";
 import type { Fleet, Started } from "../fleet.js";
-import { launch, refuseEarly } from "../jobs/launch.js";
+import { refuseEarly } from "../jobs/admission.js";
+import { launch } from "../jobs/launch.js";
 import type { JobPlan } from "../jobs/plan.js";
 import { recordedItems } from "../jobs/work-items.js";
 

@@ -1,0 +1,51 @@
+import { budgetsOf, refuseIfSpent } from "../../commands/budget.js";
+import { checkCapacity } from "../../commands/jobs.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import { NoCoordinatorError } from "../../errors/cluster.js";
+import { ConcurrencyLimitError } from "../../errors/fleet.js";
+import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
+import { BudgetReachedError } from "../../errors/work.js";
+import type { Fleet } from "../fleet.js";
+import { livingSupervisor } from "../outline.js";
+import type { LeaseTerms } from "./leases.js";
+import { partyOf, refuseIfOccupied } from "./leases.js";
+import type { JobPlan } from "./plan.js";
+import { promptFault } from "./prompt.js";
+
+/**
+ * Throws what the commit would, which saves a spawn, and refuses an oversized prompt.
+ * The scheduler has checked an occurrence's limits, and nobody is there to be told of its prompt.
+ */
+export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
+  const { ledger, host } = fleet.store;
+  if (!plan.occurrence) {
+    const { maxConcurrent, bypassLimit, budgets } = limitsOf(fleet, plan);
+    const agent = plan.agent.config.qualifiedName;
+    const fault = promptFault(plan);
+    if (fault) throw new InvalidArgumentError(`Cannot start a job: ${fault}.`);
+    checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
+    refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
+  }
+  if (!plan.facts.remote) await refuseIfOccupied(fleet.store, plan.facts.cwd, leaseTermsOf(fleet, plan));
+  else if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
+}
+
+export function limitsOf({ outline: fleet }: Fleet, { agent: { outline }, bypassLimit }: JobPlan) {
+  const budgets = budgetsOf(outline, fleet.budget);
+  return { maxConcurrent: outline.maxConcurrent, bypassLimit, budgets };
+}
+
+export function leaseTermsOf(
+  { store, loaded, processEnv }: Fleet,
+  { agent: { config }, namesDirectory }: JobPlan,
+): LeaseTerms {
+  const mode = config.workspace_claim ?? (namesDirectory ? "unless_home" : "off");
+  return { party: partyOf(store, loaded), agentName: config.qualifiedName, mode, env: processEnv };
+}
+
+/** Whether a job was refused only for the time being. */
+export function isWantOfRoom(error: unknown): boolean {
+  return [ConcurrencyLimitError, BudgetReachedError, WorkspaceOccupiedError, NoCoordinatorError].some(
+    (kind) => error instanceof kind,
+  );
+}
