@@ -9,6 +9,7 @@ import { jobsOfWorker } from "../projections/fleet.js";
 import type { Job } from "../projections/job.js";
 import { isUnassigned } from "../projections/job.js";
 import { about, ended, ending } from "./endings.js";
+import { DEFAULT_GRACE_MS, requestStop } from "./jobs.js";
 
 type Claim = Pick<FleetEventOf<"job.returned">, "jobId" | "worker" | "claimId">;
 
@@ -70,6 +71,17 @@ function whyStranded(state: FleetState, { start: { agent, remote } }: Job): stri
 
 export function noteLink({ supervisor }: FleetState, fault: string | undefined): FleetEvent[] {
   return supervisor && supervisor.linkFault !== fault ? [{ type: "cluster.link_changed", fault }] : [];
+}
+
+export function markSilent(state: FleetState, isSilent: (worker: string) => boolean): FleetEvent[] {
+  return (state.workers ?? []).flatMap(({ profile: { worker } }) =>
+    isSilent(worker) ? markAbsent(state, worker, "unreachable") : [],
+  );
+}
+
+/** For a fleet whose config no longer has a cluster. */
+export function disband(state: FleetState): FleetEvent[] {
+  return [...markSilent(state, () => true), ...noteLink(state, undefined)];
 }
 
 /** With its agent's labels as they now are, so that correcting them frees it. */
@@ -137,4 +149,16 @@ export function recordReport(state: FleetState, job: Job | undefined, report: Wo
     return outline ? [{ type: "hook.ended", ...about(job.start), title: outline.title, ...end }] : [];
   });
   return [...ending(state, job.start, outcome, now), ...hookEnds];
+}
+
+/** On a worker. Of the jobs that were `running` when it asked, the coordinator has given up on any that it does not list. */
+export function passOnStops(
+  state: FleetState,
+  claims: { jobId: string; graceMs?: number }[],
+  running: string[],
+): FleetEvent[] {
+  const disowned = running.filter((jobId) => !claims.some((claim) => claim.jobId === jobId));
+  return [...claims, ...disowned.map((jobId) => ({ jobId, graceMs: DEFAULT_GRACE_MS }))].flatMap(
+    ({ jobId, graceMs }) => (graceMs === undefined ? [] : requestStop(state, { jobId, reason: "cancelled", graceMs })),
+  );
 }

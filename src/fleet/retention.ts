@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { parseDuration } from "../config/duration.js";
-import { toError } from "../errors/base.js";
 import { isSettled } from "../projections/job.js";
 import { pause } from "../store/clock.js";
 import type { Disk } from "../store/disk.js";
+import { Chore } from "./chore.js";
 import type { Fleet } from "./fleet.js";
 import { recordedJob } from "./jobs/history.js";
 import type { FleetStore } from "./store.js";
@@ -16,7 +16,7 @@ export interface Pruned {
 const JOB_ID = /^job-(\d{4}-\d\d-\d\d)-[a-z0-9]+$/;
 const DAY_MS = 86_400_000;
 const JOBS_PER_COMMIT = 200;
-const LONGEST_PERIOD_MS = 3_600_000;
+const LONGEST_REST_MS = 3_600_000;
 
 /** Removes the output of jobs that ended longer ago than this. Their records stay. */
 export async function pruneOutput(store: FleetStore, ageMs: number, { isDryRun = false } = {}): Promise<Pruned> {
@@ -60,39 +60,27 @@ function prunable(store: FleetStore, jobId: string, cutoff: number, now: number)
     ? isSettled(job) && Date.parse(job.end?.endedAt ?? "") <= cutoff
     : info.modifiedMs <= Math.min(cutoff, now - DAY_MS);
   if (!isOld) return undefined;
-  const paths = disk.list(folder.path).map((name) => join(folder.path, name));
+  const paths = pathsIn(disk, folder.path);
   return { jobId, paths: paths.filter((path) => path !== folder.prompt), keepsPrompt: paths.includes(folder.prompt) };
 }
 
 function sizeOf(disk: Disk, paths: string[]): number {
   return paths.reduce((sum, path) => {
     const info = disk.stat(path);
-    return (
-      sum +
-      (info?.isDirectory
-        ? sizeOf(
-            disk,
-            disk.list(path).map((name) => join(path, name)),
-          )
-        : (info?.size ?? 0))
-    );
+    return sum + (info?.isDirectory ? sizeOf(disk, pathsIn(disk, path)) : (info?.size ?? 0));
   }, 0);
 }
 
-/** Prunes in the background, as `retention` in the config asks. */
-export class Retention {
-  #lastAt = Number.NEGATIVE_INFINITY;
+function pathsIn(disk: Disk, folder: string): string[] {
+  return disk.list(folder).map((name) => join(folder, name));
+}
 
-  constructor(private readonly fleet: Fleet) {}
-
-  keep(): void {
-    const { store, watcher, loaded } = this.fleet;
-    const ageMs = parseDuration(loaded.config.fleet.retention?.job_output ?? "");
-    if (ageMs === undefined || store.host.clock.monotonic() - this.#lastAt < Math.min(ageMs, LONGEST_PERIOD_MS)) return;
-    this.#lastAt = Number.POSITIVE_INFINITY;
-    const pruning = pruneOutput(store, ageMs).catch((error) => watcher.onError(toError(error)));
-    void this.fleet.underWay(pruning).then(() => {
-      this.#lastAt = store.host.clock.monotonic();
-    });
-  }
+/** A duty for the supervisor, which prunes as `retention` in the config asks. */
+export function outputPruner(fleet: Fleet): () => void {
+  const chore = new Chore(fleet);
+  return () => {
+    const ageMs = parseDuration(fleet.loaded.config.fleet.retention?.job_output ?? "");
+    if (ageMs === undefined) return;
+    chore.startIfRested(Math.min(ageMs, LONGEST_REST_MS), () => fleet.underWay(pruneOutput(fleet.store, ageMs)));
+  };
 }

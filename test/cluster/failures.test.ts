@@ -1,16 +1,31 @@
-import { rmSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { readdirSync, rmSync } from "node:fs";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { systemHost } from "../../src/adapters/host.js";
+import { loadFleet } from "../../src/config/load.js";
+import { Worker } from "../../src/fleet/cluster/worker.js";
+import { Fleet } from "../../src/fleet/fleet.js";
+import { Watcher } from "../../src/fleet/jobs/watcher.js";
+import { FleetStore } from "../../src/fleet/store.js";
 import { HELD } from "../support/sandbox.js";
 import { cable, cluster, configOf, kill, machine, NATS, natsServer } from "./support.js";
 
 const settings = { unreachable_after: "2s" };
+
+const DIES_AFTER_RECORDING_A_START = `
+  const fs = require("node:fs");
+  const { writeSync } = fs;
+  fs.writeSync = (descriptor, bytes, ...rest) => {
+    const written = writeSync(descriptor, bytes, ...rest);
+    if (bytes.includes('"type":"job.started"')) process.kill(process.pid, "SIGKILL");
+    return written;
+  };`;
 
 describe.skipIf(!NATS)("when things fail", () => {
   test("three workers run 300 jobs while the coordinator, a worker and the server are killed and a link is cut", {
     timeout: 240_000,
   }, async () => {
     const script =
-      'n=$(cat); echo "$HERDBOOK_JOB_ID" >> starts; seq "$n" 2000; while [ -e hold ]; do touch held; sleep 0.02; done; sleep 0.05; echo "end $n"; exit $((n % 7 == 0))';
+      'n=$(cat); echo "$HERDBOOK_JOB_ID" >> starts; seq "$n" 2000; while [ -e hold ]; do touch "held.$HERDBOOK_JOB_ID"; sleep 0.02; done; sleep 0.05; echo "end $n"; exit $((n % 7 == 0))';
     const agents = [{ name: "a", command: ["sh", "-c", script], instances: { max_concurrent: 300 } }];
     const { head, coordinator, server, join, statusOf } = await cluster(agents, { settings });
     const link = await cable(server.port);
@@ -24,9 +39,10 @@ describe.skipIf(!NATS)("when things fail", () => {
         .poll(() => head.events("job.ended").length, { timeout: 100_000, interval: 100 })
         .toBeGreaterThanOrEqual(count);
 
+    // With both of its slots held, a worker is starting no job.
     const whileHolding = async (box, fail) => {
       box.write("hold");
-      await expect.poll(() => box.exists("held")).toBe(true);
+      await expect.poll(() => readdirSync(box.dir).filter((name) => name.startsWith("held.")).length).toBe(2);
       await fail();
       rmSync(box.path("hold"));
     };
@@ -46,9 +62,7 @@ describe.skipIf(!NATS)("when things fail", () => {
     link.isCut = false;
     await progress(300);
 
-    // A worker that is killed between a job's record and its program leaves one that never ran, and says so.
-    const ends = head.events("job.ended").filter(({ reason }) => reason !== "not_started");
-    expect(ends.length).toBeGreaterThanOrEqual(298);
+    const ends = head.events("job.ended");
     expect(boxes.flatMap((box) => box.lines("starts")).sort()).toEqual(ends.map(({ jobId }) => jobId).sort());
     const lines = (from) => Array.from({ length: 2001 - from }, (_, index) => `${from + index}\n`).join("");
     for (const { jobId, status, worker } of ends) {
@@ -59,7 +73,50 @@ describe.skipIf(!NATS)("when things fail", () => {
       ]);
       expect(boxes[["one", "two", "three"].indexOf(worker)].lines("starts")).toContain(jobId);
     }
-    expect([head.events("job.ended").length, (await head.cli("replay")).exitCode]).toEqual([300, 0]);
+    expect([ends.length, (await head.cli("replay")).exitCode]).toEqual([300, 0]);
+  });
+
+  test("a worker that is killed between a job's record and its gate reports that the job never ran", async () => {
+    const { head, config, server } = await cluster([{ name: "a", command: ["touch", "ran"] }]);
+    const box = machine(config, server.port);
+    box.write("die.cjs", DIES_AFTER_RECORDING_A_START);
+    const doomed = box.cli("worker --name w", {
+      env: { ...box.env, NODE_OPTIONS: `--require=${box.path("die.cjs")}` },
+    });
+    await head.cli("trigger a --detach");
+    expect((await doomed).signal).toBe("SIGKILL");
+    await box.work("w");
+    expect(await head.event("job.ended")).toMatchObject({
+      reason: "not_started",
+      worker: "w",
+      error: "The process that was starting it stopped first, so its program never ran",
+    });
+    expect([box.exists("ran"), head.events("job.assigned").length]).toEqual([false, 1]);
+  });
+
+  test("a worker goes on checking in after its ledger could not be read for a while", async () => {
+    const { head, config, server } = await cluster([{ name: "a", command: ["true"] }]);
+    const box = machine(config, server.port);
+    const [store, errors] = [new FleetStore(systemHost, box.stateDir, "test"), []];
+    store.prepare();
+    const watcher = new Watcher(store, (error) => errors.push(error));
+    const fleet = new Fleet(store, watcher, await loadFleet(box.dir, box.env, []), box.env);
+    const worker = new Worker(fleet, { name: "w", labels: [], slots: 1, tell() {} });
+    const running = worker.run();
+    onTestFinished(() => {
+      worker.quit();
+      return running;
+    });
+    await head.event("worker.joined");
+
+    const read = vi.spyOn(store.ledger, "read").mockImplementation(() => {
+      throw new Error("EMFILE");
+    });
+    // Its supervisor tells of the fault once, and each check-in that meets it tells of it again.
+    await expect.poll(() => errors.length).toBeGreaterThanOrEqual(3);
+    read.mockRestore();
+    worker.drain();
+    expect(await head.event("worker.joined", 1)).toMatchObject({ isDraining: true });
   });
 
   async function silenced() {

@@ -1,4 +1,4 @@
-import { endStranded, markAbsent, noteLink } from "../../commands/cluster.js";
+import { disband, endStranded } from "../../commands/cluster.js";
 import type { Fleet } from "../fleet.js";
 import type { Coordinator } from "./coordinator.js";
 
@@ -9,14 +9,11 @@ export class Coordination {
 
   constructor(private readonly fleet: Fleet) {}
 
-  async keep(): Promise<void> {
+  async followConfig(): Promise<void> {
     const settings = this.fleet.loaded.config.fleet.cluster;
     await this.fleet.store.commitIfAny((state, now) => [
       ...endStranded(state, now),
-      ...(settings
-        ? []
-        : (state.workers ?? []).flatMap(({ profile }) => markAbsent(state, profile.worker, "unreachable"))),
-      ...(settings ? [] : noteLink(state, undefined)),
+      ...(settings ? [] : disband(state)),
     ]);
     const key = settings && JSON.stringify(settings);
     if (key === this.#open?.key) return;

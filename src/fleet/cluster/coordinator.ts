@@ -2,33 +2,25 @@ import { randomUUID } from "node:crypto";
 import manifest from "../../../package.json" with { type: "json" };
 import { Link } from "../../adapters/nats/link.js";
 import { connectionOptions } from "../../adapters/nats/options.js";
-import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import {
   assignJob,
   explainWaiting,
-  isAwaited,
   joinWorker,
   markAbsent,
+  markSilent,
   noteLink,
   obstacleToJoining,
-  recordReport,
-  returnJob,
 } from "../../commands/cluster.js";
-import { DEFAULT_GRACE_MS } from "../../commands/jobs.js";
 import { isSupervising } from "../../commands/supervisor.js";
 import type { ClusterSettings } from "../../config/cluster.js";
 import { parseDuration } from "../../config/duration.js";
-import { toError } from "../../errors/base.js";
 import type { FleetEvent } from "../../events/fleet.js";
-import { workerNamed } from "../../projections/cluster.js";
 import type { FleetState } from "../../projections/fleet.js";
-import { jobsOfWorker } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
-import type { Disk } from "../../store/disk.js";
 import type { Fleet } from "../fleet.js";
-import { recordedJob } from "../jobs/history.js";
 import { withoutRepeats } from "../without-repeats.js";
+import { collect, openClaimsOf } from "./collection.js";
 import { Placement } from "./placement.js";
 import {
   type Answer,
@@ -41,8 +33,6 @@ import {
   questionSchema,
   reportSchema,
   SYNC_MS,
-  spoolFiles,
-  spoolSizes,
 } from "./protocol.js";
 import { clusterNameOf } from "./settings.js";
 
@@ -61,12 +51,13 @@ export class Coordinator {
   readonly #stopsPassedOn = new WeakSet<object>();
   readonly #done: Promise<void>;
   readonly #identity: string;
+  /** New for each connection. */
   #term = "";
   #linkChangedAt: number;
   /** A worker's silence counts only from here. */
   #listeningSince: number;
   #isClosed = false;
-  readonly #reportOnce = withoutRepeats((error: Error) => this.fleet.watcher.onError(error));
+  readonly #onError = withoutRepeats((error: Error) => this.fleet.watcher.onError(error));
 
   constructor(
     private readonly fleet: Fleet,
@@ -80,8 +71,8 @@ export class Coordinator {
     this.#link = new Link({
       cluster: clusterNameOf(settings),
       options: () => connectionOptions(settings, fleet.loaded.config.configDir, fleet.env),
-      receive: (message) => this.#receive(message).catch(this.#report),
-      answer: (question) => this.#answer(question).then(encode, this.#report),
+      receive: (message) => this.#receive(message).catch(this.#onError),
+      answer: (question) => this.#answer(question).then(encode, this.#onError),
       onChange: (fault) => {
         this.#term = randomUUID();
         this.#linkChangedAt = clock.monotonic();
@@ -105,7 +96,7 @@ export class Coordinator {
       // It was this process that slept, and not its workers.
       if (host.clock.now() - last > CHECK_MS + SYNC_MS) this.#listeningSince = host.clock.monotonic();
       last = host.clock.now();
-      await this.#check().catch(this.#report);
+      await this.#check().catch(this.#onError);
     }
     unfollow();
   }
@@ -128,9 +119,7 @@ export class Coordinator {
     const silenceMs = parseDuration(this.settings.unreachable_after ?? "") ?? DEFAULT_SILENCE_MS;
     const isSilent = (worker: string) => now - Math.max(heardAt(worker), this.#listeningSince) > silenceMs;
     const decide = (current: FleetState, time: number): FleetEvent[] => [
-      ...(current.workers ?? []).flatMap(({ profile: { worker } }) =>
-        isSilent(worker) ? markAbsent(current, worker, "unreachable") : [],
-      ),
+      ...markSilent(current, isSilent),
       ...waits.flatMap(([{ start, startedAt }, detail]) =>
         time - Date.parse(startedAt) < BRIEF_WAIT_MS
           ? []
@@ -184,63 +173,14 @@ export class Coordinator {
       session,
       replaced: isNew ? before?.session : before.replaced,
     });
-    await this.fleet.store.commitIfAny((state) =>
-      isLeaving ? markAbsent(state, worker, "stopped") : joinWorker(state, profile),
-    );
+    await store.commitIfAny((state) => (isLeaving ? markAbsent(state, worker, "stopped") : joinWorker(state, profile)));
     if (isNew) this.#alarm.ring();
-    const state = store.ledger.read();
-    const owed = (workerNamed(state.workers, worker)?.owed ?? []).flatMap((jobId) => recordedJob(store, jobId) ?? []);
-    const claims = [...jobsOfWorker(state, worker), ...owed].map(({ start: { jobId }, assignment, stop, end }) => ({
-      jobId,
-      worker,
-      claimId: assignment?.claimId ?? "",
-      sizes: spoolSizes(store.host, store.folderOf(jobId)),
-      // One that was declared lost has given up its slot, and perhaps its work item.
-      graceMs: stop?.graceMs ?? (end && DEFAULT_GRACE_MS),
-    }));
-    return { fleet: this.#identity, term: this.#term, claims };
+    return { fleet: this.#identity, term: this.#term, claims: openClaimsOf(store, worker) };
   }
 
   async #receive(bytes: Buffer): Promise<void> {
     const { message: report, body } = decode(reportSchema, bytes);
-    if (!report) return;
-    const { store } = this.fleet;
-    const { ledger, host } = store;
-    const jobIn = (state: FleetState) => state.jobs.get(report.jobId) ?? recordedJob(store, report.jobId);
-    const job = jobIn(ledger.read());
-    if (job && report.type === "declined") {
-      this.#placement.decline(job, report.worker, report.detail, host.clock.monotonic());
-      return this.#alarm.ring();
-    }
-    if (report.type === "declined" || !isAwaited(ledger.read(), job, report)) return;
-    const folder = store.folderOf(report.jobId);
-    if (report.type === "output") return appendOnce(host.disk, folder, report, body);
-    this.#placement.noteResult(report.worker, report.type === "returned");
-    if (report.type === "returned") await ledger.commit((state, now) => returnJob(state, jobIn(state), report, now));
-    // A job ends only with its output whole. The worker sends again what has not arrived.
-    else if (spoolSizes(host, folder).every((size, file) => size >= (report.sizes[file] ?? 0)))
-      await ledger.commit((state, now) => recordReport(state, jobIn(state), report, now));
-  }
-
-  readonly #report = (thrown: unknown) => this.#reportOnce(toError(thrown));
-}
-
-/** Bytes that are there already are passed over, and so are those that would leave a gap. */
-function appendOnce(
-  disk: Disk,
-  folder: RunFolder,
-  { file, offset }: { file: number; offset: number },
-  bytes: Buffer,
-): void {
-  const path = spoolFiles(folder)[file];
-  if (!path) return;
-  const size = disk.stat(path)?.size ?? 0;
-  if (offset > size || offset + bytes.length <= size) return;
-  if (size === 0) disk.makeDirectory(folder.path);
-  const opened = disk.open(path, "create");
-  try {
-    opened?.append(bytes.subarray(size - offset));
-  } finally {
-    opened?.close();
+    if (report) await collect(this.fleet.store, this.#placement, report, body);
+    if (report?.type === "declined") this.#alarm.ring();
   }
 }

@@ -16,13 +16,13 @@ interface Seat {
   room: number;
 }
 
-/** Decides which worker is offered which job. It remembers only what may be forgotten. */
+/** Decides which worker is offered which job. None of what it remembers needs to survive a restart. */
 export class Placement {
   readonly #offers = new Map<string, { worker: string; until: number }>();
   /** By worker and kind of job. */
   readonly #refusals = new Map<string, { until: number; detail?: string }>();
 
-  /** By worker, since it last ran a job to its end. */
+  /** By worker: how many jobs it has given back since it last ran a job to its end. */
   readonly #returns = new Map<string, number>();
 
   /** Oldest job first, each to the worker with the most room. `waits` has the jobs that no worker can take, with why. */
@@ -56,14 +56,12 @@ export class Placement {
         this.#offers.set(job.start.jobId, { worker: best.profile.worker, until: now + OFFER_MS });
         offers.push([job, best.profile.worker]);
       } else {
-        const reasons = suited.flatMap((seat) => refusalOf(seat)?.detail ?? []).sort();
         waits.push([
           job,
-          suited.length === 0
-            ? lackOf(remote)
-            : reasons.length === suited.length
-              ? reasons.slice(0, 3).join("; ")
-              : undefined,
+          whyWaiting(
+            remote,
+            suited.map((seat) => refusalOf(seat)?.detail),
+          ),
         ]);
       }
     }
@@ -91,7 +89,10 @@ function kindOf({ start }: Job, worker: string): string {
   return `${worker}/${start.agent}/${start.remote?.directory ?? ""}`;
 }
 
-function lackOf({ labels, worker }: Remote): string {
+/** `refusals` has an entry for each worker that suits the job. Nothing is said if one of them is only busy. */
+function whyWaiting({ labels, worker }: Remote, refusals: (string | undefined)[]): string | undefined {
+  if (refusals.includes(undefined)) return undefined;
+  if (refusals.length > 0) return refusals.sort().slice(0, 3).join("; ");
   if (worker) return `its transcript is on ${worker}, which is not online with its labels`;
   return labels.length > 0 ? `no worker with the labels ${labels.join(", ")} is online` : "no worker is online";
 }

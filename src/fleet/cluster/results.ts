@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import { watchedJob } from "../../projections/fleet.js";
 import { durationMsOf } from "../../projections/job.js";
 import { recordedJob } from "../jobs/history.js";
 import type { FleetStore } from "../store.js";
+import type { Intents } from "./intents.js";
 import type { Ending, OpenClaim } from "./protocol.js";
 import { spoolSizes } from "./protocol.js";
 
@@ -39,34 +39,4 @@ export function resultOf(store: FleetStore, claim: OpenClaim, intents: Intents):
     end && end.status !== "interrupted" ? { hook: end.hook, status: end.status, detail: end.detail } : [],
   );
   return { ...report, sizes: spoolSizes(store.host, folder), outcome, ranMs: durationMsOf(job) ?? 0, hooks };
-}
-
-/** The claims that this state directory has asked for and not started. No other may say that one of them never ran. */
-export class Intents {
-  readonly #directory: string;
-
-  constructor(private readonly store: FleetStore) {
-    this.#directory = join(store.stateDir, "intents");
-    store.host.disk.makeDirectory(this.#directory);
-  }
-
-  note(claimId: string): void {
-    this.store.host.disk.writeFile(join(this.#directory, claimId), "");
-  }
-
-  drop(claimId: string): void {
-    this.store.host.disk.remove(join(this.#directory, claimId));
-  }
-
-  /** 0 if it never was. */
-  notedAt(claimId: string): number {
-    const { disk } = this.store.host;
-    return (disk.list(this.#directory).includes(claimId) && disk.stat(join(this.#directory, claimId))?.modifiedMs) || 0;
-  }
-
-  dropOlderThan(instant: number, kept: string[]): void {
-    for (const claimId of this.store.host.disk.list(this.#directory)) {
-      if (!kept.includes(claimId) && this.notedAt(claimId) < instant) this.drop(claimId);
-    }
-  }
 }

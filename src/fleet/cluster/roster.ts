@@ -6,6 +6,7 @@ import { jobsOfWorker } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
 import { livingSupervisor } from "../outline.js";
 import type { FleetStore } from "../store.js";
+
 export type RemoteState = "queued" | "running" | "unreachable";
 
 export interface WorkerInfo {

@@ -1,14 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
-import { Link } from "../../adapters/nats/link.js";
 import { connectionOptions } from "../../adapters/nats/options.js";
-import { DEFAULT_GRACE_MS, requestStop } from "../../commands/jobs.js";
+import { passOnStops } from "../../commands/cluster.js";
 import { toError } from "../../errors/base.js";
 import { ClusterError } from "../../errors/cluster.js";
 import { listSome } from "../../errors/fleet.js";
-import { entryIn } from "../../projections/entry.js";
+import type { WorkerProfile } from "../../events/cluster.js";
 import { watchedJobs } from "../../projections/fleet.js";
 import { Alarm } from "../../store/alarm.js";
 import type { Fleet } from "../fleet.js";
@@ -16,27 +14,15 @@ import { recordedJob } from "../jobs/history.js";
 import { launch } from "../jobs/launch.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
 import type { JobPlan } from "../jobs/plan.js";
-import { Retention } from "../retention.js";
+import { outputPruner } from "../retention.js";
 import { Supervisor } from "../supervisor.js";
 import { withoutRepeats } from "../without-repeats.js";
+import { Contact } from "./contact.js";
 import { Declined, planOffer } from "./offers.js";
-import {
-  type Answer,
-  answerSchema,
-  decode,
-  encode,
-  identityOf,
-  type Offer,
-  type OpenClaim,
-  offerSchema,
-  PROTOCOL,
-  type Question,
-  type Report,
-  SYNC_MS,
-} from "./protocol.js";
-import { Intents, resultOf } from "./results.js";
-import { clusterNameOf, requireCluster } from "./settings.js";
-import { Spool } from "./spool.js";
+import { Outbox } from "./outbox.js";
+import { encode, identityOf, type Offer, SYNC_MS } from "./protocol.js";
+import { requireCluster } from "./settings.js";
+import type { Spool } from "./spool.js";
 
 export interface WorkerOptions {
   name: string;
@@ -49,27 +35,18 @@ export interface WorkerOptions {
 const PUMP_MS = 50;
 /** How long a worker that has drained waits for a coordinator that does not answer. */
 const PARTING_MS = 10_000;
-const INTENT_MS = 3_600_000;
 
 /** Runs the jobs that its coordinator grants it, as local jobs in a ledger of its own, and reports on them. */
 export class Worker {
-  readonly #session = randomUUID();
   readonly #alarm: Alarm;
-  readonly #intents: Intents;
-  readonly #spools = new Map<string, Spool>();
+  readonly #outbox: Outbox;
   /** By job id, from the offer until the job is in the ledger or will never be. */
   readonly #starting = new Set<string>();
-  #link: Link | undefined;
-  #home = "";
-  #fleetId: string | undefined;
-  readonly #fleetFile: string;
-  #term: string | undefined;
-  #syncDueAt = 0;
-  #answeredAt = Number.NEGATIVE_INFINITY;
-  #isSyncing = false;
-  #isAnswered = false;
-  readonly #tell = withoutRepeats((message: string) => this.options.tell(message));
   readonly #complain = withoutRepeats((message: string) => this.fleet.watcher.onError(new ClusterError(message)));
+  #contact: Contact | undefined;
+  #home = "";
+  #syncDueAt = 0;
+  #isSyncing = false;
   #isDraining = false;
   #exit: { error?: Error } | undefined;
 
@@ -78,8 +55,7 @@ export class Worker {
     private readonly options: WorkerOptions,
   ) {
     this.#alarm = new Alarm(fleet.store.host.clock);
-    this.#intents = new Intents(fleet.store);
-    this.#fleetFile = join(fleet.store.stateDir, "fleet-id");
+    this.#outbox = new Outbox(fleet.store, (message) => this.#contact?.send(message));
   }
 
   /** It takes no more jobs, and `run` resolves once those that it has are reported. */
@@ -98,30 +74,24 @@ export class Worker {
     const { fleet } = this;
     const { store, watcher, loaded } = fleet;
     const settings = requireCluster(loaded);
-    const options = () => connectionOptions(settings, loaded.config.configDir, fleet.env);
-    options();
+    // A login that cannot be put together stops it now, where the link would only keep trying.
+    connectionOptions(settings, loaded.config.configDir, fleet.env);
     const supervisor = await this.#takeOffice();
-    const unfollow = store.ledger.follow(this.#alarm.ring);
-    this.#link = new Link({
-      cluster: clusterNameOf(settings),
-      worker: this.options.name,
-      options,
-      receive: async (bytes) =>
-        void fleet.underWay(this.#consider(decode(offerSchema, bytes).message)).catch(watcher.onError),
-      answer: async () => void this.#syncSoon(),
-      onChange: (fault) => {
-        this.#term = undefined;
-        if (fault) this.#tell(`${fault}. Running jobs go on, and their output is kept.`);
-        else this.#syncSoon();
-      },
+    const contact = new Contact(fleet, settings, this.options.name, {
+      onOffer: (offer) => fleet.underWay(this.#consider(offer)).catch(watcher.onError),
+      onNudge: () => this.#syncSoon(),
+      onRefusal: (error) => this.quit(error),
+      tell: (message) => this.options.tell(message),
     });
+    this.#contact = contact;
+    const unfollow = store.ledger.follow(this.#alarm.ring);
     try {
       await this.#loop();
       if (this.#exit?.error) throw this.#exit.error;
-      await this.#ask(this.#syncQuestion(true));
+      await contact.sayGoodbye(this.#profile());
     } finally {
       unfollow();
-      await this.#link.close();
+      await contact.close();
       await fleet.startsUnderWay();
       await supervisor.resign();
     }
@@ -130,62 +100,51 @@ export class Worker {
   /** As the supervisor of its own state directory, it is the only worker there, and adopts what an earlier one left. */
   async #takeOffice(): Promise<Supervisor> {
     const { store, watcher } = this.fleet;
-    const retention = new Retention(this.fleet);
+    const prune = outputPruner(this.fleet);
     const supervisor = await Supervisor.takeOffice(store, watcher, {
       checkIntervalMs: SYNC_MS,
       fire: async () => {},
-      duties: [
-        // Only while the coordinator has all the output of the jobs that have ended.
-        () =>
-          void (
-            this.#isAnswered &&
-            [...this.#spools.values()].every(({ claim }) => store.ledger.read().jobs.has(claim.jobId)) &&
-            retention.keep()
-          ),
-        leftoverSweeper(store, watcher.onError),
-      ],
+      duties: [() => (this.#outbox.isCaughtUp ? prune() : undefined), leftoverSweeper(this.fleet)],
       onError: watcher.onError,
       onLedgerLost: (error) => this.quit(error),
       onReloadRequested: () => {},
       onDismissed: (timeoutMs) => (timeoutMs === undefined ? this.quit() : this.drain()),
     });
     this.#home = identityOf(store);
-    this.#fleetId = store.host.disk.readFile(this.#fleetFile)?.toString() || undefined;
     supervisor.run();
     return supervisor;
   }
 
   async #loop(): Promise<void> {
     const { ledger, host } = this.fleet.store;
-    for (let idleSince: number | undefined; !this.#exit; ) {
+    for (let drainedAt: number | undefined; !this.#exit; ) {
       const now = host.clock.monotonic();
       if (now >= this.#syncDueAt && !this.#isSyncing) this.#sync().catch(this.fleet.watcher.onError);
-      for (const spool of this.#spools.values()) this.#tend(spool);
-      const isIdle = this.#isDraining && this.#starting.size === 0 && watchedJobs(ledger.read()).length === 0;
-      idleSince = isIdle ? (idleSince ?? now) : undefined;
-      const spools = [...this.#spools.values()];
-      if (isIdle && spools.length === 0) return;
-      if (idleSince !== undefined && now - Math.max(idleSince, this.#answeredAt) > PARTING_MS) {
+      const { spools, isAnswered, answeredAt } = this.#outbox;
+      for (const spool of spools) this.#report(spool);
+
+      const isDrained = this.#isDraining && this.#starting.size === 0 && watchedJobs(ledger.read()).length === 0;
+      drainedAt = isDrained ? (drainedAt ?? now) : undefined;
+      if (isDrained && spools.length === 0) return;
+      if (drainedAt !== undefined && now - Math.max(drainedAt, answeredAt) > PARTING_MS) {
         const jobIds = listSome(spools.map(({ claim }) => claim.jobId));
         throw new ClusterError(
           `The coordinator does not answer, and has no result of ${jobIds}. Start this worker again to report them.`,
         );
       }
-      const blocked = spools.filter(({ isWaiting }) => isWaiting || isIdle);
+
+      // A spool that needs the coordinator's word to go on, or to close, does not wait for the usual check-in.
+      const blocked = spools.filter(({ isWaiting }) => isWaiting || isDrained);
       const restMs = blocked.some(({ isMoving }) => isMoving) ? PUMP_MS / 5 : PUMP_MS * 2;
-      if (this.#isAnswered && blocked.length > 0)
-        this.#syncDueAt = Math.min(this.#syncDueAt, this.#answeredAt + restMs);
+      if (isAnswered && blocked.length > 0) this.#syncDueAt = Math.min(this.#syncDueAt, answeredAt + restMs);
       const untilSyncMs = this.#isSyncing ? SYNC_MS : this.#syncDueAt - now;
-      await this.#alarm.sleep(Math.min(untilSyncMs, this.#spools.size > 0 ? PUMP_MS : SYNC_MS));
+      await this.#alarm.sleep(Math.min(untilSyncMs, spools.length > 0 ? PUMP_MS : SYNC_MS));
     }
   }
 
-  #tend(spool: Spool): void {
-    if (!this.#isAnswered || this.#starting.has(spool.claim.jobId)) return;
+  #report(spool: Spool): void {
     try {
-      const ending = spool.hasEnding ? undefined : resultOf(this.fleet.store, spool.claim, this.#intents);
-      if (ending) spool.endWith(ending);
-      spool.pump();
+      if (!this.#starting.has(spool.claim.jobId)) this.#outbox.pump(spool);
     } catch (error) {
       this.#complain(`It cannot report on a job: ${toError(error).message}`);
     }
@@ -198,70 +157,36 @@ export class Worker {
 
   async #sync(): Promise<void> {
     const { store } = this.fleet;
-    const { clock, disk } = store.host;
-    // A claim that is granted while this question is out may be missing from its answer.
-    const known = [...this.#spools.keys()];
-    this.#syncDueAt = clock.monotonic() + SYNC_MS;
+    this.#syncDueAt = store.host.clock.monotonic() + SYNC_MS;
+    const [running, { spools }] = [[...store.ledger.read().jobs.keys()], this.#outbox];
     this.#isSyncing = true;
-    const running = [...store.ledger.read().jobs.keys()];
-    const { claims, term, fleet } = await this.#ask(this.#syncQuestion(false));
-    this.#isSyncing = false;
+    const answer = await this.#contact?.checkIn(this.#profile()).finally(() => (this.#isSyncing = false));
     this.#alarm.ring();
-    this.#isAnswered = claims !== undefined;
-    const foreign = `The coordinator is of another fleet than this worker's. To join it, use another --name, or remove ${store.stateDir}.`;
-    const silent = "The coordinator does not answer. Is `herdbook start` running there, with the same cluster.name?";
-    if (!this.#link?.fault && !this.#exit) this.#tell(claims ? "Joined the fleet." : fleet ? foreign : silent);
-    const isBreak = term !== this.#term;
-    this.#term = term;
-    if (!claims) return;
-    if (fleet && !this.#fleetId) disk.replaceFile(this.#fleetFile, fleet);
-    this.#fleetId = fleet;
-    this.#answeredAt = clock.monotonic();
-    const open = claims.map(({ claimId }) => claimId);
-    for (const claimId of known) if (!open.includes(claimId)) this.#spools.delete(claimId);
-    for (const claim of claims) this.#spoolOf(claim).confirm(claim.sizes, isBreak);
-    this.#intents.dropOlderThan(clock.now() - INTENT_MS, open);
-    // The coordinator has given up on a job that it does not list, as when this worker was forgotten.
-    const disowned = running.filter((jobId) => !claims.some((claim) => claim.jobId === jobId));
-    const stops = [...claims, ...disowned.map((jobId) => ({ jobId, graceMs: DEFAULT_GRACE_MS }))];
-    await store.commitIfAny((state) =>
-      stops.flatMap(({ jobId, graceMs }) =>
-        graceMs === undefined ? [] : requestStop(state, { jobId, reason: "cancelled", graceMs }),
-      ),
-    );
+    this.#outbox.reconcile(answer, spools);
+    if (answer) await store.commitIfAny((state) => passOnStops(state, answer.claims, running));
   }
 
-  #syncQuestion(isLeaving: boolean): Question {
+  #profile(): WorkerProfile {
     const { name: worker, labels, slots } = this.options;
-    const profile = {
-      worker,
-      labels,
-      slots,
-      home: this.#home,
-      host: hostname(),
-      version: manifest.version,
-      isDraining: this.#isDraining,
-    };
-    return { type: "sync", protocol: PROTOCOL, session: this.#session, profile, isLeaving, fleet: this.#fleetId };
+    const machine = { home: this.#home, host: hostname(), version: manifest.version };
+    return { worker, labels, slots, ...machine, isDraining: this.#isDraining };
   }
 
-  async #consider(offer: Offer | undefined): Promise<void> {
-    if (!offer) return;
+  async #consider(offer: Offer): Promise<void> {
     const { jobId } = offer;
     const { name: worker, slots, labels } = this.options;
-    const busy = new Set([
-      ...this.#starting,
-      ...watchedJobs(this.fleet.store.ledger.read()).map(({ start }) => start.jobId),
-    ]);
+    const decline = (detail?: string) => this.#contact?.send(encode({ type: "declined", jobId, worker, detail }));
+    const watched = watchedJobs(this.fleet.store.ledger.read()).map(({ start }) => start.jobId);
+    const busy = new Set([...this.#starting, ...watched]);
     if (busy.has(jobId)) return;
-    if (this.#isDraining || this.#exit || busy.size >= slots) return this.#send({ type: "declined", jobId, worker });
+    if (this.#isDraining || this.#exit || busy.size >= slots) return decline();
     this.#starting.add(jobId);
     try {
       await this.#start(offer, await planOffer(this.fleet, offer, labels));
     } catch (error) {
       const reason =
         error instanceof Declined ? error.message : `could not start it: ${toError(error).message.replace(/\.$/, "")}`;
-      this.#send({ type: "declined", jobId, worker, detail: `${worker} ${reason}` });
+      decline(`${worker} ${reason}`);
       this.#complain(`It declines a job of ${offer.agent}, as it ${reason}.`);
     } finally {
       this.#starting.delete(jobId);
@@ -272,38 +197,13 @@ export class Worker {
   /** Only the answer to this very question starts the job. A claim that was granted unheard is given back. */
   async #start({ jobId, digest }: Offer, plan: JobPlan): Promise<void> {
     const claim = { jobId, worker: this.options.name, claimId: randomUUID() };
-    this.#intents.note(claim.claimId);
-    const { isGranted } = await this.#ask({
-      type: "claim",
-      protocol: PROTOCOL,
-      session: this.#session,
-      ...claim,
-      digest,
-      directory: plan.facts.cwd,
-    });
+    const { intents } = this.#outbox;
+    intents.note(claim.claimId);
+    const isGranted = await this.#contact?.claim({ ...claim, digest, directory: plan.facts.cwd });
     if (isGranted) {
-      this.#spoolOf({ ...claim, sizes: [0, 0, 0] });
+      this.#outbox.open({ ...claim, sizes: [0, 0, 0] });
       if (!recordedJob(this.fleet.store, jobId)) await launch(this.fleet, plan);
     }
-    if (isGranted !== undefined) this.#intents.drop(claim.claimId);
-  }
-
-  #spoolOf(claim: OpenClaim): Spool {
-    return entryIn(
-      this.#spools,
-      claim.claimId,
-      () => new Spool(this.fleet.store, claim, (bytes) => this.#link?.send(claim.worker, bytes)),
-    );
-  }
-
-  #send(report: Report): void {
-    this.#link?.send(report.worker, encode(report));
-  }
-
-  async #ask(question: Question): Promise<Answer> {
-    const bytes = await this.#link?.ask(encode(question));
-    const answer = (bytes && decode(answerSchema, bytes).message) ?? {};
-    if (answer.refusal) this.quit(new ClusterError(`The coordinator refused this worker: ${answer.refusal}.`));
-    return answer;
+    if (isGranted !== undefined) intents.drop(claim.claimId);
   }
 }

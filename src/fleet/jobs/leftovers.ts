@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { Container } from "../../adapters/containers/engine.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
+import { Chore } from "../chore.js";
+import type { Fleet } from "../fleet.js";
 import type { FleetStore } from "../store.js";
 import { recordedJob } from "./history.js";
 
@@ -21,16 +23,9 @@ export function leftoversOf({ host, stateDir }: FleetStore): string[] {
 }
 
 /** A duty for the supervisor. An engine can hang, so it is asked in the background. */
-export function leftoverSweeper(store: FleetStore, onError: (error: Error) => void): () => void {
-  const { clock } = store.host;
-  let restsUntil = Number.NEGATIVE_INFINITY;
-  return () => {
-    if (clock.monotonic() < restsUntil) return;
-    restsUntil = Number.POSITIVE_INFINITY;
-    removeLeftovers(store)
-      .catch(onError)
-      .finally(() => (restsUntil = clock.monotonic() + REST_MS));
-  };
+export function leftoverSweeper(fleet: Fleet): () => void {
+  const chore = new Chore(fleet);
+  return () => chore.startIfRested(REST_MS, () => removeLeftovers(fleet.store));
 }
 
 async function removeLeftovers(store: FleetStore): Promise<void> {

@@ -1,22 +1,11 @@
 import type { EventEmitter } from "node:events";
-import type { FleetOutline } from "../../commands/configure.js";
-import { FleetManagerError, toError } from "../../errors/base.js";
+import { toError } from "../../errors/base.js";
 import { isLedgerLost } from "../../errors/ledger.js";
-import type { ConfigChange } from "../../events/fleet.js";
-import type { JobEnded } from "../../events/job.js";
-import type { Job } from "../../projections/job.js";
 import { pause } from "../../store/clock.js";
 import type { Fleet } from "../fleet.js";
-import { recordedJob } from "../jobs/history.js";
-import { explainFailure, metadataOf } from "../jobs/metadata.js";
-import { type Activity, ActivityFeed } from "../logs/activity.js";
-import { recordedOutline } from "../outline.js";
-import type {
-  ConfigReloadedPayload,
-  FleetManagerEventMap,
-  FleetManagerEventName,
-  FleetManagerLogger,
-} from "./types.js";
+import { ActivityFeed } from "../logs/activity.js";
+import { announce } from "./announcements.js";
+import type { FleetManagerEventMap, FleetManagerEventName, FleetManagerLogger } from "./types.js";
 
 const FROM_THE_LEDGER = /^(?:job|schedule|config):/;
 const RETRY_MS = 1000;
@@ -81,18 +70,18 @@ export class Announcer {
       return;
     }
     this.#announcedSeq = this.#feed.began.seq;
-    this.#pumping = this.#pump(this.#feed).finally(() => {
+    this.#pumping = this.#pump(this.#feed, fleet).finally(() => {
       this.#feed = undefined;
       this.#release(Number.POSITIVE_INFINITY);
     });
   }
 
-  async #pump(feed: ActivityFeed): Promise<void> {
-    const { clock } = (this.#fleet as Fleet).store.host;
+  async #pump(feed: ActivityFeed, fleet: Fleet): Promise<void> {
+    const { clock } = fleet.store.host;
     for (;;) {
       try {
         for await (const activity of feed) {
-          if (activity.kind !== "commit") this.#announce(activity, this.#fleet as Fleet);
+          if (activity.kind !== "commit") announce(this, fleet, activity);
           // Whoever waited for this commit gets a turn to add listeners before the job's output comes.
           else if (this.#release(activity.seq)) await pause(clock);
         }
@@ -113,85 +102,4 @@ export class Announcer {
     for (const { resolve } of due) resolve();
     return due.length > 0;
   }
-
-  #announce(activity: Exclude<Activity, { kind: "commit" }>, fleet: Fleet): void {
-    if (activity.kind === "output") {
-      const { jobId, agent: agentName } = activity.job.start;
-      for (const { text, type, at } of activity.outputs) {
-        this.emit("job:output", { jobId, agentName, output: text, outputType: type, timestamp: at });
-      }
-      return;
-    }
-    const { event, job, at: timestamp } = activity;
-    if (event.type === "schedule.fired") {
-      const { agent: agentName, schedule: scheduleName } = event;
-      this.emit("schedule:triggered", {
-        agentName,
-        scheduleName,
-        schedule: scheduleOf(fleet, agentName, scheduleName),
-        timestamp,
-      });
-    } else if (event.type === "schedule.skipped") {
-      this.emit("schedule:skipped", {
-        agentName: event.agent,
-        scheduleName: event.schedule,
-        reason: event.reason,
-        timestamp,
-      });
-    } else if (event.type === "job.started" && job) {
-      const metadata = metadataOf(fleet.store, job);
-      this.emit("job:created", { job: metadata, agentName: event.agent, scheduleName: event.schedule, timestamp });
-      const original = event.forkedFrom && recordedJob(fleet.store, event.forkedFrom);
-      if (original)
-        this.emit("job:forked", {
-          job: metadata,
-          originalJob: metadataOf(fleet.store, original),
-          agentName: event.agent,
-          timestamp,
-        });
-    } else if (event.type === "fleet.reloaded" && !this.ownReloadIds.delete(event.reloadId) && event.bySupervisor) {
-      const outline = recordedOutline(fleet.store.ledger.read()) ?? fleet.outline;
-      this.emit("config:reloaded", reloadedPayload(outline, event.changes, timestamp));
-    } else if (event.type === "job.ended" && job) {
-      this.#announceEnd(fleet, job, event, timestamp);
-    }
-  }
-
-  #announceEnd({ store }: Fleet, job: Job, end: JobEnded, timestamp: string): void {
-    const metadata = metadataOf(store, job);
-    const common = { job: metadata, agentName: end.agent, durationSeconds: metadata.duration_seconds ?? 0, timestamp };
-    if (end.status === "completed") {
-      this.emit("job:completed", { ...common, exitReason: end.reason });
-    } else if (end.status === "cancelled") {
-      this.emit("job:cancelled", { ...common, terminationType: end.termination ?? "graceful" });
-    } else {
-      this.emit("job:failed", {
-        ...common,
-        exitReason: end.reason,
-        error: new FleetManagerError(explainFailure(store, job)),
-      });
-    }
-  }
-}
-
-export function reloadedPayload(
-  { agents, configPath }: FleetOutline,
-  changes: ConfigChange[],
-  timestamp: string,
-): ConfigReloadedPayload {
-  return { agentCount: agents.size, agentNames: [...agents.keys()], configPath, changes, timestamp };
-}
-
-/** Another process may have fired a schedule that this one's config lacks. Then its recorded outline stands in. */
-function scheduleOf({ loaded, store }: Fleet, agent: string, name: string) {
-  const configured = loaded.agents.get(agent)?.config.schedules[name];
-  if (configured) return configured;
-  const outline = store.ledger.read().agents.get(agent)?.schedules.get(name)?.outline;
-  const timing =
-    outline?.type === "cron"
-      ? { cron: outline.cron }
-      : outline?.type === "interval"
-        ? { interval: outline.interval }
-        : {};
-  return { type: outline?.type ?? "interval", enabled: true, ...timing };
 }

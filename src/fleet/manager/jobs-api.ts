@@ -110,12 +110,9 @@ async function afterStart(
   onStop.add(stop);
   let job = started;
   try {
-    for (
-      let next: Job | undefined = job;
-      next;
-      next = job.retry && (await nextAttempt(fleet, job.start.jobId, stopped.signal))
-    ) {
+    for (let next: Job | undefined = started; next; ) {
       job = await watcher.waitUntil(next.start.jobId, isSettled);
+      next = job.retry && (await nextAttempt(fleet, job.start.jobId, stopped.signal));
     }
   } finally {
     onStop.delete(stop);

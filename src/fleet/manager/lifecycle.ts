@@ -5,27 +5,21 @@ import { loadFleet } from "../../config/load.js";
 import type { LoadedFleet } from "../../config/types.js";
 import { InvalidArgumentError, toError } from "../../errors/base.js";
 import { describeProblem } from "../../errors/config.js";
-import { FleetManagerShutdownError, InvalidStateError } from "../../errors/fleet.js";
+import { InvalidStateError } from "../../errors/fleet.js";
 import { isoTime } from "../../events/commit.js";
-import type { Job } from "../../projections/job.js";
-import { Coordination } from "../cluster/coordination.js";
-import { remoteStateOf } from "../cluster/roster.js";
 import { Fleet } from "../fleet.js";
-import { cancelJob } from "../jobs/cancel.js";
-import { leftoverSweeper } from "../jobs/leftovers.js";
-import { startDueRetries } from "../jobs/retries.js";
 import { Watcher } from "../jobs/watcher.js";
+import { type WindDown, windDown } from "../jobs/wind-down.js";
 import { type Reconfiguration, Reconfigurer } from "../reconfigure.js";
-import { Retention } from "../retention.js";
 import { Chats } from "../sessions/chats.js";
 import { Sessions } from "../sessions/sessions.js";
 import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../status.js";
 import { FleetStore } from "../store.js";
-import { Supervisor } from "../supervisor.js";
-import { refuseBesideHerdctl, takeInHerdctl } from "../switching/take-in.js";
-import { startWaitingDeliveries } from "../webhooks/deliveries.js";
-import { WebhookListener } from "../webhooks/listener.js";
-import { type Announcer, reloadedPayload } from "./announcer.js";
+import { supervise } from "../supervise.js";
+import type { Supervisor } from "../supervisor.js";
+import { takeInHerdctl } from "../switching/take-in.js";
+import { reloadedPayload } from "./announcements.js";
+import type { Announcer } from "./announcer.js";
 import { checkNumber, warnOfUnknown } from "./arguments.js";
 import type {
   ConfigReloadedPayload,
@@ -103,7 +97,7 @@ export class Lifecycle {
   async initialize(): Promise<void> {
     this.#expect("initialize", ["uninitialized", "stopped", "error"]);
     const { stateDir, configPath, env = process.env, clientName = "FleetManager" } = this.options;
-    await this.#failing(async () => {
+    await this.#orFail(async () => {
       const loaded = await loadFleet(configPath, env);
       const store = this.fleet?.store ?? new FleetStore(systemHost, stateDir, clientName);
       store.prepare();
@@ -123,7 +117,7 @@ export class Lifecycle {
     this.#expect("start", ["initialized", "stopped", "error"]);
     this.state.status = "starting";
     this.announcer.attach(fleet);
-    const supervisor = await this.#failing(() => this.#takeOffice(fleet));
+    const supervisor = await this.#orFail(() => this.#takeOffice(fleet));
     const timestamp = this.#now();
     Object.assign(this.state, { status: "running", startedAt: timestamp, stoppedAt: null, lastError: null });
     this.logger.debug(`Started, with ${fleet.loaded.agents.size} agents`);
@@ -134,25 +128,31 @@ export class Lifecycle {
 
   /** A call that would cancel sooner than a stop that is already waiting hurries that one along. */
   async stop(options: FleetManagerStopOptions): Promise<void> {
-    const timeoutMs = checkNumber("timeout", options.timeout ?? DEFAULT_STOP_TIMEOUT_MS);
-    const graceMs = checkNumber("cancelTimeout", options.cancelTimeout ?? DEFAULT_GRACE_MS);
+    const terms: WindDown = {
+      waitForJobs: options.waitForJobs !== false,
+      timeoutMs: checkNumber("timeout", options.timeout ?? DEFAULT_STOP_TIMEOUT_MS),
+      cancelOnTimeout: Boolean(options.cancelOnTimeout),
+      graceMs: checkNumber("cancelTimeout", options.cancelTimeout ?? DEFAULT_GRACE_MS),
+      isSupervisor: () => this.supervisor !== undefined,
+      warn: (message) => this.logger.warn(message),
+    };
     const { fleet } = this;
-    const isHurrying = fleet && this.#stopsAsked++ > 0 && options.cancelOnTimeout && options.waitForJobs !== false;
-    const stopped = this.inTurn(() => this.#stop(options, timeoutMs, graceMs)).finally(() => {
+    const isHurrying = fleet && this.#stopsAsked++ > 0 && terms.cancelOnTimeout && terms.waitForJobs;
+    const stopped = this.inTurn(() => this.#stop(terms)).finally(() => {
       if (fleet) this.#stopsAsked--;
     });
-    await Promise.all([stopped, isHurrying && this.#settleJobs(fleet, options, timeoutMs, graceMs)]);
+    await Promise.all([stopped, isHurrying && windDown(fleet, terms)]);
   }
 
-  async #stop(options: FleetManagerStopOptions, timeoutMs: number, graceMs: number): Promise<void> {
+  async #stop(terms: WindDown): Promise<void> {
     const { fleet, supervisor, state } = this;
     if (!fleet) return;
     const wasStopped = state.status === "stopped";
     state.status = "stopping";
-    await this.#failing(async () => {
+    await this.#orFail(async () => {
       try {
-        await supervisor?.halt(timeoutMs);
-        await this.#settleJobs(fleet, options, timeoutMs, graceMs);
+        await supervisor?.halt(terms.timeoutMs);
+        await windDown(fleet, terms);
       } finally {
         this.supervisor = undefined;
         await Promise.all([supervisor?.resign(), this.#parts?.chats.closeAll()]).finally(() => this.#endStreams());
@@ -212,26 +212,8 @@ export class Lifecycle {
   async #takeOffice(fleet: Fleet): Promise<Supervisor> {
     // Another process may have begun an import since this one was initialized.
     await this.#takeIn(fleet.store, fleet.loaded);
-    refuseBesideHerdctl(fleet.store);
-    const [retention, webhooks, coordination] = [
-      new Retention(fleet),
-      new WebhookListener(fleet),
-      new Coordination(fleet),
-    ];
-    const supervisor = await Supervisor.takeOffice(fleet.store, fleet.watcher, {
+    const supervisor = await supervise(fleet, {
       checkIntervalMs: this.checkIntervalMs,
-      fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
-      duties: [
-        () => webhooks.listen(),
-        () => coordination.keep(),
-        () => retention.keep(),
-        leftoverSweeper(fleet.store, (error) => this.#report(error)),
-        () => startDueRetries(fleet),
-        () => startWaitingDeliveries(fleet, () => webhooks.isClosed),
-      ],
-      onHalted: () => webhooks.close(),
-      onLeft: () => void coordination.close(),
-      onError: (error) => this.#report(error),
       onLedgerLost: (error) => {
         this.supervisor = undefined;
         this.state.status = "error";
@@ -249,47 +231,9 @@ export class Lifecycle {
         this.stop(options).catch(() => {});
       },
     });
-    try {
-      await fleet.record({ asSupervisor: true });
-      await fleet.watcher.adoptOrphans();
-    } catch (error) {
-      await supervisor.resign();
-      throw error;
-    }
-    // So that a request can follow `start()` at once. The first check reports a fault, which stops no schedule.
-    await webhooks.listen().catch(() => {});
     this.supervisor = supervisor;
     this.scheduler = supervisor.scheduler;
     return supervisor;
-  }
-
-  async #settleJobs(fleet: Fleet, options: FleetManagerStopOptions, timeoutMs: number, graceMs: number): Promise<void> {
-    const { store, watcher } = fleet;
-    await fleet.startsUnderWay();
-    if (options.waitForJobs === false) return watcher.handOver();
-    // Remote jobs that are queued or unreachable are left as they are, for the fleet's next start.
-    const isOnWorker = (job: Job) => this.supervisor !== undefined && remoteStateOf(store, job) === "running";
-    const onWorkers = () => [...store.ledger.read().jobs.values()].filter(isOnWorker).map(({ start }) => start.jobId);
-    const deadline = store.host.clock.monotonic() + timeoutMs;
-    if (onWorkers().length > 0) {
-      await Promise.all(onWorkers().map((jobId) => watcher.waitUntil(jobId, (job) => !isOnWorker(job), timeoutMs)));
-      await watcher.adoptOrphans();
-    }
-    if ((await watcher.drain(Math.max(0, deadline - store.host.clock.monotonic()))) && onWorkers().length === 0) return;
-    const isLocal = (job: Job | undefined) => job !== undefined && !job.start.remote;
-    const jobIds = [...watcher.jobIds.filter((jobId) => isLocal(store.ledger.read().jobs.get(jobId))), ...onWorkers()];
-    if (jobIds.length > 0 && !options.cancelOnTimeout) {
-      const message = `Stopping timed out after ${timeoutMs} ms. These jobs are still running: ${jobIds.join(", ")}.`;
-      throw new FleetManagerShutdownError(message, { timedOut: true });
-    }
-    const cancel = (jobId: string) =>
-      cancelJob(store, watcher, { jobId, graceMs }).catch((error: Error) =>
-        // Its worker is told when the fleet next runs.
-        store.ledger.read().jobs.get(jobId)?.start.remote ? this.logger.warn(error.message) : Promise.reject(error),
-      );
-    await Promise.all(jobIds.map(cancel));
-    // Hooks are never cut short.
-    await watcher.handOver();
   }
 
   #endStreams(): void {
@@ -297,7 +241,8 @@ export class Lifecycle {
     this.onStop.clear();
   }
 
-  async #failing<Result>(work: () => Promise<Result>): Promise<Result> {
+  /** A failure of the work puts the manager in the state `error`. */
+  async #orFail<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } catch (error) {
