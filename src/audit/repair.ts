@@ -66,13 +66,21 @@ function needsRebuilding({ lines, vanishedSeq }: Inspection<unknown, unknown>): 
   return lines.isDamaged || vanishedSeq !== undefined;
 }
 
+/** After this line, every commit that was ever made is in the file and can be trusted. */
+function lastLineInDoubt({ lines, vanishedSeq }: Inspection<unknown, unknown>): number {
+  if (vanishedSeq !== undefined || lines.unfinished?.holdsCommit) return Number.POSITIVE_INFINITY;
+  return lines.unconfirmed.reduce((last, line) => Math.max(last, line), lines.damage.at(-1)?.lastLine ?? 0);
+}
+
 function plan<State, Event extends { type: string }>(
   name: LedgerName,
   ledger: Ledger<State, Event | LedgerRepaired>,
   rules: BarrierRules<State, Event | LedgerRepaired>,
 ): Plan {
   const { path, disk, clock, by } = ledger.options;
-  const inspection = inspectLedger(ledger, disk, ({ events }) => events.forEach(rules.see));
+  const inspection = inspectLedger(ledger, disk, ({ events }, line) => {
+    for (const event of events) rules.see(event, line);
+  });
   const { state, lines, info, commits, vanishedSeq, wrongCaches } = inspection;
   const { damage, missing, unconfirmed, unfinished } = lines;
   const found = { ledger: name, path, carriedOver: commits, damage, missing, unconfirmed, vanishedSeq };
@@ -80,7 +88,7 @@ function plan<State, Event extends { type: string }>(
   async function rebuild(): Promise<Repair> {
     const at = isoTime(clock.now());
     const keptAs = `${path}.damaged-${at.replace(/[-:.]/g, "")}`;
-    const { events, consequences } = rules.barrier(state);
+    const { events, consequences } = rules.barrier(state, lastLineInDoubt(inspection));
     const repaired: LedgerRepaired = {
       type: "ledger.repaired",
       original: basename(keptAs),

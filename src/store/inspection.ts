@@ -31,7 +31,7 @@ const NO_FILE: OpenFile = {
 export function inspectLedger<State, Event extends { type: string }>(
   { kind, path }: Pick<Ledger<State, Event>, "kind" | "path">,
   disk: Disk,
-  onCommit?: (commit: Commit<Event>) => void,
+  onCommit?: (commit: Commit<Event>, line: number) => void,
 ): Inspection<State, Event> {
   const inspect = (file: OpenFile) => {
     const [fold, lines] = [new Fold(kind, path), new Salvage<Event>()];
@@ -43,7 +43,7 @@ export function inspectLedger<State, Event extends { type: string }>(
     for (const link of lines.read(file, info.size)) {
       fold.apply(link);
       if (lines.damage.length === 0) caches.compare(link, fold.state);
-      onCommit?.(link.commit);
+      onCommit?.(link.commit, link.after.line);
       commits++;
     }
     const vanishedSeq = (foreignSeq ?? 0) > fold.head.seq || !lines.isDamaged ? foreignSeq : undefined;

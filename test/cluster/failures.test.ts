@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { readdirSync, rmSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
@@ -270,4 +271,31 @@ describe.skipIf(!NATS)("when things fail", () => {
     expect((await head.cli("doctor --repair")).stdout).toContain("a barrier recorded");
     expect(head.events("job.ended")).toMatchObject([{ reason: "lost" }]);
   });
+
+  test.each([
+    ["before", "webhooks.opened", "not_started", "accepted"],
+    ["after", "job.waiting", "lost", "duplicate"],
+  ])(
+    "a repair frees a queued job's delivery only if no claim can be missing: damage %s its start",
+    async (_, type, reason, again) => {
+      const server = await natsServer();
+      const agents = [{ name: "a", command: ["true"], schedules: { push: { type: "webhook" } } }];
+      const config = { ...configOf(agents), webhooks: { enabled: true, port: 0 } };
+      const head = machine(config, server.port, { HERDBOOK_WEBHOOK_SECRET: "secret" });
+      const deliver = async () => {
+        const signature = `sha256=${createHmac("sha256", "secret").update("{}").digest("hex")}`;
+        const headers = { "x-github-delivery": "d-1", "x-hub-signature-256": signature };
+        const { url } = head.events("webhooks.opened").at(-1);
+        return (await (await fetch(`${url}/a/push`, { method: "POST", body: "{}", headers })).json()).status;
+      };
+      const { child } = await head.supervise();
+      await deliver();
+      await head.event("job.waiting");
+      await kill(child);
+      head.write(".herdctl/ledger.jsonl", head.read(".herdctl/ledger.jsonl").replace(type, "damaged"));
+      await head.cli("doctor --repair");
+      await head.supervise();
+      expect([head.events("job.ended"), await deliver()]).toMatchObject([[{ reason }], again]);
+    },
+  );
 });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ended } from "../../commands/endings.js";
+import { ended, ending } from "../../commands/endings.js";
 import { isRunning } from "../../commands/handlers.js";
 import { partyOf } from "../../dispatch/party.js";
 import type { DispatchStore } from "../../dispatch/store.js";
@@ -21,18 +21,19 @@ import { runningAmong } from "./witnesses.js";
 
 /** What a repair must know of one kind of ledger. It is shown each event that can be trusted, and then their state. */
 export interface BarrierRules<State, Event> {
-  see(event: Event): void;
+  see(event: Event, line: number): void;
   /** The processes that would go on writing to it, each with what it is. */
   writers(state: State): Writer[];
   /** What to record after `ledger.repaired`, and what that means for the user. */
-  barrier(state: State): { events: Event[]; consequences: string[] };
+  barrier(state: State, lastLineInDoubt: number): { events: Event[]; consequences: string[] };
 }
 
 export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetState, FleetEvent> {
-  const started = new Set<string>();
+  /** The line of each job's start. */
+  const started = new Map<string, number>();
   return {
-    see(event) {
-      if (event.type === "job.started") started.add(event.jobId);
+    see(event, line) {
+      if (event.type === "job.started") started.set(event.jobId, line);
     },
     writers: (state) => [
       ...labelled("the supervisor", state.supervisor?.process),
@@ -42,21 +43,34 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
         (id) => id.startsWith("job-") && !started.has(id) && host.disk.stat(join(stateDir, "jobs", id)) !== undefined,
       ),
     ],
-    barrier({ jobs, retries = [], settling = [], inbox = [] }) {
-      // The record of a worker's claim may be what was lost, and another worker would then run it again.
-      const outcome = {
-        reason: "lost",
-        endedAt: isoTime(host.clock.now()),
-        error: "The ledger was repaired, and a worker may have had it",
-      } as const;
-      const events = [...jobs.values()].filter(isUnassigned).map(({ start }) => ended(start, outcome));
+    barrier(state, lastLineInDoubt) {
+      const { jobs, retries = [], settling = [], inbox = [] } = state;
+      const now = host.clock.now();
+      const queued = [...jobs.values()].filter(isUnassigned).map(({ start }) => start);
+      // The record of a worker's claim may be what was lost, unless all of the damage precedes the job.
+      const unclaimed = queued.map(({ jobId }) => jobId).filter((jobId) => (started.get(jobId) ?? 0) > lastLineInDoubt);
+      const events = queued.flatMap((start) =>
+        unclaimed.includes(start.jobId)
+          ? ending(
+              state,
+              start,
+              { reason: "not_started", error: "The ledger was repaired before a worker had it" },
+              now,
+            )
+          : ended(start, {
+              reason: "lost",
+              endedAt: isoTime(now),
+              error: "The ledger was repaired, and a worker may have had it",
+            }),
+      );
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
       const consequences = [
         "Every occurrence of a schedule until now counts as fired. If one was disabled in a lost commit, disable it again.",
         ...listed(
-          [...jobs.keys()],
+          [...jobs.keys()].filter((jobId) => !unclaimed.includes(jobId)),
           "Unfinished jobs, which end as their exit files say or else as lost, and are not rerun",
         ),
+        ...listed(unclaimed, "Queued jobs that no worker had, which end as never run"),
         ...listed(
           retries.map(({ jobId }) => jobId),
           "Jobs that are no longer to be tried again",
