@@ -26,7 +26,7 @@ export function ending(
   outcome: JobOutcome | Omit<JobOutcome, "endedAt">,
   now: number,
 ): FleetEvent[] {
-  const end = ended(start, { endedAt: isoTime(now), ...outcome });
+  const end = ended(start, "endedAt" in outcome ? outcome : { ...outcome, endedAt: isoTime(now) });
   const job = state.jobs.get(start.jobId);
   const isUnrun = job ? neverRan(job, outcome.reason) : outcome.reason === "not_started";
   // A job that ends in the commit that starts it has claimed no item.

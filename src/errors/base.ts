@@ -1,6 +1,7 @@
 export const FleetManagerErrorCode = {
   FLEET_MANAGER_ERROR: "FLEET_MANAGER_ERROR",
   CONFIGURATION_ERROR: "CONFIGURATION_ERROR",
+  /** Never thrown: a config that cannot be loaded is a `CONFIGURATION_ERROR`. It is here for code that names it. */
   CONFIG_LOAD_ERROR: "CONFIG_LOAD_ERROR",
   AGENT_NOT_FOUND: "AGENT_NOT_FOUND",
   JOB_NOT_FOUND: "JOB_NOT_FOUND",

@@ -65,6 +65,7 @@ export class Fleet {
     return { agent, outline: requireSchedule(agent, outline, name) };
   }
 
+  /** Puts the outline in the ledger, which the scheduler and every reader work from. */
   async record({ asSupervisor }: { asSupervisor: boolean }): Promise<void> {
     const { outline } = this;
     if (!asSupervisor && this.#recorded === outline) return;
@@ -129,6 +130,7 @@ export class Fleet {
     }
   }
 
+  /** Starts the job of an occurrence that is due. */
   async fire(agentName: string, schedule: string, occurrence: () => Occurrence): Promise<void> {
     const agent = this.loaded.agents.get(agentName);
     // A reload has taken it away, and is about to record that.

@@ -22,7 +22,7 @@ export interface SupervisorOptions {
   onLedgerLost(error: Error): void;
   /** Other processes asked it to reload. It must answer each of them in the ledger. */
   onReloadRequested(reloadIds: string[]): void;
-  /** Another process asked it to stop, giving its jobs this long, or took its place, and then there is no time. */
+  /** Another process asked it to stop, and gives its jobs this long. With no time, that process has taken its place. */
   onDismissed(timeoutMs: number | undefined): void;
 }
 
@@ -34,7 +34,7 @@ export class Supervisor {
   /** Finite once it is stopping: the shortest wait for jobs that anyone has asked for. */
   #stopTimeoutMs = Number.POSITIVE_INFINITY;
   #checking: Promise<number | undefined> | undefined;
-  /** By where each came from, so that one which lasts is reported once. */
+  /** The last fault of each duty, and of the rest of a check, so that one which lasts is reported once. */
   readonly #lastFaults = new Map<unknown, string>();
   #reloadIds: string[] = [];
 

@@ -112,13 +112,8 @@ function mountsOf({ agent, cwd, env, folder, disk, containerTranscripts }: Invoc
   if (runtime !== "command" && containerTranscripts) {
     disk.makeDirectory(containerTranscripts);
     if (runtime === "codex") tmpfs.push(`${HOME}/.codex:exec,mode=1777`);
-    mount.push(
-      bind(
-        containerTranscripts,
-        `${HOME}/${runtime === "codex" ? ".codex/sessions" : ".claude/projects/-workspace"}`,
-        false,
-      ),
-    );
+    const inside = runtime === "codex" ? ".codex/sessions" : ".claude/projects/-workspace";
+    mount.push(bind(containerTranscripts, `${HOME}/${inside}`, false));
     // At their own paths, which the program's arguments name.
     const named = [...folder.inputs(), ...plugins.map(({ path }) => path).filter((path) => disk.stat(path))];
     mount.push(...named.map((path) => bind(path, path, true)));

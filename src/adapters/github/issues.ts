@@ -7,6 +7,7 @@ import { retryAfterMs, unreachable } from "../http.js";
 import { asObject, asText } from "../json-lines.js";
 import { issueId } from "./issue-id.js";
 
+/** What an issue's labels are to say of it. */
 export type Standing = "working" | "done" | "failed" | "lost" | "freed";
 
 type Labelled = { labels: (string | { name?: string })[] };
@@ -119,19 +120,8 @@ export class Issues {
   #explain(error: unknown): ServiceError {
     const { status, headers, data } = asObject(asObject(error)?.response) ?? {};
     if (typeof status !== "number") return unreachable("GitHub", error, true);
-    const header = (name: string) => asText(asObject(headers)?.[name]);
-    if (status === 403 || status === 429) {
-      const untilResetMs = Number(header("x-ratelimit-reset")) * 1000 - systemClock.now();
-      const isSecondary = status === 429 || /secondary rate limit/i.test(asText(asObject(data)?.message) ?? "");
-      const waitMs =
-        retryAfterMs(header("retry-after")) ??
-        (header("x-ratelimit-remaining") === "0"
-          ? Math.max(1000, untilResetMs || 0)
-          : isSecondary
-            ? SECONDARY_LIMIT_MS
-            : undefined);
-      if (waitMs !== undefined) return new ServiceError("GitHub's rate limit was reached", waitMs);
-    }
+    const waitMs = status === 403 || status === 429 ? rateLimitWaitMs(status, headers, data) : undefined;
+    if (waitMs !== undefined) return new ServiceError("GitHub's rate limit was reached", waitMs);
     const { repo, tokenVariable } = this.source;
     const meaning = {
       401: `the token in ${tokenVariable} is not accepted`,
@@ -141,6 +131,17 @@ export class Issues {
     }[status];
     return new ServiceError(`GitHub answered ${status}${meaning ? `: ${meaning}` : ""}`, status >= 500 ? 0 : undefined);
   }
+}
+
+/** Nothing if the refusal is not that of a rate limit. */
+function rateLimitWaitMs(status: number, headers: unknown, body: unknown): number | undefined {
+  const header = (name: string) => asText(asObject(headers)?.[name]);
+  const askedMs = retryAfterMs(header("retry-after"));
+  if (askedMs !== undefined) return askedMs;
+  if (header("x-ratelimit-remaining") === "0")
+    return Math.max(1000, Number(header("x-ratelimit-reset")) * 1000 - systemClock.now() || 0);
+  const isSecondary = status === 429 || /secondary rate limit/i.test(asText(asObject(body)?.message) ?? "");
+  return isSecondary ? SECONDARY_LIMIT_MS : undefined;
 }
 
 function labelsOf({ labels }: Labelled): string[] {

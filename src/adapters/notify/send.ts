@@ -18,15 +18,15 @@ interface Notice {
 
 export type ErrandWork = Notice | { source: GitHubSource; issues: number[]; standing: Standing };
 
-/** All that one hook's process is given, on its stdin. */
+/** A hook that is a request to a service, and not a script. A process of its own gets this on stdin, and sends it. */
 export type Errand = ErrandWork & { token: string; timeoutMs: number };
 
 const MOST_ATTEMPTS = 5;
 
 /** Throws a `ServiceError` if it could not be done. */
 export function send(errand: Errand): Promise<void> {
-  const isLastWord = "source" in errand && errand.standing !== "working";
-  const mostAttempts = isLastWord ? Number.POSITIVE_INFINITY : MOST_ATTEMPTS;
+  const isFinalLabels = "source" in errand && errand.standing !== "working";
+  const mostAttempts = isFinalLabels ? Number.POSITIVE_INFINITY : MOST_ATTEMPTS;
   return persistently({ timeoutMs: errand.timeoutMs, mostAttempts }, async (signal) => {
     if ("hook" in errand) return notify(errand, errand.token, signal);
     const issues = new (await import("../github/issues.js")).Issues(errand.source, errand.token, signal);

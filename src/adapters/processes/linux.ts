@@ -16,26 +16,16 @@ export const linuxProcesses: ProcessSource = {
   rowFinder: () => row,
   // A process that sets its title leaves the rest of its arguments as empty ones.
   commands: () =>
-    byPid(
-      allPids(),
-      (pid) => readProc(pid, "cmdline").replace(/\0+$/, "") || undefined,
-      (text) => text.split("\0"),
-    ),
-  directories: (pids) =>
-    byPid(
-      pids,
-      (pid) => readLink(pid, "cwd"),
-      (path) => path,
-    ),
+    byPid(allPids(), (pid) => {
+      const line = readProc(pid, "cmdline").replace(/\0+$/, "");
+      return line ? line.split("\0") : undefined;
+    }),
+  directories: (pids) => byPid(pids, (pid) => readLink(pid, "cwd")),
   variables: (pids, name) =>
-    byPid(
-      pids,
-      (pid) =>
-        readProc(pid, "environ")
-          .split("\0")
-          .find((entry) => entry.startsWith(`${name}=`)),
-      (entry) => entry.slice(name.length + 1),
-    ),
+    byPid(pids, (pid) => {
+      const entries = readProc(pid, "environ").split("\0");
+      return entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+    }),
   executable: (pid) => readLink(pid, "exe"),
   // In hundredths of a second since boot.
   startedAtMs: (start) => Date.now() - uptime() * 1000 + Number(start) * 10,
@@ -60,11 +50,11 @@ function row(pid: number): ProcessRow | undefined {
   return { pid, parent: Number(parent), group: Number(session), start };
 }
 
-function byPid<Value>(pids: number[], read: (pid: number) => string | undefined, parse: (text: string) => Value) {
+function byPid<Value>(pids: number[], read: (pid: number) => Value | undefined) {
   const values = new Map<number, Value>();
   for (const pid of pids) {
-    const text = read(pid);
-    if (text !== undefined) values.set(pid, parse(text));
+    const value = read(pid);
+    if (value !== undefined) values.set(pid, value);
   }
   return values;
 }

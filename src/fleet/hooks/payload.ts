@@ -3,7 +3,6 @@ import type { HookPayload } from "../../adapters/notify/payload.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { realDirectory } from "../../adapters/transcripts/location.js";
 import { ended } from "../../commands/endings.js";
-import { valueAt } from "../../config/layer.js";
 import type { JobEnded, JobOutcome } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
 import { durationMsOf, hookEventOf } from "../../projections/job.js";
@@ -39,18 +38,18 @@ function keepMetadata(store: FleetStore, { start }: Job, { metadata }: HookFile)
     const bytes = withFile(disk, metadata.path, (file) =>
       file.read(0, Math.min(info.size, LARGEST_METADATA_BYTES + 1)),
     );
-    disk.writeFile(keptPath(folder), bytes ?? "");
+    disk.writeFile(keptMetadataPath(folder), bytes ?? "");
   });
 }
 
 /** The part of a payload that comes from what the job printed and wrote. */
-type Product = Pick<HookPayload, "result" | "metadata"> & { metadataFault?: string };
+type JobReport = Pick<HookPayload, "result" | "metadata"> & { metadataFault?: string };
 
 /** Only a worker can mask its own secrets, so the coordinator's hooks get this copy. */
 async function keepWorkerPayload(store: FleetStore, job: Job, end: JobEnded, { secrets }: HookFile): Promise<void> {
-  const { metadataFault, ...told } = await productOf(store, { ...job, end }, end);
-  const product: Product = { ...masked(told, secrets), metadataFault };
-  store.host.disk.replaceFile(workerPayloadPath(store.folderOf(job.start.jobId)), JSON.stringify(product));
+  const { metadataFault, ...told } = await reportOf(store, { ...job, end }, end);
+  const report: JobReport = { ...masked(told, secrets), metadataFault };
+  store.host.disk.replaceFile(workerPayloadPath(store.folderOf(job.start.jobId)), JSON.stringify(report));
 }
 
 export function workerPayloadPath(folder: RunFolder): string {
@@ -65,7 +64,7 @@ export async function payloadOf(
   { displayName }: HookFile,
 ): Promise<{ payload: HookPayload; metadataFault?: string }> {
   const { jobId, agent, schedule, workItems } = job.start;
-  const { result, metadata, metadataFault } = await productOf(store, job, end);
+  const { result, metadata, metadataFault } = await reportOf(store, job, end);
   const payload = {
     event: hookEventOf(end),
     job: {
@@ -87,15 +86,16 @@ export async function payloadOf(
   return { payload, metadataFault };
 }
 
-async function productOf(store: FleetStore, job: Job, end: JobEnded): Promise<Product> {
+async function reportOf(store: FleetStore, job: Job, end: JobEnded): Promise<JobReport> {
   const { disk } = store.host;
   const folder = store.folderOf(job.start.jobId);
-  const [success, { reason }] = [end.status === "completed", end];
+  const success = end.status === "completed";
+  const { reason } = end;
   if (job.start.remote) {
     const fromWorker = parseObject(disk.readFile(workerPayloadPath(folder))?.toString() ?? "");
     return { result: { success, output: "", error: end.error, reason }, ...fromWorker };
   }
-  const bytes = disk.readFile(keptPath(folder));
+  const bytes = disk.readFile(keptMetadataPath(folder));
   const metadata =
     bytes && bytes.length <= LARGEST_METADATA_BYTES ? parseObject(new TextDecoder().decode(bytes)) : undefined;
   const { text: output } = await finalOutputOf(store, job, LARGEST_OUTPUT_BYTES);
@@ -112,10 +112,6 @@ export function masked<Payload extends Partial<HookPayload>>(payload: Payload, s
   return JSON.parse(JSON.stringify(payload, (_, value) => (typeof value === "string" ? mask(value) : value)));
 }
 
-export function holds(path: string, payload: HookPayload): boolean {
-  return Boolean(valueAt(payload, path.trim().split(".")));
-}
-
-function keptPath(folder: RunFolder): string {
+function keptMetadataPath(folder: RunFolder): string {
   return `${folder.path}/metadata.json`;
 }

@@ -71,7 +71,7 @@ export function planHooks(
       : undefined,
   };
   // Synced, since the hooks of a job that a power cut ended are the ones that matter most.
-  const file = disk.open(pathIn(setup.folder), "create");
+  const file = disk.open(hookFilePath(setup.folder), "create");
   try {
     file?.append(Buffer.from(JSON.stringify(content)));
     file?.sync();
@@ -83,15 +83,15 @@ export function planHooks(
 }
 
 export function readHookFile({ host }: FleetStore, folder: RunFolder): HookFile | undefined {
-  return parseObject(host.disk.readFile(pathIn(folder))?.toString() ?? "") as HookFile | undefined;
+  return parseObject(host.disk.readFile(hookFilePath(folder))?.toString() ?? "") as HookFile | undefined;
 }
 
 /** It holds tokens, and so lasts no longer than the hooks. */
 export function removeHookFile({ host }: FleetStore, folder: RunFolder): void {
-  bestEffort(() => host.disk.remove(pathIn(folder)));
+  bestEffort(() => host.disk.remove(hookFilePath(folder)));
 }
 
-function pathIn(folder: RunFolder): string {
+function hookFilePath(folder: RunFolder): string {
   return `${folder.path}/hooks.json`;
 }
 

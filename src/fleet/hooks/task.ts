@@ -1,13 +1,14 @@
 import type { Standing } from "../../adapters/github/issues.js";
 import type { HookPayload } from "../../adapters/notify/payload.js";
 import type { Errand, ErrandWork } from "../../adapters/notify/send.js";
+import { valueAt } from "../../config/layer.js";
 import type { FleetEventOf } from "../../events/fleet.js";
 import { CLAIM_LABELS } from "../../events/hook-events.js";
 import type { JobEnded } from "../../events/job.js";
 import type { HookRun, Job } from "../../projections/job.js";
 import { neverRan } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
-import { holds, masked, payloadOf } from "./payload.js";
+import { masked, payloadOf } from "./payload.js";
 import type { HookFile, HookSpec } from "./settings.js";
 
 export type HookResult = Pick<FleetEventOf<"hook.ended">, "status" | "detail">;
@@ -59,7 +60,7 @@ export async function taskOf(
   if (stopper)
     return { status: "skipped", detail: `${stopper.title} did not succeed, and has continue_on_error: false` };
   const { payload, metadataFault } = await payloadOf(store, job, job.end as JobEnded, file);
-  if (hook.when && !holds(hook.when, payload)) {
+  if (hook.when && !valueAt(payload, hook.when.trim().split("."))) {
     const isUnreadable = metadataFault && hook.when.startsWith("metadata");
     return isUnreadable
       ? { status: "failed", detail: metadataFault }
@@ -74,6 +75,7 @@ export async function taskOf(
   });
 }
 
+/** Whether this earlier hook keeps the rest of its list from running. */
 function stops({ end }: HookRun, earlier: HookSpec | undefined, list: string): boolean {
   const isStrict = earlier && "hook" in earlier && earlier.list === list && earlier.hook.continue_on_error === false;
   return Boolean(isStrict) && (end?.status === "failed" || end?.status === "lost");

@@ -18,6 +18,7 @@ import { take } from "./history.js";
 export interface LeaseTerms {
   party: string;
   agentName: string;
+  /** `unless_home` is `shared`, but takes no lease on the home directory. */
   mode: "shared" | "exclusive" | "off" | "unless_home";
   /** The process's own environment. A fleet's `.env` must not move it to a ledger that nobody else reads. */
   env: Environment;
@@ -52,7 +53,7 @@ export function takeLease(
   });
 }
 
-/** For a job whose wrapper has died while its work goes on, where no process of it can be seen. */
+/** Claims the same again for this process, as a container goes on after the wrapper that held its lease has died. */
 export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]): Promise<JobStarted["lease"]> {
   if (!lease) return undefined;
   const claims = store.claimsAt(lease.ledger);

@@ -76,11 +76,8 @@ export class Import {
       `Took in herdctl's state. Jobs: ${jobs.length}. Session names: ${names.length}. Still disabled: ${listSome(disabled)}.`,
     );
     if (unreadable.length > 0) tell(`Left out, as they cannot be read: ${listSome(unreadable)}`);
-    tell(
-      `What now behaves differently:${differencesFor(this.loaded.config, env, this.#herdctl.wakes())
-        .map((line) => `\n  - ${line}`)
-        .join("")}`,
-    );
+    const differences = differencesFor(this.loaded.config, env, this.#herdctl.wakes());
+    tell(["What now behaves differently:", ...differences].join("\n  - "));
   }
 
   /** A folder above this one, or the one that a command happens to be run in, may hold the state of some other fleet. */

@@ -29,7 +29,7 @@ export function recordedSources(store: FleetStore): Source[] {
   });
 }
 
-/** Those too that may be this fleet's. herdctl keeps its state under the folder that it was started in. */
+/** The recorded ones, and any other that may be this fleet's. herdctl keeps its state under the folder that it was started in. */
 export function herdctlSources(store: FleetStore, configPath: () => string): Source[] {
   const { stateDir } = store;
   const sources = new Map(recordedSources(store).map((source) => [source.name, source]));

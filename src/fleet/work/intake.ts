@@ -9,6 +9,8 @@ import { launch } from "../jobs/launch.js";
 import type { JobPlan } from "../jobs/plan.js";
 import { recordedItems } from "../jobs/work-items.js";
 
+type ScheduledPlan = JobPlan & Required<Pick<JobPlan, "occurrence">>;
+
 const FIRST_REST_MS = 2000;
 const LONGEST_REST_MS = 300_000;
 
@@ -33,7 +35,7 @@ export class Intake {
     return started as Started;
   }
 
-  async poll(source: WorkSource, plan: JobPlan & Required<Pick<JobPlan, "occurrence">>): Promise<void> {
+  async poll(source: WorkSource, plan: ScheduledPlan): Promise<void> {
     const key = `${plan.agent.config.qualifiedName}/${plan.facts.schedule}`;
     const isResting =
       this.fleet.store.host.clock.monotonic() < (this.#rests.get(key)?.until ?? Number.NEGATIVE_INFINITY);
@@ -53,12 +55,7 @@ export class Intake {
     await Promise.all(Array.from(this.#asking.values(), ({ done }) => done));
   }
 
-  async #fire(
-    key: string,
-    source: WorkSource,
-    plan: JobPlan & Required<Pick<JobPlan, "occurrence">>,
-    stop: AbortSignal,
-  ): Promise<void> {
+  async #fire(key: string, source: WorkSource, plan: ScheduledPlan, stop: AbortSignal): Promise<void> {
     const { ledger, host } = this.fleet.store;
     const [agent, schedule = ""] = [plan.agent.config.qualifiedName, plan.facts.schedule];
     try {
