@@ -2,6 +2,13 @@ import { CommanderError } from "commander";
 import { FleetManagerError, systemCode, toError } from "../errors/base.js";
 import { colors, note, plain, printJson } from "./terminal.js";
 
+/** What to do next at the command line, which the library's messages cannot say. */
+const HINTS: Record<string, string> = {
+  JOB_NOT_FOUND: "`herdbook jobs` lists the jobs with their ids.",
+  WORKSPACE_OCCUPIED:
+    "Wait, or ask its owner. `fleet status` shows who is there, and `workspace_claim: off` is for an agent that only reads.",
+};
+
 /** Prints an error, and gives the exit status. Only a fault in herdbook itself gets a stack trace. */
 export function reportFailure(thrown: unknown, asJson: boolean): number {
   const error = toError(thrown);
@@ -14,11 +21,7 @@ export function reportFailure(thrown: unknown, asJson: boolean): number {
   }
   // Commander has already printed its own.
   if (!isUsage) note(`${colors.stderr.red("error:")} ${plain(known ? error.message : (error.stack ?? error.message))}`);
-  if (code === "WORKSPACE_OCCUPIED") {
-    note(
-      "Wait, or ask its owner. `fleet status` shows who is there, and `workspace_claim: off` is for an agent that only reads.",
-    );
-    return 3;
-  }
+  if (HINTS[code]) note(HINTS[code]);
+  if (code === "WORKSPACE_OCCUPIED") return 3;
   return isUsage || code === "INVALID_ARGUMENT" ? 2 : 1;
 }

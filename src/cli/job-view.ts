@@ -14,6 +14,10 @@ export function durationText(job: JobMetadata): string {
   return durationBy(world.host.clock.now(), job);
 }
 
+export function triggerText(job: JobMetadata): string {
+  return [job.trigger_type, job.schedule].filter(Boolean).join(" ");
+}
+
 export function costText({ usage }: JobMetadata): string | undefined {
   return typeof usage?.total_cost_usd === "number" ? `$${usage.total_cost_usd.toFixed(4)}` : undefined;
 }

@@ -106,7 +106,9 @@ export async function writeEach(texts: Iterable<string>): Promise<boolean> {
   return batch === "" || write(batch);
 }
 
-export async function confirm(question: string): Promise<boolean> {
+/** Only a person at a terminal is asked. For anyone else the answer is yes. */
+export async function confirm(question: string, { yes, json }: { yes?: boolean; json?: boolean }): Promise<boolean> {
+  if (yes || json || !process.stdin.isTTY) return true;
   const { createInterface } = await import("node:readline");
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await new Promise<string>((resolve) => {

@@ -55,7 +55,7 @@ export function isStillRegistered(registry: Registry, payload: Payload): boolean
 export function refuseIfForAnother(eventId: string, stored: TaskName, meant: Partial<TaskName>): void {
   const { project = stored.project, task = stored.task } = meant;
   if (stored.project && (project !== stored.project || task !== stored.task))
-    throw conflict(`Event ${eventId} is for ${stored.project}/${stored.task}.`);
+    throw conflict(`Event ${eventId} is for ${stored.project}/${stored.task}. Another task needs another event id.`);
 }
 
 export function freeze(

@@ -16,7 +16,7 @@ export function findConfig(path = "."): string {
     if (directory === dirname(directory)) break;
   }
   throw new ConfigurationError(
-    `No herdctl.yaml was found in ${start} or any folder above it. \`herdbook init\` makes one.`,
+    `No herdctl.yaml was found in ${start} or any folder above it. \`herdbook init\` makes one, and --config names one elsewhere.`,
     { configPath: start },
   );
 }

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { herdbookProgram } from "../adapters/processes/own-program.js";
 import { deploy, planServices, refuseUnmanaged, removeService } from "../adapters/services/deployment.js";
 import type { Service } from "../adapters/services/units.js";
 import { canonicalPath } from "../adapters/workspaces.js";
@@ -57,8 +57,7 @@ export async function installService(
     name: nameOf(store),
     description: `herdbook ${worker ? `worker ${worker.name} of` : "fleet"} ${configPath}`,
     argv: [
-      process.execPath,
-      createRequire(import.meta.url).resolve("#herdbook"),
+      ...herdbookProgram(),
       ...(worker
         ? ["worker", `--name=${worker.name}`, `--labels=${worker.labels.join()}`, `--slots=${worker.slots}`]
         : ["start"]),

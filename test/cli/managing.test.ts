@@ -24,6 +24,7 @@ describe("reload", () => {
     const answers = await Promise.all([box.cli("reload"), box.cli("reload")]);
     expect(answers.map(({ stdout }) => stdout)).toContain("Reloaded.\n  added agent extra\n  added schedule extra/s");
     await expect.poll(() => child.seen).toContain("extra ran");
+    expect(child.seen.match(/The old config stays|was not reloaded/g)).toEqual(["The old config stays"]);
   });
 
   test("is what SIGHUP does", async () => {

@@ -47,7 +47,13 @@ export async function setupChecks(setup: Setup): Promise<Check[]> {
   const config = files.flatMap((file) => file.config);
   const programs = [...files.flatMap((file) => file.programs), ...herdrFindings(setup)];
   return [
-    checkOf("config", config, paths.length > 0 ? `valid: ${paths.join(", ")}` : "none here"),
+    checkOf(
+      "config",
+      config,
+      paths.length > 0
+        ? `valid: ${paths.join(", ")}`
+        : "no herdctl.yaml is in or above this folder, so no fleet was checked",
+    ),
     checkOf("programs", programs, "all found"),
   ];
 }

@@ -12,8 +12,7 @@ export async function cancel(
 ): Promise<number> {
   const store = await openStore(options, "cancel");
   const { start, end } = requireJob(store, jobId);
-  const mayAsk = process.stdin.isTTY && !options.yes && !options.json && !end;
-  if (mayAsk && !(await confirm(`Cancel ${jobId} of agent ${start.agent}?`))) {
+  if (!end && !(await confirm(`Cancel ${jobId} of agent ${start.agent}?`, options))) {
     note("It was left running.");
     return 1;
   }

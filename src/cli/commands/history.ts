@@ -7,8 +7,10 @@ import { InvalidArgumentError } from "../../errors/base.js";
 import { JobNotFoundError } from "../../errors/fleet.js";
 import { take } from "../../fleet/jobs/history.js";
 import { entryLine } from "../entry-view.js";
+import { followAnyDispatch } from "../follow-timeline.js";
 import { knownAgent } from "../open.js";
 import { type AuditOptions, openLedgers } from "../open-ledgers.js";
+import { exitWhenReaderIsGone } from "../reader-gone.js";
 import { jsonLine, note, writeEach } from "../terminal.js";
 import { timeOf } from "../time-option.js";
 import { world } from "../world.js";
@@ -36,6 +38,9 @@ export async function history(options: HistoryOptions, agentName?: string): Prom
   const isBounded = options.all || (options.since ?? options.job ?? options.event) !== undefined;
   const count = options.lines ?? (isBounded ? undefined : DEFAULT_LINES);
 
+  if (!ledgers.fleet && !world.fixture && process.stderr.isTTY)
+    note("No herdctl.yaml is in or above this folder, so no fleet's events are shown. --config names one.");
+
   let shown = 0;
   function* texts(entries: Iterable<Entry>): Generator<string> {
     for (const entry of entries) {
@@ -51,7 +56,9 @@ export async function history(options: HistoryOptions, agentName?: string): Prom
 
   if (options.follow && !world.fixture) {
     process.once("SIGINT", () => process.exit(0));
-    for await (const entries of timeline.follow()) if (!(await writeEach(texts(entries)))) return;
+    exitWhenReaderIsGone();
+    const batches = options.dispatchState ? timeline.follow() : followAnyDispatch(ledgers, query, timeline);
+    for await (const entries of batches) if (!(await writeEach(texts(entries)))) return;
   }
   if (shown > 0 || count === 0) return;
   if (query.job !== undefined && take(new Timeline(ledgers, { job: query.job }).newestFirst(), 1).length === 0)

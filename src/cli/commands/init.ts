@@ -1,5 +1,6 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { configIn } from "../../config/discover.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { plain, print, printJson } from "../terminal.js";
 
@@ -31,7 +32,7 @@ agents:
 `;
 
 export async function initFleet(options: { name?: string; force?: boolean; json?: boolean }): Promise<void> {
-  const existing = ["herdctl.yaml", "herdctl.yml"].find((name) => existsSync(name));
+  const existing = configIn(".");
   const configPath = resolve(existing ?? "herdctl.yaml");
   if (existing && !options.force) throw new FleetManagerError(`${configPath} already exists. --force overwrites it.`);
   writeFileSync(configPath, template(options.name ?? basename(process.cwd())));

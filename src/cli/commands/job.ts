@@ -4,7 +4,7 @@ import { describeEvent } from "../../fleet/logs/describe.js";
 import { entryOfOutput } from "../../fleet/logs/entries.js";
 import { outputSoFar } from "../../fleet/logs/stream.js";
 import { fields, localTime } from "../format.js";
-import { costText, durationText, jobJson, statusText } from "../job-view.js";
+import { costText, durationText, jobJson, statusText, triggerText } from "../job-view.js";
 import { logLines } from "../log-lines.js";
 import { type FleetOptions, openStore } from "../open.js";
 import { jsonLine, print, printJson, write } from "../terminal.js";
@@ -21,7 +21,7 @@ export async function job(options: FleetOptions & { logs?: boolean }, jobId: str
     Agent: job.agent,
     Status: statusText(job),
     Error: job.error && explainFailure(store, found),
-    Trigger: [job.trigger_type, job.schedule].filter(Boolean).join(" "),
+    Trigger: triggerText(job),
     "Forked from": job.forked_from,
     "Retry of": job.retry_of,
     Retry: found.retry && describeEvent(found.retry)[1],

@@ -2,7 +2,7 @@ import type { JobStatus } from "../../events/job.js";
 import { metadataOf, recordedMetadataOf } from "../../fleet/jobs/metadata.js";
 import { pageOfJobs } from "../../fleet/jobs/queries.js";
 import { localTime, table } from "../format.js";
-import { costText, durationText, jobJson, statusText } from "../job-view.js";
+import { costText, durationText, jobJson, statusText, triggerText } from "../job-view.js";
 import { type FleetOptions, knownAgent, openStore } from "../open.js";
 import { note, print, printJson } from "../terminal.js";
 
@@ -34,7 +34,7 @@ export async function jobs(options: JobsOptions): Promise<void> {
       job.id,
       job.agent,
       statusText(job),
-      [job.trigger_type, job.schedule].filter(Boolean).join(" "),
+      triggerText(job),
       localTime(job.started_at),
       durationText(job),
       costText(job),

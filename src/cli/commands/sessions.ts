@@ -76,9 +76,8 @@ export function rename(options: SessionOptions, id: string, name: string): Promi
 
 export function remove(options: SessionOptions & { yes?: boolean }, id: string): Promise<number> {
   return withSession(options, "delete", id, async ({ agent, session: { sessionId } }, sessions) => {
-    const mayAsk = process.stdin.isTTY && !options.yes && !options.json;
     const success =
-      (!mayAsk || (await confirm(`Delete the transcript of ${sessionId} for good?`))) &&
+      (await confirm(`Delete the transcript of ${sessionId} for good?`, options)) &&
       (await sessions.delete(agent, sessionId));
     if (options.json) printJson({ success, sessionId });
     else print(success ? `Deleted ${sessionId}.` : "Nothing was deleted.");

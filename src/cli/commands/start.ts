@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
-import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { isatty } from "node:tty";
+import { herdbookProgram } from "../../adapters/processes/own-program.js";
 import type { LogEntry } from "../../fleet/logs/entries.js";
 import { FleetManager } from "../../fleet/manager/fleet-manager.js";
 import type { FleetManagerLogger, FleetManagerStopOptions } from "../../fleet/manager/types.js";
@@ -57,9 +57,8 @@ export async function start(options: StartOptions): Promise<number> {
 /** In a process of its own, so that no page can hold up a schedule. It ends when its stdin closes. */
 function spawnDashboard(place: string[], port: number | undefined): void {
   const words = ["web", "--attached", ...place, ...(port === undefined ? [] : ["--port", String(port)])];
-  const child = spawn(process.execPath, [createRequire(import.meta.url).resolve("#herdbook"), ...words], {
-    stdio: ["pipe", 2, 2],
-  });
+  const [node, script] = herdbookProgram();
+  const child = spawn(node, [script, ...words], { stdio: ["pipe", 2, 2] });
   const report = () => warn("The dashboard has stopped, and the fleet goes on. `herdbook web` serves it again.");
   child
     .on("error", report)
@@ -77,6 +76,8 @@ async function show(log: AsyncIterable<LogEntry>, asJson?: boolean): Promise<voi
     batch = [];
   };
   for await (const entry of log) {
+    // The warning has told of it already, with the faults' messages.
+    if (!asJson && entry.data?.event === "fleet.reload_refused") continue;
     if (batch.length === 0) await written;
     if (batch.push(entry) === 1) setImmediate(flush);
     if (batch.length >= MOST_ENTRIES_PER_WRITE) flush();

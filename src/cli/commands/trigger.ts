@@ -7,9 +7,12 @@ interface TriggerOptions extends RunOptions {
   prompt?: string;
 }
 
-export async function trigger(options: TriggerOptions, agent: string): Promise<number> {
+export async function trigger(options: TriggerOptions, target: string): Promise<number> {
+  const [agent = "", ...rest] = target.split("/");
+  const schedule = rest.join("/") || options.schedule;
+  if (schedule !== (options.schedule ?? schedule)) throw new InvalidArgumentError("Name one schedule.");
   const prompt = await promptOf(options);
-  return runJob(options, "trigger", (fleet) => fleet.trigger(agent, { schedule: options.schedule, prompt }));
+  return runJob(options, "trigger", (fleet) => fleet.trigger(agent, { schedule, prompt }));
 }
 
 export async function fork(options: TriggerOptions, jobId: string): Promise<number> {

@@ -19,7 +19,7 @@ export function addJobCommands(program: Command): void {
       "trigger <agent>",
       "run an agent now, stream its output, and exit 0 or 1 with it",
       'trigger reviewer --prompt "Review the last commit"',
-      "trigger reviewer --schedule nightly --detach",
+      "trigger reviewer/nightly --detach",
     ),
   ).action(lazily(async () => (await import("../commands/trigger.js")).trigger));
 

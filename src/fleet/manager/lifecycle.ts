@@ -222,7 +222,7 @@ export class Lifecycle {
       },
       onReloadRequested: (reloadIds) => {
         this.reconfigure("reload", (reconfigurer) => reconfigurer.reload(reloadIds)).catch((error: Error) =>
-          this.logger.error(error.message),
+          this.logger.error(`The old config stays. ${error.message}`),
         );
       },
       onDismissed: (timeout) => {

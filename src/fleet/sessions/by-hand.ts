@@ -1,0 +1,59 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { findClaude } from "../../adapters/agents/claude-binary.js";
+import { claudeArguments } from "../../adapters/agents/claude-invocation.js";
+import { inputFile } from "../../adapters/agents/program.js";
+import { RunFolder } from "../../adapters/processes/run-folder.js";
+import { obstacleToChat } from "../../config/restrictions.js";
+import { FleetManagerError } from "../../errors/base.js";
+import { matchAgent } from "../agent-names.js";
+import type { Fleet } from "../fleet.js";
+import { type AgentSession, pickSession, sessionsAcross } from "./lookup.js";
+import { Sessions } from "./sessions.js";
+import { holdSession } from "./use.js";
+
+/** `target` is an agent's name or a session's id. */
+export function sessionToResume(fleet: Fleet, agentName: string | undefined, target: string | undefined): AgentSession {
+  const named = target === undefined ? undefined : matchAgent(fleet.loaded.agents, target);
+  const agent = named ?? agentName;
+  const all = sessionsAcross(fleet, new Sessions(fleet), agent);
+  if (target !== undefined && !named) return pickSession(all, target);
+  // In a directory that agents share, an agent's own newest session comes before a neighbour's.
+  const picked = (agent && all.find(({ session }) => session.agentName === agent)) || all[0];
+  if (picked) return picked;
+  throw new FleetManagerError("There is no session to resume.", { code: "SESSION_NOT_FOUND" });
+}
+
+/** Without `fileOf`, it leaves out the private files of a system prompt and MCP servers. */
+export function resumeCommand(
+  { env }: Fleet,
+  { agent, session }: AgentSession,
+  fileOf: Parameters<typeof claudeArguments>[1] = () => undefined,
+): [program: string, ...parameters: string[]] {
+  const obstacle = obstacleToChat(agent);
+  if (obstacle) throw new FleetManagerError(`The session cannot be resumed: ${obstacle}.`);
+  const program = findClaude("cli", env) ?? findClaude("sdk", env);
+  if (!program) throw new FleetManagerError("`claude` is not on PATH.");
+  return [program, ...claudeArguments(agent, fileOf), "--resume", session.sessionId];
+}
+
+/** Runs Claude Code on this process's terminal, holding the session meanwhile. Gives its exit status. */
+export async function resumeByHand(fleet: Fleet, picked: AgentSession, onStart: () => void): Promise<number> {
+  const { sessionId, workingDirectory: cwd } = picked.session;
+  const { disk } = fleet.store.host;
+  const release = await holdSession(fleet, picked.agent.qualifiedName, sessionId);
+  const folder = new RunFolder(disk, join(fleet.store.stateDir, "cache", `resume-${sessionId}`));
+  try {
+    disk.makeDirectory(folder.path);
+    const [program, ...parameters] = resumeCommand(fleet, picked, (name, content) =>
+      inputFile({ disk, folder }, name, content),
+    );
+    onStart();
+    const [code] = await once(spawn(program, parameters, { cwd, env: fleet.env, stdio: "inherit" }), "exit");
+    return code ?? 1;
+  } finally {
+    disk.remove(folder.path);
+    await release();
+  }
+}

@@ -1,0 +1,34 @@
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { CONFIG, computer } from "../support/computer.js";
+import { HERDBOOK, sandbox } from "../support/sandbox.js";
+
+const agents = [{ name: "a", command: ["true"] }];
+
+test.runIf(process.platform === "linux").each(["history", "logs"])(
+  "%s --follow ends with its reader, though nothing more is written",
+  async (command) => {
+    const box = sandbox({ agents });
+    await box.cli("trigger a");
+    const line = `set -o pipefail; "$0" "$1" ${command} --follow | grep -m1 completed`;
+    const options = { cwd: box.dir, env: box.env, extendEnv: false };
+    expect((await execa("bash", ["-c", line, process.execPath, HERDBOOK], options)).stdout).toContain("completed");
+  },
+);
+
+test("history --follow finds a dispatch ledger that a later registry puts elsewhere", async () => {
+  const pc = computer();
+  pc.write(CONFIG, "not: written yet");
+  pc.write("herdctl.yaml", { agents });
+  await pc.cli("trigger a");
+  const follower = pc.cli("history --follow");
+  await expect.poll(() => follower.seen).toContain("job.ended");
+  pc.edit((config) => Object.assign(config.runtime, { broker_state_dir: pc.path("elsewhere") }));
+  await pc.submit("monday");
+  await expect.poll(() => follower.seen).toContain("monday: The computer-complete hop was accepted");
+  expect(follower.seen.match(/job\.ended|task\.submitted|lease\.claimed/g).sort()).toEqual([
+    "job.ended",
+    "lease.claimed",
+    "task.submitted",
+  ]);
+});
