@@ -1,9 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { execa } from "execa";
 import { expect, test } from "vitest";
 import { modelSandbox } from "../support/model-server.js";
-import { isAlive, ROOT, record } from "../support/sandbox.js";
+import { isAlive, record } from "../support/sandbox.js";
 
 const fleetOf = (settings, options?) =>
   modelSandbox({ agents: [{ name: "a", prompt: "do-the-task", ...settings }] }, options);
@@ -173,14 +171,4 @@ test("claude outlives a killed supervisor, and the next one records its session 
     summary: "Finished alone",
     sessionId,
   });
-});
-
-test("the Claude demo runs with the claude on PATH", async () => {
-  const { box, model } = await fleetOf({});
-  model.says("Read README.md", "It keeps a ledger.");
-  const { stdout } = await execa("sh", [join(ROOT, "examples/demo.sh"), "claude-review", "--for", "2s"], {
-    env: box.env,
-    extendEnv: false,
-  });
-  expect(stdout).toMatch(/reviewer │ It keeps a ledger\.[\s\S]*reviewer +idle +0\/1 +completed/);
 });

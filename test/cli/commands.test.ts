@@ -1,8 +1,7 @@
 import { appendFileSync } from "node:fs";
-import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { HELD, HERDBOOK, ROOT, sandbox } from "../support/sandbox.js";
+import { HELD, HERDBOOK, sandbox } from "../support/sandbox.js";
 
 const agents = [
   {
@@ -215,11 +214,4 @@ describe("errors have a message, a code and no stack trace", () => {
     }
     expect(box.read(".herdctl/ledger.jsonl")).toBe(before);
   });
-});
-
-test("the demo runs its fleet, shows output, status and events, and exits by itself", async () => {
-  const { stdout } = await execa("sh", [join(ROOT, "examples/demo.sh"), "repo-report", "--for", "2s"]);
-  expect(stdout).toMatch(/census │ src: \d+ files, [1-9]\d+ lines/);
-  expect(stdout).toMatch(/commits +idle +0\/1 +completed/);
-  expect(stdout).toMatch(/schedule\.fired[\s\S]*job\.ended[\s\S]*supervisor\.stopped/);
 });

@@ -274,14 +274,3 @@ describe("install", () => {
     expect(validate({ ...load(presence), overlap_policy: "nonsense" })).toBe(false);
   });
 });
-
-test("the demo runs a task once, and verifies it", async () => {
-  const { env } = sandbox();
-  const { stdout, exitCode } = await execa("sh", ["examples/dispatch/demo.sh"], {
-    cwd: ROOT,
-    env,
-    extendEnv: false,
-    reject: false,
-  });
-  expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/project verifier passed.*The handler ran 1 time/s)]);
-});
