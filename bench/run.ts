@@ -1,21 +1,35 @@
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
-import { agents } from "./agents.js";
-import { audit } from "./audit.js";
-import { cluster } from "./cluster.js";
-import { dashboard } from "./dashboard.js";
-import { dispatch } from "./dispatch.js";
-import { bareNode, inTurns, millis, scratch } from "./harness.js";
-import { occupancy } from "./occupancy.js";
+import { parseArgs } from "node:util";
+import { bareNode, inTurns } from "./harness.js";
+import { scratch, stopServices } from "./processes.js";
+import { survey } from "./survey/survey.js";
+import { agents } from "./targets/agents.js";
+import { audit } from "./targets/audit.js";
+import { cluster } from "./targets/cluster.js";
+import { dashboard } from "./targets/dashboard.js";
+import { dispatch } from "./targets/dispatch.js";
+import { occupancy } from "./targets/occupancy.js";
+import { millis } from "./targets/rows.js";
+import { SEED } from "./worlds/dice.js";
 
-const PARTS = { agents, occupancy, dispatch, audit, dashboard, cluster };
-const chosen = process.argv.slice(2);
+const { positionals: chosen, values: options } = parseArgs({
+  allowPositionals: true,
+  options: { only: { type: "string" }, sizes: { type: "string" }, runs: { type: "string" }, keep: { type: "boolean" } },
+});
+const PARTS = { agents, occupancy, dispatch, audit, dashboard, cluster, survey: () => survey(options) };
 
 try {
-  const machine = `${process.platform} ${process.arch}, ${cpus().length} cores, Node ${process.version}`;
-  console.log(`${machine}. N is the time of node -e 0: ${millis(inTurns(21, bareNode)(0))}\n`);
-  for (const [name, measure] of Object.entries(PARTS))
+  const unknown = chosen.find((name) => !(name in PARTS));
+  if (unknown) throw new Error(`There is no part "${unknown}". Choose from ${Object.keys(PARTS).join(", ")}.`);
+  const machine = `${process.platform} ${process.arch}, ${cpus().length} cores, Node ${process.version}, seed ${SEED}`;
+  console.log(`${machine}. N is the time of node -e 0: ${millis((await inTurns(21, bareNode))(0))}\n`);
+  for (const [name, measure] of Object.entries(PARTS)) {
     if (chosen.length === 0 || chosen.includes(name)) await measure();
+    await stopServices();
+  }
 } finally {
-  rmSync(scratch, { recursive: true, force: true });
+  await stopServices();
+  if (options.keep) console.log(`The inputs are kept in ${scratch}`);
+  else rmSync(scratch, { recursive: true, force: true });
 }

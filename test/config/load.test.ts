@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadFleet } from "../../src/config/load.js";
 import { describeProblem } from "../../src/errors/config.js";
-import { sandbox, sharedData } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
+import { sharedData } from "../support/shared-data.js";
 
 async function load(files, env = {}) {
   const box = sandbox();

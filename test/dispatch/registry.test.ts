@@ -8,7 +8,8 @@ import { describe, expect, test } from "vitest";
 import { findProgram } from "../../src/adapters/processes/find-program.js";
 import { planServices } from "../../src/adapters/services/deployment.js";
 import { CONFIG, computer, DISPATCH, STATE } from "../support/computer.js";
-import { ROOT, sandbox, sharedData } from "../support/sandbox.js";
+import { ROOT, sandbox } from "../support/sandbox.js";
+import { sharedData } from "../support/shared-data.js";
 
 const DAGU_SCHEMA = sharedData("dagu-dag.schema.json");
 

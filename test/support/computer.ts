@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { FakeHerdr } from "./fake-herdr.js";
 import { withFleet } from "./occupancy.js";
 import { ROOT } from "./sandbox.js";
@@ -77,6 +77,7 @@ export async function herdrComputer({ tasks = {}, isStarted = true, edit = (_con
   const pc = computer({ kind: "codex", tasks });
   pc.edit(edit);
   const herdr = await new FakeHerdr(pc.env).listen();
+  onTestFinished(() => herdr.close());
   if (isStarted) expect(await pc.call("start")).toMatchObject({ success: true, stderr: "" });
   const sent = (stage) => herdr.prompts.filter((prompt) => prompt.stage === stage);
   const prompted = async (stage, count = 1) => {

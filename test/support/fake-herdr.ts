@@ -1,3 +1,4 @@
+import { deepEqual, equal } from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync } from "node:fs";
@@ -6,8 +7,7 @@ import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import Ajv from "ajv/dist/2020.js";
 import { execa } from "execa";
-import { expect, onTestFinished } from "vitest";
-import { sharedData } from "./sandbox.js";
+import { sharedData } from "./shared-data.js";
 
 export const HERDR_SCHEMA = sharedData("herdr-api.schema.json");
 
@@ -41,11 +41,13 @@ export class FakeHerdr {
 
   constructor(private env) {
     this.socket = join(env.HOME, ".config/herdr/herdr.sock");
-    onTestFinished(async () => {
-      await this.stop();
-      for (const child of this.#children) child.kill("SIGKILL");
-      expect(this.#faults).toEqual([]);
-    });
+  }
+
+  /** Throws if any request or reply broke the schema. */
+  async close() {
+    await this.stop();
+    for (const child of this.#children) child.kill("SIGKILL");
+    deepEqual(this.#faults, []);
   }
 
   async listen() {
@@ -228,7 +230,7 @@ export class FakeHerdr {
       ),
     }),
     "tab.move": ({ tab_id, insert_index }) => {
-      expect(insert_index).toBe(0);
+      equal(insert_index, 0);
       this.tabs.sort((a, b) => Number(b.tab_id === tab_id) - Number(a.tab_id === tab_id));
       return { type: "tab_list", tabs: this.tabs.map(this.#tabInfo) };
     },

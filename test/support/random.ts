@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 
 /** A stream of numbers that a seed and a name decide. Streams of one seed do not disturb each other. */
 export class Random {
-  #state;
+  #state: number;
 
-  constructor(seed, stream = "") {
+  constructor(seed: number | string, stream = "") {
     this.#state = Number.parseInt(hash("sha256", `${seed}/${stream}`).slice(0, 8), 16) || 1;
   }
 
@@ -16,8 +16,8 @@ export class Random {
     return (Math.imul(this.#state, 0x2545f491) >>> 0) / 2 ** 32;
   }
 
-  below = (limit) => Math.floor(this.fraction() * limit);
-  between = (least, most) => least + this.below(most - least + 1);
-  chance = (probability) => probability > 0 && this.fraction() < probability;
-  pick = (items) => items[this.below(items.length)];
+  below = (limit: number) => Math.floor(this.fraction() * limit);
+  between = (least: number, most: number) => least + this.below(most - least + 1);
+  chance = (probability: number) => probability > 0 && this.fraction() < probability;
+  pick = <Item>(items: readonly Item[]) => items[this.below(items.length)] as Item;
 }

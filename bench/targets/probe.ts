@@ -1,19 +1,13 @@
-import { closeSync, createReadStream, fsyncSync, openSync, rmSync, writeSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
 import { get, type IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { median } from "./statistics.js";
+import { median, time } from "../statistics.js";
 
 // One measurement in a fresh process, printed as JSON. It runs in the fleet's folder.
-const [libraryPath = "", name = "", stateDir = "", ...urls] = process.argv.slice(2);
-const loadLibrary = (): Promise<typeof import("../src/index.js")> => import(libraryPath);
-
-async function time(work: () => unknown): Promise<number> {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
+const [libraryPath = "", name = "", stateDir = ".herdctl", ...urls] = process.argv.slice(2);
+const loadLibrary = (): Promise<typeof import("../../src/index.js")> => import(libraryPath);
 
 async function typicalTime(runs: number, work: () => unknown): Promise<number> {
   const times: number[] = [];
@@ -29,8 +23,8 @@ async function openManager() {
 
 async function openStore() {
   const [{ systemHost }, { FleetStore }] = await Promise.all([
-    import("../src/adapters/host.js"),
-    import("../src/fleet/store.js"),
+    import("../../src/adapters/host.js"),
+    import("../../src/fleet/store.js"),
   ]);
   return new FleetStore(systemHost, stateDir, "bench");
 }
@@ -71,7 +65,7 @@ const probes: Record<string, () => Promise<Record<string, number>>> = {
   async sessions() {
     const manager = await openManager();
     const list = async () => {
-      if ((await manager.getAgentSessions("instant")).length !== 1000) throw new Error("Sessions are missing");
+      if ((await manager.getAgentSessions("chat")).length !== 1000) throw new Error("Sessions are missing");
     };
     return { ms: await time(list), warm: await typicalTime(21, list) };
   },
@@ -118,27 +112,6 @@ const probes: Record<string, () => Promise<Record<string, number>>> = {
   async downloadAfterEvent() {
     await (await openStore()).ledger.commit(() => [{ type: "schedule.enabled", agent: "agent-1", schedule: "check" }]);
     return timeDownloads();
-  },
-
-  async parseLines() {
-    const ms = await time(async () => {
-      let rest = "";
-      for await (const chunk of createReadStream(join(stateDir, "ledger.jsonl"), {
-        encoding: "utf8",
-        highWaterMark: 256 * 1024,
-      })) {
-        const lines = (rest + chunk).split("\n");
-        rest = lines.pop() ?? "";
-        for (const line of lines) JSON.parse(line);
-      }
-    });
-    return { ms };
-  },
-
-  async rebuildCaches() {
-    const store = await openStore();
-    rmSync(join(stateDir, "cache"), { recursive: true, force: true });
-    return { ms: await time(() => store.ledger.read()), megabytes: process.resourceUsage().maxRSS / 1024 };
   },
 };
 

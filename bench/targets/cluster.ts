@@ -1,12 +1,10 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { createInterface } from "node:readline";
-import { findProgram } from "../src/adapters/processes/find-program.js";
-import type * as Library from "../src/index.js";
-import { at, bareNode, inTurns, millis, row, scratch } from "./harness.js";
-import { median } from "./statistics.js";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type * as Library from "../../src/index.js";
+import { bareNode, inTurns } from "../harness.js";
+import { LIBRARY, scratch, serve, serveNats, wordsOf } from "../processes.js";
+import { median } from "../statistics.js";
+import { millis, row } from "./rows.js";
 
 const env = { HOME: scratch, PATH: "/usr/bin:/bin" };
 const SLEEPS_PER_SLOT = 6;
@@ -14,30 +12,9 @@ const FLOOD_JOBS = 1000;
 const OUTPUT_MEGABYTES = 200;
 
 export async function cluster(): Promise<void> {
-  const program = findProgram("nats-server", `${process.env.PATH}:/usr/sbin`);
-  if (!program) throw new Error("The cluster's rows need nats-server");
-  const children: ChildProcess[] = [];
-  const startUntil = async (pattern: RegExp, file: string, words: string[]) => {
-    const child = spawn(file, words, { env, stdio: ["ignore", "ignore", "pipe"] });
-    children.push(child);
-    for await (const line of createInterface(child.stderr)) {
-      if (pattern.test(line)) return pattern.exec(line)?.[1];
-    }
-    throw new Error(`${file} did not start`);
-  };
-  const home = at("cluster");
-  mkdirSync(home);
-  const port = await startUntil(/client connections on .*:(\d+)/, program, [
-    "-js",
-    "-sd",
-    home,
-    "-a",
-    "127.0.0.1",
-    "-p",
-    "-1",
-  ]);
-  writeFileSync(join(home, "herdctl.yaml"), JSON.stringify(configOf(`nats://127.0.0.1:${port}`)));
-  const { FleetManager }: typeof Library = await import(resolve("dist/lib/index.js"));
+  const home = mkdtempSync(join(scratch, "cluster-"));
+  writeFileSync(join(home, "herdctl.yaml"), JSON.stringify(configOf(await serveNats())));
+  const { FleetManager }: typeof Library = await import(LIBRARY);
   const manager = new FleetManager({
     configPath: home,
     stateDir: join(home, ".herdctl"),
@@ -45,14 +22,7 @@ export async function cluster(): Promise<void> {
     logger: { ...console, debug() {}, info() {} },
   });
   const addWorker = (number: number) =>
-    startUntil(/Joined/, process.execPath, [
-      resolve("dist/bin/herdbook.cjs"),
-      "worker",
-      "-c",
-      home,
-      "--slots=1",
-      `--name=w${number}`,
-    ]);
+    serve({ cwd: home, env }, wordsOf(`herdbook worker --slots=1 --name=w${number}`), /Joined/);
   const run = async (agent: string, count = 1) => {
     const began = performance.now();
     const results = await Promise.all(
@@ -70,7 +40,7 @@ export async function cluster(): Promise<void> {
     const [local, remote] = [median(rounds.map(([ms]) => ms)), median(rounds.map(([, ms]) => ms))];
     row(
       "A remote job, beyond a local one",
-      (remote - local) / inTurns(21, bareNode)(0),
+      (remote - local) / (await inTurns(21, bareNode))(0),
       "N",
       2,
       `${millis(remote)} against ${millis(local)}`,
@@ -97,7 +67,6 @@ export async function cluster(): Promise<void> {
     row("The coordinator's processor time for each remote job", (user + system) / 1000 / FLOOD_JOBS, "ms", undefined);
   } finally {
     await manager.stop();
-    await Promise.all(children.map((child) => child.kill("SIGKILL") && once(child, "exit")));
   }
 }
 

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { isoTime } from "../src/events/commit.js";
-import { encodeCommit, NO_SUM, sumOfLine } from "../src/store/commit-line.js";
+import { isoTime } from "../../src/events/commit.js";
+import { encodeCommit, NO_SUM, sumOfLine } from "../../src/store/commit-line.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -15,6 +15,7 @@ export class SeededLedger<Event> {
     boot: "3f1c2a54-9d0e-4b7a-8c11-5e6f7a8b9c0d",
     namespace: "4026531836",
   };
+  events = 0;
   #seq = 0;
   #prev = NO_SUM;
   #lines: string[] = [];
@@ -25,6 +26,7 @@ export class SeededLedger<Event> {
 
   readonly commit = (...events: Event[]): void => {
     const seq = ++this.#seq;
+    this.events += events.length;
     const by = { name: "benchmark", pid: this.process.pid };
     const line = encodeCommit({
       seq,

@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { lastPeakMegabytes, node, reportingPeak } from "../processes.js";
+import type { World } from "../worlds/world.js";
+import type { Axis, Case } from "./case.js";
+
+const READ_FILES = `const [folder] = process.argv.slice(1);
+for (const entry of fs.readdirSync(folder, { recursive: true, withFileTypes: true }))
+  if (entry.isFile()) fs.readFileSync(path.join(entry.parentPath, entry.name), "utf8");`;
+
+const eachLine = (work: string) => `(async () => {
+  let rest = "";
+  for await (const chunk of fs.createReadStream(process.argv[1], { encoding: "utf8", highWaterMark: 262144 })) {
+    const lines = (rest + chunk).split("\\n");
+    rest = lines.pop();
+    for (const line of lines) ${work};
+  }
+})()`;
+
+export const PARSE_LINES = eachLine("JSON.parse(line)");
+
+function floor(name: string, axis: Axis, script: string, pathIn: (world: World) => string): Case {
+  const measure = async (world: World) => {
+    const { ms } = node(world, reportingPeak(["-e", script, pathIn(world)]));
+    return { ms, megabytes: lastPeakMegabytes() };
+  };
+  // Each agent has run, so agents add to the ledger too.
+  return { name: `Floor: ${name}`, reads: [axis, "agents"], measure };
+}
+
+const outputOf = (jobId: string) => join(".herdctl/jobs", jobId, "stdout");
+
+/** What bare Node takes to get through the same input. */
+export const floorCases: Case[] = [
+  floor("read every agent's file", "agents", READ_FILES, () => "agents"),
+  floor("parse the fleet's ledger", "events", PARSE_LINES, () => ".herdctl/ledger.jsonl"),
+  floor("read every transcript", "transcripts", READ_FILES, ({ home }) => join(home, ".claude/projects")),
+  floor("parse CHAT_JOB's output", "logBytes", PARSE_LINES, ({ names }) => outputOf(names.CHAT_JOB)),
+  floor("split LOUD_JOB's output", "logBytes", eachLine(""), ({ names }) => outputOf(names.LOUD_JOB)),
+];

@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import { probing } from "../harness.js";
+import { bundled } from "../processes.js";
+import { writeTranscripts } from "../worlds/transcripts.js";
+import type { Case } from "./case.js";
+import { METHODS } from "./methods.js";
+
+const call = probing(await bundled("bench/survey/call.ts"));
+
+export const libraryCases: Case[] = Object.entries(METHODS).map(([name, { reads = [] }]) => ({
+  name: name === "state" ? name : `${name}()`,
+  reads,
+  async measure(world) {
+    const figures = await call(world, name, JSON.stringify(world.names))();
+    // The same seed gives the same transcript.
+    if (name === "deleteSession") writeTranscripts(join(world.cwd, "work/chat"), world.home, 1);
+    return figures;
+  },
+}));
