@@ -1,9 +1,7 @@
 import fs from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { homeOf } from "../config/home.js";
 import { systemCode } from "../errors/base.js";
 import type { Workspace } from "../events/claims.js";
-import { bestEffort } from "../store/cache-file.js";
 
 const MOST_LINKS = 40;
 
@@ -23,17 +21,12 @@ export function locate(given: string, cwd = "."): Location {
   let root: string | undefined;
   for (let folder = directory; ; folder = dirname(folder)) {
     const kind = gitKindOf(folder);
-    // Dotfiles that are kept in git do not make one workspace of all that the user has.
-    if (kind && (folder === directory || !isHome(folder))) root ??= folder;
+    if (kind) root ??= folder;
     if (kind === "worktree")
       return { path, exists, workspace: { path: root ?? folder, isRepository: true, worktree: folder } };
     if (folder === "/")
       return { path, exists, workspace: { path: root ?? directory, isRepository: root !== undefined } };
   }
-}
-
-function isHome(folder: string): boolean {
-  return folder === bestEffort(() => fs.realpathSync.native(homeOf(process.env)));
 }
 
 /** Of a folder that has been deleted, only the shell still knows the name. */

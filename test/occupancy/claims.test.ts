@@ -140,18 +140,6 @@ describe("workspaces", () => {
     expect(await exitsOf(box, ...asked)).toEqual([3, 3, 3]);
   });
 
-  test("where home is a repository, a plain folder under it is still a workspace of its own", async () => {
-    const box = withFleet();
-    box.repository("home");
-    box.repository("home/code");
-    for (const folder of ["notes", "drafts", "code/src"]) box.write(`home/${folder}/file`);
-    await box.standIn("home");
-    expect((await box.ask("claim home/notes --owner a")).data.claim.workspace).toBe(box.path("home/notes"));
-    expect((await box.ask("repo home/code/src --for b")).data.workspace).toBe(box.path("home/code"));
-    const asked = ["drafts", "code", "notes/file", "."].map((path) => `repo home/${path} --for b`);
-    expect(await exitsOf(box, ...asked, "claim home --owner b")).toEqual([0, 0, 3, 3, 4]);
-  });
-
   test.each([".", '"$PWD"'])("a shell whose workspace was deleted can release %s", async (path) => {
     const box = withFleet();
     box.repository("repo");
