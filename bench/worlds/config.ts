@@ -49,7 +49,7 @@ function settings(dice: Dice) {
     ),
     mcp_servers: sometimes(0.1, { tickets: { command: "tickets", env: { TOKEN: "$" + "{TICKETS_TOKEN:-none}" } } }),
     hooks: sometimes(0.1, { on_error: [{ type: "shell", command: "./page.sh" }] }),
-    budget: sometimes(0.1, { per_day_usd: dice.between(50, 500) }),
+    budget: sometimes(0.1, { per_day: dice.between(50, 500) }),
     schedules: { check: schedule(dice), deep: sometimes(0.2, schedule(dice)) },
   };
 }
