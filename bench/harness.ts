@@ -31,8 +31,10 @@ export const withPeakMemory =
 export const probing =
   (script: string) =>
   (place: Place, name: string, ...operands: string[]): Measurement =>
-  () =>
-    JSON.parse(node(place, [script, LIBRARY, name, ...operands]).stdout);
+  () => ({
+    ...JSON.parse(node(place, reportingPeak([script, LIBRARY, name, ...operands])).stdout),
+    megabytes: lastPeakMegabytes(),
+  });
 
 /** Takes the measurements in turns, so that a slow moment falls on all of them. Gives the median of a figure. */
 export async function inTurns(runs: number, ...measurements: Measurement[]) {

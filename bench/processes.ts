@@ -11,7 +11,7 @@ const LONGEST_WAIT_MS = 180_000;
 
 export const scratch = realpathSync(mkdtempSync(join(tmpdir(), "bench-")));
 export const LIBRARY = resolve("dist/lib/index.js");
-export const binPath = (name: string) => resolve(`dist/bin/${name}.cjs`);
+const binPath = (name: string) => resolve(`dist/bin/${name}.cjs`);
 
 /** Variables such as NODE_EXTRA_CA_CERTS triple Node's start-up, so `env` is all that a process gets. */
 export interface Place {
@@ -107,9 +107,14 @@ export async function serveNats(): Promise<string> {
 }
 
 const [PEAK_REPORTER, PEAK_FILE] = [join(scratch, "peak.cjs"), join(scratch, "peak")];
+// Linux's maxRSS starts at the parent's, so there the process's own high-water mark is read.
+const PEAK_KILOBYTES =
+  process.platform === "linux"
+    ? String.raw`/VmHWM:\s+(\d+)/.exec(fs.readFileSync("/proc/self/status", "utf8"))[1]`
+    : "String(process.resourceUsage().maxRSS)";
 writeFileSync(
   PEAK_REPORTER,
-  `process.on("exit", () => require("fs").writeFileSync(${JSON.stringify(PEAK_FILE)}, "" + process.resourceUsage().maxRSS))`,
+  `const fs = require("fs"); process.on("exit", () => fs.writeFileSync(${JSON.stringify(PEAK_FILE)}, ${PEAK_KILOBYTES}))`,
 );
 
 /** Makes a Node process leave its peak memory for `lastPeakMegabytes`. */

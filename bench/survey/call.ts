@@ -11,4 +11,4 @@ if (name !== "initialize") await manager.initialize();
 const prepared = String(await before?.(manager, names, ""));
 const ms = await time(() => call(manager, names, prepared));
 await after?.(manager, names, prepared);
-console.log(JSON.stringify({ ms, megabytes: process.resourceUsage().maxRSS / 1024 }));
+console.log(JSON.stringify({ ms }));

@@ -9,8 +9,8 @@ export type Axis = keyof Sizes;
 export interface Case {
   /** A command as it is typed, or a call. */
   name: string;
-  /** What its answer is made from. It may take ten times as long with ten times as much of these, and of nothing else. */
-  reads: Axis[];
+  /** What its answer is made from. It may take ten times as long with ten times as much of these, and of nothing else. A floor has none: it is not judged. */
+  reads?: Axis[];
   measure(world: World): Promise<Figures>;
 }
 

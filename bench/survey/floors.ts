@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { lastPeakMegabytes, node, reportingPeak } from "../processes.js";
 import type { World } from "../worlds/world.js";
-import type { Axis, Case } from "./case.js";
+import type { Case } from "./case.js";
 
 const READ_FILES = `const [folder] = process.argv.slice(1);
 for (const entry of fs.readdirSync(folder, { recursive: true, withFileTypes: true }))
@@ -18,22 +18,21 @@ const eachLine = (work: string) => `(async () => {
 
 export const PARSE_LINES = eachLine("JSON.parse(line)");
 
-function floor(name: string, axis: Axis, script: string, pathIn: (world: World) => string): Case {
+function floor(name: string, script: string, pathIn: (world: World) => string): Case {
   const measure = async (world: World) => {
     const { ms } = node(world, reportingPeak(["-e", script, pathIn(world)]));
     return { ms, megabytes: lastPeakMegabytes() };
   };
-  // Each agent has run, so agents add to the ledger too.
-  return { name: `Floor: ${name}`, reads: [axis, "agents"], measure };
+  return { name: `Floor: ${name}`, measure };
 }
 
 const outputOf = (jobId: string) => join(".herdctl/jobs", jobId, "stdout");
 
 /** What bare Node takes to get through the same input. */
 export const floorCases: Case[] = [
-  floor("read every agent's file", "agents", READ_FILES, () => "agents"),
-  floor("parse the fleet's ledger", "events", PARSE_LINES, () => ".herdctl/ledger.jsonl"),
-  floor("read every transcript", "transcripts", READ_FILES, ({ home }) => join(home, ".claude/projects")),
-  floor("parse CHAT_JOB's output", "logBytes", PARSE_LINES, ({ names }) => outputOf(names.CHAT_JOB)),
-  floor("split LOUD_JOB's output", "logBytes", eachLine(""), ({ names }) => outputOf(names.LOUD_JOB)),
+  floor("read every agent's file", READ_FILES, () => "agents"),
+  floor("parse the fleet's ledger", PARSE_LINES, () => ".herdctl/ledger.jsonl"),
+  floor("read every transcript", READ_FILES, ({ home }) => join(home, ".claude/projects")),
+  floor("parse CHAT_JOB's output", PARSE_LINES, ({ names }) => outputOf(names.CHAT_JOB)),
+  floor("split LOUD_JOB's output", eachLine(""), ({ names }) => outputOf(names.LOUD_JOB)),
 ];

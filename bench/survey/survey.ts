@@ -54,7 +54,7 @@ export async function survey({ only = "", sizes, runs = "3" }: SurveyOptions): P
     const { times, megabytes } = await measure(each, worlds, Number(runs));
     const outgrown = axes.filter((axis, index) => {
       const [tenth = 0, full = 0] = times.slice(1 + 2 * index);
-      return full > tenth * (each.reads.includes(axis) ? 10 : 1) * TOLERANCE + 1;
+      return each.reads && full > tenth * (each.reads.includes(axis) ? 10 : 1) * TOLERANCE + 1;
     });
     if (outgrown.length > 0) process.exitCode = 1;
     const verdict = outgrown.length > 0 ? ` MISSED: it outgrows its work with ${outgrown.join(" and ")}` : "";

@@ -19,7 +19,7 @@ export interface Sizes {
   logBytes: number;
 }
 
-export const SMALL: Sizes = { agents: 10, events: 0, transcripts: 10, logBytes: 10_000 };
+const SMALL: Sizes = { agents: 10, events: 0, transcripts: 10, logBytes: 10_000 };
 
 /** One user's machine: a home with a fleet, leases, a dispatch registry and transcripts. `cwd` is the fleet's folder. */
 export interface World extends Place {
