@@ -155,12 +155,21 @@ export class Ledger<State, Event extends { type: string }> {
   rewind(moment: Moment): Commit<Event> | undefined {
     this.read();
     const last = this.#lastLinkAt(moment);
-    const fold = new CachedFold(this.kind, this.path, this.options.disk);
-    if (last) this.#withFile("read", (file) => fold.restoreBefore(file, last.after));
-    for (const link of this.commitsAfter(fold.head, last?.after ?? BEGINNING)) fold.apply(link);
-    this.#fold = fold;
+    this.#fold = this.#foldTo(last?.after ?? BEGINNING);
     this.#isRewound = true;
     return last?.commit;
+  }
+
+  /** The state as it stood after a commit that has been read. */
+  stateAfter(seq: number): State {
+    return this.#foldTo(this.positionAfter(seq)).state;
+  }
+
+  #foldTo(position: Position): CachedFold<State, Event> {
+    const fold = new CachedFold(this.kind, this.path, this.options.disk);
+    if (position.seq > 0) this.#withFile("read", (file) => fold.restoreBefore(file, position));
+    for (const link of this.commitsAfter(fold.head, position)) fold.apply(link);
+    return fold;
   }
 
   /** Whether a position that was kept in a cache is part of this ledger. */

@@ -1,5 +1,5 @@
 import type { Vantage } from "../audit/overview/vantage.js";
-import { pickSession, sessionsAcross } from "../fleet/sessions/lookup.js";
+import { findSession, pickSession, sessionsAcross } from "../fleet/sessions/lookup.js";
 import { Sessions } from "../fleet/sessions/sessions.js";
 import type { Query } from "./query.js";
 import type { Site } from "./site.js";
@@ -13,7 +13,9 @@ export async function sessionsView({ isPast, host }: Vantage, { agent = "" }: Qu
   const found = fixture
     ? (fixture.sessions ?? []).filter(({ session }) => session.agentName === agent)
     : await readFleet(async (fleet) =>
-        fleet.loaded.agents.has(agent) ? sessionsAcross(fleet, new Sessions(fleet), agent, MOST_SESSIONS) : [],
+        fleet.loaded.agents.has(agent)
+          ? sessionsAcross(fleet, new Sessions(fleet), agent, { limit: MOST_SESSIONS })
+          : [],
       );
   return found
     .map(({ session }) => session)
@@ -29,7 +31,7 @@ export async function sessionView(
     ? pickSession(fixture.sessions ?? [], id)
     : await readFleet(async (fleet) => {
         const sessions = new Sessions(fleet);
-        const picked = pickSession(sessionsAcross(fleet, sessions, agent), id);
+        const picked = findSession(fleet, sessions, agent, id);
         return { session: picked.session, messages: sessions.messages(picked.agent, picked.session.sessionId) };
       });
   const said = messages.filter(({ timestamp = "" }) => !isPast || !(Date.parse(timestamp) > host.clock.now()));

@@ -27,9 +27,9 @@ test("listing through the index gives what a scan of all history gives, for any 
           .filter((job) => (agent ?? job.agent) === job.agent && (status ?? job.status) === job.status);
         const listed = Array.from(
           jobsNewestFirst(store, live, { agent, status, before: all[skipped - 1] }),
-          ({ start }) => start.jobId,
+          ({ start, end }) => ({ jobId: start.jobId, agent: start.agent, status: end?.status ?? "running" }),
         );
-        expect(listed).toEqual(expected.map(({ jobId }) => jobId));
+        expect(listed).toEqual(expected);
       }
     }
   });

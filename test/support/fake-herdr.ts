@@ -135,6 +135,7 @@ export class FakeHerdr {
 
   async #reply(request) {
     const check = (part, value) => {
+      if (!HERDR_SCHEMA) return value;
       const validate = ajv.getSchema(`herdr#/schemas/${part}`);
       if (!validate(value)) this.#faults.push({ part, value, errors: validate.errors.slice(0, 3) });
       return value;

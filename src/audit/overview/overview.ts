@@ -1,10 +1,11 @@
 import type { JobStatus } from "../../events/job.js";
 import { listWorkers } from "../../fleet/cluster/roster.js";
-import { jobsEndedSince, take } from "../../fleet/jobs/history.js";
+import { jobsEndedSince } from "../../fleet/jobs/history.js";
 import type { ScheduleInfo } from "../../fleet/status.js";
 import { entryIn } from "../../projections/entry.js";
 import type { Job } from "../../projections/job.js";
 import { statusOf } from "../../projections/job.js";
+import { take } from "../../store/take.js";
 import { attentionOf } from "./attention.js";
 import type { Vantage } from "./vantage.js";
 import { fleetFrom, surveyFrom } from "./vantage.js";

@@ -1,6 +1,5 @@
 import type { FleetOutline } from "../../commands/configure.js";
 import { DispatchStore } from "../../dispatch/store.js";
-import { take } from "../../fleet/jobs/history.js";
 import type { Observation } from "../../fleet/jobs/observe.js";
 import { observe } from "../../fleet/jobs/observe.js";
 import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
@@ -12,6 +11,7 @@ import type { Sightings, Survey } from "../../occupancy/survey.js";
 import { survey } from "../../occupancy/survey.js";
 import { fleetProjection } from "../../projections/fleet.js";
 import { BEGINNING } from "../../store/chain.js";
+import { take } from "../../store/take.js";
 import type { Ledgers } from "../ledgers.js";
 import { eachLedger } from "../ledgers.js";
 import { travel } from "../past.js";

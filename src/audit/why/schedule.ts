@@ -3,7 +3,6 @@ import { retryOfSchedule } from "../../commands/schedules.js";
 import { addressOfWebhook } from "../../commands/webhooks.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
 import { scheduleConcerns } from "../../fleet/concerns.js";
-import { take } from "../../fleet/jobs/history.js";
 import { livingSupervisor } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
 import type { FleetStore } from "../../fleet/store.js";
@@ -13,6 +12,7 @@ import { fleetKey } from "../../projections/keys.js";
 import { describeLease, liveLeases } from "../../projections/leases.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import { overlaps } from "../../projections/workspace.js";
+import { take } from "../../store/take.js";
 import { describeActor } from "../history/describe.js";
 import type { Causes, FleetEntry } from "./causes.js";
 

@@ -5,7 +5,7 @@ import { Timeline } from "../../audit/history/timeline.js";
 import type { Entry, Ledgers } from "../../audit/ledgers.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { JobNotFoundError } from "../../errors/fleet.js";
-import { take } from "../../fleet/jobs/history.js";
+import { take } from "../../store/take.js";
 import { entryLine } from "../entry-view.js";
 import { followAnyDispatch } from "../follow-timeline.js";
 import { knownAgent } from "../open.js";

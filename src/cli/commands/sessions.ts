@@ -1,4 +1,10 @@
-import { type AgentSession, pickSession, type RecordedSession, sessionsAcross } from "../../fleet/sessions/lookup.js";
+import {
+  type AgentSession,
+  findSession,
+  pickSession,
+  type RecordedSession,
+  sessionsAcross,
+} from "../../fleet/sessions/lookup.js";
 import { type DiscoveredSession, Sessions } from "../../fleet/sessions/sessions.js";
 import { fields, localTime, relativeTime, table } from "../format.js";
 import { type FleetOptions, notRecorded } from "../open.js";
@@ -14,7 +20,7 @@ export async function list(options: SessionOptions & { limit: number; verbose?: 
   const found: { session: DiscoveredSession }[] =
     recordedSessions(options)?.slice(0, options.limit) ??
     (await withFleet(options, "sessions", async (fleet) =>
-      sessionsAcross(fleet, new Sessions(fleet), options.agent, options.limit),
+      sessionsAcross(fleet, new Sessions(fleet), options.agent, { limit: options.limit }),
     ));
   if (options.json) return printJson({ sessions: found.map(({ session }) => session) });
   const rows = found.map(({ session }) => [
@@ -42,7 +48,7 @@ function withSession<Result>(
 ): Promise<Result> {
   return withFleet(options, `sessions ${command}`, (fleet) => {
     const sessions = new Sessions(fleet);
-    return work(pickSession(sessionsAcross(fleet, sessions, options.agent), id), sessions);
+    return work(findSession(fleet, sessions, options.agent, id), sessions);
   });
 }
 

@@ -34,28 +34,52 @@ export function recordedJob({ ledger }: FleetStore, jobId: string): Job | undefi
 /** Jobs by start, newest first. `live` is what the ledger has as running, some of which may be seen to have ended. */
 export function* jobsNewestFirst(store: FleetStore, live: Map<string, Job>, filter: JobFilter): Generator<Job> {
   const { agent, status, before } = filter;
-  const limit = before?.seq ?? Number.POSITIVE_INFINITY;
-  if (!status) return yield* inStartOrder(store, fleetKey.agent(agent), live, limit);
-  const matching = [...live.values()].filter(
-    (job) => statusOf(job) === status && (agent ?? job.start.agent) === job.start.agent,
-  );
-  const waiting = matching.filter(({ seq }) => seq < limit).sort((a, b) => a.seq - b.seq);
-  if (status !== "running") yield* endedInStartOrder(store, fleetKey.ended(status, agent), waiting, limit);
+  const bound = boundBefore(store, before);
+  if (!status) return yield* inStartOrder(store, fleetKey.agent(agent), live, bound);
+  const endedLater = before && status !== "running" ? endedSinceStartOf(store, live, before) : [];
+  const waiting = [...live.values(), ...endedLater]
+    .filter((job) => job.seq < bound.seq && statusOf(job) === status && (agent ?? job.start.agent) === job.start.agent)
+    .sort((a, b) => a.seq - b.seq);
+  if (status !== "running") yield* endedInStartOrder(store, fleetKey.ended(status, agent), waiting, bound);
   yield* waiting.reverse();
 }
 
-/** Going backward, all of a job's other events have been passed by the time its start comes. */
-function* inStartOrder({ ledger }: FleetStore, key: string, live: Map<string, Job>, limit: number): Generator<Job> {
+/** Jobs that start before `seq`, which are found in the commits before `offset`. */
+interface Bound {
+  seq: number;
+  offset?: number;
+}
+
+function boundBefore({ ledger }: FleetStore, job: Job | undefined): Bound {
+  if (!job) return { seq: Number.POSITIVE_INFINITY };
+  for (const { event, offset } of ledger.find(fleetKey.job(job.start.jobId))) {
+    // One commit can start several jobs.
+    if (event.type === "job.started") return { seq: job.seq, offset: offset + 1 };
+  }
+  return { seq: job.seq };
+}
+
+/** The jobs that were running when this one started, and are no longer. */
+function endedSinceStartOf(store: FleetStore, live: Map<string, Job>, { seq }: Job): Job[] {
+  const running = [...store.ledger.stateAfter(Math.floor(seq)).jobs.keys()];
+  return running.filter((jobId) => !live.has(jobId)).flatMap((jobId) => recordedJob(store, jobId) ?? []);
+}
+
+/** Going backward, all of a job's other events have been passed by the time its start comes, save those past the bound. */
+function* inStartOrder(store: FleetStore, key: string, live: Map<string, Job>, bound: Bound): Generator<Job> {
   const passed = new Map<string, Found<FleetEvent>[]>();
-  for (const found of ledger.find(key)) {
+  for (const found of store.ledger.find(key, { before: bound.offset })) {
     const { event } = found;
     if (!event.type.startsWith("job.") || !("jobId" in event)) continue;
     const events = [...(passed.get(event.jobId) ?? []), found];
     passed.set(event.jobId, events);
     if (event.type !== "job.started") continue;
     passed.delete(event.jobId);
-    const job = live.get(event.jobId) ?? foldBackward(events);
-    if (job && job.seq < limit) yield job;
+    const folded = foldBackward(events);
+    // A worker can report on a job long after its end.
+    const isWhole = bound.offset === undefined || (folded?.end && !event.remote);
+    const job = live.get(event.jobId) ?? (isWhole ? folded : recordedJob(store, event.jobId));
+    if (job && job.seq < bound.seq) yield job;
   }
 }
 
@@ -64,19 +88,13 @@ function foldBackward(newestFirst: Found<FleetEvent>[]): Job | undefined {
 }
 
 /** The index has these in order of their ends. A job is given once no job that ended earlier can have started later. */
-function* endedInStartOrder(store: FleetStore, key: string, waiting: Job[], limit: number): Generator<Job> {
-  for (const { event, commit } of store.ledger.find(key)) {
+function* endedInStartOrder(store: FleetStore, key: string, waiting: Job[], bound: Bound): Generator<Job> {
+  for (const { event, commit } of store.ledger.find(key, { before: bound.offset })) {
     for (let next = waiting.at(-1); next && next.seq >= commit.seq + 1; next = waiting.at(-1))
       yield waiting.pop() as Job;
     const job = recordedJob(store, (event as JobEnded).jobId);
-    if (job && job.seq < limit) waiting.splice(waiting.findLastIndex(({ seq }) => seq < job.seq) + 1, 0, job);
+    if (job && job.seq < bound.seq) waiting.splice(waiting.findLastIndex(({ seq }) => seq < job.seq) + 1, 0, job);
   }
-}
-
-export function take<Item>(items: Iterable<Item>, count: number): Item[] {
-  const taken: Item[] = [];
-  if (count > 0) for (const item of items) if (taken.push(item) >= count) break;
-  return taken;
 }
 
 /** By start, newest first. It reads back only that far, and `slackMs` more for a clock that stepped back. */

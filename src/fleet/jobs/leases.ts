@@ -11,8 +11,8 @@ import type { ProcessIdentity } from "../../events/process-identity.js";
 import { type Claims, claimsDirectory } from "../../occupancy/claims.js";
 import { commonKey } from "../../projections/keys.js";
 import { checksum } from "../../store/commit-line.js";
+import { take } from "../../store/take.js";
 import type { FleetStore } from "../store.js";
-import { take } from "./history.js";
 
 /** What a job asks of the claims ledger. */
 export interface LeaseTerms {

@@ -6,7 +6,7 @@ import { withFile } from "../../store/disk.js";
 import type { RemoteState } from "../cluster/roster.js";
 import { remoteStateOf } from "../cluster/roster.js";
 import type { FleetStore } from "../store.js";
-import { readVerdict } from "./outcome.js";
+import { lastMessageOf } from "./outcome.js";
 import { OutputTail } from "./output.js";
 import { promptOf } from "./prompt.js";
 
@@ -109,8 +109,8 @@ export function explainFailure(store: FleetStore, job: Job): string {
 
 /** An agent's last message, or the end of a command's stdout. */
 export async function finalOutputOf(store: FleetStore, job: Job, mostBytes: number) {
-  const verdict = await readVerdict(store, job);
-  if (verdict) return { text: verdict.finalOutput, isWhole: true };
+  const message = await lastMessageOf(store, job);
+  if (message !== undefined) return { text: message, isWhole: true };
   const output = withFile(store.host.disk, store.folderOf(job.start.jobId).stdout, (file) => {
     const { size } = file.info();
     const length = Math.min(size, mostBytes);

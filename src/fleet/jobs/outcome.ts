@@ -9,6 +9,7 @@ import type { Job } from "../../projections/job.js";
 import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
 
+const FIRST_LOOK_BACK_BYTES = 64 * 1024;
 const LOST = "Its processes are gone and left no exit status, so its outcome is unknown";
 const CUT = "Not all of its output could be written, as when the disk is full";
 const NEVER_RAN = "The process that was starting it stopped first, so its program never ran";
@@ -38,14 +39,25 @@ export async function outcomeOf(
   return exit ? own : { ...overruled, reason: "lost", error: LOST };
 }
 
-/** What the program's own records say. Nothing for a program whose output is plain text. */
-export async function readVerdict(store: FleetStore, { start }: Job): Promise<Verdict | undefined> {
+/** An agent's last message, read from the end of its output. Nothing for a program whose output is plain text. */
+export async function lastMessageOf(store: FleetStore, job: Job): Promise<string | undefined> {
+  const size = store.host.disk.stat(store.folderOf(job.start.jobId).stdout)?.size ?? 0;
+  // Of an imported job, an early message counts for more than a late tool result.
+  for (let bytes = job.start.imported ? size : FIRST_LOOK_BACK_BYTES; ; bytes *= 8) {
+    // The rest of a line that is entered in its middle is never a JSON object.
+    const message = (await readVerdict(store, job, Math.max(0, size - bytes)))?.finalOutput;
+    if (message !== "" || bytes >= size) return message;
+  }
+}
+
+/** What the program's own records say, from an offset on. */
+async function readVerdict(store: FleetStore, { start }: Job, offset = 0): Promise<Verdict | undefined> {
   const { disk, clock } = store.host;
   const verdict = protocolOf(start)?.verdict(start.session, disk);
   const file = verdict && disk.open(store.folderOf(start.jobId).stdout, "read");
   if (!file) return verdict;
   try {
-    for (const { lines } of readWholeLines(file)) {
+    for (const { lines } of readWholeLines(file, offset)) {
       for (const line of lines) verdict.read(parseObject(line) ?? {});
       await pause(clock);
     }

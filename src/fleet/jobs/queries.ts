@@ -1,7 +1,8 @@
 import type { JobStatus } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
+import { take } from "../../store/take.js";
 import type { FleetStore } from "../store.js";
-import { jobsNewestFirst, requireJob, take } from "./history.js";
+import { jobsNewestFirst, requireJob } from "./history.js";
 import type { JobMetadata } from "./metadata.js";
 import { observe, unrecordedEnds } from "./observe.js";
 

@@ -4,7 +4,7 @@ import { evolveJob, type Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import type { Position } from "../../store/chain.js";
 import { pause } from "../../store/clock.js";
-import { take } from "../jobs/history.js";
+import { take } from "../../store/take.js";
 import { unrecordedEnds } from "../jobs/observe.js";
 import { OutputTail, type TimedOutput } from "../jobs/output.js";
 import type { FleetStore } from "../store.js";

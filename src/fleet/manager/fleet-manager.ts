@@ -188,7 +188,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
   async getAgentSessions(name: string, options: { limit?: number } = {}): Promise<DiscoveredSession[]> {
     const limit = options?.limit;
     const { sessions, agent } = this.#partsFor("getAgentSessions", name);
-    return sessions.list(agent, limit === undefined ? undefined : checkNumber("limit", limit));
+    return sessions.list(agent, { limit: limit === undefined ? undefined : checkNumber("limit", limit) });
   }
 
   /** What the user and the agent said, without tool calls. Empty if there is no such session. */

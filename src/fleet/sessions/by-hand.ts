@@ -9,7 +9,7 @@ import { obstacleToChat } from "../../config/restrictions.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { matchAgent } from "../agent-names.js";
 import type { Fleet } from "../fleet.js";
-import { type AgentSession, pickSession, sessionsAcross } from "./lookup.js";
+import { type AgentSession, findSession, sessionsAcross } from "./lookup.js";
 import { Sessions } from "./sessions.js";
 import { holdSession } from "./use.js";
 
@@ -17,8 +17,8 @@ import { holdSession } from "./use.js";
 export function sessionToResume(fleet: Fleet, agentName: string | undefined, target: string | undefined): AgentSession {
   const named = target === undefined ? undefined : matchAgent(fleet.loaded.agents, target);
   const agent = named ?? agentName;
+  if (target !== undefined && !named) return findSession(fleet, new Sessions(fleet), agent, target);
   const all = sessionsAcross(fleet, new Sessions(fleet), agent);
-  if (target !== undefined && !named) return pickSession(all, target);
   // In a directory that agents share, an agent's own newest session comes before a neighbour's.
   const picked = (agent && all.find(({ session }) => session.agentName === agent)) || all[0];
   if (picked) return picked;

@@ -3,7 +3,7 @@ import { FleetManagerError } from "../../errors/base.js";
 import { listSome } from "../../errors/fleet.js";
 import { isClaude } from "../../events/runtime.js";
 import type { Fleet } from "../fleet.js";
-import type { DiscoveredSession, Sessions } from "./sessions.js";
+import type { DiscoveredSession, SessionFilter, Sessions } from "./sessions.js";
 
 export interface AgentSession {
   agent: ResolvedAgent;
@@ -18,7 +18,12 @@ export interface RecordedSession {
 }
 
 /** The sessions of one agent or of all, newest first. One in a shared directory goes to the agent that began it. */
-export function sessionsAcross(fleet: Fleet, sessions: Sessions, agentName?: string, limit?: number): AgentSession[] {
+export function sessionsAcross(
+  fleet: Fleet,
+  sessions: Sessions,
+  agentName?: string,
+  filter: SessionFilter = {},
+): AgentSession[] {
   const { agents, config } = fleet.loaded;
   const chosen =
     agentName === undefined
@@ -28,12 +33,18 @@ export function sessionsAcross(fleet: Fleet, sessions: Sessions, agentName?: str
     docker?.enabled ? qualifiedName : working_directory;
   const onePerPlace = new Map(chosen.toReversed().map((agent) => [placeOf(agent), agent]));
   const found = [...onePerPlace.values()].flatMap((first) =>
-    sessions.list(first, limit).map((session) => {
+    sessions.list(first, filter).map((session) => {
       const creator = agents.get(session.agentName ?? "")?.config;
       return { agent: creator && placeOf(creator) === placeOf(first) ? creator : first, session };
     }),
   );
-  return found.sort((a, b) => Date.parse(b.session.lastModified) - Date.parse(a.session.lastModified)).slice(0, limit);
+  return found
+    .sort((a, b) => Date.parse(b.session.lastModified) - Date.parse(a.session.lastModified))
+    .slice(0, filter.limit);
+}
+
+export function findSession(fleet: Fleet, sessions: Sessions, agentName: string | undefined, id: string): AgentSession {
+  return pickSession(sessionsAcross(fleet, sessions, agentName, { idPrefix: id }), id);
 }
 
 /** The session that has this id, or the only one whose id starts so. */

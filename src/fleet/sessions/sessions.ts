@@ -37,6 +37,11 @@ export interface SessionUsage {
   hasData: boolean;
 }
 
+export interface SessionFilter {
+  limit?: number;
+  idPrefix?: string;
+}
+
 /** Where an agent's transcripts are, and how to tell them from others in the same folder. */
 interface Place {
   cache: FolderCache;
@@ -53,11 +58,14 @@ export class Sessions {
   constructor(private readonly fleet: Fleet) {}
 
   /** Newest first. Every file is looked at on every call, so the list is never stale. */
-  list(agent: ResolvedAgent, limit = Number.POSITIVE_INFINITY): DiscoveredSession[] {
+  list(
+    agent: ResolvedAgent,
+    { limit = Number.POSITIVE_INFINITY, idPrefix = "" }: SessionFilter = {},
+  ): DiscoveredSession[] {
     const place = this.#placeOf(agent);
     if (!place) return [];
     const { cache, directory, owns } = place;
-    const files = this.#transcriptsIn(cache.folder);
+    const files = this.#transcriptsIn(cache.folder, idPrefix);
     const sessions: DiscoveredSession[] = [];
     for (const { sessionId, info } of files) {
       if (sessions.length >= limit) break;
@@ -79,7 +87,7 @@ export class Sessions {
         workingDirectory: directory,
       });
     }
-    cache.save(files);
+    if (!idPrefix) cache.save(files);
     return sessions;
   }
 
@@ -159,12 +167,12 @@ export class Sessions {
     return { cache, directory, owns };
   }
 
-  #transcriptsIn(folder: string) {
+  #transcriptsIn(folder: string, idPrefix: string) {
     const { disk } = this.fleet.store.host;
     const files = [];
     for (const name of disk.list(folder)) {
       const sessionId = name.slice(0, -".jsonl".length);
-      if (!name.endsWith(".jsonl") || !isSessionId(sessionId)) continue;
+      if (!name.startsWith(idPrefix) || !name.endsWith(".jsonl") || !isSessionId(sessionId)) continue;
       const info = bestEffort(() => disk.stat(`${folder}/${name}`));
       if (info?.isFile) files.push({ sessionId, info });
     }

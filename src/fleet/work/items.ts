@@ -5,7 +5,8 @@ import type { JobStarted, JobStatus } from "../../events/job.js";
 import { itemIdsOf, statusOf } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import type { Found } from "../../store/ledger.js";
-import { requireJob, take } from "../jobs/history.js";
+import { take } from "../../store/take.js";
+import { requireJob } from "../jobs/history.js";
 import type { FleetStore } from "../store.js";
 
 export type ItemEvent = FleetEventOf<"item.claimed" | "item.released" | "item.closed">;

@@ -2,10 +2,11 @@ import { checkSessionId } from "../../../adapters/transcripts/location.js";
 import { parseDuration } from "../../../config/duration.js";
 import { workerNamed } from "../../../projections/cluster.js";
 import { fleetKey } from "../../../projections/keys.js";
+import { take } from "../../../store/take.js";
 import { transcriptOf } from "../../sessions/containers.js";
 import { userOfSession } from "../../sessions/use.js";
 import type { FleetStore } from "../../store.js";
-import { recordedJob, take } from "../history.js";
+import { recordedJob } from "../history.js";
 import type { JobRequest } from "../plan.js";
 import type { Draft } from "./site.js";
 
