@@ -2,7 +2,7 @@ import { BudgetReachedError } from "../errors/work.js";
 import { isoTime } from "../events/commit.js";
 import type { JobStarted } from "../events/job.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
-import type { FleetState } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 import { spentBetween } from "../projections/spend.js";
 import { nextSlot } from "./cron.js";
 

@@ -4,10 +4,10 @@ import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobOutcome, Remote } from "../events/job.js";
 import { workerNamed } from "../projections/cluster.js";
-import type { FleetState } from "../projections/fleet.js";
-import { jobsOfWorker } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 import type { Job } from "../projections/job.js";
 import { isUnassigned } from "../projections/job.js";
+import { jobsOfWorker } from "../projections/running-jobs.js";
 import { about, ended, ending } from "./endings.js";
 import { DEFAULT_GRACE_MS, requestStop } from "./jobs.js";
 

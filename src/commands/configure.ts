@@ -1,7 +1,7 @@
 import stringify from "fast-json-stable-stringify";
 import type { FleetEvent } from "../events/fleet.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
-import type { FleetState } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 
 export interface FleetOutline {
   name?: string;

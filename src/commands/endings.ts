@@ -2,7 +2,7 @@ import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobEnded, JobOutcome, JobStarted } from "../events/job.js";
 import type { Backoff } from "../events/outline.js";
-import type { FleetState } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 import { firingOf, isFirstAttempt, itemIdsOf, neverRan } from "../projections/job.js";
 
 type Start = Omit<JobStarted, "type">;

@@ -1,8 +1,9 @@
 import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
-import { type FleetState, jobOfSchedule, jobsInSlots, settlingJobOf } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 import { waitingFor } from "../projections/inbox.js";
+import { jobOfSchedule, jobsInSlots, settlingJobOf } from "../projections/running-jobs.js";
 import { backedOffUntil, isEnabled, type ScheduleEvent } from "../projections/schedule.js";
 import { budgetObstacle, recordedBudgets } from "./budget.js";
 import { nextOccurrence, occurrencesThrough, spanOf } from "./occurrences.js";

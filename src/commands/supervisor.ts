@@ -1,7 +1,7 @@
 import { SupervisorRunningError } from "../errors/fleet.js";
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import { isSameProcess, type Liveness, type ProcessIdentity } from "../events/process-identity.js";
-import type { FleetState } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 
 export interface StartSupervisor {
   process: ProcessIdentity;

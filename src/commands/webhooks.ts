@@ -1,9 +1,9 @@
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
-import type { FleetState, Supervisor } from "../projections/fleet.js";
-import { settlingJobOf } from "../projections/fleet.js";
+import type { FleetState, Supervisor } from "../projections/fleet-state.js";
 import type { Waiting } from "../projections/inbox.js";
 import { isSameDelivery, waitingFor } from "../projections/inbox.js";
+import { settlingJobOf } from "../projections/running-jobs.js";
 import { backedOffUntil, isEnabled } from "../projections/schedule.js";
 import { nextOccurrence } from "./occurrences.js";
 import { nextStep, retryOfSchedule } from "./schedules.js";

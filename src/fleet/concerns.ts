@@ -4,10 +4,10 @@ import type { FleetOutline } from "../commands/configure.js";
 import { listSome } from "../errors/fleet.js";
 import { isoTime } from "../events/commit.js";
 import { entryIn } from "../projections/entry.js";
-import type { FleetState } from "../projections/fleet.js";
-import { jobsOfWorker } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 import type { Job } from "../projections/job.js";
 import { pendingHook } from "../projections/job.js";
+import { jobsOfWorker } from "../projections/running-jobs.js";
 import type { ScheduleState } from "../projections/schedule.js";
 import { backedOffUntil, isEnabled } from "../projections/schedule.js";
 

@@ -1,6 +1,6 @@
 import { configureFleet, type FleetOutline, withRecordedZones } from "../commands/configure.js";
 import type { AgentOutline } from "../events/outline.js";
-import type { FleetState, Supervisor } from "../projections/fleet.js";
+import type { FleetState, Supervisor } from "../projections/fleet-state.js";
 import type { FleetStore } from "./store.js";
 
 const MOST_AGENTS_PER_COMMIT = 1000;

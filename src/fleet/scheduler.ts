@@ -1,7 +1,7 @@
 import { CLOCK_SLACK_MS, type Moment, nextStep, type Occurrence, type ScheduleStep } from "../commands/schedules.js";
 import { isSupervising } from "../commands/supervisor.js";
 import type { ScheduleOutline } from "../events/outline.js";
-import type { FleetState } from "../projections/fleet.js";
+import type { FleetState } from "../projections/fleet-state.js";
 import { pause } from "../store/clock.js";
 import type { FleetStore } from "./store.js";
 

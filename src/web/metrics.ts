@@ -4,7 +4,7 @@ import type { Vantage } from "../audit/overview/vantage.js";
 import { fleetFrom, surveyFrom } from "../audit/overview/vantage.js";
 import { listWorkers } from "../fleet/cluster/roster.js";
 import type { AgentInfo } from "../fleet/status.js";
-import type { AgentState } from "../projections/fleet.js";
+import type { AgentState } from "../projections/fleet-state.js";
 
 type Sample = [value: number | boolean | undefined, labels?: Record<string, string>];
 

@@ -1,7 +1,7 @@
 import { listSome } from "../../errors/fleet.js";
 import type { AgentInfo } from "../../fleet/status.js";
 import { collisionViews } from "../../occupancy/views.js";
-import type { FleetState } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
 import { sitesOf } from "../../projections/occupancy.js";
 import type { Finding } from "../checks/check.js";
 import { dispatchFindings } from "../checks/dispatch.js";

@@ -3,7 +3,7 @@ import { inDollars } from "../../commands/budget.js";
 import type { Concern } from "../../fleet/concerns.js";
 import { concernsAbout } from "../../fleet/concerns.js";
 import type { AgentInfo, FleetStatus } from "../../fleet/status.js";
-import type { FleetState } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
 import { sentence } from "../entry-view.js";
 import { viewFleet } from "../fleet-view.js";
 import { duration, fields, plural, relativeTime, table } from "../format.js";

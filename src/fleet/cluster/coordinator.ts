@@ -15,7 +15,7 @@ import { isSupervising } from "../../commands/supervisor.js";
 import type { ClusterSettings } from "../../config/cluster.js";
 import { parseDuration } from "../../config/duration.js";
 import type { FleetEvent } from "../../events/fleet.js";
-import type { FleetState } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
 import type { Job } from "../../projections/job.js";
 import { Alarm } from "../../store/alarm.js";
 import type { Fleet } from "../fleet.js";

@@ -1,7 +1,7 @@
 import { needsOf, suits } from "../../commands/cluster.js";
 import type { WorkerProfile } from "../../events/cluster.js";
 import type { Remote } from "../../events/job.js";
-import type { FleetState } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
 import type { Job } from "../../projections/job.js";
 
 /** An offer that gets no answer in this time goes to another worker. Only one of them can claim it. */

@@ -1,5 +1,5 @@
-import { watchedJob } from "../../projections/fleet.js";
 import { durationMsOf } from "../../projections/job.js";
+import { watchedJob } from "../../projections/running-jobs.js";
 import { recordedJob } from "../jobs/history.js";
 import type { FleetStore } from "../store.js";
 import type { Intents } from "./intents.js";

@@ -2,8 +2,8 @@ import { forgetWorker } from "../../commands/cluster.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { ClusterError } from "../../errors/cluster.js";
 import { workerNamed } from "../../projections/cluster.js";
-import { jobsOfWorker } from "../../projections/fleet.js";
 import type { Job } from "../../projections/job.js";
+import { jobsOfWorker } from "../../projections/running-jobs.js";
 import { livingSupervisor } from "../outline.js";
 import type { FleetStore } from "../store.js";
 

@@ -7,7 +7,7 @@ import { toError } from "../../errors/base.js";
 import { ClusterError } from "../../errors/cluster.js";
 import { listSome } from "../../errors/fleet.js";
 import type { WorkerProfile } from "../../events/cluster.js";
-import { watchedJobs } from "../../projections/fleet.js";
+import { watchedJobs } from "../../projections/running-jobs.js";
 import { Alarm } from "../../store/alarm.js";
 import type { Fleet } from "../fleet.js";
 import { recordedJob } from "../jobs/history.js";

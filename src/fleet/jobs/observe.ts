@@ -1,6 +1,7 @@
 import { isOver } from "../../adapters/processes/run.js";
 import { ended } from "../../commands/endings.js";
-import { type FleetState, fleetProjection } from "../../projections/fleet.js";
+import { fleetProjection } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
 import type { Job } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
 import { orphansOf } from "./orphans.js";

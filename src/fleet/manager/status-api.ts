@@ -1,6 +1,7 @@
 import type { LoadedAgent } from "../../config/types.js";
 import { isoTime } from "../../events/commit.js";
-import { type FleetState, fleetProjection } from "../../projections/fleet.js";
+import { fleetProjection } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
 import type { Fleet } from "../fleet.js";
 import { observe } from "../jobs/observe.js";
 import { livingSupervisor } from "../outline.js";

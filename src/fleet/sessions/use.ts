@@ -1,6 +1,7 @@
 import { FleetManagerError } from "../../errors/base.js";
 import type { FleetEvent } from "../../events/fleet.js";
-import { type FleetState, jobInSession } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
+import { jobInSession } from "../../projections/running-jobs.js";
 import type { Fleet } from "../fleet.js";
 import type { FleetStore } from "../store.js";
 

@@ -5,7 +5,7 @@ import type { LoadedFleet } from "../../config/types.js";
 import { listSome } from "../../errors/fleet.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import { isClaude } from "../../events/runtime.js";
-import type { FleetState } from "../../projections/fleet.js";
+import type { FleetState } from "../../projections/fleet-state.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { pause } from "../../store/clock.js";
 import { withFile } from "../../store/disk.js";

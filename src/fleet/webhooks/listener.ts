@@ -3,7 +3,7 @@ import type { Receiver } from "../../adapters/webhook-receiver.js";
 import { reportListening, standingOfWebhook } from "../../commands/webhooks.js";
 import { webhookSecretVariable } from "../../config/tokens.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
-import type { Supervisor } from "../../projections/fleet.js";
+import type { Supervisor } from "../../projections/fleet-state.js";
 import type { Fleet } from "../fleet.js";
 import { acceptDelivery } from "./deliveries.js";
 
