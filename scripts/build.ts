@@ -16,7 +16,12 @@ const shared = {
       name: "js-yaml-without-spread",
       transform: {
         filter: { id: /node_modules\/js-yaml\// },
-        handler: (code, id) => ({ code: transformSync(id, code, { target: "es2017" }).code }),
+        handler: (code, id) => ({
+          code: transformSync(id, code, { target: "es2017" }).code.replace(
+            /^import _objectSpread from .*/m,
+            "const _objectSpread = Object.assign;",
+          ),
+        }),
       },
     },
   ],

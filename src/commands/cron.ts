@@ -25,8 +25,10 @@ function calculatorFor(pattern: string, timezone: string): Calculator {
   const key = `${timezone} ${pattern}`;
   let calculator = calculators.get(key);
   if (!calculator) {
+    // An offset needs no Intl, whose first use takes as long as Node does to start.
+    const zone = timezone === "UTC" ? { utcOffset: 0 } : { timezone };
     // Vixie cron's rules: `5/10` is a step, and `30 2,14 * * *` runs once for each time whatever daylight saving does.
-    const cron = new Cron(pattern, { timezone, mode: "5-part", sloppyRanges: true, fixedTimeRule: "no-wildcard" });
+    const cron = new Cron(pattern, { ...zone, mode: "5-part", sloppyRanges: true, fixedTimeRule: "no-wildcard" });
     if (calculators.size >= MOST_CALCULATORS) calculators.clear();
     calculator = { cron };
     calculators.set(key, calculator);

@@ -36,10 +36,17 @@ export function tidyCron(pattern: string): string {
 
 /** What is wrong with a tidied cron pattern, if anything. It is not quoted, since it may come from a variable. */
 export function cronFault(pattern: string): string | undefined {
-  if (soundPatterns.has(pattern)) return undefined;
   if (!CRON_FORM.test(pattern) || pattern.includes(":")) {
     return `${CRON_EXPECTED}, but found ${pattern ? pattern.split(" ").length : "none"}`;
   }
+  const [minute, hour, ...date] = pattern.split(" ");
+  if (!hour) return faultOf(pattern);
+  // Each part stands on its own, and a large fleet has far fewer different parts than patterns.
+  return faultOf(`${minute} * * * *`) ?? faultOf(`0 ${hour} * * *`) ?? faultOf(`0 0 ${date.join(" ")}`);
+}
+
+function faultOf(pattern: string): string | undefined {
+  if (soundPatterns.has(pattern)) return undefined;
   try {
     if (nextSlot(pattern, "UTC", 0) === undefined) return "names a date that never comes";
   } catch (error) {

@@ -77,10 +77,14 @@ export const anyBlock = mapOf(z.unknown());
 type Shape = Record<string, z.ZodMiniType>;
 
 /** A block with known keys. For an unknown key, the issue's message lists the known ones. */
-export const block = <Keys extends Shape>(shape: Keys) =>
-  z.strictObject(shape, {
+export function block<Keys extends Shape>(shape: Keys) {
+  const schema = z.strictObject(shape, {
     error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(" ") : BLOCK_EXPECTED),
   });
+  // Full zod's compiled check. The mini one spends most of its time on the keys that are absent.
+  z.core.$ZodObjectJIT.init(schema, schema.def);
+  return schema;
+}
 
 export function optionals<Keys extends Shape>(shape: Keys): { [Key in keyof Keys]: z.ZodMiniOptional<Keys[Key]> } {
   return Object.fromEntries(Object.entries(shape).map(([key, schema]) => [key, z.optional(schema)])) as never;

@@ -17,8 +17,14 @@ export function chargeOf(job: Job): number {
   return end?.usage?.costUsd ?? (isUnaccounted ? (start.budget?.reservedUsd ?? 0) : 0);
 }
 
+/** May update `spend` in place. */
 export function withCharge(spend: Spend = [], atMs: number, usd: number): Spend {
   const startMs = atMs - (atMs % QUARTER_HOUR_MS);
+  const last = spend.at(-1);
+  if (last?.[0] === startMs) {
+    last[1] += usd;
+    return spend;
+  }
   const others = spend.filter(([start]) => start !== startMs && Math.abs(start - startMs) < KEPT_MS);
   return [...others, [startMs, spentBetween(spend, startMs, startMs + 1) + usd]];
 }
