@@ -8,18 +8,19 @@ const { dim, bold, red, yellow } = colors.stdout;
 export function logLines(entries: LogEntry[], asJson = false): string {
   if (asJson) return entries.map((entry) => jsonLine(entry)).join("");
   const today = localTime(new Date(world.host.clock.now()).toISOString()).slice(0, 11);
-  let stamp = { iso: "", shown: "" };
-  return entries
-    .map(({ timestamp, agentName = "fleet", level, message, data }) => {
-      if (stamp.iso !== timestamp) stamp = { iso: timestamp, shown: dim(localTime(timestamp).replace(today, "")) };
+  let [text, last, prefix]: [string, LogEntry | undefined, string] = ["", undefined, ""];
+  for (const entry of entries) {
+    const { timestamp, agentName, level, message, data } = entry;
+    // A loud job's lines nearly all share theirs.
+    if (last?.timestamp !== timestamp || last.agentName !== agentName || last.data?.outputType !== data?.outputType) {
+      const time = dim(localTime(timestamp).replace(today, ""));
       // The bar marks a job's own words on every line, so they cannot pass for herdbook's.
-      const prefix = `${stamp.shown} ${bold(plain(agentName))} ${data?.outputType ? dim("│ ") : ""}`;
-      const isAside = data?.event !== undefined || data?.outputType === "tool" || data?.outputType === "system";
-      const paint = level === "error" ? red : level === "warn" ? yellow : isAside ? dim : String;
-      return plain(message)
-        .split("\n")
-        .map((line) => `${prefix}${paint(line)}\n`)
-        .join("");
-    })
-    .join("");
+      prefix = `${time} ${bold(plain(agentName ?? "fleet"))} ${data?.outputType ? dim("│ ") : ""}`;
+    }
+    last = entry;
+    const isAside = data?.event !== undefined || data?.outputType === "tool" || data?.outputType === "system";
+    const paint = level === "error" ? red : level === "warn" ? yellow : isAside ? dim : String;
+    for (const line of plain(message).split("\n")) text += `${prefix}${paint(line)}\n`;
+  }
+  return text;
 }

@@ -1,6 +1,6 @@
 import stringify from "fast-json-stable-stringify";
 import { conflict, DispatchError } from "../errors/dispatch.js";
-import { listSome } from "../errors/fleet.js";
+import { listSome } from "../errors/list-some.js";
 import type { Payload } from "../events/dispatch.js";
 import type { Project, Registry, TaskDefinition } from "../events/registry.js";
 import type { Adoption } from "./registry.js";

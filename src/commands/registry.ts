@@ -1,5 +1,5 @@
 import { DispatchError } from "../errors/dispatch.js";
-import { listSome } from "../errors/fleet.js";
+import { listSome } from "../errors/list-some.js";
 import type { DispatchEvent, DispatchEventOf } from "../events/dispatch.js";
 import type { Registry, Role } from "../events/registry.js";
 import type { DispatchState } from "../projections/dispatch.js";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { ConfigurationError } from "../errors/config.js";
 import type { AgentSettings, ScheduleSettings } from "./agent-schema.js";
-import type { Environment } from "./environment.js";
 import { Findings } from "./findings.js";
+import type { Environment } from "./home.js";
 import { type Layer, layerOf } from "./layer.js";
 import { resolveAgent } from "./resolve-agent.js";
 import type { LoadedAgent, LoadedFleet } from "./types.js";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import type { AgentOutline } from "../events/outline.js";
 import { type AgentSettings, agentSchema } from "./agent-schema.js";
-import { type Environment, resolvePath } from "./environment.js";
+import { resolvePath } from "./environment.js";
 import type { Findings, Reporter } from "./findings.js";
+import type { Environment } from "./home.js";
 import { type Data, type Layer, merge, supplierOf, valueAt } from "./layer.js";
 import { policyOutline } from "./policies.js";
 import { resolveSchedule } from "./resolve-schedule.js";

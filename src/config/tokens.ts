@@ -1,6 +1,6 @@
 import type { ClusterSettings } from "./cluster.js";
-import type { Environment } from "./environment.js";
 import type { FleetConfig } from "./fleet-schema.js";
+import type { Environment } from "./home.js";
 import { tokenVariableOf } from "./hook-schema.js";
 import type { ResolvedAgent, ResolvedConfig } from "./types.js";
 import { sourceOf } from "./work-source.js";

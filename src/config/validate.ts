@@ -1,7 +1,8 @@
 import { distance } from "fastest-levenshtein";
 import type * as z from "zod/mini";
-import { type Environment, fillVariables } from "./environment.js";
+import { fillVariables } from "./environment.js";
 import type { Reporter } from "./findings.js";
+import type { Environment } from "./home.js";
 import { type Data, isData, valueAt } from "./layer.js";
 import type { KeyPath } from "./yaml-positions.js";
 

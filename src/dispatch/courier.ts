@@ -63,7 +63,7 @@ export class Courier {
       if (!(seen instanceof DispatchError)) return seen?.generation;
       return seen.code === "agent_not_found" ? NOBODY : undefined;
     };
-    let hasMoved = await dispatch.commitIfDue((state, now) => doubtHops(state, generationOf, now));
+    let hasMoved = await dispatch.commitIfAny((state, now) => doubtHops(state, generationOf, now));
 
     const computer = (keepsReady || queuedComputerLeg(ledger.read())) && (await this.#see(registry.computer));
     const rules = computer ? this.#rulesDigest() : "";
@@ -109,7 +109,7 @@ export class Courier {
     this.inBackground(
       promptRole(dispatch, role, text).then((report) => {
         this.#noteRefusal(role, !report.typed);
-        return dispatch.commitIfDue((state) => reportPrompt(state, nonceHash, report));
+        return dispatch.commitIfAny((state) => reportPrompt(state, nonceHash, report));
       }),
     );
     return true;

@@ -1,6 +1,6 @@
 import { type OriginalPaths, originalEvents } from "../adapters/original-dispatch.js";
 import { reimportTask } from "../commands/submission.js";
-import { listSome } from "../errors/fleet.js";
+import { listSome } from "../errors/list-some.js";
 import type { Dispatch } from "./dispatch.js";
 
 // A commit is read whole to find one event in it, and a payload may have 200 KB.
@@ -23,7 +23,7 @@ export async function takeInOriginal(
   // A handler of the original's that was running at the switch leaves its result later.
   const unfinishedHere = dispatch.ledger.read().deliveries;
   for (const event of all.filter(({ eventId }) => unfinishedHere.has(eventId)))
-    await dispatch.commitIfDue((state) => reimportTask(state, event));
+    await dispatch.commitIfAny((state) => reimportTask(state, event));
   await dispatch.commit((state) =>
     state.importedStamp === stamp ? [] : [{ type: "import.completed", stamp, events: events.length }],
   );

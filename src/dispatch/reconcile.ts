@@ -1,7 +1,7 @@
 import { isRunning } from "../commands/handlers.js";
 import { type Reconciliation, reconcile, reconcileReadiness } from "../commands/reconcile.js";
+import { ClaimsLedgers } from "../occupancy/claims-ledgers.js";
 import type { Dispatch } from "./dispatch.js";
-import { Admission } from "./handlers/admission.js";
 import { forgetEnvironment } from "./handlers/environment.js";
 import { runOf } from "./handlers/runs.js";
 import { unrecorded } from "./observed.js";
@@ -9,14 +9,14 @@ import { unrecorded } from "./observed.js";
 export async function reconcileEvent(dispatch: Dispatch, eventId: string, command: Reconciliation): Promise<void> {
   const { claim } = dispatch.require(eventId);
   // First, so that the decision is about the event as the operator saw it.
-  await dispatch.commitIfDue((state, now) => unrecorded(dispatch, state, eventId, now));
+  await dispatch.commitIfAny((state, now) => unrecorded(dispatch, state, eventId, now));
   await dispatch.commit((state) => {
     const delivery = dispatch.find(state, eventId);
     const canSeeHandler = isRunning(delivery) && runOf(dispatch, delivery.claim).inspect().state !== "unknown";
     return delivery ? reconcile(delivery, command, canSeeHandler) : [];
   });
   if (command.decision !== "resend") forgetEnvironment(dispatch, eventId);
-  await new Admission(dispatch).giveUp(claim?.lease);
+  await new ClaimsLedgers(dispatch.host, dispatch.asker).giveUp(claim?.lease);
 }
 
 export async function resendReadiness(dispatch: Dispatch, reason: string): Promise<void> {

@@ -71,9 +71,8 @@ export class DispatchStore {
     return (await this.ledger.commit(decide)) !== undefined;
   }
 
-  /** For a loop that nearly always has nothing to say, and should not take the lock to find that out. */
-  async commitIfDue(decide: Decide<DispatchState, DispatchEvent>): Promise<boolean> {
-    return decide(this.ledger.read(), this.host.clock.now()).length > 0 && this.commit(decide);
+  async commitIfAny(decide: Decide<DispatchState, DispatchEvent>): Promise<boolean> {
+    return this.ledger.wouldCommit(decide) && this.commit(decide);
   }
 
   /** Oldest first, as of the last read. */

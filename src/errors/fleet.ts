@@ -1,4 +1,5 @@
 import { FleetManagerError, toError } from "./base.js";
+import { listSome } from "./list-some.js";
 
 export class AgentNotFoundError extends FleetManagerError {
   readonly agentName: string;
@@ -156,11 +157,4 @@ export class FleetManagerShutdownError extends FleetManagerError {
     super(message, { code: "SHUTDOWN_ERROR" });
     this.timedOut = options.timedOut;
   }
-}
-
-const MOST_NAMES_SHOWN = 12;
-
-export function listSome(names: string[] = []): string {
-  const shown = names.slice(0, MOST_NAMES_SHOWN).join(", ") || "none";
-  return names.length > MOST_NAMES_SHOWN ? `${shown} and ${names.length - MOST_NAMES_SHOWN} more` : shown;
 }

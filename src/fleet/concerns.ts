@@ -1,7 +1,7 @@
 import { shellLine } from "../adapters/shell.js";
 import { budgetObstacle, budgetsOf } from "../commands/budget.js";
 import type { FleetOutline } from "../commands/configure.js";
-import { listSome } from "../errors/fleet.js";
+import { listSome } from "../errors/list-some.js";
 import { isoTime } from "../events/commit.js";
 import { entryIn } from "../projections/entry.js";
 import type { FleetState } from "../projections/fleet-state.js";

@@ -1,7 +1,7 @@
 import type { FleetOutline } from "../commands/configure.js";
 import type { OutsideSkip } from "../commands/schedules.js";
 import { type Occurrence, skipOccurrence, switchSchedule } from "../commands/schedules.js";
-import type { Environment } from "../config/environment.js";
+import type { Environment } from "../config/home.js";
 import { outlineOf } from "../config/outline-cache.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import type { WorkSource } from "../config/work-source.js";

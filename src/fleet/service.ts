@@ -3,7 +3,7 @@ import { herdbookProgram } from "../adapters/processes/own-program.js";
 import { deploy, planServices, refuseUnmanaged, removeService } from "../adapters/services/deployment.js";
 import type { Service } from "../adapters/services/units.js";
 import { canonicalPath } from "../adapters/workspaces.js";
-import type { Environment } from "../config/environment.js";
+import type { Environment } from "../config/home.js";
 import { loadFleet } from "../config/load.js";
 import { tokenVariablesOf } from "../config/tokens.js";
 import type { LoadedFleet } from "../config/types.js";

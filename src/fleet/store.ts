@@ -6,7 +6,7 @@ import { RunFolder } from "../adapters/processes/run-folder.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
 import type { FleetEvent } from "../events/fleet.js";
 import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
-import { Claims } from "../occupancy/claims.js";
+import { ClaimsLedgers } from "../occupancy/claims-ledgers.js";
 import { fleetProjection } from "../projections/fleet.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import type { Job } from "../projections/job.js";
@@ -28,16 +28,17 @@ export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
 /** One state directory on one machine: its ledger and its jobs' files. Opening it touches nothing. */
 export class FleetStore {
   readonly stateDir: string;
-  readonly #claims = new Map<string, Claims>();
+  readonly claims: ClaimsLedgers;
   readonly ledger: Ledger<FleetState, FleetEvent>;
 
   /** `asker` names the command or API in the commits made through this store. */
   constructor(
     readonly host: Host,
     stateDir: string,
-    private readonly asker: string,
+    asker: string,
   ) {
     this.stateDir = resolve(stateDir);
+    this.claims = new ClaimsLedgers(host, asker);
     this.ledger = openLedger(fleetLedgerKind, host, this.stateDir, asker);
   }
 
@@ -68,16 +69,8 @@ export class FleetStore {
     return true;
   }
 
-  /** For a check that mostly has nothing to record, and then takes no lock. */
   async commitIfAny(decide: Decide<FleetState, FleetEvent>): Promise<void> {
-    if (decide(this.ledger.read(), this.host.clock.now()).length > 0) await this.ledger.commit(decide);
-  }
-
-  /** The claims ledger in this folder. A job records which it used, since its watcher's environment may differ. */
-  claimsAt(directory: string): Claims {
-    const claims = this.#claims.get(directory) ?? new Claims(this.host, directory, this.asker);
-    this.#claims.set(directory, claims);
-    return claims;
+    if (this.ledger.wouldCommit(decide)) await this.ledger.commit(decide);
   }
 
   folderOf(jobId: string): RunFolder {

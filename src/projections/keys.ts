@@ -7,7 +7,7 @@ import { sessionIdOf } from "./session.js";
 import { ancestorsOf } from "./workspace.js";
 
 // The keys under which past events are found. Raise a ledger's version when one of its events gains or loses one.
-export const FLEET_KEYS_VERSION = 6;
+export const FLEET_KEYS_VERSION = 7;
 export const CLAIMS_KEYS_VERSION = 2;
 export const DISPATCH_KEYS_VERSION = 3;
 
@@ -28,6 +28,8 @@ export const commonKey = {
 export const fleetKey = {
   ...commonKey,
   ended: (status: JobEnded["status"], agent?: string) => `${status}:${agent ?? ""}`,
+  /** What went wrong, other than a job. */
+  fault: (agent?: string) => `fault:${agent ?? ""}`,
   schedule: (agent: string, schedule: string) => `schedule:${agent}/${schedule}`,
   item: (itemId: string) => `item:${itemId}`,
   webhook: (deliveryId: string) => `webhook:${deliveryId}`,
@@ -56,6 +58,9 @@ export function fleetKeysOf(event: FleetEvent): string[] {
   if (event.type === "job.started" && (event.session || (event.remote && event.runtime !== "command")))
     keys.push(fleetKey.sessions(event.agent, event.schedule));
   if (event.type === "job.ended" && event.worker && event.sessionId) keys.push(fleetKey.remoteSession(event.sessionId));
+  if (event.type === "hook.ended" && (event.status === "failed" || event.status === "lost"))
+    keys.push(fleetKey.fault(), fleetKey.fault(event.agent));
+  if (event.type === "webhooks.closed" && event.fault) keys.push(fleetKey.fault());
   if (isScheduleEvent(event)) keys.push(fleetKey.schedule(event.agent, event.schedule));
   if ("blocker" in event && event.blocker) {
     keys.push(fleetKey.lease(event.blocker.leaseId), fleetKey.owner(event.blocker.owner));

@@ -1,8 +1,9 @@
 import type { Workspace } from "../events/claims.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
 import type { Actor } from "./actors.js";
+import { entryIn } from "./entry.js";
 import type { Lease } from "./leases.js";
-import { covers, overlaps } from "./workspace.js";
+import { ancestorsOf, covers, overlaps } from "./workspace.js";
 
 interface Party {
   name: string;
@@ -12,7 +13,7 @@ interface Party {
 /** A workspace with all who have a stake in it. */
 export interface Site {
   workspace: Workspace;
-  /** The live leases that cover it. */
+  /** The live leases that cover it, nearest first. */
   leases: Lease[];
   /** An actor is only where it works: one in a parent directory is not in all that lies under it. */
   actors: Actor[];
@@ -28,8 +29,12 @@ export interface Caller {
 
 export function sitesOf(live: Lease[], actors: Actor[]): Site[] {
   const workspaces = new Map([...live, ...actors].map(({ workspace }) => [workspace.path, workspace]));
+  const leasesAt = new Map<string, Lease[]>();
+  for (const lease of live) entryIn(leasesAt, lease.workspace.path, () => []).push(lease);
   const sites = Array.from(workspaces.values(), (workspace): Site => {
-    const leases = live.filter((lease) => covers(lease.workspace, workspace));
+    const leases = ancestorsOf(workspace.path)
+      .flatMap((path) => leasesAt.get(path) ?? [])
+      .filter((lease) => covers(lease.workspace, workspace));
     const here = actors.filter((actor) => actor.workspace.path === workspace.path);
     const proven = new Set([...leases, ...here].flatMap(({ party }) => party ?? []));
     const parties = [

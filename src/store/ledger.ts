@@ -105,6 +105,11 @@ export class Ledger<State, Event extends { type: string }> {
     }
   }
 
+  /** For a check that nearly always has nothing to record, and should not take the lock to find that out. */
+  wouldCommit(decide: Decide<State, Event>): boolean {
+    return decide(this.read(), this.options.clock.now()).length > 0;
+  }
+
   /** The events that have this key or one of these, newest first unless asked otherwise, as of the last read. */
   *find(
     key: string | string[],

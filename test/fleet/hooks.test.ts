@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { FLEET } from "../support/occupancy.js";
-import { HELD, isAlive, sandbox } from "../support/sandbox.js";
+import { collect, HELD, isAlive, sandbox } from "../support/sandbox.js";
 import { mockService } from "../support/services.js";
 
 const shell = (command, more = {}) => ({ type: "shell", command, ...more });
@@ -91,6 +91,17 @@ test("a metadata file that is not JSON fails the hook that asks about it", async
     hooks: { after_run: [shell("true", { when: "metadata.x" })] },
   });
   expect((await box.cli("trigger a")).stderr).toContain("its metadata file is not a JSON object");
+});
+
+test("a hook that failed is in the log's history of errors", async () => {
+  const manager = await fleetOf({ command: ["true"], hooks: { after_run: [shell("true"), shell("false")] } }).manager();
+  await manager.trigger("a", undefined, { wait: true });
+  await manager.stop();
+  for (const agentName of [undefined, "a"]) {
+    const stream = manager.streamLogs({ level: "error", agentName });
+    await manager.stop();
+    expect(await collect(stream)).toMatchObject([{ level: "error", data: { event: "hook.ended" } }]);
+  }
 });
 
 test("output reaches a shell hook as data, and a hook that overruns is stopped with its children", async () => {

@@ -1,5 +1,5 @@
 import { locate } from "../../src/adapters/workspaces.js";
-import { repairLedgers } from "../../src/audit/repair.js";
+import { repairLedgers } from "../../src/audit/repair/repair.js";
 import { loadFleet } from "../../src/config/load.js";
 import type { LoadedFleet } from "../../src/config/types.js";
 import { Dispatch } from "../../src/dispatch/dispatch.js";

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
+import { claudeHome } from "../../config/home.js";
 import { toError } from "../../errors/base.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { SeenAgent } from "../../projections/actors.js";
@@ -7,7 +8,6 @@ import { bestEffort } from "../../store/cache-file.js";
 import type { Host } from "../host.js";
 import { asText, parseObject } from "../json-lines.js";
 import type { ProcessRow } from "../processes/process-table.js";
-import { claudeHome } from "../transcripts/location.js";
 import { locate } from "../workspaces.js";
 import { type Match, matchCommand, namedDirectory } from "./match.js";
 import { CLAUDE_SPARE, OWNER_VARIABLE, SANDBOX_PROGRAMS } from "./signatures.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { homeOf } from "../../config/home.js";
+import { configHome } from "../../config/home.js";
 import { DispatchError, hasCode } from "../../errors/dispatch.js";
 import { type Clock, pause } from "../../store/clock.js";
 import { ask } from "../line-socket.js";
@@ -32,7 +32,7 @@ export class Herdr {
     env: NodeJS.ProcessEnv,
     private readonly signal?: AbortSignal,
   ) {
-    this.socket = join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "herdr/herdr.sock");
+    this.socket = join(configHome(env), "herdr/herdr.sock");
   }
 
   /** `waitMs` is how long Herdr itself may wait before it answers. */

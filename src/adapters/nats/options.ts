@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { credsAuthenticator, type NodeConnectionOptions } from "@nats-io/transport-node";
 import type { ClusterSettings } from "../../config/cluster.js";
-import type { Environment } from "../../config/environment.js";
 import { resolvePath } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import { clusterSecretVariable } from "../../config/tokens.js";
 import { toError } from "../../errors/base.js";
 import { ClusterError } from "../../errors/cluster.js";

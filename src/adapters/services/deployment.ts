@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { dirname, join } from "node:path";
-import { homeOf } from "../../config/home.js";
+import { configHome, homeOf } from "../../config/home.js";
 import { FleetManagerError } from "../../errors/base.js";
 import type { Disk } from "../../store/disk.js";
 import { launchdAgent, launchdLabel, type Service, systemdUnit } from "./units.js";
@@ -67,7 +67,7 @@ const bootOut = (service: Named) => ({
 
 function fileOf(service: Named, env: NodeJS.ProcessEnv, platform: NodeJS.Platform): string {
   if (platform === "darwin") return join(homeOf(env), "Library/LaunchAgents", `${launchdLabel(service)}.plist`);
-  return join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "systemd/user", unitOf(service));
+  return join(configHome(env), "systemd/user", unitOf(service));
 }
 
 export function refuseUnmanaged(disk: Disk, { files }: { files: { path: string }[] }, marker: string): void {

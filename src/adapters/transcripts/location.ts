@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { homeOf } from "../../config/home.js";
+import { claudeHome } from "../../config/home.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
@@ -14,10 +14,6 @@ export function isSessionId(value: unknown): value is string {
 export function checkSessionId(sessionId: string): string {
   if (isSessionId(sessionId)) return sessionId;
   throw new InvalidArgumentError(`Invalid session id ${JSON.stringify(sessionId)}: use only letters, digits and -.`);
-}
-
-export function claudeHome(env: NodeJS.ProcessEnv): string {
-  return env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude");
 }
 
 /** The folder in which Claude Code keeps the transcripts of a working directory. Others can share it. */

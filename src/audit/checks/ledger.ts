@@ -1,7 +1,7 @@
 import { shellLine } from "../../adapters/shell.js";
 import { systemCode, toError } from "../../errors/base.js";
-import { listSome } from "../../errors/fleet.js";
 import { LedgerError, LedgerTooNewError } from "../../errors/ledger.js";
+import { listSome } from "../../errors/list-some.js";
 import { type Inspection, inspectLedger } from "../../store/inspection.js";
 import type { Damage } from "../../store/salvage.js";
 import type { AnyLedger, LedgerName } from "../ledgers.js";

@@ -4,7 +4,7 @@ import { findProgram, programFault } from "../../adapters/processes/find-program
 import { shellLine } from "../../adapters/shell.js";
 import type { Adoption } from "../../commands/registry.js";
 import { agentRolesOf } from "../../commands/registry.js";
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import { tokenVariablesOf } from "../../config/tokens.js";
 import type { LoadedFleet, ResolvedAgent, ResolvedConfig } from "../../config/types.js";
 import { checkLocations } from "../../dispatch/settings/locations.js";

@@ -1,4 +1,4 @@
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 import type { AgentInfo } from "../../fleet/status.js";
 import { collisionViews } from "../../occupancy/views.js";
 import type { FleetState } from "../../projections/fleet-state.js";

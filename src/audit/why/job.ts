@@ -1,5 +1,5 @@
 import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 import type { JobEnded } from "../../events/job.js";
 import { remoteStateOf } from "../../fleet/cluster/roster.js";
 import { recordedJob } from "../../fleet/jobs/history.js";

@@ -2,7 +2,7 @@ import { shellLine } from "../../adapters/shell.js";
 import { fixtureCheck } from "../../audit/checks/check.js";
 import { machineChecks, recordChecks } from "../../audit/checks/doctor.js";
 import { describeDamage } from "../../audit/checks/ledger.js";
-import { type Repair, repairLedgers } from "../../audit/repair.js";
+import { type Repair, repairLedgers } from "../../audit/repair/repair.js";
 import { checkTable, failedChecks } from "../check-table.js";
 import { newContext } from "../context.js";
 import { plural } from "../format.js";

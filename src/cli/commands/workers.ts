@@ -1,4 +1,4 @@
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 import { listWorkers, removeWorker } from "../../fleet/cluster/roster.js";
 import { localTime, table } from "../format.js";
 import type { FleetOptions } from "../open.js";

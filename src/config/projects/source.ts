@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { ConfigurationError } from "../../errors/config.js";
-import { type Environment, resolvePath } from "../environment.js";
+import { resolvePath } from "../environment.js";
+import type { Environment } from "../home.js";
 
 export const DEFAULT_STATE_DIR = "~/.config/herdr-dispatchd";
 export const DEFAULT_SOCKET = `${DEFAULT_STATE_DIR}/dispatch.sock`;

@@ -37,7 +37,7 @@ export async function noteState(
   state: string,
   error?: string,
 ): Promise<Worker> {
-  await dispatch.commitIfDue(() =>
+  await dispatch.commitIfAny(() =>
     findWorker(dispatch, taskId)?.state === state ? [] : [{ type: "worker.observed", taskId, state, error }],
   );
   return requireWorker(dispatch, taskId);

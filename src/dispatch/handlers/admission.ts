@@ -6,7 +6,8 @@ import { ConfigurationError } from "../../errors/config.js";
 import { CommitOutcomeUnknownError, LedgerError } from "../../errors/ledger.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { DispatchEventOf } from "../../events/dispatch.js";
-import { Claims, claimsDirectory } from "../../occupancy/claims.js";
+import { type Claims, claimsDirectory } from "../../occupancy/claims.js";
+import { ClaimsLedgers } from "../../occupancy/claims-ledgers.js";
 import { type Delivery, executingHop } from "../../projections/delivery.js";
 import type { Dispatch } from "../dispatch.js";
 import { partyOf } from "../party.js";
@@ -17,9 +18,11 @@ type Lease = DispatchEventOf<"handler.claimed">["lease"];
 
 /** Keeps an event waiting, on record, for as long as its workspace is another's or its task is not as it was frozen. */
 export class Admission {
-  readonly #claims = new Map<string, Claims>();
+  readonly claims: ClaimsLedgers;
 
-  constructor(private readonly dispatch: Dispatch) {}
+  constructor(private readonly dispatch: Dispatch) {
+    this.claims = new ClaimsLedgers(dispatch.host, dispatch.asker);
+  }
 
   async isClear(delivery: Delivery): Promise<boolean> {
     if (isProbe(delivery.payload)) return true;
@@ -29,7 +32,7 @@ export class Admission {
       return false;
     }
     try {
-      this.#claimsAt().refuseIfBlocked(contenderOf(delivery));
+      this.#ownClaims.refuseIfBlocked(contenderOf(delivery));
       return true;
     } catch (error) {
       await this.#hold(delivery, holdFor(error));
@@ -41,7 +44,7 @@ export class Admission {
   async admit(delivery: Delivery, { process, runId }: RunHandle): Promise<{ lease?: Lease } | undefined> {
     if (isProbe(delivery.payload)) return {};
     try {
-      const [claims, wanted] = [this.#claimsAt(), contenderOf(delivery)];
+      const [claims, wanted] = [this.#ownClaims, contenderOf(delivery)];
       // An adopted agent has no FLEET_OWNER, so only being named in the lease makes it this party's.
       const { pid } = executingHop(delivery)?.generation ?? {};
       const agent = pid === undefined ? undefined : this.dispatch.host.processes.identify(pid);
@@ -60,14 +63,6 @@ export class Admission {
     }
   }
 
-  /** A failure here hides no result: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */
-  async giveUp(lease: Lease): Promise<void> {
-    if (lease)
-      await this.#claimsAt(lease.ledger)
-        .end(lease.id)
-        .catch(() => {});
-  }
-
   async #isAsFrozen({ payload }: Delivery): Promise<boolean> {
     try {
       return isStillRegistered((await this.dispatch.written()).adoption.registry, payload);
@@ -78,13 +73,11 @@ export class Admission {
   }
 
   async #hold({ eventId }: Delivery, hold: Hold): Promise<void> {
-    await this.dispatch.commitIfDue((state) => holdDelivery(state, { type: "task.held", eventId, ...hold }));
+    await this.dispatch.commitIfAny((state) => holdDelivery(state, { type: "task.held", eventId, ...hold }));
   }
 
-  #claimsAt(directory = claimsDirectory(this.dispatch.leaseEnv)): Claims {
-    const claims = this.#claims.get(directory) ?? new Claims(this.dispatch.host, directory, this.dispatch.asker);
-    this.#claims.set(directory, claims);
-    return claims;
+  get #ownClaims(): Claims {
+    return this.claims.at(claimsDirectory(this.dispatch.leaseEnv));
   }
 }
 

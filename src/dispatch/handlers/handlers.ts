@@ -39,7 +39,7 @@ export class Handlers {
   async advance(): Promise<boolean> {
     const { dispatch } = this;
     const { processes, clock } = dispatch.host;
-    let hasMoved = await dispatch.commitIfDue((state) =>
+    let hasMoved = await dispatch.commitIfAny((state) =>
       doubtCallbacks(state, (callback) => processes.liveness(callback) === "dead"),
     );
     for (const delivery of [...dispatch.ledger.read().deliveries.values()]) {
@@ -99,7 +99,7 @@ export class Handlers {
       }
       if (standing === "claimed") gate.open();
       else gate.close();
-      if (standing !== "claimed") await admission.giveUp(admitted?.lease);
+      if (standing !== "claimed") await admission.claims.giveUp(admitted?.lease);
     }
     if (standing !== "claimed") return false;
     forgetEnvironment(dispatch, eventId);
@@ -113,7 +113,7 @@ export class Handlers {
     const end = seenEnd(dispatch, delivery);
     if (end) {
       // First, so that whoever sees the event ended finds its workspace free.
-      await this.admission.giveUp(claim.lease);
+      await this.admission.claims.giveUp(claim.lease);
       // Looked at again under the lock: a rival may have stopped it for its timeout since the ledger was read.
       return dispatch.commit((state) =>
         state.deliveries.get(eventId)?.hasOverrun === delivery.hasOverrun

@@ -13,7 +13,7 @@ export async function adoptSettings(
   const written = await dispatch.written();
   checkLocations(written, dispatch.env);
   const path = ownHome(dispatch);
-  return dispatch.commitIfDue((state) => [
+  return dispatch.commitIfAny((state) => [
     ...adoptRegistry(state, written.adoption, isMigration),
     ...adoptHome(state, path, isByOperator),
   ]);

@@ -5,7 +5,7 @@ import { connectionOptions } from "../../adapters/nats/options.js";
 import { passOnStops } from "../../commands/cluster.js";
 import { toError } from "../../errors/base.js";
 import { ClusterError } from "../../errors/cluster.js";
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 import type { WorkerProfile } from "../../events/cluster.js";
 import { watchedJobs } from "../../projections/running-jobs.js";
 import { Alarm } from "../../store/alarm.js";

@@ -15,7 +15,7 @@ import type { HookRun, Job } from "../../projections/job.js";
 import { hookEventOf, nextHook, runningHook } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { countdown } from "../jobs/countdown.js";
-import { giveUpLease, refuseIfOccupied, takeLease } from "../jobs/leases.js";
+import { refuseIfOccupied, takeLease } from "../jobs/leases.js";
 import type { FleetStore } from "../store.js";
 import type { HookFile } from "./settings.js";
 import { readHookFile } from "./settings.js";
@@ -77,7 +77,7 @@ export class HookRunner {
       return await this.#end(job, outline, { status: "failed", detail: spawnFault(error) });
     } finally {
       gate?.close();
-      await giveUpLease(store, lease);
+      await store.claims.giveUp(lease);
     }
   }
 
@@ -126,7 +126,7 @@ export class HookRunner {
     }
     folder.removeInputs();
     store.host.disk.remove(spareFolder(runId));
-    await giveUpLease(store, started.lease);
+    await store.claims.giveUp(started.lease);
     return this.#end(job, outline, result);
   }
 

@@ -7,7 +7,6 @@ import type { Job } from "../../projections/job.js";
 import { remoteStateOf } from "../cluster/roster.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
-import { giveUpLease } from "./leases.js";
 import type { Watcher } from "./watcher.js";
 
 export interface CancelJobResult {
@@ -100,5 +99,5 @@ async function declareUnseenLost(store: FleetStore, job: Job, { jobId, abandonUn
     return [...adopted, ...ending(state, job.start, { reason: "lost", error }, now)];
   });
   store.folderOf(jobId).removeInputs();
-  await giveUpLease(store, job.start.lease);
+  await store.claims.giveUp(job.start.lease);
 }

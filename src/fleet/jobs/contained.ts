@@ -4,7 +4,7 @@ import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { JobOutcome, JobStarted } from "../../events/job.js";
 import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
-import { giveUpLease, inheritLease } from "./leases.js";
+import { inheritLease } from "./leases.js";
 import { keepLeftover } from "./leftovers.js";
 
 const POLL_MS = 200;
@@ -76,7 +76,7 @@ export class Contained {
 
   async finish(outcome: JobOutcome): Promise<JobOutcome> {
     if (this.#container.wasCreated && !(await this.#container.remove())) keepLeftover(this.store, this.start.jobId);
-    await giveUpLease(this.store, await this.#lease);
+    await this.store.claims.giveUp(await this.#lease);
     return { ...outcome, ...this.#overruling };
   }
 }

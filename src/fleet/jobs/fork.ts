@@ -1,4 +1,4 @@
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import type { LoadedAgent, LoadedFleet } from "../../config/types.js";
 import { JobForkError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";

@@ -19,7 +19,7 @@ import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { spentItemsOf } from "../work/items.js";
 import { leaseTermsOf, limitsOf, refuseEarly } from "./admission.js";
-import { giveUpLease, takeLease } from "./leases.js";
+import { takeLease } from "./leases.js";
 import type { JobPlan } from "./plan.js";
 import { prepare } from "./prepare.js";
 import { promptFault } from "./prompt.js";
@@ -56,7 +56,7 @@ async function attempt(fleet: Fleet, asked: JobPlan): Promise<Job | undefined> {
     // In this order the wrapper has nowhere to leave an exit file.
     bestEffort(() => store.host.disk.remove(folder.path));
     gate?.close();
-    await giveUpLease(store, lease);
+    await store.claims.giveUp(lease);
   };
   try {
     const hooks = planHooks(store, plan, setup, terms);
@@ -77,7 +77,7 @@ async function attempt(fleet: Fleet, asked: JobPlan): Promise<Job | undefined> {
       // It waits for a worker, or has hooks, whose settings are in its folder.
       gate?.close();
       folder.removeInputs();
-      await giveUpLease(store, lease);
+      await store.claims.giveUp(lease);
       watcher.watch(jobId);
     } else {
       await abandon();

@@ -1,7 +1,7 @@
 import { realDirectory } from "../../adapters/transcripts/location.js";
 import { locate } from "../../adapters/workspaces.js";
 import type { Contender } from "../../commands/leases.js";
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import { homeOf } from "../../config/home.js";
 import type { LoadedFleet } from "../../config/types.js";
 import { toError } from "../../errors/base.js";
@@ -56,7 +56,7 @@ export function takeLease(
 /** Claims the same again for this process, as a container goes on after the wrapper that held its lease has died. */
 export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]): Promise<JobStarted["lease"]> {
   if (!lease) return undefined;
-  const claims = store.claimsAt(lease.ledger);
+  const claims = store.claims.at(lease.ledger);
   const inherit = async () => {
     claims.ledger.read();
     const [first] = take(claims.ledger.find(commonKey.lease(lease.id), { oldestFirst: true }), 1);
@@ -66,15 +66,6 @@ export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]
   };
   // Another party may have come first, and `fleet status` then shows the collision.
   return inherit().catch(() => undefined);
-}
-
-/** A failure here keeps no job from ending: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */
-export async function giveUpLease(store: FleetStore, lease: JobStarted["lease"]): Promise<void> {
-  if (lease)
-    await store
-      .claimsAt(lease.ledger)
-      .end(lease.id)
-      .catch(() => {});
 }
 
 async function withLease(
@@ -88,7 +79,7 @@ async function withLease(
   try {
     const { path, workspace } = locate(cwd);
     if (mode === "unless_home" && path === realDirectory(homeOf(env))) return {};
-    return await work(store.claimsAt(claimsDirectory(env)), {
+    return await work(store.claims.at(claimsDirectory(env)), {
       workspace,
       party,
       jobId,

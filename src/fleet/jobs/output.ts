@@ -132,7 +132,8 @@ class StreamTail {
   #outputsOf({ bytes, kind }: Block): Output[] {
     const { protocol, type } = this;
     if (protocol && kind === "overlong") return [{ type: "system", text: "(A line over 16 MB is left out)\n" }];
-    const lines = (kind === "unfinished" ? this.#decoder.end(bytes) : this.#decoder.write(bytes)).split(/(?<=\n)/);
+    const text = kind === "unfinished" ? this.#decoder.end(bytes) : this.#decoder.write(bytes);
+    const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
     if (!protocol) return lines.map((text) => ({ type, text }));
     return lines.flatMap((line) => {
       const record = parseObject(line);

@@ -1,7 +1,7 @@
 import type { InvocationRequest } from "../../adapters/agents/program.js";
 import type { Occurrence } from "../../commands/schedules.js";
 import { parseDuration } from "../../config/duration.js";
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import { writtenText } from "../../config/resolve-agent.js";
 import type { LoadedAgent, Schedule } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";

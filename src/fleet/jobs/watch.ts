@@ -14,7 +14,6 @@ import { removeHookFile } from "../hooks/settings.js";
 import type { FleetStore } from "../store.js";
 import { Contained } from "./contained.js";
 import { countdown } from "./countdown.js";
-import { giveUpLease } from "./leases.js";
 import { outcomeOf } from "./outcome.js";
 
 /** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
@@ -124,7 +123,7 @@ export class Watch {
     await keepForHooks(store, job, outcome);
     store.folderOf(jobId).removeInputs();
     // First, so that whoever sees the job ended finds its workspace free.
-    await giveUpLease(store, job.start.lease);
+    await store.claims.giveUp(job.start.lease);
     await store.ledger.commit((state, now) => endJob(state, { jobId, watcher: job.watcher, outcome }, now));
   }
 }

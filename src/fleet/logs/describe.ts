@@ -1,4 +1,4 @@
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 import type { ConfigChange, FleetEvent, FleetEventOf, SkipReason } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import type { LedgerRepaired } from "../../events/repair.js";

@@ -65,7 +65,7 @@ export class LogStream {
     for (const { job, tail } of [...this.feed.running.values()].reverse()) addOutput(job, tail);
     if (room() === 0) return newestFirst.reverse();
 
-    for (const { event, commit } of store.ledger.find(this.#key(), { before: this.feed.began.offset })) {
+    for (const { event, commit } of store.ledger.find(this.#keys(), { before: this.feed.began.offset })) {
       const entry = entryOfEvent(event, timeOf(event, commit.at));
       if (this.#wants(entry)) newestFirst.push(entry);
       const job =
@@ -76,11 +76,10 @@ export class LogStream {
     return newestFirst.reverse();
   }
 
-  #key(): string {
+  #keys(): string | string[] {
     const { jobId, agent, level } = this.query;
     if (jobId !== undefined) return fleetKey.job(jobId);
-    // Only a failed job is logged as an error.
-    return level === "error" ? fleetKey.ended("failed", agent) : fleetKey.agent(agent);
+    return level === "error" ? [fleetKey.ended("failed", agent), fleetKey.fault(agent)] : fleetKey.agent(agent);
   }
 
   #isAbout(agent: string | undefined, jobId: string | undefined): boolean {

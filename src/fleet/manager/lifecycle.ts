@@ -1,6 +1,6 @@
 import { systemHost } from "../../adapters/host.js";
 import { DEFAULT_GRACE_MS } from "../../commands/jobs.js";
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import { loadFleet } from "../../config/load.js";
 import type { LoadedFleet } from "../../config/types.js";
 import { InvalidArgumentError, toError } from "../../errors/base.js";

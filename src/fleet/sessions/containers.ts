@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { realDirectory } from "../../adapters/transcripts/location.js";
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import type { FleetStore } from "../store.js";
 

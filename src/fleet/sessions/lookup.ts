@@ -1,6 +1,6 @@
 import type { ResolvedAgent } from "../../config/types.js";
 import { FleetManagerError } from "../../errors/base.js";
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 import { isClaude } from "../../events/runtime.js";
 import type { Fleet } from "../fleet.js";
 import type { DiscoveredSession, SessionFilter, Sessions } from "./sessions.js";

@@ -1,7 +1,7 @@
 import { findClaude, SDK_PACKAGE } from "../../adapters/agents/claude-binary.js";
 import type { ResolvedConfig } from "../../config/types.js";
 import { sourceOf } from "../../config/work-source.js";
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 
 /** What someone who ran this very config on herdctl will find changed. */
 export function differencesFor({ agents, fleet }: ResolvedConfig, env: NodeJS.ProcessEnv, wakes: string[]): string[] {

@@ -2,7 +2,7 @@ import type { HerdctlJob } from "../../adapters/herdctl/job-record.js";
 import { HerdctlState } from "../../adapters/herdctl/state-directory.js";
 import { ended } from "../../commands/endings.js";
 import type { LoadedFleet } from "../../config/types.js";
-import { listSome } from "../../errors/fleet.js";
+import { listSome } from "../../errors/list-some.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import { isClaude } from "../../events/runtime.js";
 import type { FleetState } from "../../projections/fleet-state.js";

@@ -1,4 +1,4 @@
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import type { LoadedFleet } from "../../config/types.js";
 import { livingSupervisor } from "../outline.js";
 import type { FleetStore } from "../store.js";

@@ -4,7 +4,7 @@ import { asText, parseObject } from "../../adapters/json-lines.js";
 import { isOver, RUN_VARIABLE, Run, spawnFault } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import { ServiceError } from "../../errors/work.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import { Alarm } from "../../store/alarm.js";

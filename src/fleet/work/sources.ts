@@ -1,5 +1,5 @@
 import { parseDuration } from "../../config/duration.js";
-import type { Environment } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
 import type { GitHubSource, WorkSource } from "../../config/work-source.js";
 import { ServiceError } from "../../errors/work.js";
 import { movesLabels } from "../../events/hook-events.js";

@@ -1,4 +1,4 @@
-import type { Environment } from "../../../config/environment.js";
+import type { Environment } from "../../../config/home.js";
 import type { LoadedAgent } from "../../../config/types.js";
 import type { JobStarted } from "../../../events/job.js";
 import type { Job } from "../../../projections/job.js";

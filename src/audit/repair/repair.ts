@@ -1,16 +1,16 @@
 import { basename } from "node:path";
-import { FleetManagerError } from "../errors/base.js";
-import { isoTime } from "../events/commit.js";
-import type { ProcessIdentity } from "../events/process-identity.js";
-import type { LedgerRepaired } from "../events/repair.js";
-import { cachePaths } from "../store/fold.js";
-import { type Inspection, inspectLedger } from "../store/inspection.js";
-import type { Ledger } from "../store/ledger.js";
-import { rebuildLedger, sealTail } from "../store/rebuild.js";
-import type { Damage } from "../store/salvage.js";
-import type { LedgerName, Ledgers } from "./ledgers.js";
-import { type BarrierRules, claimsRules, dispatchRules, fleetRules } from "./repair/barriers.js";
-import { namedInDamage } from "./repair/witnesses.js";
+import { FleetManagerError } from "../../errors/base.js";
+import { isoTime } from "../../events/commit.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
+import type { LedgerRepaired } from "../../events/repair.js";
+import { cachePaths } from "../../store/fold.js";
+import { type Inspection, inspectLedger } from "../../store/inspection.js";
+import type { Ledger } from "../../store/ledger.js";
+import { rebuildLedger, sealTail } from "../../store/rebuild.js";
+import type { Damage } from "../../store/salvage.js";
+import type { LedgerName, Ledgers } from "../ledgers.js";
+import { type BarrierRules, claimsRules, dispatchRules, fleetRules } from "./barriers.js";
+import { namedInDamage } from "./witnesses.js";
 
 export interface Repair {
   ledger: LedgerName;
