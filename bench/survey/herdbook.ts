@@ -57,6 +57,7 @@ export const herdbookCases = (natsUrl: string): Case[] => [
   row("jobs"),
   row("jobs --status failed"),
   row("jobs --before OLD_JOB"),
+  row("jobs --before OLD_JOB --status failed"),
   row("job CHAT_JOB"),
   row("job CHAT_JOB --logs", { reads: ["logBytes"] }),
   row("job LOUD_JOB --logs", { reads: ["logBytes"] }),
@@ -77,11 +78,10 @@ export const herdbookCases = (natsUrl: string): Case[] => [
     after: ({ home }, fresh) => rmSync(join(home, fresh), { recursive: true }),
   }),
   row("sessions", { reads: ["transcripts"] }),
-  row("sessions show SESSION", { reads: ["transcripts"] }),
-  row("sessions rename SESSION NEW", { reads: ["transcripts"] }),
-  row("sessions resume SESSION", { reads: ["transcripts"] }),
+  row("sessions show SESSION"),
+  row("sessions rename SESSION NEW"),
+  row("sessions resume SESSION"),
   row("sessions delete SESSION", {
-    reads: ["transcripts"],
     // The same seed gives the same transcript.
     after: ({ cwd, home }) => writeTranscripts(join(cwd, "work/chat"), home, 1),
   }),

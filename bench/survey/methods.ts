@@ -40,7 +40,8 @@ export const METHODS: Record<Exclude<keyof FleetManager, keyof NodeJS.EventEmitt
   getAgentInfoByName: { call: (manager) => manager.getAgentInfoByName("instant") },
   getSchedules: { call: (manager) => manager.getSchedules(), reads: ["agents"] },
   getSchedule: { call: (manager) => manager.getSchedule("instant", "check") },
-  disableSchedule: { call: disable, after: enable },
+  // The first call that writes compares every agent with the ledger's outline, as `trigger` and `forkJob` do here.
+  disableSchedule: { call: disable, after: enable, reads: ["agents"] },
   enableSchedule: { before: disable, call: enable },
   getJob: { call: (manager, { OLD_JOB }) => manager.getJob(OLD_JOB) },
   listJobs: { call: (manager) => manager.listJobs() },
@@ -50,8 +51,8 @@ export const METHODS: Record<Exclude<keyof FleetManager, keyof NodeJS.EventEmitt
   streamLogs: { call: (manager) => read(manager.streamLogs({ historyLimit: 20 }), 20) },
   streamAgentLogs: { call: (manager) => read(manager.streamAgentLogs("chat"), 1) },
   streamJobOutput: { call: (manager, { LOUD_JOB }) => read(manager.streamJobOutput(LOUD_JOB)), reads: ["logBytes"] },
-  trigger: { call: (manager) => manager.trigger("instant", undefined, { wait: true }) },
-  forkJob: { call: (manager, { OLD_JOB }) => manager.forkJob(OLD_JOB, { wait: true }) },
+  trigger: { call: (manager) => manager.trigger("instant", undefined, { wait: true }), reads: ["agents"] },
+  forkJob: { call: (manager, { OLD_JOB }) => manager.forkJob(OLD_JOB, { wait: true }), reads: ["agents"] },
   cancelJob: {
     before: async (manager) => (await manager.trigger("held")).jobId,
     call: (manager, _, jobId) => manager.cancelJob(jobId),

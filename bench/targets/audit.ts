@@ -1,8 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isoTime } from "../../src/events/commit.js";
 import { command, inTurns, withPeakMemory } from "../harness.js";
 import { node, scratch } from "../processes.js";
 import { PARSE_LINES } from "../survey/floors.js";
+import { pastMoments } from "../worlds/history.js";
 import { worldOf } from "../worlds/world.js";
 import { againstNode, millis, row } from "./rows.js";
 
@@ -21,11 +23,9 @@ export async function audit(): Promise<void> {
     command(old, `herdbook history --job ${job}`),
   );
   await againstNode("herdbook why, the same job", 10, 11, command(old, `herdbook why ${job}`));
-  await againstNode(
-    "herdbook status --at, 1,000 agents, half way back",
-    15,
-    7,
-    command(largeAndOld, "herdbook status --at 45d"),
+  const moments = pastMoments();
+  await againstNode("herdbook status --at, 1,000 agents, each time at another moment", 15, 21, () =>
+    command(largeAndOld, `herdbook status --at ${isoTime(moments.next().value)}`)(),
   );
 
   // With the other two ledgers of a small world, so that both sides read the same lines.

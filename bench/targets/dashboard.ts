@@ -3,14 +3,12 @@ import { systemHost } from "../../src/adapters/host.js";
 import { isoTime } from "../../src/events/commit.js";
 import { FleetStore } from "../../src/fleet/store.js";
 import { serve, wordsOf } from "../processes.js";
-import { PAST_MS } from "../worlds/history.js";
+import { pastMoments } from "../worlds/history.js";
 import { worldOf } from "../worlds/world.js";
 import { againstNode, probe } from "./rows.js";
 
 const TOKEN = "the-benchmark-token";
 const PAGE = ["/api/frame", "/api/overview"];
-/** Its multiples fall all over the past, forward and back, and never twice in one place. */
-const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export async function dashboard(): Promise<void> {
   const world = await worldOf({ agents: 1000, events: 1e6 });
@@ -18,8 +16,8 @@ export async function dashboard(): Promise<void> {
   const { found: origin } = await serve(place, wordsOf("herdbook web --port 0"), /(http:\/\/[^/]+)/);
   const get = (name: string, paths: string[], query = "") =>
     probe(world, name, ".herdctl", ...paths.map((path) => `${origin}${path}?token=${TOKEN}${query}`));
-  let moves = 0;
-  const slide = () => get("download", PAGE, `&at=${isoTime(Date.now() - ((++moves * GOLDEN_RATIO) % 1) * PAST_MS)}`)();
+  const moments = pastMoments();
+  const slide = () => get("download", PAGE, `&at=${isoTime(moments.next().value)}`)();
 
   await againstNode("The overview, 1,000 agents and 1,000,000 events: stopped", 3, 21, get("download", PAGE));
   // Readers then see a running fleet, and no agent can come due and start.

@@ -15,6 +15,11 @@ const MOST_JOBS_AT_ONCE = 4;
 const KEPT_SHARE = 0.02;
 const BLOCK_BYTES = 1_000_000;
 
+/** Multiples of the golden ratio fall all over the past, forward and back, and never twice in one place. */
+export function* pastMoments(): Generator<number, never> {
+  for (let move = 1; ; move++) yield Date.now() - (((move * (1 + Math.sqrt(5))) / 2) % 1) * PAST_MS;
+}
+
 /** Writes a fleet's past: overlapping jobs by schedule and by hand, with usage, failures, skips and work items. */
 export class History {
   readonly #ledger: SeededLedger<FleetEvent>;

@@ -42,8 +42,9 @@ export async function currentOutline(
   try {
     const cached = cachedOutline(store.host.disk, store.stateDir, findConfig(configPathOf(options, store)));
     if (cached) return cached;
+    const loadedFromMs = store.host.clock.now();
     const loaded = await loadConfig(options, store);
-    if (store.tryToPrepare()) cacheOutline(store.host.disk, store.stateDir, loaded);
+    if (store.tryToPrepare()) cacheOutline(store.host.disk, store.stateDir, loaded, loadedFromMs);
     return outlineOf(loaded);
   } catch (error) {
     const recorded = error instanceof ConfigurationError && recordedOutline(state);

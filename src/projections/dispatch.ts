@@ -21,7 +21,7 @@ export interface DispatchState {
 type Saved = Omit<DispatchState, "deliveries"> & { deliveries: Delivery[] };
 
 export const dispatchProjection: Projection<DispatchState, DispatchEvent, Saved> = {
-  version: 2,
+  version: 3,
   initial: () => ({ deliveries: new Map(), roles: {} }),
   evolve(state, event, { at }) {
     if ("eventId" in event && event.eventId !== undefined) {

@@ -11,7 +11,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 10,
+  version: 11,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({

@@ -27,7 +27,7 @@ export interface LeaseEvidence {
 const MOST_FINISHED_RUNS = 20;
 
 export const leaseProjection: Projection<ClaimsState, ClaimsEvent, { leases: Lease[]; finishedRuns: FinishedRun[] }> = {
-  version: 2,
+  version: 3,
   initial: () => ({ leases: new Map(), finishedRuns: [] }),
   evolve(state, event, { at }) {
     if (event.type === "ledger.repaired") return;

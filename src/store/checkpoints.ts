@@ -9,6 +9,8 @@ export interface Stretch {
   to: Position;
   earliestMs: number;
   latestMs: number;
+  /** False if its commits are known to be in order of time. */
+  stepsBack: boolean;
 }
 
 /** The end of a stretch, where the state was saved. */
@@ -17,20 +19,24 @@ export interface Checkpoint extends Omit<Stretch, "from"> {
   fromOffset: number;
 }
 
-const FILE_NAME = /^(\d+)_(\d+)_(\d+)_(\d+)_([0-9a-f]+)_(-?\d+)_(-?\d+)$/;
+const FILE_NAME = /^(\d+)_(\d+)_(\d+)_(\d+)_([0-9a-f]+)_(-?\d+)_(-?\d+)_([01])$/;
 
 /** The name says what it covers, so a moment is placed from the folder's listing alone. */
-export function checkpointPath(directory: string, { fromOffset, to, earliestMs, latestMs }: Omit<Checkpoint, "path">) {
-  return join(directory, [fromOffset, to.offset, to.seq, to.line, to.sum, earliestMs, latestMs].join("_"));
+export function checkpointPath(directory: string, stretch: Omit<Checkpoint, "path">) {
+  const { fromOffset, to, earliestMs, latestMs, stepsBack } = stretch;
+  return join(
+    directory,
+    [fromOffset, to.offset, to.seq, to.line, to.sum, earliestMs, latestMs, Number(stepsBack)].join("_"),
+  );
 }
 
 /** Those that belong to this file, oldest first. */
 export function listCheckpoints(disk: Disk, directory: string, file: OpenFile): Checkpoint[] {
   const named = (bestEffort(() => disk.list(directory)) ?? []).flatMap((name) => {
-    const [, from, offset, seq, line, sum, earliest, latest] = FILE_NAME.exec(name) ?? [];
+    const [, from, offset, seq, line, sum, earliest, latest, stepsBack] = FILE_NAME.exec(name) ?? [];
     if (sum === undefined) return [];
     const to = { offset: Number(offset), seq: Number(seq), line: Number(line), sum };
-    const times = { earliestMs: Number(earliest), latestMs: Number(latest) };
+    const times = { earliestMs: Number(earliest), latestMs: Number(latest), stepsBack: stepsBack === "1" };
     return { path: join(directory, name), fromOffset: Number(from), to, ...times };
   });
   return named.filter(({ to }) => reaches(file, to)).sort((a, b) => a.to.offset - b.to.offset);
@@ -38,10 +44,10 @@ export function listCheckpoints(disk: Disk, directory: string, file: OpenFile): 
 
 /** Covers the ledger up to the last of these ends. Where a checkpoint is missing, the times are unknown. */
 export function stretchesTo(ends: Omit<Checkpoint, "path">[]): Stretch[] {
-  return ends.flatMap(({ fromOffset, to, earliestMs, latestMs }, index) => {
+  return ends.flatMap(({ fromOffset, to, earliestMs, latestMs, stepsBack }, index) => {
     const from = ends[index - 1]?.to ?? BEGINNING;
     if (from.offset === to.offset) return [];
-    if (from.offset >= fromOffset) return { from, to, earliestMs, latestMs };
-    return { from, to, earliestMs: Number.NEGATIVE_INFINITY, latestMs: Number.POSITIVE_INFINITY };
+    if (from.offset >= fromOffset) return { from, to, earliestMs, latestMs, stepsBack };
+    return { from, to, earliestMs: Number.NEGATIVE_INFINITY, latestMs: Number.POSITIVE_INFINITY, stepsBack: true };
   });
 }

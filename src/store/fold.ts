@@ -29,6 +29,7 @@ interface OpenStretch {
   dueOffset: number;
   earliest?: string;
   latest?: string;
+  stepsBack?: boolean;
 }
 
 export interface Snapshot {
@@ -98,7 +99,8 @@ export class CachedFold<State, Event extends { type: string }> extends Fold<Stat
     super.apply(link);
     const [stretch, { at }] = [this.#stretch, link.commit];
     if (!stretch.earliest || at < stretch.earliest) stretch.earliest = at;
-    if (!stretch.latest || at > stretch.latest) stretch.latest = at;
+    if (!stretch.latest || at >= stretch.latest) stretch.latest = at;
+    else stretch.stepsBack = true;
     if (this.head.offset < stretch.dueOffset) return;
     const path = checkpointPath(this.#paths.checkpoints, this.#stretchSoFar());
     this.#stretch = stretchFrom(this.head, storeJsonCache(this.disk, path, this.#snapshot()));
@@ -143,8 +145,8 @@ export class CachedFold<State, Event extends { type: string }> extends Fold<Stat
   }
 
   #stretchSoFar(): Omit<Checkpoint, "path"> {
-    const { fromOffset, earliest = "", latest = "" } = this.#stretch;
-    return { fromOffset, to: this.head, earliestMs: Date.parse(earliest), latestMs: Date.parse(latest) };
+    const { fromOffset, earliest = "", latest = "", stepsBack = false } = this.#stretch;
+    return { fromOffset, to: this.head, earliestMs: Date.parse(earliest), latestMs: Date.parse(latest), stepsBack };
   }
 
   /** A large state is saved less often, so that snapshots cost a fixed share of what is appended. */
@@ -153,7 +155,7 @@ export class CachedFold<State, Event extends { type: string }> extends Fold<Stat
   }
 }
 
-/** Checkpoints are kept, and take at most a tenth of the ledger's room. */
+/** Checkpoints are kept, and take at most a fifth of the ledger's room. */
 function stretchFrom({ offset }: Position, checkpointSize: number): OpenStretch {
-  return { fromOffset: offset, dueOffset: offset + Math.max(LEAST_BYTES_BETWEEN_CHECKPOINTS, 10 * checkpointSize) };
+  return { fromOffset: offset, dueOffset: offset + Math.max(LEAST_BYTES_BETWEEN_CHECKPOINTS, 5 * checkpointSize) };
 }

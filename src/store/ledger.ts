@@ -4,7 +4,7 @@ import { InvalidArgumentError, systemCode, toError } from "../errors/base.js";
 import { CommitOutcomeUnknownError, LedgerUnavailableError } from "../errors/ledger.js";
 import { type Actor, type Commit, isoTime } from "../events/commit.js";
 import { bestEffort } from "./cache-file.js";
-import { BEGINNING, type Link, type Position, reaches, readChain, readCommitAt } from "./chain.js";
+import { BEGINNING, follows, type Link, type Position, reaches, readChain, readCommitAt } from "./chain.js";
 import type { Stretch } from "./checkpoints.js";
 import type { Clock } from "./clock.js";
 import { encodeCommit, LARGEST_COMMIT_BYTES, TORN_MARK } from "./commit-line.js";
@@ -15,7 +15,7 @@ import { markHead, vanishedSeqOf } from "./head-mark.js";
 import { KeyIndex } from "./key-index.js";
 import { NEWLINE } from "./lines.js";
 import { merge } from "./merge.js";
-import { lastLinkAt, type Moment } from "./moment.js";
+import { linksUpTo, type Moment } from "./moment.js";
 import { readingBehind } from "./read-behind.js";
 
 export interface LedgerOptions {
@@ -149,32 +149,41 @@ export class Ledger<State, Event extends { type: string }> {
 
   /** As of the last read, whose head it gives for a `seq` beyond that. */
   positionAfter(seq: number): Position {
-    return seq >= this.head.seq ? this.head : (this.#lastLinkAt({ seq })?.after ?? BEGINNING);
+    if (seq >= this.head.seq) return this.head;
+    let position = BEGINNING;
+    for (const link of this.#linksUpTo({ seq })) position = link.after;
+    return position;
   }
 
-  #lastLinkAt(moment: Moment): Link<Event> | undefined {
-    return lastLinkAt(moment, this.stretches(), ({ from, to }) => this.commitsAfter(from, to));
+  /** The state as it stood after a commit that has been read. */
+  stateAfter(seq: number): State {
+    return this.#foldAt({ seq }).fold.state;
   }
 
   /** From here on, this object shows the ledger as it stood at a past moment. Gives its last commit by then. */
   rewind(moment: Moment): Commit<Event> | undefined {
     this.read();
-    const last = this.#lastLinkAt(moment);
-    this.#fold = this.#foldTo(last?.after ?? BEGINNING);
+    const { fold, last } = this.#foldAt(moment);
+    this.#fold = fold;
     this.#isRewound = true;
-    return last?.commit;
+    return last;
   }
 
-  /** The state as it stood after a commit that has been read. */
-  stateAfter(seq: number): State {
-    return this.#foldTo(this.positionAfter(seq)).state;
-  }
-
-  #foldTo(position: Position): CachedFold<State, Event> {
+  #foldAt(moment: Moment) {
     const fold = new CachedFold(this.kind, this.path, this.options.disk);
-    if (position.seq > 0) this.#withFile("read", (file) => fold.restoreBefore(file, position));
-    for (const link of this.commitsAfter(fold.head, position)) fold.apply(link);
-    return fold;
+    let last: Commit<Event> | undefined;
+    for (const link of this.#linksUpTo(moment)) {
+      if (!last) this.#withFile("read", (file) => fold.restoreBefore(file, link.after));
+      // There is a gap where a checkpoint is missing, or the clock stepped back.
+      const links = follows(link.commit, fold.head) ? [link] : this.commitsAfter(fold.head, link.after);
+      for (const next of links) fold.apply(next);
+      last = link.commit;
+    }
+    return { fold, last };
+  }
+
+  #linksUpTo(moment: Moment): Iterable<Link<Event>> {
+    return linksUpTo(moment, this.stretches(), ({ from, to }) => this.commitsAfter(from, to));
   }
 
   /** Whether a position that was kept in a cache is part of this ledger. */

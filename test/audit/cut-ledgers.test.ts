@@ -1,11 +1,13 @@
-import { rmSync, truncateSync } from "node:fs";
+import { rmSync, truncateSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FLEET } from "../support/occupancy.js";
 import { HELD, sandbox } from "../support/sandbox.js";
 
 const LEDGER = ".herdctl/ledger.jsonl";
 const scheduled = (command) => sandbox({ agents: [{ name: "a", command, schedules: { s: { interval: "1h" } } }] });
-const flip = (box, text) => box.write(LEDGER, box.read(LEDGER).replace(text, `X${text.slice(1)}`));
+/** In place: a running supervisor that saw the file emptied would stop. */
+const overwrite = (box, text) => writeFileSync(box.path(LEDGER), text, { flag: "r+" });
+const flip = (box, text) => overwrite(box, box.read(LEDGER).replace(text, `X${text.slice(1)}`));
 
 test.each([
   ["removed", (box) => rmSync(box.path(LEDGER))],
@@ -44,7 +46,7 @@ test.each(["job.started", "supervisor.started"])(
     const whole = box.read(LEDGER);
     flip(box, type);
     expect((await box.json("doctor --repair")).error.code).toBe("REPAIR_REFUSED");
-    box.write(LEDGER, whole);
+    overwrite(box, whole);
   },
 );
 

@@ -4,7 +4,7 @@
 export const SMALL_CACHES = [
   ["store/fold.ts", "SNAPSHOTS = 16 * 1024", "SNAPSHOTS = 2 * 1024"],
   ["store/fold.ts", "CHECKPOINTS = 1024 * 1024", "CHECKPOINTS = 3 * 1024"],
-  ["store/fold.ts", "10 * checkpointSize", "checkpointSize"],
+  ["store/fold.ts", "5 * checkpointSize", "checkpointSize"],
   ["store/key-index.ts", "UNSAVED_BYTES = 16 * 1024", "UNSAVED_BYTES = 2 * 1024"],
 ];
 

@@ -19,11 +19,14 @@ interface Saved {
   entries: [string, SessionEntry][];
 }
 
+const SMALL_TRANSCRIPT_BYTES = 1024 * 1024;
+
 /** The session cache of one transcript folder: each transcript's summary, and the fold of its events. Disposable. */
 export class FolderCache {
   readonly #path: string;
-  readonly #entries: Map<string, SessionEntry>;
-  #head: Position;
+  #entries = new Map<string, SessionEntry>();
+  #head = BEGINNING;
+  #isLoaded = false;
   #hasChanged = false;
 
   constructor(
@@ -31,9 +34,17 @@ export class FolderCache {
     readonly folder: string,
   ) {
     this.#path = join(store.stateDir, "cache", `sessions-v2-${checksum(folder)}`);
-    const saved = loadJsonCache<Saved>(store.host.disk, this.#path)?.value;
-    this.#entries = new Map(saved?.entries);
-    this.#head = saved?.head ?? BEGINNING;
+  }
+
+  /** Takes what other processes have saved. One small transcript is read sooner than that. */
+  load(): void {
+    if (this.#isLoaded) return;
+    this.#isLoaded = true;
+    const saved = loadJsonCache<Saved>(this.store.host.disk, this.#path)?.value;
+    if (!saved) return;
+    this.#entries = new Map(saved.entries);
+    this.#head = saved.head;
+    this.catchUp();
   }
 
   /** Forgets the facts that the ledger has since changed. */
@@ -54,6 +65,7 @@ export class FolderCache {
 
   /** Nothing if the transcript cannot be read. */
   summaryOf(sessionId: string, info: FileInfo): TranscriptSummary | undefined {
+    if (info.size > SMALL_TRANSCRIPT_BYTES) this.load();
     const entry = this.#entryOf(sessionId);
     if (entry.summary && isCurrent(entry.summary, info)) return entry.summary;
     const path = `${this.folder}/${sessionId}.jsonl`;
@@ -72,6 +84,7 @@ export class FolderCache {
 
   /** Makes each transcript be read again. */
   forgetSummaries(): void {
+    this.load();
     for (const entry of this.#entries.values()) entry.summary = undefined;
   }
 

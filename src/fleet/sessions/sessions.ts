@@ -65,6 +65,7 @@ export class Sessions {
     const place = this.#placeOf(agent);
     if (!place) return [];
     const { cache, directory, owns } = place;
+    if (!idPrefix) cache.load();
     const files = this.#transcriptsIn(cache.folder, idPrefix);
     const sessions: DiscoveredSession[] = [];
     for (const { sessionId, info } of files) {
