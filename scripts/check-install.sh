@@ -23,6 +23,12 @@ use() {
   env -i HOME="$folder" PATH="$folder/node_modules/.bin:$PATH" node installed.mjs
 }
 
-use "$scratch/$(npm pack --silent --ignore-scripts --pack-destination "$scratch" "$root")" "From npm pack"
+tarball=$scratch/$(npm pack --silent --ignore-scripts --pack-destination "$scratch" "$root")
+use "$tarball" "From npm pack"
+
+# As the README has it.
+npm install --silent --no-audit --no-fund --global --prefix "$scratch/global" "$tarball"
+for bin in herdbook fleet herdr-dispatch; do "$scratch/global/bin/$bin" --version; done
+
 git clone -q --bare "$root" "$scratch/herdbook.git"
 use "git+file://$scratch/herdbook.git" "From a git URL"
