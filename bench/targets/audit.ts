@@ -33,7 +33,8 @@ export async function audit(): Promise<void> {
   const parseLines = () => ({ ms: node(oldFleet, ["-e", PARSE_LINES, ".herdctl/ledger.jsonl"]).ms });
   const replay = await inTurns(3, parseLines, withPeakMemory(oldFleet, "herdbook replay"));
   row("herdbook replay of 1,000,000 events against JSON.parse", replay(1) / replay(0), "x", 2.5, millis(replay(1)));
-  row("  its peak memory", replay(1, "megabytes"), "MB", 200);
+  const whole = await inTurns(3, withPeakMemory(old, "herdbook replay"));
+  row("  its peak memory, with the other two ledgers as long", whole(0, "megabytes"), "MB", 200, millis(whole(0)));
   rmSync(join(old.cwd, ".herdctl/cache"), { recursive: true });
   const rebuild = await inTurns(1, withPeakMemory(oldFleet, "herdbook jobs"));
   row(

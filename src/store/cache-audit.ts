@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import stringify from "fast-json-stable-stringify";
+import { isDeepStrictEqual } from "node:util";
 import { loadJsonCache } from "./cache-file.js";
 import { type Link, reaches } from "./chain.js";
 import { listCheckpoints } from "./checkpoints.js";
@@ -48,7 +48,8 @@ export class CacheAudit<State, Event extends { type: string }> {
   #expectState(path: string, offset: number, load: () => Snapshot | undefined): void {
     this.#at(offset, (state) => {
       const cached = load();
-      if (cached && stringify(cached.state) !== stringify(this.kind.projection.save(state))) this.wrong.push(path);
+      const asSaved = () => JSON.parse(JSON.stringify(this.kind.projection.save(state)));
+      if (cached && !isDeepStrictEqual(cached.state, asSaved())) this.wrong.push(path);
     });
   }
 

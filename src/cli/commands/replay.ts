@@ -13,6 +13,7 @@ export async function replay(options: AuditOptions, name?: string): Promise<void
     if (name) return printJson({ ...summary, state: Symbol.iterator in state ? Object.fromEntries(state) : state });
     summaries.push(summary);
   }
+  summaries.sort((a, b) => Number(b.ledger === "fleet") - Number(a.ledger === "fleet"));
   // The fleet's projections were asked for where there is no fleet, and this says why.
   if (name) findStore(options, "replay");
   if (options.json) return printJson({ projections: summaries });
