@@ -51,8 +51,7 @@ const FOLDS = {
 
 /** Every projection of the ledgers that exist, or one, from the first line. No cache is read or written. */
 export function* replay(ledgers: Ledgers, only?: ProjectionName): Generator<Replayed> {
-  // The fleet comes last: its sessions grow the heap, which the garbage of a later ledger would then fill.
-  const all = eachLedger(ledgers).sort(([a], [b]) => Number(a === "fleet") - Number(b === "fleet"));
+  const all = eachLedger(ledgers).sort(([a], [b]) => Number(b === "fleet") - Number(a === "fleet"));
   for (const [name, ledger] of all) {
     if (only ? PROJECTIONS[only] !== name : !ledgers.host.disk.stat(ledger.path)) continue;
     yield* replayLedger(name, ledger).filter(({ projection }) => projection === (only ?? projection));

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { digestOf, type ProjectionName, replay as replayAll } from "../../audit/replay.js";
 import { table } from "../format.js";
 import { findStore } from "../open.js";
@@ -5,6 +6,8 @@ import { type AuditOptions, openLedgers } from "../open-ledgers.js";
 import { print, printJson } from "../terminal.js";
 
 export async function replay(options: AuditOptions, name?: string): Promise<void> {
+  // Every chat session is held until the end, and V8 would let garbage grow to several times that.
+  setFlagsFromString("--heap-growing-percent=10");
   const ledgers = await openLedgers(options, "replay", { asTheyAre: true });
   const summaries = [];
   for (const replayed of replayAll(ledgers, name as ProjectionName | undefined)) {
@@ -13,7 +16,6 @@ export async function replay(options: AuditOptions, name?: string): Promise<void
     if (name) return printJson({ ...summary, state: Symbol.iterator in state ? Object.fromEntries(state) : state });
     summaries.push(summary);
   }
-  summaries.sort((a, b) => Number(b.ledger === "fleet") - Number(a.ledger === "fleet"));
   // The fleet's projections were asked for where there is no fleet, and this says why.
   if (name) findStore(options, "replay");
   if (options.json) return printJson({ projections: summaries });
