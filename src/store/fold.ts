@@ -155,7 +155,7 @@ export class CachedFold<State, Event extends { type: string }> extends Fold<Stat
   }
 }
 
-/** Checkpoints are kept, and take at most a fifth of the ledger's room. */
+/** Checkpoints are kept, so five times the size of one is appended before the next. */
 function stretchFrom({ offset }: Position, checkpointSize: number): OpenStretch {
   return { fromOffset: offset, dueOffset: offset + Math.max(LEAST_BYTES_BETWEEN_CHECKPOINTS, 5 * checkpointSize) };
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { NATS } from "../cluster/support.js";
 import { modelSandbox } from "../support/model-server.js";
 import { patternOf, shapeOf } from "./claimed-output.js";
 import { PAGES } from "./pages.js";
@@ -6,7 +7,7 @@ import { RUNNERS } from "./runners.js";
 import { SCENES } from "./scenes.js";
 import { openTerminal } from "./terminal.js";
 
-test.each(PAGES.filter(({ blocks }) => blocks.length > 0))(
+test.each(PAGES.filter(({ path, blocks }) => blocks.length > 0 && (NATS || path !== "docs/cluster.md")))(
   "$path runs as it is written",
   async ({ path, blocks }) => {
     const { box, model } = await modelSandbox(undefined);

@@ -22,7 +22,8 @@ export const RUNNERS = {
   /** Each command succeeds. */
   async sh(code, scene) {
     const servers = [];
-    for (const written of code.split(/(?<!\\)\n/).flatMap((line) => line.replace(/(?:^| +)# .*/, "") || [])) {
+    for (const written of code.split(/(?<!\\)\n/).filter(Boolean)) {
+      expect(written, "zsh takes no comment at its prompt").not.toMatch(/(?:^| )# /);
       if (/^(?:\w+=\S+ )*npm /.test(written)) {
         for (const part of written.split(" && ")) checkNpm(part);
         continue;

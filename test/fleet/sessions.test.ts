@@ -133,6 +133,16 @@ test("a new process reads only what was appended, and a rewritten transcript is 
   expect(await later.getAgentSessions("a")).toMatchObject([{ firstPrompt: "Rewritten", messageCount: 1 }]);
 });
 
+test("a command about one large session saves its summary, beside those that others saved", async () => {
+  const { box, manager } = await fleet();
+  writeTranscript(box, "a.b", "small", [user("A short one")]);
+  await manager.getAgentSessions("a");
+  writeTranscript(box, "a.b", "large", [user("A long one"), reply("m", "x".repeat(2_000_000))]);
+  await box.cli("sessions rename large named");
+  const name = fs.readdirSync(box.path(".herdctl/cache")).find((file) => file.startsWith("sessions-"));
+  expect(box.read(`.herdctl/cache/${name}`)).toMatch(/A short one.*A long one/);
+});
+
 test("invalidateSessions makes a change be seen that kept the file's size and time", async () => {
   const { manager, write } = await fleet();
   const rewrite = (prompt) => fs.utimesSync(write("s", [user(prompt)]), 1000, 1000);

@@ -88,11 +88,17 @@ export class FolderCache {
     for (const entry of this.#entries.values()) entry.summary = undefined;
   }
 
-  /** Drops the entries of transcripts that are gone, and stores the rest if anything changed. */
-  save(present: { sessionId: string }[]): void {
+  /** Drops the entries of transcripts that are gone. */
+  keepOnly(present: { sessionId: string }[]): void {
     if (!this.#hasChanged && this.#entries.size <= present.length) return;
     const ids = new Set(present.map(({ sessionId }) => sessionId));
     for (const id of this.#entries.keys()) if (!ids.has(id)) this.#entries.delete(id);
+    this.#hasChanged = true;
+  }
+
+  /** A cache that was never loaded would replace what others have saved. */
+  save(): void {
+    if (!this.#isLoaded || !this.#hasChanged) return;
     const saved: Saved = { head: this.#head, entries: [...this.#entries] };
     storeJsonCache(this.store.host.disk, this.#path, saved);
     this.#hasChanged = false;

@@ -88,7 +88,8 @@ export class Sessions {
         workingDirectory: directory,
       });
     }
-    if (!idPrefix) cache.save(files);
+    if (!idPrefix) cache.keepOnly(files);
+    cache.save();
     return sessions;
   }
 
