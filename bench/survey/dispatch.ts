@@ -27,7 +27,9 @@ export const dispatchCases: Case[] = [
   // Through an agent's role, whose callback is the one way in which the bridge can be run.
   { ...row(`${submit("docs")} NEW --wait`), name: "herdr-dispatch event bridge, with the whole of a submit --wait" },
   row("event reconcile --event-id NEW --confirmed --decision drop --reason checked", { before: queue }),
-  row("event reconcile-readiness --confirmed --decision resend --reason checked"),
+  row("event reconcile-readiness --confirmed --decision resend --reason checked", {
+    after: (world, id) => run(world, `herdr-dispatch ${submit("site")} ${id} --wait`),
+  }),
   row("pump", { before: queue }),
   row("watch", { until: /managed_projects/ }),
   row("daemon", { until: /listening/ }),

@@ -24,7 +24,7 @@ export async function audit(): Promise<void> {
   );
   await againstNode("herdbook why, the same job", 10, 11, command(old, `herdbook why ${job}`));
   const moments = pastMoments();
-  await againstNode("herdbook status --at, 1,000 agents, each time at another moment", 15, 21, () =>
+  await againstNode("herdbook status --at, 1,000 agents, at varied moments", 15, 21, () =>
     command(largeAndOld, `herdbook status --at ${isoTime(moments.next().value)}`)(),
   );
 
