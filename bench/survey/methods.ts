@@ -57,7 +57,12 @@ export const METHODS: Record<Exclude<keyof FleetManager, keyof NodeJS.EventEmitt
     before: async (manager) => (await manager.trigger("held")).jobId,
     call: (manager, _, jobId) => manager.cancelJob(jobId),
   },
-  getAgentSessions: { call: (manager) => manager.getAgentSessions("chat"), reads: ["transcripts"] },
+  // Cold each time, or a size that is run once would be held against a smaller one that has its cache.
+  getAgentSessions: {
+    before: (manager) => manager.invalidateSessions("chat"),
+    call: (manager) => manager.getAgentSessions("chat"),
+    reads: ["transcripts"],
+  },
   getAgentSessionMessages: { call: (manager, { SESSION }) => manager.getAgentSessionMessages("chat", SESSION) },
   getAgentSessionUsage: { call: (manager, { SESSION }) => manager.getAgentSessionUsage("chat", SESSION) },
   setSessionName: { call: (manager, { SESSION }) => manager.setSessionName("chat", SESSION, `Run ${process.pid}`) },
