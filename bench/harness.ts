@@ -14,7 +14,7 @@ import { median } from "./statistics.js";
 export type Figures = Record<string, number>;
 export type Measurement = () => Figures | Promise<Figures>;
 
-export const bareNode: Measurement = () => ({ ms: node(NOWHERE, ["-e", "0"]).ms });
+export const bareNode = () => ({ ms: node(NOWHERE, ["-e", "0"]).ms });
 
 export const command =
   (place: Place, line: string, options?: RunOptions): Measurement =>

@@ -1,10 +1,9 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run, type Service, scratch, serve, wordsOf } from "../processes.js";
-import { writeTranscripts } from "../worlds/transcripts.js";
+import { commitTo, loseJobWithItem, restoreSession } from "../worlds/staging.js";
 import type { World } from "../worlds/world.js";
 import { type Case, commandCase, type Steps } from "./case.js";
-import { commitTo, loseJobWithItem } from "./staging.js";
 
 /** The state of the fleet has every agent, and nearly every command loads it. */
 const row = (line: string, steps: Steps = {}) =>
@@ -81,10 +80,7 @@ export const herdbookCases = (natsUrl: string): Case[] => [
   row("sessions show SESSION"),
   row("sessions rename SESSION NEW"),
   row("sessions resume SESSION"),
-  row("sessions delete SESSION", {
-    // The same seed gives the same transcript.
-    after: ({ cwd, home }) => writeTranscripts(join(cwd, "work/chat"), home, 1),
-  }),
+  row("sessions delete SESSION", { after: restoreSession }),
   row("items"),
   row("items release NEW", { before: loseJobWithItem }),
   row("items close NEW", { before: loseJobWithItem }),

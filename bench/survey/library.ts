@@ -1,7 +1,6 @@
-import { join } from "node:path";
 import { probing } from "../harness.js";
 import { bundled } from "../processes.js";
-import { writeTranscripts } from "../worlds/transcripts.js";
+import { restoreSession } from "../worlds/staging.js";
 import type { Case } from "./case.js";
 import { METHODS } from "./methods.js";
 
@@ -12,8 +11,7 @@ export const libraryCases: Case[] = Object.entries(METHODS).map(([name, { reads 
   reads,
   async measure(world) {
     const figures = await call(world, name, JSON.stringify(world.names))();
-    // The same seed gives the same transcript.
-    if (name === "deleteSession") writeTranscripts(join(world.cwd, "work/chat"), world.home, 1);
+    if (name === "deleteSession") restoreSession(world);
     return figures;
   },
 }));

@@ -1,4 +1,4 @@
-import { bareNode, type Figures, inTurns } from "../harness.js";
+import { bareNode, type Figures } from "../harness.js";
 import { NOWHERE, run, serve, serveNats } from "../processes.js";
 import { figureText, median } from "../statistics.js";
 import { newWorld, type World } from "../worlds/world.js";
@@ -93,7 +93,7 @@ async function measure(each: Case, worlds: World[], runs: number) {
       const own = taken[index] ?? [];
       if (own.some(({ ms = 0 }) => ms > ENOUGH_MS)) continue;
       own.push(await each.measure(world));
-      bare.push((await inTurns(1, bareNode))(0));
+      bare.push(bareNode().ms);
     }
   }
   const times = taken.map((own) => median(own.map(({ ms = 0 }) => ms)) / median(bare));

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type * as Library from "../../src/index.js";
 import { bareNode, inTurns } from "../harness.js";
 import { LIBRARY, scratch, serve, serveNats, wordsOf } from "../processes.js";
-import { median } from "../statistics.js";
+import { median, time } from "../statistics.js";
 import { millis, row } from "./rows.js";
 
 const env = { HOME: scratch, PATH: "/usr/bin:/bin" };
@@ -23,14 +23,13 @@ export async function cluster(): Promise<void> {
   });
   const addWorker = (number: number) =>
     serve({ cwd: home, env }, wordsOf(`herdbook worker --slots=1 --name=w${number}`), /Joined/);
-  const run = async (agent: string, count = 1) => {
-    const began = performance.now();
-    const results = await Promise.all(
-      Array.from({ length: count }, () => manager.trigger(agent, undefined, { wait: true })),
-    );
-    if (!results.every(({ success }) => success)) throw new Error(`A job of ${agent} failed`);
-    return performance.now() - began;
-  };
+  const run = (agent: string, count = 1) =>
+    time(async () => {
+      const results = await Promise.all(
+        Array.from({ length: count }, () => manager.trigger(agent, undefined, { wait: true })),
+      );
+      if (!results.every(({ success }) => success)) throw new Error(`A job of ${agent} failed`);
+    });
   try {
     await manager.initialize();
     await manager.start();

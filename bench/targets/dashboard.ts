@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { systemHost } from "../../src/adapters/host.js";
 import { isoTime } from "../../src/events/commit.js";
-import { FleetStore } from "../../src/fleet/store.js";
 import { serve, wordsOf } from "../processes.js";
 import { pastMoments } from "../worlds/history.js";
+import { commitTo } from "../worlds/staging.js";
 import { worldOf } from "../worlds/world.js";
 import { againstNode, probe } from "./rows.js";
 
@@ -21,12 +20,11 @@ export async function dashboard(): Promise<void> {
 
   await againstNode("The overview, 1,000 agents and 1,000,000 events: stopped", 3, 21, get("download", PAGE));
   // Readers then see a running fleet, and no agent can come due and start.
-  const { ledger } = new FleetStore(systemHost, join(world.cwd, ".herdctl"), "bench");
   const process = systemHost.processes.self;
-  await ledger.commit(() => [{ type: "supervisor.started", process, checkIntervalMs: 1000 }]);
+  await commitTo(world, [{ type: "supervisor.started", process, checkIntervalMs: 1000 }]);
   await againstNode("The overview: running", 3, 21, get("download", PAGE));
   await againstNode("The overview: right after a new event", 3, 21, get("downloadAfterEvent", PAGE));
   await againstNode("A slider move, to a moment not asked for before", 15, 21, slide);
   await againstNode("/metrics", undefined, 11, get("download", ["/metrics"]));
-  await ledger.commit(() => [{ type: "supervisor.stopped", process, reason: "stopped" }]);
+  await commitTo(world, [{ type: "supervisor.stopped", process, reason: "stopped" }]);
 }

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadFleet } from "../../src/config/load.js";
 import { outlineOf } from "../../src/config/outline-cache.js";
+import { entryIn } from "../../src/projections/entry.js";
 import { type Place, run, scratch } from "../processes.js";
 import { Leases, writeRepository } from "./claims.js";
 import { multiplyEvents, writeComputer } from "./computer.js";
@@ -78,7 +79,5 @@ const shared = new Map<string, Promise<World>>();
 /** A world that parts of the benchmark share. */
 export function worldOf(larger: Partial<Sizes> = {}): Promise<World> {
   const key = JSON.stringify({ ...SMALL, ...larger });
-  const world = shared.get(key) ?? newWorld(larger);
-  shared.set(key, world);
-  return world;
+  return entryIn(shared, key, () => newWorld(larger));
 }

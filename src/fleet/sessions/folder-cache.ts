@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isCurrent, summarize, type TranscriptSummary } from "../../adapters/transcripts/summary.js";
+import { entryIn } from "../../projections/entry.js";
 import { fleetKey } from "../../projections/keys.js";
 import { evolveSession, type SessionFacts, sessionIdOf } from "../../projections/session.js";
 import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
@@ -105,9 +106,7 @@ export class FolderCache {
   }
 
   #entryOf(sessionId: string): SessionEntry {
-    const entry = this.#entries.get(sessionId) ?? {};
-    this.#entries.set(sessionId, entry);
-    return entry;
+    return entryIn(this.#entries, sessionId, () => ({}));
   }
 }
 

@@ -9,6 +9,7 @@ import type { ChatMessage } from "../../adapters/transcripts/messages.js";
 import { readMessages, type TranscriptSummary } from "../../adapters/transcripts/summary.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
+import { entryIn } from "../../projections/entry.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { withFile } from "../../store/disk.js";
 import type { Fleet } from "../fleet.js";
@@ -157,8 +158,7 @@ export class Sessions {
     // The transcripts of all containers are in one folder, where the paths in them tell nothing.
     const isContained = agent.docker?.enabled;
     const folder = containerTranscriptsOf(store, agent) ?? transcriptFolder(directory, env);
-    const cache = this.#caches.get(folder) ?? new FolderCache(store, folder);
-    this.#caches.set(folder, cache);
+    const cache = entryIn(this.#caches, folder, () => new FolderCache(store, folder));
     cache.catchUp();
     const real = realDirectory(directory);
     // `a.b`, `a_b` and `a/b` share a folder.

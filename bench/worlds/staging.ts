@@ -3,7 +3,8 @@ import { systemHost } from "../../src/adapters/host.js";
 import { isoTime } from "../../src/events/commit.js";
 import type { FleetEvent } from "../../src/events/fleet.js";
 import { FleetStore } from "../../src/fleet/store.js";
-import type { World } from "../worlds/world.js";
+import { writeTranscripts } from "./transcripts.js";
+import type { World } from "./world.js";
 
 /** Records what would take a crash or another machine to bring about. */
 export async function commitTo({ cwd }: World, events: FleetEvent[]): Promise<void> {
@@ -26,4 +27,9 @@ export function loseJobWithItem(world: World, itemId: string): Promise<void> {
     { type: "item.claimed", ...about, itemId },
     { type: "job.ended", ...about, status: "failed", reason: "lost", endedAt: now },
   ]);
+}
+
+/** Puts the world's SESSION back after it was deleted: the same seed gives the same transcript. */
+export function restoreSession({ cwd, home }: World): void {
+  writeTranscripts(join(cwd, "work/chat"), home, 1);
 }
