@@ -20,12 +20,15 @@ export const command =
   (place: Place, line: string, options?: RunOptions): Measurement =>
   () => ({ ms: run(place, line, options).ms });
 
+export function nodeWithPeak(place: Place, words: string[], options?: RunOptions): Figures {
+  const { ms } = node(place, reportingPeak(words), options);
+  return { ms, megabytes: lastPeakMegabytes() };
+}
+
 export const withPeakMemory =
   (place: Place, line: string, options?: RunOptions): Measurement =>
-  () => {
-    const { ms } = node(place, reportingPeak(wordsOf(line)), { discardsOutput: true, ...options });
-    return { ms, megabytes: lastPeakMegabytes() };
-  };
+  () =>
+    nodeWithPeak(place, wordsOf(line), { discardsOutput: true, ...options });
 
 /** For a bundled script that times one of its probes and prints the figures. */
 export const probing =

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { lastPeakMegabytes, node, reportingPeak } from "../processes.js";
+import { nodeWithPeak } from "../harness.js";
 import type { World } from "../worlds/world.js";
 import type { Case } from "./case.js";
 
@@ -19,11 +19,7 @@ const eachLine = (work: string) => `(async () => {
 export const PARSE_LINES = eachLine("JSON.parse(line)");
 
 function floor(name: string, script: string, pathIn: (world: World) => string): Case {
-  const measure = async (world: World) => {
-    const { ms } = node(world, reportingPeak(["-e", script, pathIn(world)]));
-    return { ms, megabytes: lastPeakMegabytes() };
-  };
-  return { name: `Floor: ${name}`, measure };
+  return { name: `Floor: ${name}`, measure: async (world) => nodeWithPeak(world, ["-e", script, pathIn(world)]) };
 }
 
 const outputOf = (jobId: string) => join(".herdctl/jobs", jobId, "stdout");

@@ -1,3 +1,4 @@
+import { offlineClaudeEnv } from "../../test/support/claude-env.js";
 import { bareNode, type Figures } from "../harness.js";
 import { NOWHERE, run, serve, serveNats } from "../processes.js";
 import { figureText, median } from "../statistics.js";
@@ -71,15 +72,7 @@ async function worldsWithStandIns(axes: Axis[]): Promise<World[]> {
   const { found: model } = await serve({ cwd: ".", env: {} }, words, /The model is at (.*)/);
   for (const world of worlds) {
     // For the real `claude` of a live chat.
-    Object.assign(world.env, {
-      ANTHROPIC_BASE_URL: model,
-      ANTHROPIC_API_KEY: "sk-ant-made-up",
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      DISABLE_TELEMETRY: "1",
-      DISABLE_ERROR_REPORTING: "1",
-      DISABLE_AUTOUPDATER: "1",
-      AWS_EC2_METADATA_DISABLED: "true",
-    });
+    Object.assign(world.env, offlineClaudeEnv(model));
     run(world, "herdr-dispatch start");
   }
   return worlds;

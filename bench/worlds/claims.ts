@@ -26,9 +26,7 @@ export class Leases {
   /** Claims, renewals and releases, spread over the time until an hour ago. */
   addEvents(count: number): void {
     const [dice, ledger] = [this.#dice, this.#ledger];
-    const [first, sinceMs, untilMs] = [ledger.events, Date.parse(ledger.at), Date.now() - 3_600_000];
-    while (ledger.events < first + count) {
-      ledger.at = isoTime(sinceMs + ((ledger.events - first) / count) * (untilMs - sinceMs));
+    for (const _ of ledger.spread(count)) {
       const lease = this.#claim(`/srv/shop/agent-${dice.around(60)}`, ledger.at);
       if (dice.chance(0.2)) ledger.commit({ type: "lease.renewed", ...lease, expiresAt: ledger.at });
       ledger.commit({ type: "lease.released", ...lease, reason: dice.chance(0.1) ? "swept" : "released" });

@@ -6,7 +6,7 @@ import type { FleetEvent } from "../../src/events/fleet.js";
 import type { JobEnded, JobStarted } from "../../src/events/job.js";
 import { fleetProjection } from "../../src/projections/fleet.js";
 import { Dice } from "./dice.js";
-import { SeededLedger } from "./seeded-ledger.js";
+import { HOUR_MS, SeededLedger } from "./seeded-ledger.js";
 import { turn } from "./transcripts.js";
 
 export const PAST_MS = 90 * 86_400_000;
@@ -45,10 +45,7 @@ export class History {
   /** Spreads so many events over the time until an hour ago. */
   addEvents(count: number): void {
     const [dice, ledger] = [this.#dice, this.#ledger];
-    const [first, sinceMs, untilMs] = [ledger.events, Date.parse(ledger.at), Date.now() - 3_600_000];
-    while (ledger.events < first + count) {
-      const share = (ledger.events - first) / count;
-      ledger.at = isoTime(sinceMs + share * (untilMs - sinceMs));
+    for (const share of ledger.spread(count)) {
       this.#keepsOutput = share > 1 - KEPT_SHARE;
       const about = dice.pick(this.#schedules);
       if (dice.chance(0.03))
@@ -59,7 +56,7 @@ export class History {
       }
     }
     for (const job of this.#running.splice(0)) this.#end(job);
-    ledger.at = isoTime(untilMs);
+    ledger.at = isoTime(Date.now() - HOUR_MS);
     ledger.flush();
   }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isoTime } from "../../src/events/commit.js";
 import { encodeCommit, NO_SUM, sumOfLine } from "../../src/store/commit-line.js";
 
-const HOUR_MS = 3_600_000;
+export const HOUR_MS = 3_600_000;
 
 /** Writes a past straight to a ledger's file, with no lock and no fsync. */
 export class SeededLedger<Event> {
@@ -15,7 +15,7 @@ export class SeededLedger<Event> {
     boot: "3f1c2a54-9d0e-4b7a-8c11-5e6f7a8b9c0d",
     namespace: "4026531836",
   };
-  events = 0;
+  #events = 0;
   #seq = 0;
   #prev = NO_SUM;
   #lines: string[] = [];
@@ -26,7 +26,7 @@ export class SeededLedger<Event> {
 
   readonly commit = (...events: Event[]): void => {
     const seq = ++this.#seq;
-    this.events += events.length;
+    this.#events += events.length;
     const by = { name: "benchmark", pid: this.process.pid };
     const line = encodeCommit({
       seq,
@@ -40,6 +40,16 @@ export class SeededLedger<Event> {
     this.#prev = sumOfLine(line);
     if (this.#lines.push(line) >= 10_000) this.flush();
   };
+
+  /** Moves `at` evenly to an hour ago while the caller commits so many events. Gives the share that it has committed. */
+  *spread(count: number): Generator<number> {
+    const [first, sinceMs, untilMs] = [this.#events, Date.parse(this.at), Date.now() - HOUR_MS];
+    while (this.#events < first + count) {
+      const share = (this.#events - first) / count;
+      this.at = isoTime(sinceMs + share * (untilMs - sinceMs));
+      yield share;
+    }
+  }
 
   readonly flush = (): void => {
     appendFileSync(join(this.directory, "ledger.jsonl"), this.#lines.join(""));

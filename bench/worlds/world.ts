@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadFleet } from "../../src/config/load.js";
 import { outlineOf } from "../../src/config/outline-cache.js";
+import { claimsDirectory } from "../../src/occupancy/claims.js";
 import { entryIn } from "../../src/projections/entry.js";
 import { type Place, run, scratch } from "../processes.js";
 import { Leases, writeRepository } from "./claims.js";
@@ -24,7 +25,6 @@ const SMALL: Sizes = { agents: 10, events: 0, transcripts: 10, logBytes: 10_000 
 
 /** One user's machine: a home with a fleet, leases, a dispatch registry and transcripts. `cwd` is the fleet's folder. */
 export interface World extends Place {
-  sizes: Sizes;
   home: string;
   /** What the capitals in a command line stand for. */
   names: Record<"OLD_JOB" | "CHAT_JOB" | "LOUD_JOB" | "SESSION" | "REPOSITORY", string>;
@@ -49,7 +49,7 @@ export async function newWorld(larger: Partial<Sizes> = {}, { hasAgentRole = fal
     writeFileSync(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   const [SESSION = ""] = writeTranscripts(join(cwd, "work/chat"), home, sizes.transcripts);
 
-  const leases = new Leases(join(home, ".local/state/herdbook/claims"));
+  const leases = new Leases(claimsDirectory(env));
   leases.addEvents(sizes.events);
   leases.hold(
     Array.from({ length: sizes.agents / 10 }, (_, index) => writeRepository(join(home, `code/held-${index}`))),
@@ -71,7 +71,7 @@ export async function newWorld(larger: Partial<Sizes> = {}, { hasAgentRole = fal
   if (sizes.events > 0) history.addEvents(UNCACHED.fleet);
 
   const REPOSITORY = writeRepository(join(home, "code/shop"));
-  return { ...place, sizes, home, names: { OLD_JOB, CHAT_JOB, LOUD_JOB, SESSION, REPOSITORY } };
+  return { ...place, home, names: { OLD_JOB, CHAT_JOB, LOUD_JOB, SESSION, REPOSITORY } };
 }
 
 const shared = new Map<string, Promise<World>>();

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { LLMock } from "@copilotkit/aimock";
 import { onTestFinished } from "vitest";
+import { offlineClaudeEnv } from "./claude-env.js";
 import { ROOT, sandbox } from "./sandbox.js";
 
 const platformPackage = `@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}`;
@@ -36,15 +37,9 @@ export async function modelSandbox(config, { env = {} } = {}) {
   const box = sandbox(config, {
     env: {
       PATH: `${CLAUDE_FOLDER}:${join(ROOT, "node_modules/.bin")}:${dirname(process.execPath)}:/usr/bin:/bin`,
-      ANTHROPIC_BASE_URL: mock.url,
-      ANTHROPIC_API_KEY: "sk-ant-made-up",
+      ...offlineClaudeEnv(mock.url),
       MOCK_API_KEY: "made-up",
       CLAUDE_CODE_MAX_RETRIES: "0",
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      DISABLE_TELEMETRY: "1",
-      DISABLE_ERROR_REPORTING: "1",
-      DISABLE_AUTOUPDATER: "1",
-      AWS_EC2_METADATA_DISABLED: "true",
       ...env,
     },
   });
