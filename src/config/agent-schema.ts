@@ -19,6 +19,7 @@ import {
   text,
   textWhere,
   unlessOff,
+  variableName,
   wholeNumber,
 } from "./values.js";
 import { workSource } from "./work-source.js";
@@ -109,6 +110,7 @@ export const inheritable = optionals({
   setting_sources: listOf(oneOf(["user", "project", "local"])),
   mcp_servers: mapOf(mcpServer),
   plugins: listOf(plugin),
+  pass_env: listOf(variableName, "expected a list of variable names, such as [GITHUB_TOKEN]"),
   instances: block(optionals({ max_concurrent: count })),
   session: block(optionals({ max_turns: count, timeout: duration, model: text })),
   docker,
