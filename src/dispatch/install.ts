@@ -1,5 +1,5 @@
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { findProgram } from "../adapters/processes/find-program.js";
 import { type Deployment, deploy, planServices, refuseUnmanaged } from "../adapters/services/deployment.js";
 import type { Service } from "../adapters/services/units.js";
@@ -27,11 +27,16 @@ export async function install(dispatch: Dispatch, { isDryRun = false, platform =
   const workflow = presenceWorkflow(dispatch, registry);
   plan.files.push(...workflow);
   refuseUnmanaged(host.disk, plan, MARKER);
-  const summary = { computer_id: registry.computerId, service, workflow: workflow[0]?.path ?? null };
+  const removed = supersededWorkflow(dispatch, registry);
+  const summary = { computer_id: registry.computerId, service, workflow: workflow[0]?.path ?? null, removed };
   if (isDryRun)
     return { dry_run: true, ...summary, files: plan.files, commands: plan.commands.map(({ argv }) => argv) };
   await adoptSettings(dispatch, { isMigration: true, isByOperator: true });
   host.disk.makeDirectory(registry.paths.state);
+  for (const path of removed) {
+    host.disk.remove(path);
+    if (host.disk.list(dirname(path)).length === 0) host.disk.remove(dirname(path));
+  }
   deploy(host.disk, plan, env);
   return summary;
 }
@@ -59,10 +64,11 @@ function servicesOf({ env, source }: Dispatch, registry: Registry): Service[] {
   ];
 }
 
-/** Only where Dagu is in use. A link there is to the user's own workflow, and stays. */
+/** Only where Dagu is in use. By default it looks in no subfolder. A link there is to the user's own workflow, and stays. */
 function presenceWorkflow(dispatch: Dispatch, { paths }: Registry): Deployment["files"] {
-  const path = join(paths.dags, "orchestrator/orchestrator-presence.yaml");
-  if (!dispatch.host.disk.stat(paths.dags) || lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return [];
+  // Not the name of the original's link: where Dagu finds two files of one name, it loads neither.
+  const path = join(paths.dags, "herdr-dispatch-presence.yaml");
+  if (!dispatch.host.disk.stat(paths.dags) || isLink(path)) return [];
   const command = JSON.stringify(pinnedCommand(dispatch, ["check", "--live"]));
   return [
     {
@@ -70,4 +76,14 @@ function presenceWorkflow(dispatch: Dispatch, { paths }: Registry): Deployment["
       content: `# ${MARKER}\nschedule: "*/5 * * * *"\noverlap_policy: skip\nsteps:\n  - id: presence\n    run: ${command}\n`,
     },
   ];
+}
+
+/** The workflow that herdbook 0.1.0 wrote in a subfolder. */
+function supersededWorkflow({ host }: Dispatch, { paths }: Registry): string[] {
+  const path = join(paths.dags, "orchestrator/orchestrator-presence.yaml");
+  return !isLink(path) && host.disk.readFile(path)?.includes(MARKER) ? [path] : [];
+}
+
+function isLink(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 }

@@ -242,6 +242,19 @@ describe("install", () => {
     },
   );
 
+  test.skipIf(process.platform !== "linux").each([
+    ["an earlier install wrote is removed", "# Managed by workspace-orchestrator", []],
+    ["the user wrote stays", "steps: []", ["orchestrator"]],
+  ])("the DAG goes where Dagu looks by default, and one in a subfolder that %s", async (_, content, left) => {
+    const { pc, install } = machine();
+    const dags = "home/.config/dagu/dags";
+    pc.write(`${dags}/orchestrator/orchestrator-presence.yaml`, content);
+    await install("--dry-run");
+    expect(fs.readdirSync(pc.path(dags))).toEqual([".keep", "orchestrator"]);
+    expect((await install()).workflow).toBe(pc.path(dags, "herdr-dispatch-presence.yaml"));
+    expect(fs.readdirSync(pc.path(dags))).toEqual([".keep", "herdr-dispatch-presence.yaml", ...left]);
+  });
+
   test.skipIf(!findProgram("systemd-analyze", process.env.PATH))("systemd finds no fault in the units", async () => {
     const { pc, install } = machine();
     await install();
