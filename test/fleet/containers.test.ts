@@ -28,7 +28,10 @@ async function started(box) {
   await box.cli("trigger a --detach");
   await expect.poll(() => box.exists("starts")).toBe(true);
   const start = await box.event("job.started");
-  return { ...start, pid: Number(box.read(`bin/engine/${start.container.name}/pid`)) };
+  // The stand-in learns the pid only once the container is running.
+  const pid = () => Number(box.lines(`bin/engine/${start.container.name}/pid`)[0]);
+  await expect.poll(pid).toBeGreaterThan(0);
+  return { ...start, pid: pid() };
 }
 
 describe("with a stand-in for docker", () => {
