@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { invalidConfig } from "../errors/config.js";
+import { dotenvFaults } from "./dotenv-faults.js";
 import type { Reporter } from "./findings.js";
 import { type Environment, homeOf } from "./home.js";
 import { type Data, isData, valueAt } from "./layer.js";
@@ -12,7 +13,12 @@ const NAMES_VARIABLE = new Set(["token_env", "bot_token_env", "secret_env", "pas
 
 /** The values of the `.env` beside the root config. The process's own environment is left as it is. */
 export async function readDotenv(file: string, content: FileContent): Promise<Environment> {
-  if ("text" in content) return (await import("dotenv")).parse(content.text);
+  if ("text" in content) {
+    const { parse } = await import("dotenv");
+    const problems = dotenvFaults(content.text, parse).map((problem) => ({ file, path: "", ...problem }));
+    if (problems.length > 0) throw invalidConfig(problems, file);
+    return parse(content.text);
+  }
   // A folder of that name is usually a Python environment.
   if (content.isAbsent) return {};
   throw invalidConfig([{ file, path: "", message: content.fault }], file);

@@ -17,6 +17,7 @@ import type { Side } from "./sides.js";
 import { leftToWorkers, withoutCoordination } from "./sides.js";
 import { readTextFile } from "./text-file.js";
 import type { LoadedAgent, LoadedFleet } from "./types.js";
+import { resembles } from "./unknown-key.js";
 import { warnOfUnusedFleetKeys } from "./unused-keys.js";
 import { validate } from "./validate.js";
 import { isName, NAME_EXPECTED } from "./values.js";
@@ -132,7 +133,7 @@ class Loader {
   }
 
   #loadAgent(entry: Layer, { defaults }: Fleet, fleetPath: string[]): void {
-    const isInline = !("path" in entry.data || "overrides" in entry.data);
+    const isInline = !refersToFile(entry);
     const own = isInline ? entry : this.#follow(entry, agentReference)?.file;
     if (!own) return;
     const overrides = isInline ? [] : within(entry, ["overrides"], own.baseDir);
@@ -212,6 +213,12 @@ class Loader {
         .error(["docker", key], `an agent's own file may not widen its container: ${remedy}`);
     }
   }
+}
+
+/** An entry with no name and a misspelt `path` counts, so that its error suggests that key. */
+function refersToFile({ data }: Layer): boolean {
+  if ("path" in data || "overrides" in data) return true;
+  return !("name" in data) && Object.keys(data).some((key) => resembles("path", key));
 }
 
 function parseLayer(path: string, text: string): Layer {

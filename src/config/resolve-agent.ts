@@ -47,6 +47,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   if (runsOn && String(written.runs_on) !== String(runsOn))
     report.error(["runs_on"], "expected labels with no variable in them");
   checkProgram(settings, report);
+  checkToolRules(settings, report);
   warnOfUnusedAgentKeys(settings, ownData, report);
   const scheduled = Object.entries(settings.schedules ?? {}).filter(([, schedule]) => schedule.work_source);
   for (const [name, { work_source }] of scheduled)
@@ -102,6 +103,14 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
 export function writtenText(written: Data, path: KeyPath): string | undefined {
   const value = valueAt(written, path);
   return value === undefined ? undefined : String(value);
+}
+
+/** To YAML a curly quote is part of the text, and such a rule would match no tool. */
+function checkToolRules(settings: AgentSettings, report: Reporter): void {
+  for (const key of ["tools", "allowed_tools", "denied_tools"] as const) {
+    const index = settings[key]?.findIndex((rule) => /^[“”„‘’]/.test(rule)) ?? -1;
+    if (index >= 0) report.error([key, index], `starts with a curly quote. Replace its quotes with straight ones (")`);
+  }
 }
 
 function checkProgram({ runtime, command, mcp_servers = {} }: AgentSettings, report: Reporter): void {

@@ -1,9 +1,10 @@
-import { distance } from "fastest-levenshtein";
 import type * as z from "zod/mini";
 import { fillVariables } from "./environment.js";
 import type { Reporter } from "./findings.js";
 import type { Environment } from "./home.js";
+import { showInvisible } from "./invisible.js";
 import { type Data, isData, valueAt } from "./layer.js";
+import { unknownKey } from "./unknown-key.js";
 import type { KeyPath } from "./yaml-positions.js";
 
 /** With more than this, it is the wrong file. */
@@ -45,14 +46,6 @@ export function validate<Value>(
   return undefined;
 }
 
-function unknownKey(key: string, known: string[]): string {
-  const plain = (text: string) => text.toLowerCase().replace(/[-_ ]/g, "");
-  const farness = (candidate: string) => distance(plain(key), plain(candidate));
-  const [nearest] = known.toSorted((a, b) => farness(a) - farness(b));
-  if (nearest && farness(nearest) <= Math.max(2, key.length / 3)) return `unknown key. Did you mean "${nearest}"?`;
-  return `unknown key. Expected one of ${known.join(", ")}`;
-}
-
 function describe(value: unknown, path: KeyPath): string {
   if (value === undefined) return "it is missing";
   if (value === null) return "found nothing";
@@ -60,5 +53,5 @@ function describe(value: unknown, path: KeyPath): string {
   if (isData(value)) return "found a block of keys";
   if (path.some((key) => /^(?:env|headers|url)$|_env$/.test(String(key)))) return `found a ${typeof value}`;
   const text = String(value);
-  return `found ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}`;
+  return `found ${showInvisible(JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text))}`;
 }

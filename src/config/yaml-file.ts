@@ -1,5 +1,6 @@
 import { defineScalarTag, FAILSAFE_SCHEMA, loadAll, mergeTag, NOT_RESOLVED, nullCoreTag, YAMLException } from "js-yaml";
 import { invalidConfig } from "../errors/config.js";
+import { invisibleInYaml } from "./invisible-in-yaml.js";
 import { DEEPEST_NESTING } from "./layer.js";
 import { type KeyPath, YamlPositions } from "./yaml-positions.js";
 
@@ -32,10 +33,10 @@ export class YamlFile {
     readonly path: string,
     private readonly text: string,
   ) {
+    const problems = invisibleInYaml(text, parse).map((problem) => ({ file: path, path: "", ...problem }));
+    if (problems.length > 0) throw invalidConfig(problems, path);
     try {
-      const documents = loadAll(text, { schema }).filter((document) => document !== null);
-      if (documents.length > 1) throw new YAMLException("expected one document, but `---` starts a second");
-      this.data = documents[0] ?? {};
+      this.data = parse(text);
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const line = error.mark && error.mark.line + 1;
@@ -49,9 +50,16 @@ export class YamlFile {
   }
 }
 
+function parse(text: string): unknown {
+  const documents = loadAll(text, { schema }).filter((document) => document !== null);
+  if (documents.length > 1) throw new YAMLException("expected one document, but `---` starts a second");
+  return documents[0] ?? {};
+}
+
 function explain({ reason, mark }: YAMLException): string {
   if (reason.includes("maxDepth")) return `it is nested deeper than the limit of ${DEEPEST_NESTING} levels`;
   const line = mark?.buffer.split("\n")[mark.line] ?? "";
+  if (/^```/m.test(mark?.buffer ?? "")) return "it has a Markdown code fence. Remove the lines that start with ```";
   const needsQuotes = /:\s+(?:[*@`%]|[^"'#\s].*:\s)/.test(line);
   return needsQuotes ? `${reason}. Put quotes around a value that starts with * or @, or has ": " in it` : reason;
 }
