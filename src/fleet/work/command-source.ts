@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { asText, parseObject } from "../../adapters/json-lines.js";
+import { parseExactObject } from "../../adapters/exact-json.js";
+import { asText } from "../../adapters/json-lines.js";
 import { isOver, RUN_VARIABLE, Run, spawnFault } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
@@ -100,8 +101,10 @@ async function stopOrphans({ host, stateDir }: FleetStore): Promise<void> {
 function parseItems(text: string): WorkItem[] {
   return text.split("\n").flatMap((line, index) => {
     if (!line.trim()) return [];
-    const item = parseObject(line);
+    const item = parseExactObject(line);
     const fault = (what: string) => new ServiceError(`line ${index + 1} of its command's output ${what}`);
+    if (!item && /^\s*\{.*\},?\s*$/.test(line))
+      throw fault("is not valid JSON, which allows no NaN, Infinity, single quotes or trailing comma");
     if (!item) throw fault("is not a JSON object. Print one item a line, as `jq -c '.[]'` does");
     const id = Number.isSafeInteger(item.id) ? String(item.id) : asText(item.id);
     if (!id?.trim()) throw fault('has no "id" that is text or a whole number');
