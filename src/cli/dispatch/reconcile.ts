@@ -1,4 +1,4 @@
-import { parseObject } from "../../adapters/json-lines.js";
+import { parseExactObject } from "../../adapters/exact-json.js";
 import type { Reconciliation } from "../../commands/reconcile.js";
 import { readTextFile } from "../../config/text-file.js";
 import { reconcileEvent, resendReadiness } from "../../dispatch/reconcile.js";
@@ -40,7 +40,7 @@ function reasonOf({ reason }: { reason: string }): string {
 
 function resultIn(path: string): JsonObject {
   const content = readTextFile(path, LARGEST_RESULT_BYTES);
-  const result = "text" in content ? parseObject(content.text) : undefined;
+  const result = "text" in content ? parseExactObject(content.text) : undefined;
   if (result) return result as JsonObject;
   throw new InvalidArgumentError(`${path} ${"fault" in content ? content.fault : "does not hold a JSON object"}.`);
 }

@@ -1,3 +1,4 @@
+import { parseExactObject } from "../../adapters/exact-json.js";
 import { parseObject } from "../../adapters/json-lines.js";
 import type { HookPayload } from "../../adapters/notify/payload.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
@@ -97,7 +98,7 @@ async function reportOf(store: FleetStore, job: Job, end: JobEnded): Promise<Job
   }
   const bytes = disk.readFile(keptMetadataPath(folder));
   const metadata =
-    bytes && bytes.length <= LARGEST_METADATA_BYTES ? parseObject(new TextDecoder().decode(bytes)) : undefined;
+    bytes && bytes.length <= LARGEST_METADATA_BYTES ? parseExactObject(new TextDecoder().decode(bytes)) : undefined;
   const { text: output } = await finalOutputOf(store, job, LARGEST_OUTPUT_BYTES);
   return {
     result: { success, output, error: success ? undefined : explainFailure(store, job), reason },
