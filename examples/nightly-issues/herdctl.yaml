@@ -1,4 +1,5 @@
 # From midnight to 06:00, Claude Code works through the issues labelled `ready`, oldest first, and reports failures in Slack.
+# It takes only those that someone with write access wrote, or labelled after their last edit.
 # In a .env beside this file, set REPO (owner/name), CHECKOUT (a clone of it), GITHUB_TOKEN, SLACK_BOT_TOKEN and SLACK_CHANNEL.
 # Try one issue with `herdbook trigger fixer --schedule night`, then `herdbook service install`.
 fleet:

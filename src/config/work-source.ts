@@ -1,4 +1,4 @@
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import type { Reporter } from "./findings.js";
 import { type Data, mergeData } from "./layer.js";
 import type { ResolvedAgent } from "./types.js";
@@ -18,6 +18,12 @@ import {
 } from "./values.js";
 import type { KeyPath } from "./yaml-positions.js";
 
+const TRUST_EXPECTED = 'expected anyone, or a list of GitHub logins such as [octocat, "renovate[bot]"]';
+const login = textWhere(
+  (value) => /^[\w-]+(?:\[bot\])?$/.test(value),
+  'expected a GitHub login with no @, such as octocat or "renovate[bot]"',
+);
+
 const GITHUB_KEYS = {
   repo: textWhere((value) => /^[\w.-]+\/[\w.-]+$/.test(value), "expected a repository as owner/name"),
   labels: block(
@@ -29,6 +35,7 @@ const GITHUB_KEYS = {
     }),
   ),
   exclude_labels: listOf(filledText),
+  trust: z.union([listOf(login), z.literal("anyone", TRUST_EXPECTED)]),
   cleanup_on_failure: flag,
   cleanup_in_progress: flag,
   auth: block(optionals({ token_env: variableName })),
@@ -51,6 +58,8 @@ export interface GitHubSource {
   tokenVariable: string;
   labels: Record<"ready" | "in_progress" | "done" | "failed", string>;
   excluded: string[];
+  /** Whose text an agent may get, besides that of people with write access. */
+  trust: string[] | "anyone";
   restoresReady: boolean;
   removesInProgress: boolean;
 }
@@ -85,6 +94,7 @@ export function workSourceOf(
       ...given.labels,
     },
     excluded: given.exclude_labels ?? [],
+    trust: given.trust ?? [],
     restoresReady: given.cleanup_on_failure ?? true,
     removesInProgress: given.cleanup_in_progress ?? true,
   };

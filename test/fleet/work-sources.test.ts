@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { mockGitHub } from "../support/github.js";
 import { HELD, isAlive, record, sandbox } from "../support/sandbox.js";
-import { GITHUB_TOKEN, mockGitHub } from "../support/services.js";
+import { GITHUB_TOKEN } from "../support/services.js";
 
 const NOTE_ITEM = `sed -n 's/^ *"id": "\\(.*\\)",*$/\\1/p' >> taken`;
 const SOON = { s: { interval: "1s" } };
@@ -69,7 +70,8 @@ describe("GitHub", () => {
   test("an issue whose labels could not be moved is not done again", async () => {
     const github = await mockGitHub(1);
     const box = fleetOf({ work_source: github.source });
-    github.next.push(undefined, [403], [403]);
+    // After the list, the issue's history and its author's access.
+    github.next.push(undefined, undefined, undefined, [403], [403]);
     const { stderr } = await box.cli("trigger a");
     expect(stderr).toContain("GitHub answered 403: the token in GITHUB_TOKEN may not do that");
     expect([github.issues[0].labels, (await box.json("trigger a")).error.code]).toEqual([
@@ -205,6 +207,7 @@ describe("a command", () => {
   test.each([
     [`echo '[{"id":1}]'`, "line 1 of its command's output is not a JSON object"],
     [`echo '{"id":1}'; echo '{"title":"x"}'`, 'line 2 of its command\'s output has no "id"'],
+    [`echo '{"id":1,"cost":NaN}'`, "line 1 of its command's output is not valid JSON, which allows no NaN"],
     [`echo '{"id":1}'; exit 4`, "exited with status 4"],
     ["sleep 60", "did not end in time"],
     ["cat /dev/zero", "printed over 64 MB"],

@@ -2,15 +2,20 @@ import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import type { GitHubSource } from "../../config/work-source.js";
 import { ServiceError } from "../../errors/work.js";
+import { entryIn } from "../../projections/entry.js";
 import { systemClock } from "../../store/clock.js";
 import { retryAfterMs, unreachable } from "../http.js";
-import { asObject, asText } from "../json-lines.js";
+import { asObject, asObjects, asText, type Json } from "../json-lines.js";
+import { objectionTo } from "./approval.js";
+import { historyOf, ISSUE_QUERY, issueAnswer } from "./history.js";
 import { issueId } from "./issue-id.js";
+import { has, type Labelled, labelsOf } from "./names.js";
 
 /** What an issue's labels are to say of it. */
 export type Standing = "working" | "done" | "failed" | "lost" | "freed";
 
-type Labelled = { labels: (string | { name?: string })[] };
+/** The text that was checked, or why an agent may not have it. */
+type Verdict = { text?: { title: string; description: string }; objection?: string };
 
 /** GitHub asks for at least this after a secondary limit that names no time. */
 const SECONDARY_LIMIT_MS = 60_000;
@@ -20,6 +25,7 @@ const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 export class Issues {
   readonly #octokit;
   readonly #repository: { owner: string; repo: string };
+  readonly #writeAccess = new Map<string, Promise<boolean>>();
 
   constructor(
     private readonly source: GitHubSource,
@@ -79,6 +85,51 @@ export class Issues {
     return data.state === "open" && this.#isWanted(data);
   }
 
+  /** Reads the issue afresh, with its history. Nothing if it is no longer ready. */
+  async vet(number: number, trustedLogins: string[]): Promise<Verdict | undefined> {
+    const data = await this.#ask(() =>
+      this.#octokit.graphql(ISSUE_QUERY, { ...this.#repository, number }).catch(partialAnswer),
+    );
+    const answer = asObject(asObject(data)?.repository)?.issue;
+    if (answer === null) return undefined;
+    if (!answer) throw new ServiceError("GitHub's answer is not an issue's history. Check api_url");
+    const { data: issue } = issueAnswer.safeParse(answer);
+    if (!issue) return { objection: "GitHub did not give the whole of its history" };
+    const labelled = { labels: issue.labels.nodes };
+    if (issue.state !== "OPEN" || !this.#isWanted(labelled)) return undefined;
+
+    const { labels } = this.source;
+    const isTrusted = async (login: string) =>
+      has(trustedLogins, login) ||
+      entryIn(this.#writeAccess, login, () => this.#hasWriteAccess(login, trustedLogins.length > 0));
+    const objection = await objectionTo(historyOf(issue, labels), isTrusted);
+    if (!objection) return { text: { title: issue.title, description: issue.body } };
+    const isInProgress = has(labelsOf(labelled), labels.in_progress);
+    return { objection: isInProgress ? `${objection}; remove ${labels.in_progress} before approving it` : objection };
+  }
+
+  /** `author_association` would not do: a member or a collaborator may have read access only. */
+  async #hasWriteAccess(username: string, hasOtherTrust: boolean): Promise<boolean> {
+    // An app acts on whatever sets it off, which can be a stranger's issue.
+    if (username.endsWith("[bot]")) return false;
+    try {
+      const { data } = await this.#octokit.request("GET /repos/{owner}/{repo}/collaborators/{username}/permission", {
+        ...this.#repository,
+        username,
+      });
+      // Here the maintain role is given as write, the triage role as read, and a custom role as the one it is based on.
+      return data.permission === "admin" || data.permission === "write";
+    } catch (error) {
+      const [status, failure] = [asObject(error)?.status, this.#explain(error)];
+      if (status === 404) return false;
+      if (status !== 403 || failure.waitMs !== undefined) throw failure;
+      if (hasOtherTrust) return false;
+      throw new ServiceError(
+        `the token in ${this.source.tokenVariable} may not ask who has write access. Give its account write access, or list logins under work_source.trust`,
+      );
+    }
+  }
+
   /** Safe to repeat. Labels are added and removed singly, so that those which people set meanwhile stay. */
   async mark(issue_number: number, standing: Standing): Promise<void> {
     const { labels, restoresReady, removesInProgress } = this.source;
@@ -91,9 +142,13 @@ export class Issues {
       freed: restoresReady ? [ready, working] : [failed, ready, working],
     }[standing] as [string, ...string[]];
     const issue = { ...this.#repository, issue_number };
-    const { data } = await this.#ask(() =>
-      this.#octokit.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", { ...issue, labels: [added] }),
-    );
+    const add = (label: string) =>
+      this.#ask(() =>
+        this.#octokit.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", { ...issue, labels: [label] }),
+      );
+    // A ready label that is set while this one is on does not count as an approval of the issue's text.
+    if (added === ready) await add(working);
+    const { data } = await add(added);
     for (const name of labelsOf({ labels: data }).filter((label) => has(removed, label))) {
       await this.#ask(() =>
         this.#octokit
@@ -118,6 +173,7 @@ export class Issues {
   }
 
   #explain(error: unknown): ServiceError {
+    if (asObject(error)?.name === "GraphqlResponseError") return this.#explainGraphql(error);
     const { status, headers, data } = asObject(asObject(error)?.response) ?? {};
     if (typeof status !== "number") return unreachable("GitHub", error, true);
     const waitMs = status === 403 || status === 429 ? rateLimitWaitMs(status, headers, data) : undefined;
@@ -131,6 +187,27 @@ export class Issues {
     }[status];
     return new ServiceError(`GitHub answered ${status}${meaning ? `: ${meaning}` : ""}`, status >= 500 ? 0 : undefined);
   }
+
+  /** GraphQL gives its errors, a rate limit included, with the status 200. */
+  #explainGraphql(error: unknown): ServiceError {
+    const { headers, errors } = asObject(error) ?? {};
+    const [first] = asObjects(errors);
+    const waitMs = rateLimitWaitMs(first?.type === "RATE_LIMITED" ? 429 : 200, headers, first);
+    if (waitMs !== undefined) return new ServiceError("GitHub's rate limit was reached", waitMs);
+    const kind = /^[A-Z_]{1,40}$/.exec(asText(first?.type) ?? "")?.[0] ?? "an error";
+    return new ServiceError(
+      `GitHub answered ${kind} when the token in ${this.source.tokenVariable} asked for an issue's history`,
+    );
+  }
+}
+
+/** An answer with errors is still of use if the issue has gone since it was listed, or the token may not see an account in it. */
+function partialAnswer(error: unknown): unknown {
+  const { errors, data } = asObject(error) ?? {};
+  const isHarmless = ({ type, path }: Json) =>
+    (type === "NOT_FOUND" && String(path) === "repository,issue") || /,(?:author|editor|actor)$/.test(String(path));
+  if (Array.isArray(errors) && data && asObjects(errors).every(isHarmless)) return data;
+  throw error;
 }
 
 /** Nothing if the refusal is not that of a rate limit. */
@@ -142,13 +219,4 @@ function rateLimitWaitMs(status: number, headers: unknown, body: unknown): numbe
     return Math.max(1000, Number(header("x-ratelimit-reset")) * 1000 - systemClock.now() || 0);
   const isSecondary = status === 429 || /secondary rate limit/i.test(asText(asObject(body)?.message) ?? "");
   return isSecondary ? SECONDARY_LIMIT_MS : undefined;
-}
-
-function labelsOf({ labels }: Labelled): string[] {
-  return labels.flatMap((label) => (typeof label === "string" ? label : (label.name ?? [])));
-}
-
-/** GitHub takes no account of a label's letter case. */
-function has(labels: string[], wanted: string): boolean {
-  return labels.some((label) => label.toLowerCase() === wanted.toLowerCase());
 }

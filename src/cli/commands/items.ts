@@ -1,5 +1,6 @@
 import type { ItemInfo } from "../../fleet/work/items.js";
 import { listItems } from "../../fleet/work/items.js";
+import { HOW_TO_APPROVE, listPassedOver, type PassedOver } from "../../fleet/work/passed-over.js";
 import { localTime, table } from "../format.js";
 import type { FleetOptions } from "../open.js";
 import { knownAgent, openStore } from "../open.js";
@@ -7,9 +8,13 @@ import { oneLine, print, printJson } from "../terminal.js";
 
 export async function list(options: FleetOptions & { agent?: string; limit: number }): Promise<void> {
   const store = await openStore(options, "items");
-  const items = listItems(store, { agent: await knownAgent(options, store, options.agent), limit: options.limit });
-  if (options.json) return printJson({ items });
+  const agent = await knownAgent(options, store, options.agent);
+  const items = listItems(store, { agent, limit: options.limit });
+  // These are not in the ledger, so they are known only as they stand now.
+  const passedOver = options.at === undefined ? listPassedOver(store, agent) : [];
+  if (options.json) return printJson({ items, passedOver });
   print(items.length > 0 ? itemTable(items) : "No work item has been claimed.");
+  if (passedOver.length > 0) print(`\n${passedOverTable(passedOver)}\n${HOW_TO_APPROVE}.`);
 }
 
 const deciding = (decision: "release" | "close") => async (options: FleetOptions, itemId: string) => {
@@ -24,6 +29,17 @@ const deciding = (decision: "release" | "close") => async (options: FleetOptions
 
 export const release = deciding("release");
 export const close = deciding("close");
+
+function passedOverTable(issues: PassedOver[]): string {
+  const rows = issues.map(({ itemId, agent, at, reason, title }) => [
+    itemId,
+    agent,
+    localTime(at),
+    reason,
+    oneLine(title, 60),
+  ]);
+  return table(["PASSED OVER", "AGENT", "CHECKED", "BECAUSE", "TITLE"], rows);
+}
 
 function itemTable(items: ItemInfo[]): string {
   const rows = items.map(({ itemId, status, agent, jobId, at, title }) => [

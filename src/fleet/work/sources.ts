@@ -12,6 +12,7 @@ import type { FleetStore } from "../store.js";
 import { itemsOfCommand } from "./command-source.js";
 import type { ItemEvent } from "./items.js";
 import { isFree, itemInfoOf, lastOfItem, unchangedSince } from "./items.js";
+import { Refusals } from "./passed-over.js";
 
 export interface Candidate {
   item: WorkItem;
@@ -27,37 +28,66 @@ export function tokenOf({ tokenVariable }: GitHubSource, env: Environment): stri
   return token;
 }
 
-/** A source's items that no job has had, or that may be done again, in its order. Every failure is a `ServiceError`. */
+/**
+ * A source's items that no job has had, or that may be done again, in its order. Every failure is a `ServiceError`.
+ * At the end of the list, `onPassedOver` is told of any issues that were refused.
+ */
 export async function* candidatesOf(
   store: FleetStore,
   source: WorkSource,
   plan: JobPlan,
   stop: AbortSignal,
+  onPassedOver?: (summary: string) => void,
 ): AsyncGenerator<Candidate> {
   const timeout = AbortSignal.timeout(Math.min(parseDuration(source.timeout ?? "") ?? DEFAULT_TIMEOUT_MS, 2 ** 31 - 1));
   const signal = AbortSignal.any([stop, timeout]);
-  const { env, facts, agent } = plan;
-  const issues =
-    source.type === "github"
-      ? new (await import("../../adapters/github/issues.js")).Issues(source, tokenOf(source, env), signal)
-      : undefined;
-  const name = agent.config.qualifiedName;
-  const items =
-    source.type === "command"
-      ? await itemsOfCommand(store, { argv: source.command, cwd: facts.cwd, env, name, signal })
-      : issues?.ready();
+  if (source.type === "github") return yield* freeIssues(store, source, plan, signal, onPassedOver);
+  const name = plan.agent.config.qualifiedName;
+  const items = await itemsOfCommand(store, { argv: source.command, cwd: plan.facts.cwd, env: plan.env, name, signal });
+  for await (const { item, last } of withLastEvents(store, items)) {
+    if (isFree(last)) yield { item, checkItems: unchangedSince(store, item.id, last) };
+  }
+}
 
+async function* freeIssues(
+  store: FleetStore,
+  source: GitHubSource,
+  { agent, env, occurrence }: JobPlan,
+  signal: AbortSignal,
+  onPassedOver?: (summary: string) => void,
+): AsyncGenerator<Candidate> {
+  const { Issues } = await import("../../adapters/github/issues.js");
+  const issues = new Issues(source, tokenOf(source, env), signal);
+  const refusals = new Refusals(store, agent.config.qualifiedName, source);
+  let isWholeList = false;
+  try {
+    for await (const { item, last } of withLastEvents(store, issues.ready())) {
+      if (last && !isFree(last) && !wasTakenOff(store, last)) continue;
+      const [number, checkItems] = [Number(item.externalId), unchangedSince(store, item.id, last)];
+      if (source.trust === "anyone") {
+        if (isFree(last) || (await issues.isReady(number))) yield { item, checkItems };
+        continue;
+      }
+      // A trigger by hand always asks again.
+      if (occurrence && refusals.repeat(item)) continue;
+      const verdict = await issues.vet(number, source.trust);
+      refusals.record(item, verdict?.objection);
+      // The list's copy of the text may be older or newer than the one that was checked.
+      if (verdict?.text) yield { item: { ...item, ...verdict.text }, checkItems };
+    }
+    isWholeList = true;
+    if (refusals.summary) onPassedOver?.(refusals.summary);
+  } finally {
+    refusals.save(isWholeList);
+  }
+}
+
+async function* withLastEvents<Item extends WorkItem>(store: FleetStore, items: Iterable<Item> | AsyncIterable<Item>) {
   let lookUps = 0;
-  for await (const item of items ?? []) {
+  for await (const item of items) {
     if (lookUps++ % LOOK_UPS_PER_TURN === 0) await pause(store.host.clock);
     store.ledger.read();
-    const last = lastOfItem(store, item.id);
-    if (
-      isFree(last) ||
-      (last && issues && wasTakenOff(store, last) && (await issues.isReady(Number(item.externalId))))
-    ) {
-      yield { item, checkItems: unchangedSince(store, item.id, last) };
-    }
+    yield { item, last: lastOfItem(store, item.id) };
   }
 }
 
