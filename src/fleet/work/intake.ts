@@ -10,6 +10,7 @@ import type { JobPlan } from "../jobs/plan.js";
 import { recordedItems } from "../jobs/work-items.js";
 
 type ScheduledPlan = JobPlan & Required<Pick<JobPlan, "occurrence">>;
+type NothingFree = { passedOver: string | undefined };
 
 const FIRST_REST_MS = 2000;
 const LONGEST_REST_MS = 300_000;
@@ -31,7 +32,10 @@ export class Intake {
         ? new WorkSourceError(agent, "WORK_SOURCE_FAILED", `its work source failed: ${error.message}`)
         : error;
     });
-    if (started === "empty") throw new WorkSourceError(agent, "WORK_SOURCE_EMPTY", "its work source has nothing to do");
+    if (started && "passedOver" in started) {
+      const why = started.passedOver ? `: ${started.passedOver}` : "";
+      throw new WorkSourceError(agent, "WORK_SOURCE_EMPTY", `its work source has nothing to do${why}`);
+    }
     return started as Started;
   }
 
@@ -59,9 +63,14 @@ export class Intake {
     const { ledger, host } = this.fleet.store;
     const [agent, schedule = ""] = [plan.agent.config.qualifiedName, plan.facts.schedule];
     try {
-      if ((await this.#startFirst(source, plan, stop)) === "empty") {
+      const started = await this.#startFirst(source, plan, stop);
+      if (started && "passedOver" in started) {
         const occurrence = plan.occurrence();
-        await ledger.commit((state, now) => skipEmptySource(state, agent, schedule, occurrence, now));
+        await ledger.commit((state, now) =>
+          skipEmptySource(state, agent, schedule, occurrence, now).map((skip) =>
+            Object.assign(skip, { detail: started.passedOver }),
+          ),
+        );
       }
       this.#rests.delete(key);
     } catch (error) {
@@ -77,9 +86,11 @@ export class Intake {
   }
 
   /** Gives nothing if the occurrence was no longer due. */
-  async #startFirst(source: WorkSource, bare: JobPlan, stop: AbortSignal): Promise<Started | "empty" | undefined> {
+  async #startFirst(source: WorkSource, bare: JobPlan, stop: AbortSignal): Promise<Started | NothingFree | undefined> {
     const { candidatesOf } = await import("./sources.js");
-    for await (const { item, checkItems } of candidatesOf(this.fleet.store, source, bare, stop)) {
+    let passedOver: string | undefined;
+    const candidates = candidatesOf(this.fleet.store, source, bare, stop, (summary) => (passedOver = summary));
+    for await (const { item, checkItems } of candidates) {
       const plan = {
         ...bare,
         facts: { ...bare.facts, workItems: recordedItems([item]) },
@@ -93,6 +104,6 @@ export class Intake {
         if (!(error instanceof WorkItemTakenError)) throw error;
       }
     }
-    return "empty";
+    return { passedOver };
   }
 }
