@@ -15,18 +15,21 @@ interface Position {
 const markOf = ({ row, index }: Position) => `\ue000${row}_${index}\ue001`;
 const MARK = "\\ue000(\\d+)_(\\d+)\\ue001";
 const ANY_MARK = new RegExp(MARK, "g");
-/** At the start or the end of a value, after what was meant as a list's dash, or before what was meant as a comment. */
-const MARK_AT_EDGE = new RegExp(`(?<=^-?)${MARK}|${MARK}(?=$| *#)`, "g");
+/** At the start or the end of a value, after what was meant as a dash or a key, or before what was meant as a comment. */
+const MARK_AT_EDGE = new RegExp(`(?<=^(?:-|\\w+:)?)${MARK}|${MARK}(?=$| *#)`, "g");
+/** Before what was meant as the `|` or `>` that starts a text of several lines. */
+const MARK_BEFORE_BLOCK = new RegExp(`^${MARK}(?=[|>][-+]? )`, "g");
+const QUOTED = /(?<![^ [{,])(?:"(?:[^"\\]|\\.)*"|'[^']*')/g;
 
 /** Any character may be meant in these. */
 const PROSE_KEYS = new Set(["prompt", "default_prompt", "system_prompt", "description", "scope"]);
 /** None can be meant in these, where it would make a rule match no tool. */
 const TOOL_KEYS = new Set(["tools", "allowed_tools", "denied_tools"]);
 
-/** The indentation, dashes and key that start a line, and the blanks around brackets, commas and quotes or at its end. */
+/** The indentation, dashes and key that start a line, and the blanks around brackets, commas, quotes and anchors or at its end. */
 const BLANK = `[ \\t${INVISIBLE}]`;
 const LAYOUT = new RegExp(
-  `^(?:${BLANK}|-)*(?:[\\w.${INVISIBLE}-]+:${BLANK}*)?|(?<=[[\\]{},"'|>])${BLANK}+(?:\\w+:${BLANK}+)?|(?<!${BLANK})${BLANK}+(?=[\\]}#]|\\r?$)`,
+  `^(?:${BLANK}|-)*(?:[\\w.${INVISIBLE}-]+:${BLANK}*)?|(?<=[[\\]{},"'|>]|&\\w{1,40})${BLANK}+(?:\\w+:${BLANK}+)?|(?<!${BLANK})${BLANK}+(?=[\\]}#]|\\r?$)`,
   "g",
 );
 
@@ -59,11 +62,11 @@ function misplacedIn(data: unknown, lines: string[]): Position[] {
   const found: Position[][] = [];
   // Aliases can repeat a block without end.
   const visited = new Set<object>();
-  const isInsideQuotes = ({ row, index }: Position) => /["']/.test(neighboursOf(lines[row] ?? "", index));
+  const isUnquoted = ({ row, index }: Position) => !isInsideQuotes(lines[row] ?? "", index);
   const visit = (value: unknown, key: string): void => {
     if (typeof value === "string") {
       if (TOOL_KEYS.has(key)) found.push(marksIn(value, ANY_MARK));
-      else if (!PROSE_KEYS.has(key)) found.push(marksIn(value, MARK_AT_EDGE).filter((at) => !isInsideQuotes(at)));
+      else found.push(marksIn(value, PROSE_KEYS.has(key) ? MARK_BEFORE_BLOCK : MARK_AT_EDGE).filter(isUnquoted));
     } else if (typeof value === "object" && value && !visited.has(value)) {
       visited.add(value);
       for (const [name, inner] of Object.entries(value)) {
@@ -76,8 +79,8 @@ function misplacedIn(data: unknown, lines: string[]): Position[] {
   return found.flat();
 }
 
-function neighboursOf(line: string, index: number): string {
-  return line.charAt(index - 1) + line.charAt(index + 1);
+function isInsideQuotes(line: string, index: number): boolean {
+  return [...line.matchAll(QUOTED)].some((quoted) => quoted.index < index && index < quoted.index + quoted[0].length);
 }
 
 function marksIn(text: string, pattern: RegExp): Position[] {

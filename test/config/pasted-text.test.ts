@@ -34,6 +34,10 @@ test.each([
   ["model: m\n·\nmax_turns: 2", "3: column 1"],
   ["command:\n  - df\n  -·-h", "4: column 4"],
   ["command:\n  -·df", "3: column 4"],
+  ['command: ["df",·"-h"]', "2: column 16"],
+  ["instances:\n  max_concurrent:·2", "3: column 18"],
+  ["x-a: &a·{ max_concurrent: 2 }\ninstances: *a", "2: column 8"],
+  ["prompt: ·|\n  Go", "2: column 9"],
   ["command: [df,·-h]", "2: column 14"],
   ["command:·[df]\r\nmodel: m\r\n", "2: column 9"],
   ['denied_tools: ["Bash(git·push:*)"]', "2: column 25"],
@@ -75,12 +79,12 @@ test("a file that is indented with no-break spaces has each line named", async (
 test("those in a prompt, a comment, the middle of a value or quotes stay as they are", async () => {
   const prompt = "·Note:·voici·#1·!\n\u3000-·👩\u200d💻¦\u2028\n";
   const { config } = await load({
-    "a.yaml": `#·a:·b\nname: a # c·\ndescription: Note:·x·\ncommand: [tr, "·", a·b]\nprompt: |\n${prompt.replace(/[^\n]+/g, "  $&")}`,
+    "a.yaml": `#·a:·b\nname: a # c·\ndescription: Note:·x·\ncommand: [tr, "·", a·b, "No:·#1"]\nprompt: |\n${prompt.replace(/[^\n]+/g, "  $&")}`,
   });
   expect(config.agents[0]).toMatchObject({
     default_prompt: pasted(prompt),
     description: pasted("Note:·x·"),
-    command: ["tr", "\u00a0", "a\u00a0b"],
+    command: ["tr", "\u00a0", "a\u00a0b", "No:\u00a0#1"],
   });
 });
 
