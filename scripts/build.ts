@@ -1,12 +1,15 @@
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build } from "rolldown";
 import { transformSync } from "rolldown/utils";
+import { type Entry, entryScript, LOADER_FILE, PACK_FILE } from "../src/adapters/program/pack.js";
+import { packOf } from "./pack.js";
 
 const shared = {
   platform: "node",
   external: ["@anthropic-ai/claude-agent-sdk", "zod"],
-  transform: { target: "node20.19" },
+  write: false,
+  transform: { target: "node20.19", define: { LOADED_BUILD: "module.build" } },
   // Its CommonJS build hides its imports from a bundler.
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   plugins: [
@@ -30,52 +33,53 @@ const shared = {
 // Names stay, so that a stack trace in a bug report can be read.
 const minify = { compress: { keepNames: { function: true, class: true } }, mangle: { keepNames: true } };
 
-rmSync("dist", { recursive: true, force: true });
+const COMMANDS = {
+  herdbook: "src/cli/herdbook.ts",
+  fleet: "src/cli/fleet.ts",
+  "herdr-dispatch": "src/cli/dispatch.ts",
+  watcher: "src/cli/watcher.ts",
+} satisfies Record<Entry, string>;
 
 // Start-up decides the speed of most commands: everything is bundled, split at each dynamic import,
-// and the bins are CommonJS, which Node loads faster than modules.
+// and CommonJS, which Node loads faster than modules.
+const commonJs = { format: "cjs", strict: true, minify } as const;
 const results = await build([
   {
     ...shared,
-    input: {
-      herdbook: "src/cli/herdbook.ts",
-      fleet: "src/cli/fleet.ts",
-      "herdr-dispatch": "src/cli/dispatch.ts",
-      watcher: "src/cli/watcher.ts",
-    },
-    output: {
-      dir: "dist/bin",
-      format: "cjs",
-      strict: true,
-      entryFileNames: "[name].cjs",
-      chunkFileNames: "chunks/[name].cjs",
-      minify,
-    },
+    input: { ...COMMANDS, library: "src/index.ts" },
+    output: { ...commonJs, entryFileNames: "chunks/[name].cjs", chunkFileNames: "chunks/[name].cjs" },
   },
+  { ...shared, input: "src/adapters/program/loader.ts", output: { ...commonJs, entryFileNames: LOADER_FILE } },
   {
-    ...shared,
-    input: { index: "src/index.ts" },
-    output: { dir: "dist/lib", format: "esm", chunkFileNames: "chunks/[name].js", minify },
-  },
-  {
-    input: { app: "src/web/ui/main.tsx" },
+    input: "src/web/ui/main.tsx",
     platform: "browser",
+    write: false,
     transform: { target: "es2023" },
-    output: { dir: "dist/web", format: "esm", minify: true },
+    output: { entryFileNames: "web/app.js", format: "esm", minify: true },
   },
 ]);
+const chunks = results.flatMap(({ output }) => output.filter((file) => file.type === "chunk"));
 
-cpSync("src/web/ui/static", "dist/web", { recursive: true });
-const sheets = ["theme", "frame", "parts", "pages"].map((name) =>
-  readFileSync(`src/web/ui/styles/${name}.css`, "utf8"),
-);
-writeFileSync("dist/web/app.css", sheets.join("\n"));
+const files = new Map(chunks.map(({ fileName, code }) => [fileName, code]));
+const webFile = (path: string) => readFileSync(`src/web/ui/${path}`, "utf8");
+for (const name of readdirSync("src/web/ui/static")) files.set(`web/${name}`, webFile(`static/${name}`));
+files.set("web/app.css", ["theme", "frame", "parts", "pages"].map((name) => webFile(`styles/${name}.css`)).join("\n"));
 
-for (const bin of ["herdbook", "fleet", "herdr-dispatch"]) chmodSync(`dist/bin/${bin}.cjs`, 0o755);
+const library = chunks.find(({ isEntry, name }) => isEntry && name === "library");
+const libraryScript = `import { createRequire } from "node:module";
+const build = createRequire(import.meta.url)("../bin/${LOADER_FILE}").openBuild();
+export const { ${library?.exports.join(", ")} } = build.load("library.cjs");
+`;
 
-const modules = results.flatMap(({ output }) =>
-  output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),
-);
+rmSync("dist", { recursive: true, force: true });
+for (const folder of ["dist/bin", "dist/lib"]) mkdirSync(folder, { recursive: true });
+writeFileSync(`dist/bin/${PACK_FILE}`, packOf(files));
+writeFileSync(`dist/bin/${LOADER_FILE}`, files.get(LOADER_FILE) ?? "");
+writeFileSync("dist/lib/index.js", libraryScript);
+for (const entry of Object.keys(COMMANDS) as Entry[])
+  writeFileSync(`dist/bin/${entry}.cjs`, entryScript(entry), { mode: 0o755 });
+
+const modules = chunks.flatMap(({ moduleIds }) => moduleIds);
 const packages = new Set(modules.flatMap((id) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? []));
 const notices = [...packages].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

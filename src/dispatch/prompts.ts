@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import { currentProgram, installedProgram } from "../adapters/processes/own-program.js";
 import { shellLine } from "../adapters/shell.js";
 import { canonicalPath } from "../adapters/workspaces.js";
 import type { Leg } from "../commands/hops.js";
@@ -14,16 +14,15 @@ import { INSTRUCTIONS, rulesFolder } from "./settings/locations.js";
 const LONGEST_SCOPE = 240;
 const RUN_IT = "Run this command once, exactly as it is. If it fails, report that, and do not work around it:";
 
-/** This program, by paths that need nothing of the shell that runs it. */
-export function ownProgram(): [node: string, script: string] {
-  return [process.execPath, createRequire(import.meta.url).resolve("#dispatch")];
-}
+/** This program, as a service runs it. */
+export const ownProgram = () => installedProgram("herdr-dispatch");
 
 /** A command for this computer, for a shell that has inherited nothing. */
 export function pinnedCommand({ source, env }: Dispatch, words: string[]): string {
   // Users' rules for what an agent may run name this link.
   const link = join(homeOf(env), ".local/bin/herdr-dispatch");
-  const program = canonicalPath(link) === ownProgram()[1] ? [link] : ownProgram();
+  const [node, script] = currentProgram("herdr-dispatch");
+  const program = canonicalPath(link) === script ? [link] : [node, script];
   const variables = [
     `HERDR_COMPUTER_HOME=${source.home}`,
     ...(env.HERDBOOK_HOME ? [`HERDBOOK_HOME=${env.HERDBOOK_HOME}`] : []),

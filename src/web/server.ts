@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join } from "node:path";
 import { Hono } from "hono";
 import { parseObject } from "../adapters/json-lines.js";
+import { runningBuild } from "../adapters/program/running-build.js";
 import type { Listener } from "../adapters/web-server.js";
 import { bodyWithin, listen } from "../adapters/web-server.js";
 import { areReadable, healthOf } from "../audit/overview/health.js";
@@ -95,5 +93,5 @@ function statusFor(error: Error) {
 }
 
 function assetText(name: string): string {
-  return readFileSync(join(createRequire(import.meta.url).resolve("#web"), "..", name), "utf8");
+  return runningBuild().text(`web/${name}`);
 }

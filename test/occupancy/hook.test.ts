@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { hookCommand, planHook } from "../../src/adapters/edit-guard/settings.js";
+import { launchCommand } from "../../src/adapters/program/launcher.js";
 import { withFleet } from "../support/occupancy.js";
 
 describe("the guard", () => {
@@ -115,7 +116,11 @@ describe("installing", () => {
   test("its own command is known again, whatever its paths hold", () => {
     const box = withFleet();
     for (const folder of ["/plain", "/with space", "/it's; a & b/é"]) {
-      planHook("claude", hookCommand("claude", [`${folder}/node`, `${folder}/fleet.cjs`]), box.env).write();
+      planHook(
+        "claude",
+        hookCommand("claude", launchCommand(`${folder}/fleet.cjs`, `${folder}/node`)),
+        box.env,
+      ).write();
       expect(JSON.parse(box.read(SETTINGS)).hooks.PreToolUse).toHaveLength(1);
     }
     planHook("claude", undefined, box.env).write();
@@ -132,11 +137,12 @@ describe("installing", () => {
     expect(box.read(SETTINGS)).toBe("{,");
   });
 
-  test("a hook whose program has gone denies", async () => {
+  test("the guard of version 0.1.0 is replaced, and not joined by a second", async () => {
     const box = withFleet();
+    const command = "/old/node /old/fleet.cjs hook claude || { echo 'The edit guard could not run.' >&2; exit 2; }";
+    box.write(SETTINGS, { hooks: { PreToolUse: [{ hooks: [{ type: "command", command }] }] } });
     await box.ask("hook install claude");
-    const { command } = JSON.parse(box.read(SETTINGS)).hooks.PreToolUse[0].hooks[0];
-    const moved = await execa("sh", ["-c", command.replace("fleet.cjs", "gone.cjs")], { reject: false, input: "{}" });
-    expect(moved).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("fleet hook install") });
+    expect(box.read(SETTINGS).match(/hook claude/g)).toHaveLength(1);
+    expect(box.read(SETTINGS)).not.toContain("/old/");
   });
 });

@@ -20,10 +20,17 @@ export type HookedProgram = keyof typeof HOOKED_PROGRAMS;
 const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
 const GROUPS = ["hooks", "PreToolUse"];
 
-/** Both programs let an edit through if its hook cannot be run, so the command turns that into a denial. */
+/** If it cannot be run, both programs report that and let the edit through, so removing herdbook blocks no session. */
 export function hookCommand(program: HookedProgram, fleet: string[]): string {
-  const remedy = "The edit guard could not run. Run fleet hook install again, or remove this hook from the settings.";
-  return `${shellLine(fleet)} hook ${program} || { echo '${remedy}' >&2; exit 2; }`;
+  return shellLine([...fleet, "hook", program]);
+}
+
+/** The commands of the guard in a program's settings. None if the settings cannot be read as such. */
+export function installedHooks(text: string): string[] {
+  return asObjects(asObject(parseObject(text.replace(/^\ufeff/, ""))?.hooks)?.PreToolUse)
+    .flatMap((group) => asObjects(group.hooks))
+    .filter(isOurs)
+    .map(({ command }) => String(command));
 }
 
 export interface HookEdit {
@@ -95,6 +102,7 @@ function groupsIn(text: string, path: string) {
 
 /** The guard alone, as installed or as typed by hand. A command of the user's that also calls it is theirs. */
 function isOurs({ command }: Record<string, unknown>): boolean {
+  // Version 0.1.0 added a denial for when the guard could not be run.
   const call = String(command).replace(/ \|\| \{ echo 'The edit guard .*$/, "");
   return /\bfleet(?:\.cjs)?'? hook (?:claude|codex)$/.test(call) && !/[;&|]/.test(call.replace(/\\.|'[^']*'/g, ""));
 }

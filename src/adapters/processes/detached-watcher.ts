@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import type { Socket } from "node:net";
+import { sameProgram } from "./own-program.js";
 import { RUN_VARIABLE } from "./run.js";
 
 /** A shell that becomes the watcher when it is released, or when this process ends or dies. */
@@ -16,7 +16,7 @@ export type SpawnWatcher = (kind: "jobs" | "event" | "verifier", ...operands: st
 
 const STANDBY = 'read -r herdbook_dismissed || exec "$@"';
 
-export const watcherProgram = () => [process.execPath, createRequire(import.meta.url).resolve("#watcher")];
+export const watcherProgram = () => sameProgram("watcher");
 
 export const spawnWatcher: SpawnWatcher = async (...parameters) => {
   // Started from inside a job, it must not count as one of that job's processes.

@@ -1,5 +1,5 @@
-import { realpathSync } from "node:fs";
 import type { HookedProgram } from "../../adapters/edit-guard/settings.js";
+import { installedProgram } from "../../adapters/processes/own-program.js";
 import type { DataOf } from "../../occupancy/contracts.js";
 import { setGuard } from "../../occupancy/guard-settings.js";
 import { plain } from "../terminal.js";
@@ -7,8 +7,8 @@ import { respond } from "./answer.js";
 
 const setter = (isInstalling: boolean) => (options: { json?: boolean }, named?: string) =>
   respond<DataOf<"hook">>("hook", options.json, ({ env }) => {
-    // By their paths, since an agent's PATH may have neither.
-    const fleet = [process.execPath, realpathSync(process.argv[1] ?? "")];
+    // By its path, since an agent's PATH may have neither it nor Node.
+    const fleet = installedProgram("fleet");
     const settings = setGuard(isInstalling ? fleet : undefined, named as HookedProgram | undefined, env);
     const lines = settings.map(({ program, path, changed, hooks_disabled }) => {
       if (!isInstalling) return changed ? `Removed the hook from ${path}.` : `${path} has no hook of fleet's.`;

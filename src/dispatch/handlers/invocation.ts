@@ -2,6 +2,7 @@ import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
 import { programFault } from "../../adapters/processes/find-program.js";
 import type { RunRequest } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE } from "../../adapters/processes/run.js";
+import { currentNode } from "../../adapters/program/launcher.js";
 import { expandArgv, isProbe } from "../../commands/freeze.js";
 import type { Delivery } from "../../projections/delivery.js";
 import type { Dispatch } from "../dispatch.js";
@@ -35,7 +36,7 @@ export function invocationOf(
     [RUN_VARIABLE]: runId,
     [CALLBACK_VARIABLE]: undefined,
   };
-  return { argv: isProbe(payload) ? [process.execPath, "-e", PROBE_SCRIPT] : expandArgv(written, payload), cwd, env };
+  return { argv: isProbe(payload) ? [currentNode(), "-e", PROBE_SCRIPT] : expandArgv(written, payload), cwd, env };
 }
 
 /** Why it could not be run, as far as that can be told without running it. */
