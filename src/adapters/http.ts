@@ -1,3 +1,4 @@
+import type { Environment } from "../config/home.js";
 import { ServiceError } from "../errors/work.js";
 import { pause, systemClock } from "../store/clock.js";
 
@@ -13,6 +14,28 @@ const UNSENT = new Set([
   "EHOSTUNREACH",
   "UND_ERR_CONNECT_TIMEOUT",
 ]);
+
+const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|\[::1\])$/;
+
+/** A `fetch` that keeps to the proxy and the certificates that these variables name. Loopback is always reached directly. */
+export function fetchWith(env: Environment = process.env) {
+  const firstSet = (...names: string[]) => names.flatMap((name) => (env[name] ? { name, value: env[name] } : []))[0];
+  return async (target: string | URL, init?: RequestInit): Promise<Response> => {
+    const url = new URL(target);
+    const proxyNames = [
+      ...(url.protocol === "https:" ? ["https_proxy", "HTTPS_PROXY"] : []),
+      "http_proxy",
+      "HTTP_PROXY",
+    ];
+    const proxy = LOOPBACK.test(url.hostname) ? undefined : firstSet(...proxyNames);
+    // Node has read the file that its own environment names.
+    const isTrusted = env.NODE_EXTRA_CA_CERTS === process.env.NODE_EXTRA_CA_CERTS;
+    const certificates = isTrusted ? undefined : firstSet("NODE_EXTRA_CA_CERTS");
+    if (!proxy && !certificates) return fetch(url, init);
+    const { fetchBy } = await import("./proxy.js");
+    return fetchBy({ proxy, noProxy: firstSet("no_proxy", "NO_PROXY"), certificates }, url, init);
+  };
+}
 
 /** Asks again while that is safe and there is time, never sooner than the service asked. */
 export async function persistently(
@@ -36,6 +59,8 @@ export async function persistently(
 export function unreachable(service: string, error: unknown, isRepeatable: boolean): ServiceError {
   let [code, isTimeout] = ["", false];
   for (let cause = error; cause instanceof Error; cause = cause.cause) {
+    if (cause instanceof ServiceError)
+      return new ServiceError(`${service} could not be reached: ${cause.message}`, cause.waitMs);
     if ("code" in cause && typeof cause.code === "string") code = cause.code;
     isTimeout ||= cause.name === "TimeoutError" || cause.name === "AbortError";
   }

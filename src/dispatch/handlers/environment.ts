@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { networkVariablesOf } from "../../adapters/network-variables.js";
 import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
 import { checksum } from "../../store/commit-line.js";
 import type { Dispatch } from "../dispatch.js";
@@ -27,5 +28,6 @@ function pathOf({ stateDir }: Dispatch, eventId: string): string {
 }
 
 function basicPartOf(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => BASIC_VARIABLE.test(name)));
+  const basic = Object.entries(env).filter(([name]) => BASIC_VARIABLE.test(name));
+  return { ...Object.fromEntries(basic), ...networkVariablesOf(env) };
 }
