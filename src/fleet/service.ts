@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import { herdbookProgram } from "../adapters/processes/own-program.js";
+import { networkVariablesOf } from "../adapters/network-variables.js";
+import { installedProgram } from "../adapters/processes/own-program.js";
 import { deploy, planServices, refuseUnmanaged, removeService } from "../adapters/services/deployment.js";
 import type { Service } from "../adapters/services/units.js";
 import { canonicalPath } from "../adapters/workspaces.js";
@@ -24,6 +25,7 @@ const LOGIN_VARIABLES = /^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+)|(
 interface ServiceOptions {
   isDryRun?: boolean;
   platform?: NodeJS.Platform;
+  tell?(message: string): void;
   /** `stateDir` is its `--state`, which has its store in it. */
   worker?: { name: string; labels: string[]; slots: number; stateDir: string };
 }
@@ -33,22 +35,21 @@ export async function installService(
   store: FleetStore,
   loaded: LoadedFleet,
   env: Environment,
-  { isDryRun = false, platform = process.platform, worker }: ServiceOptions = {},
+  { isDryRun = false, platform = process.platform, worker, tell }: ServiceOptions = {},
 ) {
   const { configPath, configDir } = loaded.config;
   const pick = (names: string[]) => Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
   const pinned = { ...pick(PINNED_VARIABLES), HERDBOOK_HOME: dirname(claimsDirectory(env)) };
+  const serviceEnv = { ...pick(GIVEN_VARIABLES), ...pinned, ...networkVariablesOf(env) };
   const advice = `A service does not get this shell's variables: put them in ${join(configDir, ".env")}.`;
-  const asService = await loadFleet(configPath, { ...pick(GIVEN_VARIABLES), ...pinned }, worker?.labels).catch(
-    (error) => {
-      throw error instanceof ConfigurationError
-        ? new FleetManagerError(`${error.message}\n${advice}`, { code: error.code, cause: error })
-        : error;
-    },
-  );
+  const asService = await loadFleet(configPath, serviceEnv, worker?.labels).catch((error) => {
+    throw error instanceof ConfigurationError
+      ? new FleetManagerError(`${error.message}\n${advice}`, { code: error.code, cause: error })
+      : error;
+  });
   const needed = [
     ...tokenVariablesOf(loaded.config).map(([, name]) => name),
-    ...variableNames(loaded.sources.values()).filter((name) => !GIVEN_VARIABLES.includes(name) && !(name in pinned)),
+    ...variableNames(loaded.sources.values()).filter((name) => !(name in serviceEnv)),
     ...Object.keys(env).filter((name) => LOGIN_VARIABLES.test(name)),
   ];
   const missing = [...new Set(needed)].filter((name) => env[name] && !asService.dotenv[name]);
@@ -57,7 +58,7 @@ export async function installService(
     name: nameOf(store),
     description: `herdbook ${worker ? `worker ${worker.name} of` : "fleet"} ${configPath}`,
     argv: [
-      ...herdbookProgram(),
+      ...installedProgram("herdbook"),
       ...(worker
         ? ["worker", `--name=${worker.name}`, `--labels=${worker.labels.join()}`, `--slots=${worker.slots}`]
         : ["start"]),
@@ -69,12 +70,17 @@ export async function installService(
     ],
     env: pinned,
     logFile: join(store.stateDir, "service.log"),
+    folders: loaded.config.agents.flatMap(({ working_directory }) => working_directory ?? []),
     mayStop: true,
   };
   const plan = planServices([service], MARKER, env, platform);
   refuseUnmanaged(store.host.disk, plan, MARKER);
   if (!isDryRun) {
     store.prepare();
+    if (plan.protectedFolders.length > 0)
+      tell?.(
+        `If macOS asks whether node may use ${plan.protectedFolders.join(", ")}, allow it: the service needs that.`,
+      );
     deploy(store.host.disk, plan, env);
   }
   const warnings = missing.length > 0 ? [`It will not have ${missing.join(", ")}. ${advice}`] : [];

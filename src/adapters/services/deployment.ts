@@ -1,37 +1,89 @@
-import { spawnSync } from "node:child_process";
-import { dirname, join } from "node:path";
-import { configHome, homeOf } from "../../config/home.js";
+import { dirname, join, resolve } from "node:path";
+import { configHome, herdbookHome, homeOf } from "../../config/home.js";
 import { FleetManagerError } from "../../errors/base.js";
 import type { Disk } from "../../store/disk.js";
+import { holdsProxyLogin, networkVariablesOf } from "../network-variables.js";
+import { lastingSearchPath } from "../program/launcher.js";
+import { shellLine } from "../shell.js";
+import { type ManagerCommand, runAll } from "./commands.js";
+import { bootOut, reload } from "./launchd.js";
+import { protectedFoldersOf, requireAccess } from "./protected-folders.js";
 import { launchdAgent, launchdLabel, type Service, systemdUnit } from "./units.js";
 
 /** All that an installation does, so that it can be shown before it is done. */
 export interface Deployment {
   files: { path: string; content: string }[];
-  commands: { argv: string[]; mayFail?: boolean }[];
+  commands: ManagerCommand[];
+  /** These hold passwords, and are never shown. One with no content is removed. */
+  secretFiles: { path: string; content?: string }[];
+  /** Folders that must exist before the services start. */
+  logFolders: string[];
+  /** On macOS: the folders that the services may use only with the user's consent. */
+  protectedFolders: string[];
 }
 
+/** The words before a command that give it the variables in a file, whose path comes next. */
+export const WITH_VARIABLES = ["/bin/sh", "-c", '. "$0"; exec "$@"'];
+
 export function planServices(
-  services: Service[],
+  given: Service[],
   marker: string,
   env: NodeJS.ProcessEnv,
   platform: NodeJS.Platform,
 ): Deployment {
+  const isMac = platform === "darwin";
   const pathOf = (service: Service) => fileOf(service, env, platform);
-  const render = platform === "darwin" ? launchdAgent : systemdUnit;
-  const files = services.map((service) => ({ path: pathOf(service), content: render(service, marker) }));
-  if (platform === "darwin") {
-    const commands = services.flatMap((service) => [
-      bootOut(service),
-      { argv: ["launchctl", "bootstrap", launchdDomain(), pathOf(service)] },
-    ]);
-    return { files, commands };
-  }
+  const connected = given.map((service) => withNetwork(service, env));
+  const services = connected.map(({ service }) => (isMac ? withReachableLog(service, env) : service));
   const units = services.map(unitOf);
+  const usedPaths = services.flatMap(({ argv, env, folders = [] }) => [...argv, ...Object.values(env), ...folders]);
   return {
-    files,
-    commands: [systemctl("daemon-reload"), systemctl("enable", ...units), systemctl("restart", ...units)],
+    files: services.map((service) => ({
+      path: pathOf(service),
+      content: (isMac ? launchdAgent : systemdUnit)(service, marker),
+    })),
+    commands: isMac
+      ? services.flatMap((service) => reload(service, pathOf(service)))
+      : [systemctl("daemon-reload"), systemctl("enable", ...units), systemctl("restart", ...units)],
+    secretFiles: connected.map(({ secretFile }) => secretFile),
+    logFolders: isMac ? services.map(({ logFile }) => dirname(logFile)) : [],
+    // A list such as PATH names no one file.
+    protectedFolders: isMac
+      ? protectedFoldersOf(
+          usedPaths.filter((path) => !path.includes(":")),
+          env,
+        )
+      : [],
   };
+}
+
+/**
+ * Gives a service this shell's proxy and certificates. A unit is shown by its manager, and is often kept among dotfiles,
+ * so a proxy's password goes into a private file.
+ */
+function withNetwork(service: Service, env: NodeJS.ProcessEnv) {
+  const variables = Object.entries(networkVariablesOf(env));
+  const exports = variables.filter(holdsProxyLogin).map(([name, value]) => `export ${name}=${shellLine([value])}\n`);
+  const { PATH } = service.env;
+  const path = secretFileOf(service, env);
+  return {
+    service: {
+      ...service,
+      argv: exports.length > 0 ? [...WITH_VARIABLES, path, ...service.argv] : service.argv,
+      env: {
+        ...service.env,
+        ...(PATH && { PATH: lastingSearchPath(PATH) }),
+        ...Object.fromEntries(variables.filter((variable) => !holdsProxyLogin(variable))),
+      },
+    },
+    secretFile: { path, content: exports.join("") || undefined },
+  };
+}
+
+/** launchd opens the log itself, before Node runs, so the consent that Node has does not count. */
+function withReachableLog(service: Service, env: NodeJS.ProcessEnv): Service {
+  if (protectedFoldersOf([service.logFile], env).length === 0) return service;
+  return { ...service, logFile: join(homeOf(env), "Library/Logs/herdbook", `${service.name}.log`) };
 }
 
 /** Stops a service and removes its file, whose path it gives. Nothing if it was not installed. */
@@ -51,6 +103,7 @@ export function removeService(
     "Nothing was removed, since",
   );
   disk.remove(path);
+  disk.remove(secretFileOf(service, env));
   if (platform !== "darwin") runAll([systemctl("daemon-reload")], env, "The file is removed, but");
   return path;
 }
@@ -59,15 +112,15 @@ type Named = Pick<Service, "name">;
 
 const unitOf = ({ name }: Named) => `${name}.service`;
 const systemctl = (...words: string[]) => ({ argv: ["systemctl", "--user", ...words] });
-const launchdDomain = () => `gui/${process.getuid?.()}`;
-const bootOut = (service: Named) => ({
-  argv: ["launchctl", "bootout", `${launchdDomain()}/${launchdLabel(service)}`],
-  mayFail: true,
-});
+const secretFileOf = ({ name }: Named, env: NodeJS.ProcessEnv) => resolve(herdbookHome(env), "services", `${name}.env`);
+
+export function servicesFolder(env: NodeJS.ProcessEnv, platform: NodeJS.Platform): string {
+  return platform === "darwin" ? join(homeOf(env), "Library/LaunchAgents") : join(configHome(env), "systemd/user");
+}
 
 function fileOf(service: Named, env: NodeJS.ProcessEnv, platform: NodeJS.Platform): string {
-  if (platform === "darwin") return join(homeOf(env), "Library/LaunchAgents", `${launchdLabel(service)}.plist`);
-  return join(configHome(env), "systemd/user", unitOf(service));
+  const name = platform === "darwin" ? `${launchdLabel(service)}.plist` : unitOf(service);
+  return join(servicesFolder(env, platform), name);
 }
 
 export function refuseUnmanaged(disk: Disk, { files }: { files: { path: string }[] }, marker: string): void {
@@ -75,23 +128,16 @@ export function refuseUnmanaged(disk: Disk, { files }: { files: { path: string }
   if (foreign) throw new FleetManagerError(`${foreign.path} is not one of this program's files. Move it away first.`);
 }
 
-export function deploy(disk: Disk, { files, commands }: Deployment, env: NodeJS.ProcessEnv): void {
-  for (const { path, content } of files) {
+export function deploy(disk: Disk, plan: Deployment, env: NodeJS.ProcessEnv): void {
+  requireAccess(disk, plan.protectedFolders, env);
+  for (const folder of plan.logFolders) disk.makeDirectory(folder);
+  for (const { path, content } of [...plan.secretFiles, ...plan.files]) {
+    if (content === undefined) {
+      disk.remove(path);
+      continue;
+    }
     disk.makeDirectory(dirname(path));
     disk.replaceFile(path, content);
   }
-  runAll(commands, env, "The files are written, but");
-}
-
-function runAll(commands: Deployment["commands"], env: NodeJS.ProcessEnv, lead: string): void {
-  for (const {
-    argv: [program = "", ...parameters],
-    mayFail,
-  } of commands) {
-    const { status, stderr, error } = spawnSync(program, parameters, { env, encoding: "utf8", timeout: 120_000 });
-    if (status === 0 || mayFail) continue;
-    throw new FleetManagerError(
-      `${lead} \`${[program, ...parameters].join(" ")}\` failed: ${error?.message ?? stderr.trim()}`,
-    );
-  }
+  runAll(plan.commands, env, "The files are written, but");
 }

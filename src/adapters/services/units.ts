@@ -6,6 +6,8 @@ export interface Service {
   env: Record<string, string>;
   /** For launchd, which has no journal. */
   logFile: string;
+  /** Where it works, besides the paths in its command and variables. */
+  folders?: string[];
   /** It is started again only after a failure, so that it can be stopped by other means. */
   mayStop?: boolean;
 }

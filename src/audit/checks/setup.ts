@@ -13,6 +13,7 @@ import { ConfigurationError, describeProblem } from "../../errors/config.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";
+import { pinsCheck } from "./pins.js";
 
 export interface Setup {
   disk: Disk;
@@ -55,6 +56,7 @@ export async function setupChecks(setup: Setup): Promise<Check[]> {
         : "no herdctl.yaml is in or above this folder, so no fleet was checked",
     ),
     checkOf("programs", programs, "all found"),
+    pinsCheck({ disk: setup.disk, env: setup.env, dagsFolder: adopted?.registry.paths.dags }),
   ];
 }
 

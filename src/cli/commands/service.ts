@@ -23,7 +23,11 @@ export async function install(options: Options): Promise<void> {
     : await loadConfig(options, store);
   if (worker) requireCluster(loaded);
   if (!options.dryRun) place?.parent.prepare();
-  const installed = await installService(store, loaded, process.env, { isDryRun: options.dryRun, worker });
+  const installed = await installService(store, loaded, process.env, {
+    isDryRun: options.dryRun,
+    worker,
+    tell: (message) => note(oneLine(message)),
+  });
   const { name, files, commands, warnings } = installed;
   for (const warning of warnings) warn(warning);
   if (options.json) return printJson({ dryRun: options.dryRun ?? false, ...installed });

@@ -1,6 +1,7 @@
 import { fixtureCheck } from "../../audit/checks/check.js";
 import { ledgerChecks } from "../../audit/checks/ledger.js";
 import { occupancyChecks } from "../../audit/checks/occupancy.js";
+import { pinsCheck } from "../../audit/checks/pins.js";
 import { storageChecks } from "../../audit/checks/storage.js";
 import type { AnyLedger } from "../../audit/ledgers.js";
 import type { DataOf } from "../../occupancy/contracts.js";
@@ -17,6 +18,7 @@ export function doctor(options: { json?: boolean }): Promise<number> {
       ...(claims ? ledgerChecks("claims", claims.ledger as AnyLedger) : []),
       ...(await occupancyChecks(context)),
       ...(claims && !fixture ? storageChecks([claims.directory]) : []),
+      ...(fixture ? [] : [pinsCheck({ disk: context.host.disk, env: context.env })]),
       fixtureCheck(fixture?.at),
     ];
     const message = failedChecks(checks);

@@ -1,0 +1,37 @@
+import { spawnSync } from "node:child_process";
+import { FleetManagerError } from "../../errors/base.js";
+
+export interface ManagerCommand {
+  argv: string[];
+  mayFail?: boolean;
+  /** Exit statuses after which it is run again, for a while. */
+  retryOn?: number[];
+}
+
+/** launchd gives a job 20 seconds to exit before it kills it. */
+const RETRY_FOR_MS = 30_000;
+const LOOK_MS = 250;
+
+/** Runs a service manager's commands in turn. `lead` begins the error, and says how things stand. */
+export function runAll(commands: ManagerCommand[], env: NodeJS.ProcessEnv, lead: string): void {
+  for (const { argv, mayFail, retryOn = [] } of commands) {
+    const [program = "", ...parameters] = argv;
+    const { status, stderr, error } = repeatUntil(
+      () => spawnSync(program, parameters, { env, encoding: "utf8", timeout: 120_000 }),
+      (result) => !retryOn.includes(result.status ?? 0),
+      RETRY_FOR_MS,
+    );
+    if (status === 0 || mayFail) continue;
+    throw new FleetManagerError(`${lead} \`${argv.join(" ")}\` failed: ${error?.message ?? stderr.trim()}`);
+  }
+}
+
+/** Gives the last result. It blocks, since an installation has nothing else to do meanwhile. */
+export function repeatUntil<Result>(look: () => Result, isFinal: (result: Result) => boolean, forMs: number): Result {
+  const deadline = performance.now() + forMs;
+  for (;;) {
+    const result = look();
+    if (isFinal(result) || performance.now() >= deadline) return result;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOOK_MS);
+  }
+}
