@@ -18,7 +18,7 @@ const UNSENT = new Set([
 const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|\[::1\])$/;
 
 /** A `fetch` that keeps to the proxy and the certificates that these variables name. Loopback is always reached directly. */
-export function fetchWith(env: Environment = process.env) {
+export function fetchWith(env: Environment) {
   const firstSet = (...names: string[]) => names.flatMap((name) => (env[name] ? { name, value: env[name] } : []))[0];
   return async (target: string | URL, init?: RequestInit): Promise<Response> => {
     const url = new URL(target);

@@ -5,7 +5,7 @@ import { systemCode } from "../errors/base.js";
 import { ServiceError } from "../errors/work.js";
 
 /** A variable's value, with its name for messages. The value may hold a password, and is never shown. */
-export interface Setting {
+interface Setting {
   name: string;
   value: string;
 }
@@ -54,7 +54,8 @@ function certificatesIn({ name, value }: Setting): string {
 
 /** In each of these cases nothing has reached the service, so asking again is safe. */
 function proxyFault(error: unknown, proxy: URL, subject: string): ServiceError | undefined {
-  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : undefined;
+  let cause = error instanceof Error ? error : undefined;
+  while (cause?.cause instanceof Error) cause = cause.cause;
   const status = Number(/^Proxy .*\((\d{3})\)/.exec(cause?.message ?? "")?.[1]);
   if (status === 407) return new ServiceError(`${subject} wants another user and password (407)`);
   if (status) return new ServiceError(`${subject} answered ${status}`, status >= 500 ? 0 : undefined);
