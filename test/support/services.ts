@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 /** A server on loopback. `answer` gives `[status, body, headers]`, and each entry of `next` takes its place once. */
-export async function mockService(answer = (_request): unknown => [200, { ok: true }]) {
+export async function mockService(answer = (_request): unknown => [200, { ok: true }], tls?) {
   const service = { url: "", requests: [], next: [] };
-  const server = createServer(async (incoming, response) => {
+  const server = (tls ? createSecureServer : createServer)(tls ?? {}, async (incoming, response) => {
     const raw = await text(incoming);
     const { method, headers } = incoming;
     const request = {
@@ -23,7 +24,7 @@ export async function mockService(answer = (_request): unknown => [200, { ok: tr
       .end(JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  service.url = `http://127.0.0.1:${server.address().port}`;
+  service.url = `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}`;
   onTestFinished(() => void server.close().closeAllConnections());
   return service;
 }

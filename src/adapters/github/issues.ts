@@ -4,7 +4,7 @@ import type { GitHubSource } from "../../config/work-source.js";
 import { ServiceError } from "../../errors/work.js";
 import { entryIn } from "../../projections/entry.js";
 import { systemClock } from "../../store/clock.js";
-import { retryAfterMs, unreachable } from "../http.js";
+import { fetchWith, retryAfterMs, unreachable } from "../http.js";
 import { asObject, asObjects, asText, type Json } from "../json-lines.js";
 import { objectionTo } from "./approval.js";
 import { historyOf, ISSUE_QUERY, issueAnswer } from "./history.js";
@@ -31,6 +31,7 @@ export class Issues {
     private readonly source: GitHubSource,
     token: string,
     signal: AbortSignal,
+    env: NodeJS.ProcessEnv = process.env,
   ) {
     const [owner = "", repo = ""] = source.repo.split("/");
     this.#repository = { owner, repo };
@@ -40,7 +41,7 @@ export class Issues {
       baseUrl: source.apiUrl,
       userAgent: "herdbook",
       log: SILENT,
-      request: { signal, log: SILENT },
+      request: { signal, log: SILENT, fetch: fetchWith(env) },
     });
   }
 

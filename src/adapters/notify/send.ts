@@ -4,7 +4,7 @@ import type { GitHubSource } from "../../config/work-source.js";
 import { ServiceError } from "../../errors/work.js";
 import { checksum } from "../../store/commit-line.js";
 import type { Standing } from "../github/issues.js";
-import { persistently, retryAfterMs, unreachable } from "../http.js";
+import { fetchWith, persistently, retryAfterMs, unreachable } from "../http.js";
 import { parseObject } from "../json-lines.js";
 import { discordMessage, slackMessage } from "./chat-message.js";
 import type { HookPayload } from "./payload.js";
@@ -88,7 +88,7 @@ async function request(
       );
     for (const [name, value] of Object.entries(headers)) all.set(name, value);
     // A redirect would take the headers, which may hold secrets, somewhere that the config does not name.
-    return fetch(Object.assign(target, { username: "", password: "" }), {
+    return fetchWith(process.env)(Object.assign(target, { username: "", password: "" }), {
       method,
       headers: all,
       body: JSON.stringify(body),

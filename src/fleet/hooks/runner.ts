@@ -87,7 +87,7 @@ export class HookRunner {
     disk.makeDirectory(folder.path);
     const files = { folder, stdin: JSON.stringify(input), relayOutput: script !== undefined };
     if (script === undefined) {
-      const env = { ...process.env, [RUN_VARIABLE]: runId, NODE_OPTIONS: undefined };
+      const env = { ...process.env, ...file?.network, [RUN_VARIABLE]: runId, NODE_OPTIONS: undefined };
       return spawnGated({ argv: [...watcherProgram(), "errand"], cwd: "/", env, files });
     }
     // The command has had its variables filled in, and anyone on the machine can read a command line.

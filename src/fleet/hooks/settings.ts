@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { issueNumber } from "../../adapters/github/issue-id.js";
 import { parseObject } from "../../adapters/json-lines.js";
+import { networkVariablesOf } from "../../adapters/network-variables.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { resolvePath } from "../../config/environment.js";
 import type { HookSettings } from "../../config/hook-schema.js";
@@ -27,6 +28,8 @@ export type HookSpec = { token?: string; tokenVariable?: string } & (
 
 /** All that a job's hooks need, as it stood when the job started. Any process may come to run them. */
 export interface HookFile {
+  /** The proxy and the certificates by which services are reached. */
+  network?: Record<string, string>;
   specs: Record<string, HookSpec>;
   displayName: string;
   /** Masked in all that is sent to a service. */
@@ -61,6 +64,7 @@ export function planHooks(
   ]);
   const { HOME, HERDBOOK_HOME } = terms.env;
   const content: HookFile = {
+    network: networkVariablesOf(plan.env),
     specs: Object.fromEntries(specs),
     secrets: secretsOf(config, plan.env),
     isOnWorker: plan.granted && true,

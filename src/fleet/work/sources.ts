@@ -57,7 +57,7 @@ async function* freeIssues(
   onPassedOver?: (summary: string) => void,
 ): AsyncGenerator<Candidate> {
   const { Issues } = await import("../../adapters/github/issues.js");
-  const issues = new Issues(source, tokenOf(source, env), signal);
+  const issues = new Issues(source, tokenOf(source, env), signal, env);
   const refusals = new Refusals(store, agent.config.qualifiedName, source);
   let isWholeList = false;
   try {
