@@ -1,15 +1,10 @@
 import type { ClusterSettings } from "./cluster.js";
 import type { FleetConfig } from "./fleet-schema.js";
-import type { Environment } from "./home.js";
-import { tokenVariableOf } from "./hook-schema.js";
+import { type HookSettings, tokenVariableOf } from "./hook-schema.js";
 import type { ResolvedAgent, ResolvedConfig } from "./types.js";
-import { sourceOf } from "./work-source.js";
+import { sourceOf, type WorkSource } from "./work-source.js";
 
 export const WEB_TOKEN_VARIABLE = "HERDBOOK_WEB_TOKEN";
-
-const SECRET_NAME = /(?:TOKEN|SECRET|KEY|PASSWORD|PASSWD|CREDENTIALS?|WEBHOOK|WEBHOOK_URL)$|(?:^|_)(?:PAT|PASS|DSN)$/i;
-/** A shorter value would match ordinary words. */
-const SHORTEST_SECRET = 8;
 
 /** The variables that hooks, work sources, webhooks and the cluster read their tokens from, each after the name of what needs it. */
 export function tokenVariablesOf({ fleet, agents }: ResolvedConfig): [user: string, variable: string][] {
@@ -23,20 +18,18 @@ export function tokenVariablesOf({ fleet, agents }: ResolvedConfig): [user: stri
   return [...secrets.filter((entry): entry is [string, string] => entry[1] !== undefined), ...ofAgents];
 }
 
-/** The values in a job's environment that are, or are named like, credentials. Longest first, as one may hold another. */
-export function secretsOf(agent: ResolvedAgent, env: Environment): string[] {
-  const tokens = variablesOf(agent);
-  const values = [...Object.entries(env), ...Object.entries(agent.docker?.env ?? {})].flatMap(([name, value = ""]) =>
-    tokens.includes(name) || SECRET_NAME.test(name) ? String(value).trim() : [],
-  );
-  return values.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
+export function hooksOf({ hooks }: ResolvedAgent): HookSettings[] {
+  return [...(hooks?.after_run ?? []), ...(hooks?.on_error ?? [])];
+}
+
+/** The agent's own, and those of its schedules. */
+export function sourcesOf(agent: ResolvedAgent): WorkSource[] {
+  return [undefined, ...Object.keys(agent.schedules)].flatMap((schedule) => sourceOf(agent, schedule) ?? []);
 }
 
 function variablesOf(agent: ResolvedAgent): string[] {
-  const hooks = [...(agent.hooks?.after_run ?? []), ...(agent.hooks?.on_error ?? [])];
-  const sources = [undefined, ...Object.keys(agent.schedules)].map((schedule) => sourceOf(agent, schedule));
-  const ofSources = sources.flatMap((source) => (source?.type === "github" ? source.tokenVariable : []));
-  return [...new Set([...hooks.flatMap((hook) => tokenVariableOf(hook) ?? []), ...ofSources])];
+  const ofSources = sourcesOf(agent).flatMap((source) => (source.type === "github" ? source.tokenVariable : []));
+  return [...new Set([...hooksOf(agent).flatMap((hook) => tokenVariableOf(hook) ?? []), ...ofSources])];
 }
 
 /** Nothing unless webhooks are enabled. */

@@ -99,10 +99,13 @@ test("sessions are listed, shown, renamed, resumed and deleted, by the start of 
   });
   await box.cli(["sessions", "rename", "abc", "Login bug"]);
   expect((await box.cli("sessions -a b -v")).stdout).toMatch(/abc-1 .*work +Login bug/);
-  expect(await box.cli("sessions resume abc")).toMatchObject({
-    exitCode: 4,
-    stdout: `${box.path("work")} --permission-mode=acceptEdits --model=m --disallowedTools=Bash --setting-sources=project --resume abc-1`,
-  });
+  const { exitCode, stdout } = await box.cli("sessions resume abc");
+  const [settings] = /--settings=\S+/.exec(stdout);
+  expect([exitCode, stdout]).toEqual([
+    4,
+    `${box.path("work")} --permission-mode=acceptEdits --model=m --disallowedTools=Bash --setting-sources=project ${settings} --resume abc-1`,
+  ]);
+  expect(settings).toContain(`"deny":["Read(/${box.path(".env")})"`);
   expect((await box.cli("sessions delete abc")).exitCode).toBe(0);
   expect((await box.json("sessions resume a")).command.at(-1)).toBe("abd-2");
 });

@@ -12,7 +12,7 @@ const sh = (script) => ["sh", "-c", script];
 describe.skipIf(!NATS)("a remote job", () => {
   test("goes to a worker with its labels, runs with that machine's variables, and is shown as any other", async () => {
     const command = sh('cat; echo " in $PWD as $HERDBOOK_AGENT"; echo complaint >&2; exit 3');
-    const { head, join } = await cluster([{ name: "a", runs_on: ["gpu"], command, prompt: "Use ${KEY}" }]);
+    const { head, join } = await cluster([{ name: "a", runs_on: ["gpu"], command, prompt: "Use ${WORDS}" }]);
     await join("plain");
     const trigger = head.cli("trigger a");
     await expect.poll(() => trigger.seen).toContain("no worker with the labels gpu is online");
@@ -20,7 +20,7 @@ describe.skipIf(!NATS)("a remote job", () => {
     expect((await head.cli("jobs")).stdout).toContain("queued");
     expect((await head.cli("status")).stdout).toContain(`${jobId} of a waits for a worker`);
 
-    const big = await join("big", { flags: "--labels gpu,linux", env: { KEY: "the-workers-own" } });
+    const big = await join("big", { flags: "--labels gpu,linux", env: { WORDS: "the-workers-own" } });
     expect(await trigger).toMatchObject({
       exitCode: 1,
       stdout: `Use the-workers-own in ${big.dir} as a`,
@@ -30,7 +30,7 @@ describe.skipIf(!NATS)("a remote job", () => {
       worker: "big",
       exitCode: 3,
       workingDirectory: big.dir,
-      prompt: "Use ${KEY}",
+      prompt: "Use ${WORDS}",
     });
     expect((await head.cli(`why ${jobId}`)).stdout).toContain("The worker big claimed it");
     expect((await head.json("workers")).workers).toMatchObject([
@@ -39,7 +39,7 @@ describe.skipIf(!NATS)("a remote job", () => {
     ]);
     expect(head.read(".herdctl/ledger.jsonl")).not.toContain("the-workers-own");
     expect((await head.cli(`fork ${jobId}`)).stdout).toContain("Use the-workers-own");
-    expect((await head.cli(["trigger", "a", "-p", "Not ${KEY}"])).stdout).toContain("Not ${KEY}");
+    expect((await head.cli(["trigger", "a", "-p", "Not ${WORDS}"])).stdout).toContain("Not ${WORDS}");
     expect((await head.cli("doctor")).exitCode).toBe(0);
   });
 

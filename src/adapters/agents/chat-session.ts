@@ -1,28 +1,30 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdtempSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import type { Options, SDKUserMessage } from "@anthropic-ai/claude-agent-sdk";
 import type { ResolvedAgent } from "../../config/types.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { Host } from "../host.js";
+import type { RunFolder } from "../processes/run-folder.js";
 import { terminate } from "../processes/terminate.js";
 import type { ChatSession, ChatSessionOptions } from "./chat-types.js";
 import { SDK_PACKAGE } from "./claude-binary.js";
+import { claudePermissions } from "./claude-permissions.js";
 import { claudeSettings } from "./claude-settings.js";
 import { injectedServer } from "./injected-server.js";
+import { type FileAccess, inputFile } from "./program.js";
 
 type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
 
-export interface ChatRequest extends ChatSessionOptions {
+export interface ChatRequest extends ChatSessionOptions, FileAccess {
   agent: ResolvedAgent;
   cwd: string;
   env: NodeJS.ProcessEnv;
   /** That of the session to resume, or one for a new session. */
   sessionId: string;
+  /** For private files. It is needed only until the chat is open. */
+  folder: RunFolder;
   onClosed(): Promise<void>;
 }
 
@@ -34,16 +36,9 @@ export async function openChat(host: Host, request: ChatRequest): Promise<ChatSe
   const sdk = await loadSdk();
   const options = await optionsFor(sdk, request);
   const { mcpServers } = claudeSettings(request.agent);
-  if (!mcpServers) return connect(host, sdk, options, request);
   // The SDK would put MCP credentials on the command line. Claude Code has read this file once it answers.
-  const folder = mkdtempSync(join(tmpdir(), "herdbook-"));
-  try {
-    const file = join(folder, "mcp.json");
-    host.disk.writeFile(file, JSON.stringify({ mcpServers }));
-    return await connect(host, sdk, { ...options, extraArgs: { "mcp-config": file } }, request);
-  } finally {
-    host.disk.remove(folder);
-  }
+  const file = inputFile({ ...request, disk: host.disk }, "mcp.json", mcpServers && JSON.stringify({ mcpServers }));
+  return connect(host, sdk, { ...options, extraArgs: file ? { "mcp-config": file } : {} }, request);
 }
 
 async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequest): Promise<ChatSession> {
@@ -57,7 +52,7 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
     prompt: input,
     options: {
       ...options,
-      env: { ...request.env, CLAUDECODE: undefined, [CHAT_VARIABLE]: chatId },
+      env: { ...request.env, [CHAT_VARIABLE]: chatId },
 
       // Spawned here, so that there is an identity by which to find and end all that it starts.
       spawnClaudeCodeProcess({ command, args, cwd, env }) {
@@ -137,6 +132,8 @@ async function optionsFor(sdk: Sdk, request: ChatRequest): Promise<Options> {
   return {
     ...settings,
     cwd,
+    settings: claudePermissions(request),
+    settingsDelivery: "initialize",
     ...(resume ? { resume } : { sessionId: request.sessionId }),
     includePartialMessages,
     permissionMode: permissionMode as Options["permissionMode"],

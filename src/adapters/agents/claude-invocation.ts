@@ -4,8 +4,9 @@ import type { JobSession } from "../../events/job.js";
 import { findTranscript, transcriptFolder, transcriptPath } from "../transcripts/location.js";
 import { savedTotals } from "../transcripts/totals.js";
 import { findClaude, SDK_PACKAGE } from "./claude-binary.js";
+import { claudePermissions } from "./claude-permissions.js";
 import { claudeSettings } from "./claude-settings.js";
-import { type Invocation, type InvocationRequest, inputFile } from "./program.js";
+import { type FileAccess, type Invocation, type InvocationRequest, inputFile } from "./program.js";
 
 export function invokeClaude(request: InvocationRequest): Invocation {
   const { agent, env, from } = request;
@@ -19,9 +20,11 @@ export function invokeClaude(request: InvocationRequest): Invocation {
   const session = sessionFor(request);
   if (!session) return { obstacle: `Claude Code has no transcript of session ${from?.sessionId}` };
 
+  // A container has other paths, and its mounts hide what it must not see.
+  const access = request.containerTranscripts ? { ...request, hidden: [] } : request;
   const argv = [
     ...[program, "--print", "--output-format=stream-json", "--verbose"],
-    ...claudeArguments(agent, (name, content) => inputFile(request, name, content)),
+    ...claudeArguments(agent, access, (name, content) => inputFile(request, name, content)),
     ...asArguments({
       "max-turns": claudeSettings(agent).maxTurns,
       "max-budget-usd": request.capUsd,
@@ -36,6 +39,7 @@ export function invokeClaude(request: InvocationRequest): Invocation {
 /** What makes Claude Code this agent, in a job or at a terminal. `fileOf` stores what must stay out of argv. */
 export function claudeArguments(
   agent: ResolvedAgent,
+  access: FileAccess,
   fileOf: (name: string, content?: string) => string | undefined,
 ): string[] {
   const { mcpServers, plugins = [], ...settings } = claudeSettings(agent);
@@ -47,6 +51,7 @@ export function claudeArguments(
       allowedTools: settings.allowedTools,
       disallowedTools: settings.disallowedTools,
       "setting-sources": settings.settingSources,
+      settings: JSON.stringify(claudePermissions(access)),
       "system-prompt-file": fileOf("system-prompt", settings.systemPrompt),
       "mcp-config": fileOf("mcp.json", mcpServers && JSON.stringify({ mcpServers })),
     }),

@@ -15,7 +15,13 @@ export interface Output {
   at?: string;
 }
 
-export interface InvocationRequest {
+/** Absolute paths that the program's own tools are kept from, and the one outside its workspace that they may write. */
+export interface FileAccess {
+  hidden: string[];
+  metadataFile?: string;
+}
+
+export interface InvocationRequest extends FileAccess {
   agent: ResolvedAgent;
   cwd: string;
   env: NodeJS.ProcessEnv;
@@ -64,7 +70,9 @@ export interface AgentProgram {
     sessionId: string,
     place: Pick<InvocationRequest, "cwd" | "env" | "disk" | "containerTranscripts">,
   ): string | undefined;
-  invoke(request: InvocationRequest): Invocation;
+  invoke(request: InvocationRequest): Invocation | Promise<Invocation>;
+  /** The names of the variables with which it reaches its model. Absent for a program that has no model. */
+  loginVariables?(env: NodeJS.ProcessEnv): Promise<string[]>;
   /** What a job with no prompt is given. */
   defaultPrompt?: string;
   /** Absent where the output is plain text. */

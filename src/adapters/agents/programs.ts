@@ -13,8 +13,13 @@ import type { AgentProgram, Protocol } from "./program.js";
 
 const defaultPrompt = "Execute your configured task";
 
+/** With those of the clouds that serve Claude, which a settings file may choose. */
+const CLAUDE_LOGIN = /^(?:ANTHROPIC|CLAUDE|AWS|AZURE)_|^GOOGLE_APPLICATION_CREDENTIALS$/;
+const CODEX_LOGIN = /^(?:OPENAI|AZURE_OPENAI|CODEX)_/;
+
 const claude: AgentProgram = {
   invoke: invokeClaude,
+  loginVariables: async (env) => Object.keys(env).filter((name) => CLAUDE_LOGIN.test(name)),
   findTranscript: (sessionId, { cwd, env, disk, containerTranscripts }) =>
     findTranscript(disk, containerTranscripts ?? transcriptFolder(cwd, env), sessionId),
   defaultPrompt,
@@ -26,6 +31,7 @@ export const PROGRAMS: Record<Runtime, AgentProgram> = {
   cli: claude,
   codex: {
     invoke: invokeCodex,
+    loginVariables: async (env) => Object.keys(env).filter((name) => CODEX_LOGIN.test(name)),
     findTranscript: (sessionId, { cwd, env, disk, containerTranscripts }) =>
       findRollout(disk, containerTranscripts ?? rolloutFolder(cwd, env), sessionId),
     defaultPrompt,

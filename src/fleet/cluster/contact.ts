@@ -41,6 +41,8 @@ const SILENT = "The coordinator does not answer. Is `herdbook start` running the
 
 /** A worker's line to its coordinator. It serves the first fleet that answers it, and no other. */
 export class Contact {
+  /** As the coordinator last named them. */
+  tokenVariables: string[] = [];
   readonly #asker = { protocol: PROTOCOL, session: randomUUID() } as const;
   readonly #link: Link;
   readonly #fleetFile: string;
@@ -115,6 +117,7 @@ export class Contact {
   async #ask(question: Question): Promise<Answer> {
     const bytes = await this.#link.ask(encode(question));
     const answer = (bytes && decode(answerSchema, bytes).message) ?? {};
+    this.tokenVariables = answer.tokenVariables ?? this.tokenVariables;
     if (answer.refusal)
       this.listener.onRefusal(new ClusterError(`The coordinator refused this worker: ${answer.refusal}.`));
     return answer;

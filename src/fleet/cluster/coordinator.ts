@@ -14,6 +14,7 @@ import {
 import { isSupervising } from "../../commands/supervisor.js";
 import type { ClusterSettings } from "../../config/cluster.js";
 import { parseDuration } from "../../config/duration.js";
+import { ownTokenVariables } from "../../config/secrets.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { FleetState } from "../../projections/fleet-state.js";
 import type { Job } from "../../projections/job.js";
@@ -149,7 +150,7 @@ export class Coordinator {
     const isGranted = (await ledger.commit((state) => assignJob(state, question))) !== undefined;
     const job = ledger.read().jobs.get(question.jobId);
     if (job && isGranted) this.#placement.accept(job, question.worker);
-    return { isGranted };
+    return { isGranted, tokenVariables: ownTokenVariables(this.fleet.loaded.config, this.fleet.env) };
   }
 
   async #sync({
@@ -175,7 +176,8 @@ export class Coordinator {
     });
     await store.commitIfAny((state) => (isLeaving ? markAbsent(state, worker, "stopped") : joinWorker(state, profile)));
     if (isNew) this.#alarm.ring();
-    return { fleet: this.#identity, term: this.#term, claims: openClaimsOf(store, worker) };
+    const tokenVariables = ownTokenVariables(this.fleet.loaded.config, this.fleet.env);
+    return { fleet: this.#identity, term: this.#term, claims: openClaimsOf(store, worker), tokenVariables };
   }
 
   async #receive(bytes: Buffer): Promise<void> {

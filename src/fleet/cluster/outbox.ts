@@ -1,3 +1,4 @@
+import type { Mask } from "../../adapters/mask.js";
 import { entryIn } from "../../projections/entry.js";
 import type { FleetStore } from "../store.js";
 import type { CheckIn } from "./contact.js";
@@ -20,6 +21,7 @@ export class Outbox {
   constructor(
     private readonly store: FleetStore,
     private readonly send: (message: Buffer) => void,
+    private readonly currentMask: () => Mask,
   ) {
     this.intents = new Intents(store);
   }
@@ -34,7 +36,7 @@ export class Outbox {
   }
 
   open(claim: OpenClaim): Spool {
-    return entryIn(this.#spools, claim.claimId, () => new Spool(this.store, claim, this.send));
+    return entryIn(this.#spools, claim.claimId, () => new Spool(this.store, claim, this.send, this.currentMask()));
   }
 
   pump(spool: Spool): void {

@@ -62,6 +62,8 @@ export const answerSchema = z.object({
   fleet: z.optional(z.string()),
   /** New for each connection of each coordinator. What was on its way to an earlier one may be lost. */
   term: z.optional(z.string()),
+  /** The names of the variables in which the fleet's hooks and work sources have their tokens. */
+  tokenVariables: z.optional(z.array(z.string())),
   /** Every claim of the worker's whose result is not on record, with how much of its output has arrived. */
   claims: z.optional(z.array(z.object({ ...claim, sizes, graceMs: z.optional(z.number()) }))),
 });

@@ -1,4 +1,6 @@
+import type { Mask } from "../../adapters/mask.js";
 import { withFile } from "../../store/disk.js";
+import { workerPayloadPath } from "../hooks/payload.js";
 import type { FleetStore } from "../store.js";
 import type { Ending } from "./protocol.js";
 import { encode, type OpenClaim, spoolFiles, spoolSizes } from "./protocol.js";
@@ -9,7 +11,7 @@ const WINDOW_BYTES = 4 * 1024 * 1024;
 /** What has not arrived in this time is sent again. */
 const STALL_MS = 3000;
 
-/** Sends one job's output and end to the coordinator. The job's own files hold whatever has not arrived. */
+/** Sends one job's output and end to the coordinator, with secrets masked. The job's own files hold whatever has not arrived. */
 export class Spool {
   #arrived: number[];
   #sent: number[];
@@ -22,6 +24,7 @@ export class Spool {
     private readonly store: FleetStore,
     readonly claim: OpenClaim,
     private readonly send: (message: Buffer) => void,
+    private readonly mask: Mask,
   ) {
     this.#arrived = claim.sizes;
     this.#sent = [...claim.sizes];
@@ -48,7 +51,12 @@ export class Spool {
 
   /** To be sent once all of the output has been. */
   endWith(ending: Ending): void {
-    this.#ending = ending;
+    if (ending.type === "returned") this.#ending = ending;
+    else {
+      const outcome = { ...ending.outcome, error: this.mask.data(ending.outcome.error) };
+      const hooks = ending.hooks.map((hook) => ({ ...hook, detail: this.mask.data(hook.detail) }));
+      this.#ending = { ...ending, outcome, hooks };
+    }
   }
 
   /** The coordinator's word on what it has. With `isBreak`, whatever else was sent is taken to be lost. */
@@ -77,7 +85,14 @@ export class Spool {
       for (const [file, path] of spoolFiles(folder).entries()) {
         if (unsent(file) <= 0) continue;
         const offset = this.#sent[file] ?? 0;
-        const bytes = withFile(host.disk, path, (opened) => opened.read(offset, Math.min(unsent(file), CHUNK_BYTES)));
+        const length = Math.min(unsent(file), CHUNK_BYTES);
+        const finalSize = this.#ending && sizes[file];
+        const bytes = withFile(host.disk, path, (opened) =>
+          // The payload was masked when it was written, and its JSON must stay whole.
+          path === workerPayloadPath(folder)
+            ? opened.read(offset, length)
+            : this.mask.read(opened, offset, length, finalSize),
+        );
         if (!bytes?.length) sizes[file] = offset;
         else this.send(encode({ type: "output", jobId, worker, claimId, file, offset }, bytes));
         this.#sent[file] = offset + (bytes?.length ?? 0);

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import manifest from "../../../package.json" with { type: "json" };
+import { Mask } from "../../adapters/mask.js";
 import { connectionOptions } from "../../adapters/nats/options.js";
 import { passOnStops } from "../../commands/cluster.js";
+import { secretsOf } from "../../config/secrets.js";
 import { toError } from "../../errors/base.js";
 import { ClusterError } from "../../errors/cluster.js";
 import { listSome } from "../../errors/list-some.js";
@@ -14,6 +16,7 @@ import { recordedJob } from "../jobs/history.js";
 import { launch } from "../jobs/launch.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
 import type { JobPlan } from "../jobs/plan.js";
+import type { PlanToRun } from "../jobs/prepare.js";
 import { outputPruner } from "../retention.js";
 import { Supervisor } from "../supervisor.js";
 import { withoutRepeats } from "../without-repeats.js";
@@ -55,7 +58,11 @@ export class Worker {
     private readonly options: WorkerOptions,
   ) {
     this.#alarm = new Alarm(fleet.store.host.clock);
-    this.#outbox = new Outbox(fleet.store, (message) => this.#contact?.send(message));
+    this.#outbox = new Outbox(
+      fleet.store,
+      (message) => this.#contact?.send(message),
+      () => this.#mask(),
+    );
   }
 
   /** It takes no more jobs, and `run` resolves once those that it has are reported. */
@@ -166,6 +173,11 @@ export class Worker {
     if (answer) await store.commitIfAny((state) => passOnStops(state, answer.claims, running));
   }
 
+  /** The coordinator is another machine, and gets none of this one's secrets. */
+  #mask(): Mask {
+    return new Mask(secretsOf(this.fleet.loaded.config, this.fleet.env, this.#contact?.tokenVariables));
+  }
+
   #profile(): WorkerProfile {
     const { name: worker, labels, slots } = this.options;
     const machine = { home: this.#home, host: hostname(), version: manifest.version };
@@ -186,7 +198,7 @@ export class Worker {
     } catch (error) {
       const reason =
         error instanceof Declined ? error.message : `could not start it: ${toError(error).message.replace(/\.$/, "")}`;
-      decline(`${worker} ${reason}`);
+      decline(`${worker} ${this.#mask().text(reason)}`);
       this.#complain(`It declines a job of ${offer.agent}, as it ${reason}.`);
     } finally {
       this.#starting.delete(jobId);
@@ -202,7 +214,8 @@ export class Worker {
     const isGranted = await this.#contact?.claim({ ...claim, digest, directory: plan.facts.cwd });
     if (isGranted) {
       this.#outbox.open({ ...claim, sizes: [0, 0, 0] });
-      if (!recordedJob(this.fleet.store, jobId)) await launch(this.fleet, plan);
+      const granted: PlanToRun = { ...plan, tokenVariables: this.#contact?.tokenVariables };
+      if (!recordedJob(this.fleet.store, jobId)) await launch(this.fleet, granted);
     }
     if (isGranted !== undefined) intents.drop(claim.claimId);
   }

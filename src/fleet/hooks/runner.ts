@@ -91,7 +91,8 @@ export class HookRunner {
       return spawnGated({ argv: [...watcherProgram(), "errand"], cwd: "/", env, files });
     }
     // The command has had its variables filled in, and anyone on the machine can read a command line.
-    disk.writeFile(folder.input("script"), script);
+    // The shell has the file open by the time it removes it, so it is gone even if no watcher sees the hook end.
+    disk.writeFile(folder.input("script"), `command -p rm -f -- "$0"; ${script}`);
     // Where the workspace is gone, no other folder may stand in for it but an empty one.
     const cwd = bestEffort(() => disk.stat(job.start.cwd))?.isDirectory ? job.start.cwd : spareFolder(runId);
     disk.makeDirectory(cwd);

@@ -3,22 +3,21 @@ import { issueNumber } from "../../adapters/github/issue-id.js";
 import { parseObject } from "../../adapters/json-lines.js";
 import { networkVariablesOf } from "../../adapters/network-variables.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import { resolvePath } from "../../config/environment.js";
 import type { HookSettings } from "../../config/hook-schema.js";
 import { tokenVariableOf } from "../../config/hook-schema.js";
-import { secretsOf } from "../../config/tokens.js";
+import { secretsOf } from "../../config/secrets.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import type { GitHubSource } from "../../config/work-source.js";
 import { sourceOf } from "../../config/work-source.js";
 import { CLAIM_LABELS, FINAL_LABELS, HOOK_EVENTS } from "../../events/hook-events.js";
 import type { HookOutline } from "../../events/job.js";
 import { itemIdsOf } from "../../projections/job.js";
-import { bestEffort } from "../../store/cache-file.js";
-import type { FileInfo } from "../../store/disk.js";
 import type { LeaseTerms } from "../jobs/leases.js";
+import { type MetadataFiles, metadataFilesOf } from "../jobs/metadata-file.js";
 import type { JobPlan } from "../jobs/plan.js";
-import type { Setup } from "../jobs/prepare.js";
-import { environmentOf } from "../jobs/prepare.js";
+import type { PlanToRun, Setup } from "../jobs/prepare.js";
+import { hookEnvironmentOf } from "../jobs/prepare.js";
+import { hookFilePath } from "../private-files.js";
 import type { FleetStore } from "../store.js";
 
 export type HookSpec = { token?: string; tokenVariable?: string } & (
@@ -35,8 +34,7 @@ export interface HookFile {
   /** Masked in all that is sent to a service. */
   secrets: string[];
   isOnWorker?: boolean;
-  /** `before` tells a file that the job wrote from one that an earlier job left. */
-  metadata: { path: string; before?: FileInfo };
+  metadata: MetadataFiles;
   shell?: { env: NodeJS.ProcessEnv; terms: LeaseTerms };
 }
 
@@ -48,7 +46,7 @@ const DEFAULT_EVENTS: Record<"after_run" | "on_error", HookOutline["on"]> = {
 /** Leaves the hooks' settings in the job's folder, and gives what the ledger keeps of them. */
 export function planHooks(
   store: FleetStore,
-  plan: JobPlan,
+  plan: PlanToRun,
   setup: Setup,
   terms: LeaseTerms,
 ): HookOutline[] | undefined {
@@ -57,7 +55,6 @@ export function planHooks(
   if (planned.length === 0) return undefined;
   const { disk } = store.host;
   const { config } = plan.agent;
-  const path = resolvePath(plan.facts.cwd, config.metadata_file ?? "metadata.json", plan.env);
   const specs = planned.map(([{ id }, spec]) => [
     id,
     { ...spec, token: spec.tokenVariable && plan.env[spec.tokenVariable]?.trim() },
@@ -66,12 +63,12 @@ export function planHooks(
   const content: HookFile = {
     network: networkVariablesOf(plan.env),
     specs: Object.fromEntries(specs),
-    secrets: secretsOf(config, plan.env),
+    secrets: secretsOf(setup.config, plan.env, plan.tokenVariables),
     isOnWorker: plan.granted && true,
     displayName: config.identity?.name ?? config.qualifiedName,
-    metadata: { path, before: bestEffort(() => disk.stat(path)) },
+    metadata: metadataFilesOf(store, plan, setup.jobId),
     shell: planned.some(([{ isShell }]) => isShell)
-      ? { env: environmentOf(plan, setup), terms: { ...terms, env: { HOME, HERDBOOK_HOME } } }
+      ? { env: hookEnvironmentOf(plan, setup), terms: { ...terms, env: { HOME, HERDBOOK_HOME } } }
       : undefined,
   };
   // Synced, since the hooks of a job that a power cut ended are the ones that matter most.
@@ -88,15 +85,6 @@ export function planHooks(
 
 export function readHookFile({ host }: FleetStore, folder: RunFolder): HookFile | undefined {
   return parseObject(host.disk.readFile(hookFilePath(folder))?.toString() ?? "") as HookFile | undefined;
-}
-
-/** It holds tokens, and so lasts no longer than the hooks. */
-export function removeHookFile({ host }: FleetStore, folder: RunFolder): void {
-  bestEffort(() => host.disk.remove(hookFilePath(folder)));
-}
-
-function hookFilePath(folder: RunFolder): string {
-  return `${folder.path}/hooks.json`;
 }
 
 function configuredHooks({ hooks }: ResolvedAgent): [HookOutline, HookSpec][] {

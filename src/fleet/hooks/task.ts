@@ -1,4 +1,5 @@
 import type { Standing } from "../../adapters/github/issues.js";
+import { Mask } from "../../adapters/mask.js";
 import type { HookPayload } from "../../adapters/notify/payload.js";
 import type { Errand, ErrandWork } from "../../adapters/notify/send.js";
 import { valueAt } from "../../config/layer.js";
@@ -8,7 +9,7 @@ import type { JobEnded } from "../../events/job.js";
 import type { HookRun, Job } from "../../projections/job.js";
 import { neverRan } from "../../projections/job.js";
 import type { FleetStore } from "../store.js";
-import { masked, payloadOf } from "./payload.js";
+import { payloadOf } from "./payload.js";
 import type { HookFile, HookSpec } from "./settings.js";
 
 export type HookResult = Pick<FleetEventOf<"hook.ended">, "status" | "detail">;
@@ -59,7 +60,8 @@ export async function taskOf(
   )?.end;
   if (stopper)
     return { status: "skipped", detail: `${stopper.title} did not succeed, and has continue_on_error: false` };
-  const { payload, metadataFault } = await payloadOf(store, job, job.end as JobEnded, file);
+  const mask = hook.type === "shell" ? undefined : new Mask(file.secrets);
+  const { payload, metadataFault } = await payloadOf(store, job, job.end as JobEnded, file, mask);
   if (hook.when && !valueAt(payload, hook.when.trim().split("."))) {
     const isUnreadable = metadataFault && hook.when.startsWith("metadata");
     return isUnreadable
@@ -70,7 +72,7 @@ export async function taskOf(
     return { script: hook.command, input: payload, timeoutMs: hook.timeout ?? SHELL_TIMEOUT_MS };
   return errand(hook.timeout ?? NOTICE_TIMEOUT_MS, {
     hook,
-    payload: masked(payload, file.secrets),
+    payload,
     deliveryId: `${job.start.jobId}/${id}`,
   });
 }

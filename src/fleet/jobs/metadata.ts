@@ -1,4 +1,5 @@
 import { sumTokens } from "../../adapters/agents/usage.js";
+import { Mask } from "../../adapters/mask.js";
 import type { ExitReason, JobStarted, JobStatus, Tokens, Usage } from "../../events/job.js";
 import type { Runtime } from "../../events/runtime.js";
 import { durationMsOf, itemIdsOf, type Job, statusOf } from "../../projections/job.js";
@@ -59,6 +60,7 @@ export interface JobMetadata {
 }
 
 const LONGEST_SUMMARY = 500;
+const COMPLAINT_LOOK_BACK_BYTES = 1024 * 1024;
 
 export function metadataOf(store: FleetStore, job: Job): JobMetadata {
   const summary = job.end && lastWords(store, job, ["assistant", "stdout"]);
@@ -100,22 +102,33 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
   };
 }
 
-/** The recorded error, with the program's own last complaint, which the ledger does not keep. */
-export function explainFailure(store: FleetStore, job: Job): string {
+/** The recorded error, with the program's own last complaint, which the ledger does not keep. A mask is applied before the cut. */
+export function explainFailure(store: FleetStore, job: Job, mask?: Mask): string {
   const { reason, error = "It was cancelled" } = job.end ?? {};
-  const complaint = (reason === "error" || reason === "not_started") && lastWords(store, job, ["stderr"]);
-  return complaint ? `${error}: ${complaint}` : error;
+  const complaint =
+    (reason === "error" || reason === "not_started") &&
+    (mask ? maskedComplaint(store, job, mask) : lastWords(store, job, ["stderr"]));
+  const recorded = mask ? mask.text(error) : error;
+  return complaint ? `${recorded}: ${complaint}` : recorded;
+}
+
+function maskedComplaint(store: FleetStore, job: Job, mask: Mask): string | undefined {
+  const { stderr } = store.folderOf(job.start.jobId);
+  const text = withFile(store.host.disk, stderr, (file) => mask.tail(file, COMPLAINT_LOOK_BACK_BYTES).trimEnd());
+  return text
+    ?.slice(text.lastIndexOf("\n") + 1)
+    .trim()
+    .slice(0, LONGEST_SUMMARY);
 }
 
 /** An agent's last message, or the end of a command's stdout. */
-export async function finalOutputOf(store: FleetStore, job: Job, mostBytes: number) {
+export async function finalOutputOf(store: FleetStore, job: Job, mostBytes: number, mask = new Mask([])) {
   const message = await lastMessageOf(store, job);
-  if (message !== undefined) return { text: message, isWhole: true };
-  const output = withFile(store.host.disk, store.folderOf(job.start.jobId).stdout, (file) => {
-    const { size } = file.info();
-    const length = Math.min(size, mostBytes);
-    return { text: file.read(size - length, length).toString(), isWhole: length === size };
-  });
+  if (message !== undefined) return { text: mask.text(message), isWhole: true };
+  const output = withFile(store.host.disk, store.folderOf(job.start.jobId).stdout, (file) => ({
+    text: mask.tail(file, mostBytes),
+    isWhole: file.info().size <= mostBytes,
+  }));
   return output ?? { text: "", isWhole: true };
 }
 

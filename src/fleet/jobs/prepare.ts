@@ -1,16 +1,18 @@
+import { dirname } from "node:path";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { contain } from "../../adapters/containers/invocation.js";
 import type { Gate } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE, spawnFault } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import { resolvePath } from "../../config/environment.js";
 import { unenforceableRestriction } from "../../config/restrictions.js";
-import { clusterSecretVariable, WEB_TOKEN_VARIABLE, webhookSecretVariable } from "../../config/tokens.js";
 import type { ResolvedConfig } from "../../config/types.js";
 import type { JobStarted } from "../../events/job.js";
 import { bestEffort } from "../../store/cache-file.js";
+import { agentEnvironment, hiddenPaths, withoutFleetLogins } from "../confinement.js";
+import { notePrivateFiles } from "../private-files.js";
 import { containerTranscriptsOf } from "../sessions/containers.js";
 import type { FleetStore } from "../store.js";
+import { announceMetadataFile, keptMetadataPath, METADATA_VARIABLE, outsideMetadataPath } from "./metadata-file.js";
 import type { JobPlan } from "./plan.js";
 import { withWorkItems } from "./work-items.js";
 
@@ -23,14 +25,19 @@ export interface Setup {
   capUsd?: number;
 }
 
+/** A worker's copy of the config lacks most hooks and all work sources, so its coordinator names their token variables. */
+export type PlanToRun = JobPlan & { tokenVariables?: string[] };
+
 type Preparation = Pick<JobStarted, "session" | "process" | "container"> & { gate?: Gate; obstacle?: string };
 
 /** Spawns a job's program behind its gate, or says why it cannot be run. */
-export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): Promise<Preparation> {
+export async function prepare(store: FleetStore, plan: PlanToRun, setup: Setup): Promise<Preparation> {
   const { disk, processes } = store.host;
   const { jobId, folder, config, capUsd } = setup;
   const agent = plan.agent.config;
   const { cwd } = plan.facts;
+  const metadataFile = outsideMetadataPath(plan, jobId);
+  notePrivateFiles(store, jobId, metadataFile && dirname(metadataFile));
   const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? plan.obstacle;
   if (obstacle || plan.facts.remote) return { obstacle };
   if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
@@ -38,23 +45,30 @@ export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): P
   }
 
   const program = PROGRAMS[agent.runtime];
-  const env = environmentOf(plan, setup);
+  const variables = ownVariables(plan, setup, metadataFile);
+  // A model's file tools do not fill in variables.
+  const withMetadataPath = (text: string | undefined) =>
+    program.protocol ? text?.replaceAll(`$${METADATA_VARIABLE}`, () => variables[METADATA_VARIABLE]) : text;
   try {
+    announceMetadataFile(store, plan, folder);
+    if (metadataFile) disk.makeDirectory(dirname(metadataFile));
+    const env = { ...(await agentEnvironment(plan.env, config, agent, plan.tokenVariables)), ...variables, PWD: cwd };
     const containerTranscripts = containerTranscriptsOf(store, agent);
-    const request = { agent, cwd, env, folder, disk, from: plan.from, capUsd, containerTranscripts };
-    const invocation = program.invoke(request);
+    // Nothing confines a command on the host.
+    const hidden = metadataFile ? hiddenPaths(store, config, env, cwd) : [];
+    const request = {
+      agent: { ...agent, system_prompt: withMetadataPath(agent.system_prompt) },
+      from: plan.from,
+      ...{ cwd, env, folder, disk, capUsd, containerTranscripts, hidden, metadataFile },
+    };
+    const invocation = await program.invoke(request);
     if ("obstacle" in invocation) return invocation;
-    const { credentials_file, tls } = config.fleet.cluster ?? {};
-    const secretFiles = [".env", credentials_file, tls?.key_file].flatMap((path) =>
-      path ? resolvePath(config.configDir, path, env) : [],
-    );
-    const hidden = [store.stateDir, ...secretFiles];
     const command = containerTranscripts
-      ? contain(invocation.argv, request, { jobId, variables: ownVariables(plan, setup), hidden })
+      ? contain(invocation.argv, request, { jobId, variables, hidden })
       : { argv: invocation.argv, env, container: undefined };
     if ("obstacle" in command) return command;
 
-    const stdin = withWorkItems(plan.prompt ?? program.defaultPrompt, plan.facts.workItems) ?? "";
+    const stdin = withWorkItems(withMetadataPath(plan.prompt) ?? program.defaultPrompt, plan.facts.workItems) ?? "";
     const files = { folder, stdin, relayOutput: !program.protocol };
     const gate = await store.host.spawnGated({ argv: command.argv, cwd, env: command.env, files });
     const process = processes.identify(gate.pid);
@@ -65,22 +79,17 @@ export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): P
   }
 }
 
-export function environmentOf(plan: JobPlan, setup: Setup): NodeJS.ProcessEnv {
-  // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
-  const env = { ...plan.env, ...ownVariables(plan, setup), PWD: plan.facts.cwd, CLAUDECODE: undefined };
-  // With any of these, a job could start others.
-  const { fleet } = setup.config;
-  const withheld = [clusterSecretVariable(fleet.cluster), webhookSecretVariable(fleet), WEB_TOKEN_VARIABLE].flatMap(
-    (name) => (name ? [[name, undefined]] : []),
-  );
-  return { ...env, ...Object.fromEntries(withheld) };
+/** That of the job's shell hooks, which keep the tokens that a model is not given. */
+export function hookEnvironmentOf(plan: JobPlan, setup: Setup): NodeJS.ProcessEnv {
+  return { ...withoutFleetLogins(plan.env, setup.config), ...ownVariables(plan, setup) };
 }
 
-function ownVariables({ agent, facts }: JobPlan, { jobId, party }: Setup) {
+function ownVariables({ agent, facts }: JobPlan, { jobId, party, folder }: Setup, metadataFile?: string) {
   return {
     [RUN_VARIABLE]: jobId,
     HERDBOOK_AGENT: agent.config.qualifiedName,
     HERDBOOK_SCHEDULE: facts.schedule,
+    [METADATA_VARIABLE]: metadataFile ?? keptMetadataPath(folder),
     FLEET_OWNER: party,
   };
 }

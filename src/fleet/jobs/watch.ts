@@ -10,7 +10,7 @@ import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
 import { keepForHooks } from "../hooks/payload.js";
 import type { HookRunner } from "../hooks/runner.js";
-import { removeHookFile } from "../hooks/settings.js";
+import { removePrivateFiles } from "../private-files.js";
 import type { FleetStore } from "../store.js";
 import { Contained } from "./contained.js";
 import { countdown } from "./countdown.js";
@@ -71,7 +71,7 @@ export class Watch {
       const job = watchedJob(store.ledger.read(), jobId);
       this.#job = job;
       this.#pid ??= job?.start.process?.pid;
-      if (!job) removeHookFile(store, store.folderOf(jobId));
+      if (!job) removePrivateFiles(store, jobId);
       if (!job || isAway(job) || !isSameProcess(job.watcher, store.host.processes.self)) return this.#markEnded();
       if (job.end) this.#markEnded();
       if (job.start.hooks) this.#hooks ??= new (await import("../hooks/runner.js")).HookRunner(store, this.#alarm.ring);

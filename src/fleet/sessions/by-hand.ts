@@ -1,14 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
 import { findClaude } from "../../adapters/agents/claude-binary.js";
 import { claudeArguments } from "../../adapters/agents/claude-invocation.js";
 import { inputFile } from "../../adapters/agents/program.js";
-import { RunFolder } from "../../adapters/processes/run-folder.js";
 import { obstacleToChat } from "../../config/restrictions.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { matchAgent } from "../agent-names.js";
+import { agentEnvironment, hiddenPaths } from "../confinement.js";
 import type { Fleet } from "../fleet.js";
+import { withPrivateFolder } from "../private-files.js";
 import { type AgentSession, findSession, sessionsAcross } from "./lookup.js";
 import { Sessions } from "./sessions.js";
 import { holdSession } from "./use.js";
@@ -27,15 +27,16 @@ export function sessionToResume(fleet: Fleet, agentName: string | undefined, tar
 
 /** Without `fileOf`, it leaves out the private files of a system prompt and MCP servers. */
 export function resumeCommand(
-  { env }: Fleet,
+  { env, store, loaded }: Fleet,
   { agent, session }: AgentSession,
-  fileOf: Parameters<typeof claudeArguments>[1] = () => undefined,
+  fileOf: Parameters<typeof claudeArguments>[2] = () => undefined,
 ): [program: string, ...parameters: string[]] {
   const obstacle = obstacleToChat(agent);
   if (obstacle) throw new FleetManagerError(`The session cannot be resumed: ${obstacle}.`);
   const program = findClaude("cli", env) ?? findClaude("sdk", env);
   if (!program) throw new FleetManagerError("`claude` is not on PATH.");
-  return [program, ...claudeArguments(agent, fileOf), "--resume", session.sessionId];
+  const hidden = hiddenPaths(store, loaded.config, env, session.workingDirectory);
+  return [program, ...claudeArguments(agent, { hidden }, fileOf), "--resume", session.sessionId];
 }
 
 /** Runs Claude Code on this process's terminal, holding the session meanwhile. Gives its exit status. */
@@ -43,17 +44,17 @@ export async function resumeByHand(fleet: Fleet, picked: AgentSession, onStart: 
   const { sessionId, workingDirectory: cwd } = picked.session;
   const { disk } = fleet.store.host;
   const release = await holdSession(fleet, picked.agent.qualifiedName, sessionId);
-  const folder = new RunFolder(disk, join(fleet.store.stateDir, "cache", `resume-${sessionId}`));
   try {
-    disk.makeDirectory(folder.path);
-    const [program, ...parameters] = resumeCommand(fleet, picked, (name, content) =>
-      inputFile({ disk, folder }, name, content),
-    );
-    onStart();
-    const [code] = await once(spawn(program, parameters, { cwd, env: fleet.env, stdio: "inherit" }), "exit");
-    return code ?? 1;
+    const env = await agentEnvironment(fleet.env, fleet.loaded.config, picked.agent);
+    return await withPrivateFolder(fleet.store, async (folder) => {
+      const [program, ...parameters] = resumeCommand(fleet, picked, (name, content) =>
+        inputFile({ disk, folder }, name, content),
+      );
+      onStart();
+      const [code] = await once(spawn(program, parameters, { cwd, env, stdio: "inherit" }), "exit");
+      return code ?? 1;
+    });
   } finally {
-    disk.remove(folder.path);
     await release();
   }
 }

@@ -7,7 +7,9 @@ import type { ResolvedAgent } from "../../config/types.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { StreamingSessionUnsupportedError } from "../../errors/fleet.js";
 import { isClaude } from "../../events/runtime.js";
+import { agentEnvironment, hiddenPaths } from "../confinement.js";
 import type { Fleet } from "../fleet.js";
+import { withPrivateFolder } from "../private-files.js";
 import { holdSession } from "./use.js";
 
 /** The live chat sessions that one manager has open. They are not jobs, and take no concurrency slot. */
@@ -46,7 +48,11 @@ async function open(fleet: Fleet, agent: ResolvedAgent, options: ChatSessionOpti
   const release = await holdSession(fleet, agent.qualifiedName, sessionId);
   const onClosed = () => release().finally(forget);
   try {
-    return await openChat(store.host, { ...options, agent, cwd, env, sessionId, onClosed });
+    const { config } = fleet.loaded;
+    const confined = { env: await agentEnvironment(env, config, agent), hidden: hiddenPaths(store, config, env, cwd) };
+    return await withPrivateFolder(store, (folder) =>
+      openChat(store.host, { ...options, ...confined, agent, cwd, folder, sessionId, onClosed }),
+    );
   } catch (error) {
     await release();
     throw error;

@@ -1,0 +1,15 @@
+import type { FileAccess } from "./program.js";
+
+/**
+ * Claude Code's rules for these files. A deny rule holds in every permission mode, and for any link that leads to the
+ * path. `Read` rules cover the tools that search too, and `Edit` rules all that write.
+ */
+export function claudePermissions({ hidden, metadataFile }: FileAccess) {
+  return { permissions: { deny: hidden.flatMap(rulesFor), allow: metadataFile ? rulesFor(metadataFile) : [] } };
+}
+
+/** A rule has a gitignore pattern, which starts with two slashes where it is absolute. */
+function rulesFor(path: string): string[] {
+  const pattern = path.replace(/[\\*?[\]]| $/g, "\\$&");
+  return ["Read", "Edit"].map((tool) => `${tool}(/${pattern})`);
+}

@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { PROGRAMS } from "../adapters/agents/programs.js";
+import { realDirectory } from "../adapters/transcripts/location.js";
+import { resolvePath } from "../config/environment.js";
+import { type Environment, herdbookHome } from "../config/home.js";
+import { isDistinctive, ownTokenVariables, variablesWhere } from "../config/secrets.js";
+import { clusterSecretVariable, WEB_TOKEN_VARIABLE, webhookSecretVariable } from "../config/tokens.js";
+import type { ResolvedAgent, ResolvedConfig } from "../config/types.js";
+import { isWithin } from "../projections/workspace.js";
+import { bestEffort } from "../store/cache-file.js";
+import type { FleetStore } from "./store.js";
+
+// What is kept from an agent, in a job, a live chat or a session resumed by hand: variables, and files.
+
+/** What a state directory has that is private, for when the agent works in that very directory. */
+const STATE_ENTRIES = ["ledger.jsonl", "cache", "jobs", "sources", "leftovers", "workers"];
+
+/** A shorter one could be part of another variable's value by chance. */
+const SHORTEST_EMBEDDED_TOKEN = 16;
+
+/** The environment of any program that a job runs, its shell hooks included. */
+export function withoutFleetLogins(env: Environment, { fleet }: ResolvedConfig): NodeJS.ProcessEnv {
+  // With any of these, a job could start others.
+  const logins = [clusterSecretVariable(fleet.cluster), webhookSecretVariable(fleet), WEB_TOKEN_VARIABLE];
+  // CLAUDECODE says "you are inside Claude Code", which is untrue of a job even when an agent started the fleet.
+  return without(env, [...logins, "CLAUDECODE"]);
+}
+
+/**
+ * The environment of the agent's own program. A model does not get the tokens of hooks and work sources, under any name.
+ * On a worker, `moreVariables` are the token variables that its coordinator knows of.
+ */
+export async function agentEnvironment(
+  env: Environment,
+  config: ResolvedConfig,
+  agent: ResolvedAgent,
+  moreVariables: string[] = [],
+): Promise<NodeJS.ProcessEnv> {
+  const { loginVariables } = PROGRAMS[agent.runtime];
+  const given = withoutFleetLogins(env, config);
+  if (!loginVariables) return given;
+  const passed = [...(agent.pass_env ?? []), ...(await loginVariables(env))];
+  const names = [...ownTokenVariables(config, env), ...moreVariables].filter((name) => !passed.includes(name));
+  const valuesOf = (list: string[]) => list.map((name) => env[name]?.trim() ?? "");
+  const tokens = valuesOf(names).filter((token) => isDistinctive(token) && !valuesOf(passed).includes(token));
+  const holdsToken = (value: string) =>
+    tokens.some((token) => (token.length < SHORTEST_EMBEDDED_TOKEN ? value === token : value.includes(token)));
+  const copies = variablesWhere(env, (name, value) => !passed.includes(name) && holdsToken(value));
+  return without(given, [...names, ...copies]);
+}
+
+/** The fleet's secrets and state, by their real paths, which cover every link to them. None lies within another. */
+export function hiddenPaths(store: FleetStore, config: ResolvedConfig, env: Environment, cwd: string): string[] {
+  const { credentials_file, tls } = config.fleet.cluster ?? {};
+  const secretFiles = [".env", credentials_file, tls?.key_file]
+    .flatMap((path) => (path ? resolvePath(config.configDir, path, env) : []))
+    // A folder named `.env` is a Python environment.
+    .filter((path) => !bestEffort(() => store.host.disk.stat(path))?.isDirectory);
+  const holdsWorkspace = (path: string) => isWithin(realDirectory(cwd), path);
+  const stateFolders = [store.stateDir, join(config.configDir, ".herdctl"), join(herdbookHome(env), "fleets")]
+    .map(realDirectory)
+    .flatMap((folder) => (holdsWorkspace(folder) ? STATE_ENTRIES.map((name) => join(folder, name)) : folder));
+  const paths = [...new Set([...secretFiles.map(realDirectory), ...stateFolders])];
+  return paths.filter(
+    (path) => !holdsWorkspace(path) && !paths.some((outer) => outer !== path && isWithin(path, outer)),
+  );
+}
+
+function without(env: Environment, names: (string | undefined)[]): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
+}

@@ -1,0 +1,126 @@
+import { readdirSync, symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { modelSandbox } from "../support/model-server.js";
+import { mockService } from "../support/services.js";
+
+const FOLDER = "shop (a)[1]*";
+const RECORD = { type: "shell", command: "cat > payload; env > hook-env" };
+
+/** A fleet whose agent works beside its config, with `.herdctl` a link to the real state directory. */
+async function fleetOf(settings, { env = {}, others = [], dotenv = "" } = {}) {
+  const { box, model } = await modelSandbox(undefined, { env });
+  const path = (name) => box.path(FOLDER, name);
+  box.write(`${FOLDER}/herdctl.yaml`, {
+    agents: [{ name: "a", hooks: { after_run: [RECORD] }, ...settings }, ...others],
+  });
+  box.write(`${FOLDER}/.env`, `NOTE=private-dotenv\n${dotenv}`);
+  box.write(`${FOLDER}/open.txt`, "private-nothing");
+  box.write("state/note", "private-state");
+  box.write("home/.local/state/herdbook/fleets/other/note", "private-neighbour");
+  symlinkSync(box.path("state"), path(".herdctl"));
+  symlinkSync(box.path("state"), path("link"));
+  symlinkSync(".env", path("settings"));
+  const manager = await box.manager({ configPath: box.path(FOLDER), stateDir: box.path("state") });
+  /** The model makes these tool calls, one a turn. A function is given the text of the request. */
+  function script(...calls) {
+    model.mock.on({}, (request) => {
+      const next = calls.shift();
+      const [name, input] = typeof next === "function" ? next(JSON.stringify(request)) : (next ?? []);
+      return name ? { toolCalls: [{ name, arguments: JSON.stringify(input) }] } : { content: "done" };
+    });
+  }
+  async function run(prompt = "Work") {
+    expect(await manager.trigger("a", undefined, { prompt, wait: true })).toMatchObject({ success: true });
+  }
+  async function chat() {
+    const { messages } = await manager.openChatSession("a", { prompt: "Work" });
+    for await (const { type } of messages) if (type === "result") break;
+  }
+  const seen = () => [...new Set(JSON.stringify(model.requests()).match(/private-[a-z]+/g))];
+  return { box, path, manager, script, run, chat, seen, read: (name) => box.read(`${FOLDER}/${name}`) };
+}
+
+describe("the real claude's file tools", () => {
+  const NEIGHBOUR = "../home/.local/state/herdbook/fleets/other/note";
+  const HIDDEN = [".env", "settings", ".herdctl/note", "link/note", "../state/note", NEIGHBOUR];
+
+  test.each([
+    ["acceptEdits", "run"],
+    ["default", "run"],
+    ["dontAsk", "run"],
+    ["plan", "run"],
+    ["auto", "run"],
+    ["bypassPermissions", "run"],
+    ["acceptEdits", "chat"],
+  ])("reach neither .env nor the state, by any path, under %s in a %s", async (permission_mode, way) => {
+    // Claude Code lets root bypass permissions only in a sandbox.
+    const fleet = await fleetOf(
+      { permission_mode, allowed_tools: ["Read", "Write", "Grep"] },
+      { env: { IS_SANDBOX: "1" } },
+    );
+    const { box, path, script, seen } = fleet;
+    script(
+      ...[...HIDDEN, "open.txt"].map((name) => ["Read", { file_path: path(name) }]),
+      ["Grep", { pattern: "(NOTE=|^)private", path: box.dir, output_mode: "content" }],
+      ["Write", { file_path: path("link/planted"), content: "x" }],
+    );
+    await fleet[way]();
+    expect([seen(), box.exists("state/planted")]).toEqual([["private-nothing"], false]);
+  });
+
+  test("can write the job's own metadata file, whose path the prompt is given", async () => {
+    const { box, script, run, read } = await fleetOf({ permission_mode: "dontAsk" });
+    script((request) => ["Write", { file_path: /Report in (\S+) please/.exec(request)[1], content: '{"ok":1}' }]);
+    await run("Report in $HERDBOOK_METADATA_FILE please");
+    expect(JSON.parse(read("payload")).metadata).toEqual({ ok: 1 });
+    await expect.poll(() => readdirSync(box.path("home/.local/state/herdbook/metadata"))).toEqual([]);
+  });
+
+  test("can read a Python environment named .env, and a workspace that is the state directory", async () => {
+    const { box, model } = await modelSandbox({ agents: [{ name: "a" }] });
+    box.write(".env/pyvenv.cfg", "python-settings");
+    model.calls("Work", "Read", { file_path: box.path(".env/pyvenv.cfg") }, "done");
+    await (await box.manager({ stateDir: box.dir })).trigger("a", undefined, { prompt: "Work", wait: true });
+    expect(JSON.stringify(model.requests())).toContain("python-settings");
+  });
+});
+
+describe("the tokens of hooks and work sources", () => {
+  const NAMES = ["GITHUB_TOKEN", "GH_TOKEN", "SLACK_BOT_TOKEN", "HOOK_ID", "NPM_TOKEN", "ANTHROPIC_API_KEY"];
+  const dotenv =
+    "GITHUB_TOKEN=made-up-1\nGH_TOKEN=made-up-1\nSLACK_BOT_TOKEN=made-up-2\nHOOK_ID=made-up-3\nNPM_TOKEN=made-up-4";
+  const given = (text) => NAMES.filter((name) => new RegExp(`^${name}=`, "m").test(text));
+  async function withTokens(settings) {
+    const { url } = await mockService();
+    const on_error = [
+      { type: "slack", channel_id: "C1", api_url: url },
+      { type: "webhook", url, headers: { "X-Id": "${HOOK_ID}", "X-Model": "${ANTHROPIC_API_KEY}" } },
+    ];
+    const other = { name: "other", work_source: { repo: "acme/shop", api_url: url }, hooks: { on_error } };
+    return fleetOf(settings, { dotenv, others: [other], env: { MOCK_API_KEY: "mock-key" } });
+  }
+
+  test.each([
+    ["run", [], ["NPM_TOKEN", "ANTHROPIC_API_KEY"]],
+    ["chat", [], ["NPM_TOKEN", "ANTHROPIC_API_KEY"]],
+    ["run", ["GITHUB_TOKEN"], ["GITHUB_TOKEN", "GH_TOKEN", "NPM_TOKEN", "ANTHROPIC_API_KEY"]],
+  ])("in a %s of the real claude with pass_env %j are %j", async (way, pass_env, expected) => {
+    const fleet = await withTokens({ allowed_tools: ["Bash"], pass_env });
+    fleet.script(["Bash", { command: "env > agent-env" }]);
+    await fleet[way]();
+    expect(given(fleet.read("agent-env"))).toEqual(expected);
+  });
+
+  test("are withheld from the real codex, and not from its shell hooks", async () => {
+    const { script, run, read } = await withTokens({ runtime: "codex", permission_mode: "bypassPermissions" });
+    script(["exec_command", { cmd: "env > agent-env" }]);
+    await run();
+    expect([given(read("agent-env")), given(read("hook-env"))]).toEqual([["NPM_TOKEN"], NAMES]);
+  });
+
+  test("are given to a command", async () => {
+    const { run, read } = await withTokens({ command: ["sh", "-c", "env > agent-env"] });
+    await run();
+    expect(given(read("agent-env"))).toEqual(NAMES);
+  });
+});

@@ -1,0 +1,85 @@
+import { expect, test } from "vitest";
+import { Mask } from "../../src/adapters/mask.js";
+import { loadFleet } from "../../src/config/load.js";
+import { ownTokenVariables, secretsOf } from "../../src/config/secrets.js";
+import { sandbox } from "../support/sandbox.js";
+
+async function fleetWith(env, settings = {}) {
+  const box = sandbox({ agents: [{ name: "a" }, { name: "other", ...settings }] });
+  const { config } = await loadFleet(box.dir, env);
+  return { mask: new Mask(secretsOf(config, env)), tokens: ownTokenVariables(config, env).sort() };
+}
+
+test.each([
+  ["GITHUB_TOKEN_RO", "made-up-value"],
+  ["SECRET_KEY_BASE", "made-up-value"],
+  ["PGPASSWORD", "hunter2"],
+  ["MYSQL_PWD", "made-up-value"],
+  ["npm_config__authToken", "made-up-value"],
+  ["SLACK_TOKEN_USER", "xoxp-0123456789-made-up-value"],
+  ["HOOK_AUTH", "Bearer made-up-value", "made-up-value"],
+  ["SIGNING_KEY", "first line of it\r\n  second line of it", "second line of it"],
+  ["GOOGLE_CREDENTIALS", '{"private_key":"first line\\nsecond line of it\\n"}', "second line of it"],
+  ["DATABASE_URL", "postgres://app:p%40ss-made-up@db:5432/shop", "p@ss-made-up"],
+  ["DATABASE_URL", "postgres://app:p@ss-made-up@db:5432/shop", "p@ss-made-up"],
+  ["DATABASE_URL", "postgres://app:pw@db/shop", "app:pw@"],
+  ["REDIS_URL", "redis://:made-up-value@cache", "made-up-value"],
+  ["REMOTE", "https://made-up-value@example.com/shop.git", "made-up-value"],
+  ["FEED", "https://example.com/feed?page=12345678&api_key=made-up-value", "made-up-value"],
+])("%s=%j is masked", async (name, value, part = value) => {
+  expect((await fleetWith({ [name]: value })).mask.text(`[${part}]`)).toBe("[(hidden)]");
+});
+
+test("ordinary values are neither masked nor withheld, even where a hook or an MCP server uses them", async () => {
+  const env = {
+    PATH: "/usr/local/bin:/usr/bin",
+    PORT: "8080",
+    BASE: "https://hooks.example.com",
+    NODE_ENV: "production",
+    PROJECT: import.meta.dirname,
+    SSH_AUTH_SOCK: "/run/agent.sock",
+    TOKEN_FILE: "/run/secrets/token",
+    GIT_AUTHOR_EMAIL: "fleet@example.com",
+    KEYBOARD_LAYOUT: "us-international",
+    MAX_THINKING_TOKENS: "10000000",
+    USE_TOKEN: "true",
+  };
+  const { mask, tokens } = await fleetWith(
+    { ...env, DATABASE_URL: "postgres://postgres:postgres@db/shop" },
+    {
+      hooks: {
+        on_error: [
+          { type: "webhook", url: "${BASE}:${PORT}/done", headers: { "X-Env": "${NODE_ENV}" } },
+          { type: "shell", command: "PATH=$PATH report $TOKEN_FILE" },
+        ],
+      },
+      mcp_servers: { files: { command: "files", env: { PATH: "${PATH}", ROOT: "${PROJECT}", API: "${BASE}" } } },
+    },
+  );
+  const text = `${Object.values(env).join(" ")} postgres `;
+  expect([mask.text(text), tokens]).toEqual([text, []]);
+});
+
+test("what any agent's hooks, work sources and MCP servers use is masked, and the first two count as tokens", async () => {
+  const own = ["BOT", "DEPLOY_TOKEN", "FILLED_TOKEN", "FORGE", "IN_HEADER", "IN_PATH", "TRACKER_KEY", "WHOLE"];
+  const env = Object.fromEntries([...own, "MCP_A", "MCP_B"].map((name) => [name, `made-up-${name}-value`]));
+  env.WHOLE = "https://made-up.example.com";
+  const { mask, tokens } = await fleetWith(env, {
+    work_source: { repo: "acme/shop", auth: { token_env: "FORGE" } },
+    schedules: { s: { interval: "1h", work_source: { command: ["sh", "-c", "list $TRACKER_KEY"] } } },
+    hooks: {
+      after_run: [
+        { type: "slack", channel_id: "C1", bot_token_env: "BOT" },
+        { type: "webhook", url: "https://example.com/${IN_PATH}", headers: { "X-Sign": "v1 ${IN_HEADER}" } },
+        { type: "webhook", url: "${WHOLE}", headers: { Authorization: "Bearer written-in-the-file" } },
+        { type: "shell", command: "deploy $DEPLOY_TOKEN ${FILLED_TOKEN}" },
+      ],
+    },
+    mcp_servers: {
+      local: { command: "x", env: { LOGIN: "${MCP_A}" } },
+      remote: { url: "https://example.com", headers: { "X-Id": "${MCP_B}" } },
+    },
+  });
+  expect(tokens).toEqual(own);
+  for (const value of [...Object.values(env), "written-in-the-file"]) expect(mask.text(value)).toBe("(hidden)");
+});
