@@ -8,6 +8,7 @@ import { isAway } from "../../projections/job.js";
 import { watchedJob, watchedJobs } from "../../projections/running-jobs.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
+import { sweepPrivateFiles } from "../private-files.js";
 import type { FleetStore } from "../store.js";
 import { withoutRepeats } from "../without-repeats.js";
 import { requireJob } from "./history.js";
@@ -56,6 +57,7 @@ export class Watcher {
 
   /** Takes over from dead watchers. Jobs that are already over are recorded by the time this resolves. */
   async adoptOrphans(): Promise<void> {
+    sweepPrivateFiles(this.store);
     const orphans = orphansOf(this.store, watchedJobs(this.store.ledger.read()));
     if (orphans.length === 0) return;
     await this.adopt(orphans);
