@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { PROGRAMS } from "../adapters/agents/programs.js";
-import { realDirectory } from "../adapters/transcripts/location.js";
+import { canonicalPath } from "../adapters/workspaces.js";
 import { resolvePath } from "../config/environment.js";
 import { type Environment, herdbookHome } from "../config/home.js";
 import { isDistinctive, ownTokenVariables, variablesWhere } from "../config/secrets.js";
@@ -56,11 +56,11 @@ export function hiddenPaths(store: FleetStore, config: ResolvedConfig, env: Envi
     .flatMap((path) => (path ? resolvePath(config.configDir, path, env) : []))
     // A folder named `.env` is a Python environment.
     .filter((path) => !bestEffort(() => store.host.disk.stat(path))?.isDirectory);
-  const holdsWorkspace = (path: string) => isWithin(realDirectory(cwd), path);
+  const holdsWorkspace = (path: string) => isWithin(canonicalPath(cwd), path);
   const stateFolders = [store.stateDir, join(config.configDir, ".herdctl"), join(herdbookHome(env), "fleets")]
-    .map(realDirectory)
+    .map(canonicalPath)
     .flatMap((folder) => (holdsWorkspace(folder) ? STATE_ENTRIES.map((name) => join(folder, name)) : folder));
-  const paths = [...new Set([...secretFiles.map(realDirectory), ...stateFolders])];
+  const paths = [...new Set([...secretFiles.map(canonicalPath), ...stateFolders])];
   return paths.filter(
     (path) => !holdsWorkspace(path) && !paths.some((outer) => outer !== path && isWithin(path, outer)),
   );

@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parseExactObject } from "../../adapters/exact-json.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { realDirectory } from "../../adapters/transcripts/location.js";
+import { canonicalPath } from "../../adapters/workspaces.js";
 import { resolvePath } from "../../config/environment.js";
 import { herdbookHome } from "../../config/home.js";
 import type { JobStarted } from "../../events/job.js";
@@ -40,7 +41,9 @@ export function keptMetadataPath(folder: RunFolder): string {
 /** A model or a container cannot reach the state directory, so its job's own file has a folder elsewhere. */
 export function outsideMetadataPath({ agent: { config }, env, facts }: JobPlan, jobId: string): string | undefined {
   const isConfined = !facts.remote && (config.runtime !== "command" || config.docker?.enabled);
-  return isConfined ? resolve(herdbookHome(env), "metadata", jobId, DEFAULT_NAME) : undefined;
+  if (!isConfined) return undefined;
+  const home = herdbookHome(env);
+  return resolve(bestEffort(() => canonicalPath(home)) ?? home, "metadata", jobId, DEFAULT_NAME);
 }
 
 /** Lets other jobs see which file this one may write, where that is not the usual one. */
