@@ -11,12 +11,18 @@ import {
 import { overlaps } from "../projections/workspace.js";
 
 export type LeaseRequest = Omit<LeaseClaimed, "type" | "displaced">;
-export type Contender = Pick<LeaseRequest, "workspace" | "party" | "jobId" | "exclusive">;
+export type Contender = Pick<LeaseRequest, "workspace" | "party" | "jobId" | "exclusive"> & {
+  /** The leases of the job or hook that asks for this job, which make room for it. */
+  callerLeaseIds?: string[];
+};
 
 /** The live leases that keep this one out. */
 function blockersOf(state: ClaimsState, wanted: Contender, evidence: LeaseEvidence): Lease[] {
   const areRivalJobs = (lease: Lease) =>
-    lease.jobId !== undefined && wanted.jobId !== undefined && (lease.exclusive || wanted.exclusive);
+    lease.jobId !== undefined &&
+    wanted.jobId !== undefined &&
+    (lease.exclusive || wanted.exclusive) &&
+    !wanted.callerLeaseIds?.includes(lease.leaseId);
   return liveLeases(state, evidence).filter(
     (lease) => overlaps(lease.workspace, wanted.workspace) && (lease.party !== wanted.party || areRivalJobs(lease)),
   );
@@ -28,7 +34,10 @@ export function refuseIfBlocked(state: ClaimsState, wanted: Contender, evidence:
   if (!first) return;
   const { leaseId, workspace, owner, expiresAt = null } = first;
   const more = blockers.length > 1 ? `, and ${blockers.length - 1} more leases overlap it` : "";
-  const why = first.party === wanted.party ? " One of the two jobs has workspace_claim: exclusive." : "";
+  const why =
+    first.party === wanted.party
+      ? " One of the two jobs has a work source or workspace_claim: exclusive, so they take turns."
+      : "";
   throw new WorkspaceOccupiedError(`${describeLease(first)}${more}.${why}`, {
     leaseId,
     workspace: workspace.path,
@@ -40,12 +49,13 @@ export function refuseIfBlocked(state: ClaimsState, wanted: Contender, evidence:
 /** Claiming again renews. A process-bound lease is one for each holder, and so never renews another. */
 export function claimLease(
   state: ClaimsState,
-  request: LeaseRequest,
+  wanted: LeaseRequest & Contender,
   evidence: LeaseEvidence,
   steal = false,
 ): LeaseEvent[] {
-  if (!steal) refuseIfBlocked(state, request, evidence);
-  const displaced = blockersOf(state, request, evidence);
+  if (!steal) refuseIfBlocked(state, wanted, evidence);
+  const displaced = blockersOf(state, wanted, evidence);
+  const { callerLeaseIds: _callers, ...request } = wanted;
   const here = [...state.leases.values()].filter(({ workspace }) => workspace.path === request.workspace.path);
   const { expiresAt, agent } = request;
   const own = here.find((lease) => lease.expiresAt && lease.owner === request.owner && isLive(lease, evidence));

@@ -49,7 +49,7 @@ export const TRIGGERS = [
 export const aboutJob = { jobId: z.string(), agent: z.string(), cwd: z.string() };
 
 /** A lease on a workspace, and the folder of the ledger that has it. */
-export const heldLease = z.strictObject({ id: z.string(), ledger: z.string() });
+export const heldLease = z.strictObject({ id: z.string(), ledger: z.string(), exclusive: z.optional(z.literal(true)) });
 
 const retryPolicy = z.strictObject({
   /** From 1. */

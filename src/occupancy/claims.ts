@@ -74,7 +74,7 @@ export class Claims {
   }
 
   /** Give `ttlMs` for a claim, or `holder` for a process-bound lease. */
-  async claim(request: Omit<LeaseRequest, "leaseId" | "expiresAt"> & { ttlMs?: number; steal?: boolean }) {
+  async claim(request: Omit<LeaseRequest, "leaseId" | "expiresAt"> & Contender & { ttlMs?: number; steal?: boolean }) {
     const { ttlMs, steal, ...terms } = request;
     const leaseId = `lease-${randomUUID().slice(-12)}`;
     let displaced: Lease[] = [];

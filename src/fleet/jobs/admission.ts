@@ -1,14 +1,16 @@
 import { budgetsOf, refuseIfSpent } from "../../commands/budget.js";
 import { checkCapacity } from "../../commands/jobs.js";
+import { sourceOf } from "../../config/work-source.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { NoCoordinatorError } from "../../errors/cluster.js";
 import { ConcurrencyLimitError } from "../../errors/fleet.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import { BudgetReachedError } from "../../errors/work.js";
+import { itemIdsOf } from "../../projections/job.js";
 import type { Fleet } from "../fleet.js";
 import { livingSupervisor } from "../outline.js";
 import type { LeaseTerms } from "./leases.js";
-import { partyOf, refuseIfOccupied } from "./leases.js";
+import { partyOf, refuseIfHooksAreDue, refuseIfOccupied } from "./leases.js";
 import type { JobPlan } from "./plan.js";
 import { promptFault } from "./prompt.js";
 
@@ -26,8 +28,13 @@ export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
     checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
     refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
   }
-  if (!plan.facts.remote) await refuseIfOccupied(fleet.store, plan.facts.cwd, leaseTermsOf(fleet, plan));
-  else if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
+  if (plan.facts.remote) {
+    if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
+    return;
+  }
+  const terms = leaseTermsOf(fleet, plan);
+  await refuseIfOccupied(fleet.store, plan.facts.cwd, terms);
+  refuseIfHooksAreDue(fleet.store, ledger.read(), plan.facts.cwd, terms);
 }
 
 export function limitsOf({ outline: fleet }: Fleet, { agent: { outline }, bypassLimit }: JobPlan) {
@@ -35,11 +42,9 @@ export function limitsOf({ outline: fleet }: Fleet, { agent: { outline }, bypass
   return { maxConcurrent: outline.maxConcurrent, bypassLimit, budgets };
 }
 
-export function leaseTermsOf(
-  { store, loaded, processEnv }: Fleet,
-  { agent: { config }, namesDirectory }: JobPlan,
-): LeaseTerms {
-  const mode = config.workspace_claim ?? (namesDirectory ? "unless_home" : "off");
+export function leaseTermsOf({ store, loaded, processEnv }: Fleet, { agent: { config }, facts }: JobPlan): LeaseTerms {
+  const worksOnItems = itemIdsOf(facts).length > 0 || sourceOf(config, facts.schedule) !== undefined;
+  const mode = config.workspace_claim ?? (worksOnItems ? "exclusive_in_repository" : "unless_home");
   return { party: partyOf(store, loaded), agentName: config.qualifiedName, mode, env: processEnv };
 }
 

@@ -54,7 +54,7 @@ export function planLike(
     schedule: changes.schedule ?? (hasSchedule ? start.schedule : undefined),
     ...(keepsPrompt ? { prompt: site.promptOf(store, start, env), recordedAs: start } : { prompt: changes.prompt }),
     workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
-    workingDirectory: site.directoryOf(start, agent),
+    workingDirectory: site.directoryOf(start),
     resume: false,
   };
   return planJob(store, request, env);

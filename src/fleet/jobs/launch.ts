@@ -19,7 +19,7 @@ import { userOfSession } from "../sessions/use.js";
 import type { FleetStore } from "../store.js";
 import { spentItemsOf } from "../work/items.js";
 import { leaseTermsOf, limitsOf, refuseEarly } from "./admission.js";
-import { takeLease } from "./leases.js";
+import { type LeaseTerms, refuseIfHooksAreDue, takeLease } from "./leases.js";
 import type { JobPlan } from "./plan.js";
 import { prepare } from "./prepare.js";
 import { promptFault } from "./prompt.js";
@@ -63,7 +63,7 @@ async function attempt(fleet: Fleet, asked: JobPlan): Promise<Job | undefined> {
     const taken = prepared.process ? await takeLease(store, plan.facts.cwd, terms, jobId, prepared.process) : {};
     lease = taken.lease;
     const { self } = store.host.processes;
-    const started = await commitStart(store, plan, {
+    const started = await commitStart(store, plan, terms, {
       job: { jobId, agent, runtime, ...plan.facts, ...prepared, budget, retry, hooks, lease, watcher: self },
       ...limits,
       budgets: plan.granted ? undefined : limits.budgets,
@@ -108,13 +108,20 @@ function budgetOf({ ledger, host }: FleetStore, { granted, agent }: JobPlan, bud
 }
 
 /** Adds to the command what must be looked up under the ledger's lock. */
-async function commitStart(store: FleetStore, plan: JobPlan, command: StartJob): Promise<Job | undefined> {
+async function commitStart(
+  store: FleetStore,
+  plan: JobPlan,
+  terms: LeaseTerms,
+  command: StartJob,
+): Promise<Job | undefined> {
   const sessionId = sessionWrittenBy(command.job);
   const commit = await store.ledger.commit((state, now) => {
     const obstacle = command.obstacle ?? (sessionId && userOfSession(store, state, sessionId));
     const spentItems = plan.hasFreeItems ? undefined : spentItemsOf(store, plan.facts);
     const events = startJob(state, { ...command, job: { ...command.job, spentItems }, obstacle }, now);
-    if (events.length > 0) plan.checkItems?.();
+    if (events.length === 0) return events;
+    plan.checkItems?.();
+    if (command.job.lease) refuseIfHooksAreDue(store, state, plan.facts.cwd, terms);
     return events;
   });
   return commit?.events.reduce<Job | undefined>((job, event) => evolveJob(job, event, commit), undefined);

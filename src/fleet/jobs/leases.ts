@@ -7,9 +7,14 @@ import type { LoadedFleet } from "../../config/types.js";
 import { toError } from "../../errors/base.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { JobStarted } from "../../events/job.js";
-import type { ProcessIdentity } from "../../events/process-identity.js";
+import { isSameProcess, type ProcessIdentity } from "../../events/process-identity.js";
 import { type Claims, claimsDirectory } from "../../occupancy/claims.js";
+import type { FleetState } from "../../projections/fleet-state.js";
+import { needsWorkspace, runningHook } from "../../projections/job.js";
 import { commonKey } from "../../projections/keys.js";
+import { watchedJobs } from "../../projections/running-jobs.js";
+import { overlaps } from "../../projections/workspace.js";
+import { bestEffort } from "../../store/cache-file.js";
 import { checksum } from "../../store/commit-line.js";
 import { take } from "../../store/take.js";
 import type { FleetStore } from "../store.js";
@@ -18,8 +23,8 @@ import type { FleetStore } from "../store.js";
 export interface LeaseTerms {
   party: string;
   agentName: string;
-  /** `unless_home` is `shared`, but takes no lease on the home directory. */
-  mode: "shared" | "exclusive" | "off" | "unless_home";
+  /** The last two are the defaults. They take no lease on the home directory, and are otherwise `shared`, or as named. */
+  mode: "shared" | "exclusive" | "off" | "unless_home" | "exclusive_in_repository";
   /** The process's own environment. A fleet's `.env` must not move it to a ledger that nobody else reads. */
   env: Environment;
 }
@@ -49,8 +54,30 @@ export function takeLease(
 ): Promise<Taken> {
   return withLease(store, cwd, terms, jobId, async (claims, wanted) => {
     const { lease } = await claims.claim({ ...wanted, owner: terms.party, agentName: terms.agentName, holder });
-    return { lease: { id: lease.leaseId, ledger: claims.directory } };
+    return { lease: { id: lease.leaseId, ledger: claims.directory, exclusive: wanted.exclusive } };
   });
+}
+
+/** A job's lease ends with its program, and each shell hook takes its own. No rival may slip in between them. */
+export function refuseIfHooksAreDue(store: FleetStore, state: FleetState, cwd: string, terms: LeaseTerms): void {
+  const withHooks = watchedJobs(state).filter(
+    (job) => job.start.lease && job.start.hooks?.some(({ isShell }) => isShell) && needsWorkspace(job),
+  );
+  const wanted = withHooks.length > 0 && bestEffort(() => leaseFor(cwd, terms));
+  if (!wanted) return;
+  for (const job of withHooks) {
+    const { jobId, lease, process } = job.start;
+    if (!lease || !(lease.exclusive || wanted.exclusive)) continue;
+    const workspace = bestEffort(() => locate(job.start.cwd).workspace);
+    if (!workspace || !overlaps(workspace, wanted.workspace)) continue;
+    if (isAncestor(store, runningHook(job)?.start?.process ?? process)) continue;
+    throw new WorkspaceOccupiedError(`${jobId} keeps ${workspace.path} until its shell hooks have run.`, {
+      leaseId: lease.id,
+      workspace: workspace.path,
+      owner: terms.party,
+      expiresAt: null,
+    });
+  }
 }
 
 /** Claims the same again for this process, as a container goes on after the wrapper that held its lease has died. */
@@ -68,23 +95,41 @@ export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]
   return inherit().catch(() => undefined);
 }
 
+/** Nothing where a job takes no lease. */
+function leaseFor(cwd: string, { mode, env }: LeaseTerms): Pick<Contender, "workspace" | "exclusive"> | undefined {
+  if (mode === "off") return undefined;
+  const { path, workspace } = locate(cwd);
+  const isDefault = mode === "unless_home" || mode === "exclusive_in_repository";
+  if (isDefault && path === realDirectory(homeOf(env))) return undefined;
+  const isExclusive = mode === "exclusive" || (mode === "exclusive_in_repository" && workspace.isRepository);
+  return { workspace, exclusive: isExclusive || undefined };
+}
+
+/** Whether this process runs under that one, as `herdbook trigger` does in a hook. */
+function isAncestor({ host: { processes } }: FleetStore, process: ProcessIdentity | undefined): boolean {
+  return processes
+    .lineage(processes.ownPid)
+    .slice(1)
+    .some((ancestor) => isSameProcess(process, ancestor));
+}
+
 async function withLease(
   store: FleetStore,
   cwd: string,
-  { party, mode, env }: LeaseTerms,
+  terms: LeaseTerms,
   jobId: string,
   work: (claims: Claims, wanted: Contender) => Promise<Taken>,
 ): Promise<Taken> {
-  if (mode === "off") return {};
   try {
-    const { path, workspace } = locate(cwd);
-    if (mode === "unless_home" && path === realDirectory(homeOf(env))) return {};
-    return await work(store.claims.at(claimsDirectory(env)), {
-      workspace,
-      party,
-      jobId,
-      exclusive: mode === "exclusive" || undefined,
-    });
+    const wanted = leaseFor(cwd, terms);
+    if (!wanted) return {};
+    const { party, env } = terms;
+    const claims = store.claims.at(claimsDirectory(env));
+    const callerLeaseIds = [...claims.ledger.read().leases.values()]
+      .filter((lease) => lease.party === party && (lease.exclusive || wanted.exclusive))
+      .filter(({ holder }) => isAncestor(store, holder))
+      .map(({ leaseId }) => leaseId);
+    return await work(claims, { ...wanted, party, jobId, callerLeaseIds });
   } catch (error) {
     if (error instanceof WorkspaceOccupiedError) throw error;
     return { obstacle: `its workspace could not be claimed. ${toError(error).message.replace(/\.$/, "")}` };

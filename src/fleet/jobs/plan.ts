@@ -58,8 +58,6 @@ export interface JobPlan {
   checkItems?(): void;
   /** Its work source offered its items, which says that they are free. */
   hasFreeItems?: boolean;
-  /** Whether the agent or the caller named the directory, which is what makes a job take a lease by default. */
-  namesDirectory: boolean;
   /** Counting what was missed takes time, so it waits until the job is known to have its workspace. */
   occurrence?: () => Occurrence;
 }

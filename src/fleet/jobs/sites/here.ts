@@ -7,13 +7,12 @@ import type { Site } from "./site.js";
 
 export const here: Site = {
   place(store, draft, { workingDirectory, resume }) {
-    const { config, written } = draft.agent;
+    const { config } = draft.agent;
     const cwd = resolvePath(".", workingDirectory ?? config.working_directory ?? ".", draft.env);
     const sessionId = sessionToResume(store, draft, cwd, resume);
     return {
       ...draft,
       facts: { ...draft.facts, cwd },
-      namesDirectory: (workingDirectory ?? written.working_directory) !== undefined,
       from: sessionId ? { sessionId, fork: false } : undefined,
     };
   },
@@ -26,10 +25,7 @@ export const here: Site = {
     });
   },
 
-  directoryOf({ cwd, lease }, { config }) {
-    const wasNamed = lease || cwd !== (config.working_directory ?? process.cwd());
-    return (wasNamed && cwd) || undefined;
-  },
+  directoryOf: ({ cwd }) => cwd || undefined,
 
   asFork(store, plan, { start, end }) {
     const { agent, facts, env } = plan;

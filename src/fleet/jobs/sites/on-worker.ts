@@ -21,7 +21,7 @@ export const onWorker: Site = {
     };
     const facts = { ...draft.facts, cwd: "", remote };
     if (ownPrompt === undefined) facts.promptHasVariables = draft.prompt?.includes("${") || undefined;
-    return { ...draft, facts, namesDirectory: false };
+    return { ...draft, facts };
   },
 
   promptOf(_store, { jobId, prompt, promptInFolderOf }) {

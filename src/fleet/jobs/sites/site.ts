@@ -1,5 +1,4 @@
 import type { Environment } from "../../../config/home.js";
-import type { LoadedAgent } from "../../../config/types.js";
 import type { JobStarted } from "../../../events/job.js";
 import type { Job } from "../../../projections/job.js";
 import type { FleetStore } from "../../store.js";
@@ -14,7 +13,7 @@ export interface Site {
   /** The prompt to ask for, in order to repeat an earlier job. */
   promptOf(store: FleetStore, earlier: JobStarted, env: Environment): string | undefined;
   /** Likewise the directory. Nothing where it is the agent's own. */
-  directoryOf(earlier: JobStarted, agent: LoadedAgent): string | undefined;
+  directoryOf(earlier: JobStarted): string | undefined;
   /** The plan, going on from a copy of the original's conversation. */
   asFork(store: FleetStore, plan: JobPlan, original: Job): JobPlan;
   /** The plan, going on from where the failed job began. */
