@@ -11,6 +11,7 @@ export {
   ConfigurationError,
   ConfigurationError as FleetManagerConfigError,
 } from "./errors/config.js";
+export { DiskFullError } from "./errors/disk.js";
 export {
   AgentNotFoundError,
   ConcurrencyLimitError,

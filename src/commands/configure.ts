@@ -1,7 +1,7 @@
 import stringify from "fast-json-stable-stringify";
 import type { FleetEvent } from "../events/fleet.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
-import type { FleetState } from "../projections/fleet-state.js";
+import type { AgentState, FleetState } from "../projections/fleet-state.js";
 
 export interface FleetOutline {
   name?: string;
@@ -21,19 +21,37 @@ function canonical(outline: AgentOutline): string {
 }
 
 /** The events that bring the recorded outline up to date, and none if it is. */
-export function configureFleet(state: FleetState, { agents, ...config }: FleetOutline): FleetEvent[] {
+export function configureFleet(
+  state: FleetState,
+  { agents, ...config }: FleetOutline,
+  isOtherConfig = (path: string) => path !== config.configPath,
+): FleetEvent[] {
   const events: FleetEvent[] = [];
   if (stringify(state.config) !== stringify(config)) events.push({ type: "fleet.configured", ...config });
   for (const [agent, outline] of agents) {
     const recorded = state.agents.get(agent)?.outline;
     if (!recorded || canonical(recorded) !== canonical(outline)) {
-      events.push({ type: "agent.configured", agent, outline });
+      const kept = switchesToKeep(state.agents.get(agent), outline, isOtherConfig);
+      events.push({ type: "agent.configured", agent, outline, ...(kept.length > 0 && { keepsSwitches: kept }) });
     }
   }
   for (const [agent, { outline }] of state.agents) {
     if (outline && !agents.has(agent)) events.push({ type: "agent.removed", agent });
   }
   return events;
+}
+
+/** A switch ends when `enabled` changes in the config that it was made under, and not when another config differs. */
+function switchesToKeep(
+  known: AgentState | undefined,
+  { schedules }: AgentOutline,
+  isOtherConfig: (path: string) => boolean,
+): string[] {
+  return schedules.flatMap(({ name, enabled }) => {
+    const { outline, switchedOn, switchedUnder: under } = known?.schedules.get(name) ?? {};
+    if (switchedOn === undefined || !under || outline?.enabled === enabled) return [];
+    return under.enabled === enabled || isOtherConfig(under.configPath) ? name : [];
+  });
 }
 
 /** Only a supervisor says what the machine's zone is. A command from a shell with another TZ must not move its crons. */

@@ -73,7 +73,7 @@ export function addressOfWebhook(
 
 export function dropDelivery(
   { inbox = [] }: FleetState,
-  { at: _at, ...delivery }: Waiting,
+  { at: _at, configPath: _configPath, ...delivery }: Waiting,
   detail: string,
 ): FleetEvent[] {
   return inbox.some((waiting) => isSameDelivery(waiting, delivery))

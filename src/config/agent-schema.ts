@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { RUNTIMES } from "../events/runtime.js";
 import { hooks } from "./hook-schema.js";
+import { parseSize, SIZE_EXPECTED } from "./size.js";
 import { isTimeZone, ZONE_EXPECTED } from "./timing.js";
 import {
   anyBlock,
@@ -116,6 +117,7 @@ export const inheritable = optionals({
   docker,
   hooks,
   metadata_file: filledText,
+  max_output: textWhere((value) => parseSize(value) !== undefined, SIZE_EXPECTED),
   budget: unlessOff(block(optionals({ per_job: dollars, per_day: dollars }))),
   retry: unlessOff(
     block({

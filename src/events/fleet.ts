@@ -23,6 +23,7 @@ const skipReason = z.enum([
   "budget_reached",
   "work_source_empty",
   "work_source_failed",
+  "disk_full",
 ]);
 
 export const fleetEvent = z.discriminatedUnion("type", [
@@ -42,7 +43,13 @@ export const fleetEvent = z.discriminatedUnion("type", [
   }),
   /** Only the places of the faults, since a message can quote what was written there. */
   z.strictObject({ type: z.literal("fleet.reload_refused"), reloadId: z.string(), places: z.array(z.string()) }),
-  z.strictObject({ type: z.literal("agent.configured"), agent: z.string(), outline: agentOutline }),
+  z.strictObject({
+    type: z.literal("agent.configured"),
+    agent: z.string(),
+    outline: agentOutline,
+    /** The schedules whose `enabled` differs only because this outline, or the last, is from a second config. */
+    keepsSwitches: z.optional(z.array(z.string())),
+  }),
   z.strictObject({ type: z.literal("agent.removed"), agent: z.string() }),
 
   z.strictObject({ type: z.literal("supervisor.started"), process: processIdentity, checkIntervalMs: z.number() }),

@@ -104,6 +104,8 @@ export const jobStarted = z.strictObject({
   /** A job that herdctl ran. `nth` orders the jobs of one commit. */
   imported: z.optional(z.strictObject({ startedAt: z.string(), nth: z.int().check(z.lt(1000)) })),
   timeoutMs: z.optional(z.number()),
+  /** Of its stdout and stderr together. */
+  maxOutputBytes: z.optional(z.number()),
   /** Its program stops once it has spent `capUsd`. `reservedUsd` of the day's budgets is kept for it meanwhile. */
   budget: z.optional(z.strictObject({ capUsd: z.number(), reservedUsd: z.number() })),
   retry: z.optional(retryPolicy),
@@ -123,7 +125,7 @@ export const jobAdopted = z.strictObject({ type: z.literal("job.adopted"), ...ab
 export const jobStopRequested = z.strictObject({
   type: z.literal("job.stop_requested"),
   ...aboutJob,
-  reason: z.enum(["cancelled", "timeout"]),
+  reason: z.enum(["cancelled", "timeout", "max_output"]),
   /** The time between SIGTERM and SIGKILL. */
   graceMs: z.number(),
 });

@@ -13,7 +13,7 @@ import { backedOffUntil, isEnabled } from "../projections/schedule.js";
 
 /** Something that keeps work from being done, and that nobody would otherwise see. */
 export interface Concern {
-  kind: "budget" | "backoff" | "work_source" | "lost_item" | "retry" | "hook" | "webhook" | "worker";
+  kind: "budget" | "backoff" | "disk" | "work_source" | "lost_item" | "retry" | "hook" | "webhook" | "worker";
   agent?: string;
   jobId?: string;
   detail: string;
@@ -165,6 +165,10 @@ export function scheduleConcerns(agent: string, schedule: string, memory: Schedu
         fix: `Mend the cause, then: ${shellLine(["herdbook", "schedules", "enable", name])}`,
       },
     ];
+  }
+  if (memory.wait?.reason === "disk_full") {
+    const detail = `${name} waits, since ${memory.wait.detail}`;
+    return [{ kind: "disk", agent, detail, fix: "Make room, as with: herdbook prune --older-than 30d" }];
   }
   if (memory.wait?.reason !== "work_source_failed") return [];
   const detail = `${name} cannot read its work source: ${memory.wait.detail}`;

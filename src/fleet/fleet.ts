@@ -1,11 +1,13 @@
 import type { FleetOutline } from "../commands/configure.js";
 import type { OutsideSkip } from "../commands/schedules.js";
 import { type Occurrence, skipOccurrence, switchSchedule } from "../commands/schedules.js";
+import { emptyFilesOf } from "../config/empty-files.js";
 import type { Environment } from "../config/home.js";
 import { outlineOf } from "../config/outline-cache.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import type { WorkSource } from "../config/work-source.js";
 import { sourceOf } from "../config/work-source.js";
+import { DiskFullError } from "../errors/disk.js";
 import { JobStartError } from "../errors/fleet.js";
 import { type Blocker, WorkspaceOccupiedError } from "../errors/occupancy.js";
 import { BudgetReachedError, WorkSourceError } from "../errors/work.js";
@@ -18,7 +20,7 @@ import { launch } from "./jobs/launch.js";
 import type { JobPlan } from "./jobs/plan.js";
 import { type JobRequest, planJob } from "./jobs/plan.js";
 import type { Watcher } from "./jobs/watcher.js";
-import { recordOutline } from "./outline.js";
+import { isOtherConfig, recordOutline } from "./outline.js";
 import { requireSchedule } from "./schedule-names.js";
 import type { FleetStore } from "./store.js";
 import { Intake } from "./work/intake.js";
@@ -63,6 +65,12 @@ export class Fleet {
   schedule(agentName: string, name: string): { agent: string; outline: ScheduleOutline } {
     const [agent, { outline }] = requireAgent(this.loaded.agents, agentName);
     return { agent, outline: requireSchedule(agent, outline, name) };
+  }
+
+  /** Whether a delivery or a retry is neither to start nor be dropped: it is another config's, or a file is empty. */
+  leavesAlone({ agent, configPath }: { agent: string; configPath?: string }): boolean {
+    if (isOtherConfig(this.store, configPath, this.outline.configPath)) return true;
+    return !this.loaded.agents.has(agent) && emptyFilesOf(this.loaded).length > 0;
   }
 
   /** Puts the outline in the ledger, which the scheduler and every reader work from. */
@@ -140,8 +148,9 @@ export class Fleet {
     try {
       await (source ? this.#intake.poll(source, plan) : launch(this, plan));
     } catch (error) {
-      if (!(error instanceof WorkspaceOccupiedError)) throw error;
-      await this.skipForLease(plan, error);
+      if (error instanceof WorkspaceOccupiedError) return this.skipForLease(plan, error);
+      if (!(error instanceof DiskFullError)) throw error;
+      await this.skip({ agent: agentName, schedule, reason: "disk_full", detail: error.detail });
     }
   }
 

@@ -1,6 +1,7 @@
 import { configureFleet, type FleetOutline, withRecordedZones } from "../commands/configure.js";
 import type { AgentOutline } from "../events/outline.js";
 import type { FleetState, Supervisor } from "../projections/fleet-state.js";
+import { bestEffort } from "../store/cache-file.js";
 import type { FleetStore } from "./store.js";
 
 const MOST_AGENTS_PER_COMMIT = 1000;
@@ -16,6 +17,13 @@ export function livingSupervisor({ host }: FleetStore, { supervisor }: FleetStat
   return supervisor && host.processes.liveness(supervisor.process) !== "dead" ? supervisor : undefined;
 }
 
+/** Whether a recorded path names a second config. One that is gone has been renamed, and is taken to be the one in use. */
+export function isOtherConfig({ host }: FleetStore, recorded: string | undefined, inUse: string): boolean {
+  if (recorded === undefined || recorded === inUse) return false;
+  const [file, own] = [recorded, inUse].map((path) => bestEffort(() => host.disk.stat(path)));
+  return file !== undefined && file.id !== own?.id;
+}
+
 /** The scheduler works from the recorded outline, so while a supervisor lives, only that one may change it. */
 export async function recordOutline(
   store: FleetStore,
@@ -23,8 +31,9 @@ export async function recordOutline(
   isSupervisor: boolean,
 ): Promise<void> {
   const changes = (state: FleetState) => {
-    if (isSupervisor) return configureFleet(state, outline());
-    return livingSupervisor(store, state) ? [] : configureFleet(state, withRecordedZones(state, outline()));
+    if (!isSupervisor && livingSupervisor(store, state)) return [];
+    const wanted = isSupervisor ? outline() : withRecordedZones(state, outline());
+    return configureFleet(state, wanted, (path) => isOtherConfig(store, path, wanted.configPath));
   };
   for (let isDone = false; !isDone; ) {
     await store.ledger.commit((state) => {

@@ -8,6 +8,7 @@ import {
   withAgents,
 } from "../config/added-agents.js";
 import { changesBetween } from "../config/changes.js";
+import { refuseEmptiedFiles } from "../config/empty-files.js";
 import { loadFleet } from "../config/load.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import { type ConfigProblem, ConfigurationError, describeProblem } from "../errors/config.js";
@@ -41,7 +42,8 @@ export class Reconfigurer {
     const { fleet } = this;
     let loaded: LoadedFleet;
     try {
-      loaded = this.withAdded(await loadFleet(fleet.loaded.config.configPath, fleet.processEnv));
+      const files = await loadFleet(fleet.loaded.config.configPath, fleet.processEnv);
+      loaded = this.withAdded(refuseEmptiedFiles(files, fleet.loaded));
     } catch (error) {
       const faults = error instanceof ConfigurationError ? error.validationErrors : [];
       const places = faults.slice(0, 20).map((fault) => describeProblem({ ...fault, message: "" }));

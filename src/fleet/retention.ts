@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { parseDuration } from "../config/duration.js";
+import { unlessDiskFull } from "../errors/disk.js";
 import { isSettled } from "../projections/job.js";
 import { pause } from "../store/clock.js";
 import type { Disk } from "../store/disk.js";
 import { Chore } from "./chore.js";
+import { defer } from "./deferred.js";
 import type { Fleet } from "./fleet.js";
 import { recordedJob } from "./jobs/history.js";
 import type { FleetStore } from "./store.js";
@@ -32,18 +34,23 @@ export async function pruneOutput(store: FleetStore, ageMs: number, { isDryRun =
   while (old.length > 0) {
     store.ledger.read();
     const found = old.splice(0, JOBS_PER_COMMIT).flatMap((jobId) => prunable(store, jobId, now - ageMs, now) ?? []);
-    const withOutput = found.filter(({ paths }) => paths.length > 0);
-    const bytes = withOutput.reduce((sum, { paths }) => sum + sizeOf(disk, paths), 0);
+    const withOutput = found.flatMap(({ jobId, paths }) =>
+      paths.length > 0 ? { jobId, bytes: sizeOf(disk, paths) } : [],
+    );
+    const bytes = withOutput.reduce((sum, job) => sum + job.bytes, 0);
     const jobIds = withOutput.map(({ jobId }) => jobId);
     pruned.jobIds.push(...jobIds);
     pruned.bytes += bytes;
     if (isDryRun) continue;
-    if (jobIds.length > 0) await store.ledger.commit(() => [{ type: "output.pruned", jobIds, bytes }]);
+    const record = () => unlessDiskFull(() => store.ledger.commit(() => [{ type: "output.pruned", jobIds, bytes }]));
+    const wasRecorded = jobIds.length === 0 || (await record());
     for (const { jobId, paths, keepsPrompt } of found) {
       // Its folder is what keeps an id from being drawn again on its day.
       const isSpent = !keepsPrompt && beganBefore(jobId, now - 2 * DAY_MS);
       for (const path of isSpent ? [store.folderOf(jobId).path] : paths) disk.remove(path);
     }
+    // On a full disk the removal comes first, and usually makes room for its record.
+    if (!wasRecorded && !(await record())) for (const job of withOutput) await defer(store, { kind: "pruned", ...job });
     await pause(clock);
   }
   return pruned;

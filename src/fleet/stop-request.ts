@@ -1,8 +1,8 @@
 import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
-import { requestSupervisorStop, stopSupervisor } from "../commands/supervisor.js";
 import { FleetManagerShutdownError } from "../errors/fleet.js";
 import { isSameProcess } from "../events/process-identity.js";
 import { pause } from "../store/clock.js";
+import { commitOrDefer, readWithDeferred } from "./deferred.js";
 import type { FleetStore } from "./store.js";
 
 const POLL_MS = 20;
@@ -10,19 +10,20 @@ const PATIENCE_MS = 5000;
 
 /** Stops the supervisor from another process, and gives its pid. Nothing if none was running. */
 export async function stopRunningFleet(
-  { ledger, host }: FleetStore,
+  store: FleetStore,
   { timeoutMs, force }: { timeoutMs: number; force: boolean },
 ): Promise<number | undefined> {
-  const { processes, clock } = host;
-  const process = ledger.read().supervisor?.process;
+  const { processes, clock } = store.host;
+  const incumbent = () => readWithDeferred(store).supervisor?.process;
+  const process = incumbent();
   if (!process) return undefined;
   const liveness = processes.liveness(process);
-  if (!force && liveness !== "dead") await ledger.commit((state) => requestSupervisorStop(state, process, timeoutMs));
+  if (!force && liveness !== "dead") await commitOrDefer(store, { kind: "stop_supervisor", process, timeoutMs });
   if (force && liveness === "alive") processes.signal(process.pid, "SIGKILL");
 
   const isGone = () => {
     const now = processes.liveness(process);
-    return now === "dead" || (force && now === "unknown") || !isSameProcess(ledger.read().supervisor?.process, process);
+    return now === "dead" || (force && now === "unknown") || !isSameProcess(incumbent(), process);
   };
   const deadline = clock.monotonic() + (force ? 0 : timeoutMs + DEFAULT_GRACE_MS) + PATIENCE_MS;
   while (!isGone()) {
@@ -32,6 +33,7 @@ export async function stopRunningFleet(
     }
     await pause(clock, POLL_MS);
   }
-  await ledger.commit((state) => stopSupervisor(state, process, force && liveness !== "dead" ? "forced" : "died"));
+  const reason = force && liveness !== "dead" ? "forced" : "died";
+  await commitOrDefer(store, { kind: "supervisor_stopped", process, reason });
   return liveness === "dead" ? undefined : process.pid;
 }

@@ -15,6 +15,7 @@ import { bestEffort } from "../store/cache-file.js";
 import type { LedgerKind } from "../store/fold.js";
 import type { Decide, Ledger } from "../store/ledger.js";
 import { prepareStateDirectory } from "../store/state-directory.js";
+import { DEFERRED_FOLDER } from "./deferred.js";
 
 export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
   format: 1,
@@ -65,7 +66,10 @@ export class FleetStore {
       "docker-sessions",
       "docker-rollouts",
       "service.log",
+      DEFERRED_FOLDER,
     ]);
+    // Now, since a folder takes room.
+    bestEffort(() => this.host.disk.makeDirectory(join(this.stateDir, DEFERRED_FOLDER)));
     return true;
   }
 

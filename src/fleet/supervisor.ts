@@ -1,8 +1,9 @@
-import { requestSupervisorStop, startSupervisor, stopSupervisor } from "../commands/supervisor.js";
+import { startSupervisor } from "../commands/supervisor.js";
 import { toError } from "../errors/base.js";
 import { isLedgerLost } from "../errors/ledger.js";
 import { isSameProcess } from "../events/process-identity.js";
 import { Alarm } from "../store/alarm.js";
+import { commitDeferred, commitOrDefer, readWithDeferred } from "./deferred.js";
 import type { Watcher } from "./jobs/watcher.js";
 import { type Fire, Scheduler } from "./scheduler.js";
 import type { FleetStore } from "./store.js";
@@ -50,6 +51,7 @@ export class Supervisor {
   /** Throws if another supervisor lives. */
   static async takeOffice(store: FleetStore, watcher: Watcher, options: SupervisorOptions): Promise<Supervisor> {
     const { processes } = store.host;
+    await commitDeferred(store);
     await store.ledger.commit((state) => {
       const incumbent = state.supervisor ? processes.liveness(state.supervisor.process) : "dead";
       return startSupervisor(state, { process: processes.self, checkIntervalMs: options.checkIntervalMs, incumbent });
@@ -68,12 +70,14 @@ export class Supervisor {
     this.#stopTimeoutMs = Math.min(this.#stopTimeoutMs, recordedMs);
     this.options.onHalted?.();
     await this.#checking;
-    await this.store.ledger.commit((state) => requestSupervisorStop(state, this.store.host.processes.self, recordedMs));
+    const process = this.store.host.processes.self;
+    await commitOrDefer(this.store, { kind: "stop_supervisor", process, timeoutMs: recordedMs });
   }
 
   async resign(): Promise<void> {
     this.#leaveOffice();
-    await this.store.ledger.commit((state) => stopSupervisor(state, this.store.host.processes.self, "stopped"));
+    const process = this.store.host.processes.self;
+    await commitOrDefer(this.store, { kind: "supervisor_stopped", process, reason: "stopped" });
   }
 
   async #loop(): Promise<void> {
@@ -88,7 +92,7 @@ export class Supervisor {
 
   /** Gives the time until the next check, where that is not the usual one. */
   async #check(): Promise<number | undefined> {
-    const { supervisor } = this.store.ledger.read();
+    const { supervisor } = readWithDeferred(this.store);
     const isReplaced = !isSameProcess(supervisor?.process, this.store.host.processes.self);
     const askedMs = supervisor?.stopTimeoutMs ?? Number.POSITIVE_INFINITY;
     if (isReplaced) this.#leaveOffice();
@@ -102,7 +106,8 @@ export class Supervisor {
     if (fresh.length > 0 && !isReplaced) this.options.onReloadRequested(fresh);
     const isHalted = () => !this.#isInOffice || Number.isFinite(this.#stopTimeoutMs);
     if (isHalted()) return undefined;
-    await this.watcher.adoptOrphans();
+    // What is deferred may cancel a retry, so nothing starts before it is recorded.
+    if (!(await this.watcher.adoptOrphans())) return undefined;
     for (const duty of this.options.duties ?? []) {
       try {
         await duty();

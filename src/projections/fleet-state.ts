@@ -52,7 +52,8 @@ export interface FleetState {
   spend?: Spend;
   /** Jobs that have ended, while their hooks have not. */
   settling?: Job[];
-  retries?: FleetEventOf<"retry.planned">[];
+  /** Each with the config file that was in use when it was planned. */
+  retries?: (FleetEventOf<"retry.planned"> & { configPath?: string })[];
   /** Oldest first. */
   inbox?: Waiting[];
   /** The work items that wait for a person: those of lost jobs, and those whose final labels could not be set. */

@@ -5,13 +5,13 @@ import { type AgentState, agentOf, type FleetState, scheduleOf } from "./fleet-s
 import { evolveInbox } from "./inbox.js";
 import type { Job } from "./job.js";
 import type { Projection } from "./projection.js";
-import { evolveSchedule, raiseBarrier, reconfigure, type ScheduleState } from "./schedule.js";
+import { evolveSchedule, noteSwitch, raiseBarrier, reconfigure, type ScheduleState } from "./schedule.js";
 
 type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, ScheduleState][] };
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 11,
+  version: 12,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -74,7 +74,12 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       const agent = agentOf(state, event.agent);
       agent.outline = event.outline;
       for (const outline of event.outline.schedules)
-        reconfigure(scheduleOf(agent, outline.name), outline, state.barrier);
+        reconfigure(
+          scheduleOf(agent, outline.name),
+          outline,
+          state.barrier,
+          event.keepsSwitches?.includes(outline.name),
+        );
       break;
     }
     case "agent.removed":
@@ -105,7 +110,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       evolveJobs(state, event, commit);
       break;
     case "retry.planned":
-      state.retries = [...(state.retries ?? []), event];
+      state.retries = [...(state.retries ?? []), { ...event, configPath: state.config?.configPath }];
       break;
     case "retry.started":
     case "retry.dropped":
@@ -124,7 +129,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     }
     case "webhook.received":
     case "webhook.dropped":
-      state.inbox = evolveInbox(state.inbox, event, commit.at);
+      state.inbox = evolveInbox(state.inbox, event, commit.at, state.config?.configPath);
       break;
     case "cluster.link_changed":
       if (state.supervisor) state.supervisor.linkFault = event.fault;
@@ -137,8 +142,12 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "trigger.refused":
     case "output.pruned":
       break;
-    default:
+    default: {
+      const schedule = scheduleOf(agentOf(state, event.agent), event.schedule);
       if (event.type === "schedule.fired" && state.supervisor) state.supervisor.firedCount++;
-      evolveSchedule(scheduleOf(agentOf(state, event.agent), event.schedule), event, commit.at);
+      if (event.type === "schedule.enabled" || event.type === "schedule.disabled")
+        noteSwitch(schedule, state.config?.configPath);
+      evolveSchedule(schedule, event, commit.at);
+    }
   }
 }

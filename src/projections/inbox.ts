@@ -6,6 +6,8 @@ export interface Waiting {
   schedule: string;
   deliveryId: string;
   at: string;
+  /** The config file that was in use when it was accepted. */
+  configPath?: string;
 }
 
 type Subject = Partial<Omit<Waiting, "at">>;
@@ -22,7 +24,8 @@ export function evolveInbox(
   inbox: Waiting[] = [],
   event: FleetEventOf<"webhook.received" | "webhook.dropped" | "job.started">,
   at: string,
+  configPath?: string,
 ): Waiting[] {
   if (event.type !== "webhook.received") return inbox.filter((waiting) => !isSameDelivery(waiting, event));
-  return [...inbox, { agent: event.agent, schedule: event.schedule, deliveryId: event.deliveryId, at }];
+  return [...inbox, { agent: event.agent, schedule: event.schedule, deliveryId: event.deliveryId, at, configPath }];
 }

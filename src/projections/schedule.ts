@@ -14,6 +14,8 @@ export interface ScheduleState {
   fired: Span[];
   /** Set by enable and disable, until `enabled` changes in the config. */
   switchedOn?: boolean;
+  /** The config file that it was switched under, and what `enabled` was there. */
+  switchedUnder?: { configPath: string; enabled: boolean };
   skipReported: boolean;
   /** Why the occurrence that is due has not started, as last reported. */
   wait?: { reason: SkipReason; detail?: string };
@@ -52,14 +54,25 @@ export function isEnabled(schedule: ScheduleState | undefined, outline: Schedule
   return schedule?.switchedOn ?? outline.enabled;
 }
 
-export function reconfigure(schedule: ScheduleState, outline: ScheduleOutline, barrier: number | undefined): void {
+export function reconfigure(
+  schedule: ScheduleState,
+  outline: ScheduleOutline,
+  barrier: number | undefined,
+  keepsSwitch = false,
+): void {
   const before = schedule.outline;
   schedule.outline = outline;
   // After a repair, it may be new only because its first outline was lost.
   if (!before && barrier !== undefined) raiseBarrier(schedule, barrier);
   if (!before) return;
-  if (before.enabled !== outline.enabled) schedule.switchedOn = undefined;
-  if (before.enabled !== outline.enabled || timingOf(before) !== timingOf(outline)) restart(schedule);
+  const isFlipped = before.enabled !== outline.enabled && !keepsSwitch;
+  if (isFlipped) Object.assign(schedule, { switchedOn: undefined, switchedUnder: undefined });
+  if (isFlipped || timingOf(before) !== timingOf(outline)) restart(schedule);
+}
+
+export function noteSwitch(schedule: ScheduleState, configPath: string | undefined): void {
+  const { outline } = schedule;
+  schedule.switchedUnder = configPath && outline ? { configPath, enabled: outline.enabled } : undefined;
 }
 
 /** Every occurrence up to this instant counts as fired. */

@@ -34,6 +34,8 @@ export interface Disk {
   rename(from: string, to: string): void;
   copyFile(from: string, to: string): void;
   list(directory: string): string[];
+  /** Of the file system that holds the path. */
+  space(path: string): { freeBytes: number; totalBytes: number } | undefined;
   /** Makes its parents too. False if it was there already. */
   makeDirectory(path: string): boolean;
   makePrivate(directory: string): void;

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import lockfile from "proper-lockfile";
+import { isDiskFull } from "../errors/disk.js";
 import { pause, systemClock } from "./clock.js";
 
 const STALE_MS = 2000;
@@ -32,6 +33,8 @@ function tryLock(path: string): (() => void) | undefined {
     const { code, syscall } = error as NodeJS.ErrnoException;
     // A rival that took the lock for stale can remove it between the library's mkdir and its next call.
     if (code === "ELOCKED" || (code === "ENOENT" && syscall !== "mkdir")) return undefined;
+    // The lock is a folder, which takes room. A commit that still fits in the ledger's last block is safe without it.
+    if (isDiskFull(error)) return () => {};
     throw error;
   }
 }

@@ -39,6 +39,10 @@ export const systemDisk: Disk = {
     fs.chmodSync(to, PRIVATE_FILE);
   },
   list: (directory) => unlessMissing(() => fs.readdirSync(directory)) ?? [],
+  space(path) {
+    const stats = unlessMissing(() => fs.statfsSync(path));
+    return stats && { freeBytes: stats.bavail * stats.bsize, totalBytes: stats.blocks * stats.bsize };
+  },
   makeDirectory: (path) => fs.mkdirSync(path, { recursive: true, mode: PRIVATE_DIRECTORY }) !== undefined,
   makePrivate: (directory) => fs.chmodSync(directory, PRIVATE_DIRECTORY),
   syncDirectory(path) {
@@ -77,7 +81,9 @@ function openFile(descriptor: number): OpenFile {
     },
     append(bytes) {
       const written = fs.writeSync(descriptor, bytes);
-      if (written < bytes.length) throw new Error(`only ${written} of ${bytes.length} bytes fitted on the disk`);
+      if (written === bytes.length) return;
+      const message = `only ${written} of ${bytes.length} bytes fitted on the disk`;
+      throw Object.assign(new Error(message), { code: "ENOSPC", syscall: "write" });
     },
     sync: () => fs.fsyncSync(descriptor),
     close: () => fs.closeSync(descriptor),

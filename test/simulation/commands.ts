@@ -103,7 +103,7 @@ export const COMMANDS = {
 };
 
 /** The detached watcher. */
-export async function watcherMain(host, kind, subject) {
-  if (kind === "jobs") new Watcher(storeOn(host), () => {}).watchAssigned();
+export async function watcherMain(host, kind, subject, ...jobIds) {
+  if (kind === "jobs") await new Watcher(storeOn(host), () => {}).takeOver(jobIds);
   else await watchOver(dispatchOn(host), subject);
 }

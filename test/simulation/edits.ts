@@ -2,6 +2,7 @@
 
 /** A run commits some tens of kilobytes, and at their real sizes it would never use a cache. */
 export const SMALL_CACHES = [
+  ["fleet/disk-room.ts", "files: 16, bytesEach: 16 * 1024", "files: 1, bytesEach: 16"],
   ["store/fold.ts", "SNAPSHOTS = 16 * 1024", "SNAPSHOTS = 2 * 1024"],
   ["store/fold.ts", "CHECKPOINTS = 1024 * 1024", "CHECKPOINTS = 3 * 1024"],
   ["store/fold.ts", "5 * checkpointSize", "checkpointSize"],

@@ -4,7 +4,7 @@ import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { PRIVATE_FILE } from "../../store/system-disk.js";
 import { findProgram } from "./find-program.js";
-import type { RunFolder } from "./run-folder.js";
+import { DEFAULT_MAX_OUTPUT_BYTES, type RunFolder } from "./run-folder.js";
 
 export interface RunRequest {
   argv: string[];
@@ -16,6 +16,8 @@ export interface RunRequest {
     stdin: string;
     /** Its output goes through pipes. Linux would empty the file itself for a script's `echo > /dev/stderr`. */
     relayOutput: boolean;
+    /** A relay stops at this size, even with nobody watching. */
+    maxOutputBytes?: number;
     /** Its stderr goes to the `stdout` file too. */
     inOneFile?: boolean;
   };
@@ -36,10 +38,10 @@ export type SpawnGated = (request: RunRequest) => Promise<Gate>;
 // Descriptor 0 is the gate, 3 the program's stdin and 4 its stderr; the shell's own remarks go nowhere.
 // Each shell traps SIGTERM, so that it lives to record how the program took it.
 // The subshell's `exec` finds the program on PATH, and never runs a shell builtin of the same name.
-const WRAPPER = `herdbook_folder=$1 herdbook_cat=$2 herdbook_signal=; shift 2
+const WRAPPER = `herdbook_folder=$1 herdbook_cat=$2 herdbook_blocks=$3 herdbook_signal=; shift 3
 leave() { echo "$1" 1<>"$herdbook_folder/exit"; }
 guard() { trap 'herdbook_signal=" signalled"' TERM; trap : INT HUP QUIT; }
-relay() { trap '' TERM INT HUP; "$herdbook_cat" || : >"$herdbook_folder/cut"; }
+relay() { trap '' TERM INT HUP XFSZ; ulimit -f "$herdbook_blocks"; "$herdbook_cat" || : >"$herdbook_folder/cut"; }
 run() {
   guard
   ([ -z "$herdbook_signal" ] || exit 143; exec <&3 2>&4 3<&- 4>&- 5>&-; exec "$@")
@@ -52,6 +54,8 @@ if [ -z "$herdbook_cat" ]; then run "$@"; else { guard; run "$@" 4>&1 >&5 | rela
 // On a terminal no status is left on disk, so the wrapper becomes the program, which keeps its identity.
 const ATTACHED_WRAPPER = 'read -r herdbook_gate || exit; exec <&3 2>&4 3<&- 4>&-; exec "$@"';
 
+const ULIMIT_BLOCK_BYTES = 512;
+
 let cat: string | undefined;
 
 export const spawnGated: SpawnGated = async ({ argv, cwd, env, files }) => {
@@ -59,8 +63,9 @@ export const spawnGated: SpawnGated = async ({ argv, cwd, env, files }) => {
   try {
     const [stdin, stdout, stderr] = files ? openStreams(files, opened) : [0, 1, 2];
     if (files?.relayOutput) cat ??= findProgram("cat", `/bin:/usr/bin:${process.env.PATH}`);
+    const blocks = Math.ceil((files?.maxOutputBytes ?? DEFAULT_MAX_OUTPUT_BYTES) / ULIMIT_BLOCK_BYTES);
     const wrapper = files
-      ? [WRAPPER, "herdbook", files.folder.path, (files.relayOutput && cat) || ""]
+      ? [WRAPPER, "herdbook", files.folder.path, (files.relayOutput && cat) || "", String(blocks)]
       : [ATTACHED_WRAPPER, "fleet run"];
     const child = spawn("/bin/sh", ["-c", ...wrapper, ...argv], {
       cwd,

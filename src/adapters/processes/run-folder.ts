@@ -12,6 +12,8 @@ export type Exit =
       signalled: boolean;
     };
 
+export const DEFAULT_MAX_OUTPUT_BYTES = 2_000_000_000;
+
 const EXIT_BYTES = 16;
 const INPUT_PREFIX = "input.";
 
@@ -48,6 +50,10 @@ export class RunFolder {
   /** The wrapper leaves this file if it could not write all of the program's output. */
   get isOutputCut(): boolean {
     return this.disk.stat(this.cut) !== undefined;
+  }
+
+  get outputBytes(): number {
+    return (this.disk.stat(this.stdout)?.size ?? 0) + (this.disk.stat(this.stderr)?.size ?? 0);
   }
 
   /** Inputs can hold secrets, so they last only as long as the run. */

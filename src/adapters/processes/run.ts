@@ -58,7 +58,7 @@ export class Run {
   }
 
   terminate(graceMs: () => number): Promise<"graceful" | "forced"> {
-    return terminate(this.host, this.wrapper, this.#marker, graceMs);
+    return terminate(this.host, this.wrapper, this.#marker, graceMs, { isWrapper: true });
   }
 }
 

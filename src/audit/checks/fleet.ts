@@ -15,7 +15,8 @@ import { Causes } from "../why/causes.js";
 import { explainSchedule } from "../why/schedule.js";
 import { type Check, checkOf, type Finding, type Findings, PATIENCE_MS } from "./check.js";
 
-const CONCERN_CHECKS: Record<Concern["kind"], string> = {
+/** A full disk has `disk_space`, which looks at the disk itself. */
+const CONCERN_CHECKS: Record<Exclude<Concern["kind"], "disk">, string> = {
   budget: "budgets",
   backoff: "backoff",
   work_source: "work_sources",

@@ -1,29 +1,31 @@
-import { accessSync, constants, statfsSync, statSync } from "node:fs";
+import { accessSync, constants, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ledgerIn } from "../../adapters/open-ledger.js";
 import { shellLine } from "../../adapters/shell.js";
+import { shortageAt } from "../../fleet/disk-room.js";
 import { bestEffort } from "../../store/cache-file.js";
+import { systemDisk } from "../../store/system-disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";
 
 const MEGABYTE = 1024 * 1024;
 const LITTLE_BYTES = 512 * MEGABYTE;
-/** Below this, the largest commit may not fit. */
-const TOO_LITTLE_BYTES = 16 * MEGABYTE;
 
 /** Of the state directories that exist. */
 export function storageChecks(directories: string[]): Check[] {
   const present = directories.filter((directory) => bestEffort(() => statSync(directory))?.isDirectory());
   const room = present.flatMap((directory) => {
-    const disk = bestEffort(() => statfsSync(directory));
-    return disk ? { directory, bytes: disk.bavail * disk.bsize } : [];
+    const space = bestEffort(() => systemDisk.space(directory));
+    return space
+      ? { directory, bytes: space.freeBytes, isNearlyFull: shortageAt(systemDisk, directory) !== undefined }
+      : [];
   });
   const inWords = (bytes: number) => `${Math.floor(bytes / MEGABYTE)} MB`;
   const short = room
     .filter(({ bytes }) => bytes < LITTLE_BYTES)
-    .map(({ directory, bytes }) => ({
-      detail: `${inWords(bytes)} is free for ${directory}`,
+    .map(({ directory, bytes, isNearlyFull }) => ({
+      detail: `${inWords(bytes)} is free for ${directory}${isNearlyFull ? ", which is too little for a job to start" : ""}`,
       fix: `herdbook prune --older-than 30d removes old job output, and du -sh ${shellLine([directory])}/* shows what herdbook uses`,
-      isWarning: bytes >= TOO_LITTLE_BYTES,
+      isWarning: !isNearlyFull,
     }));
   const least =
     room.length > 0 ? `at least ${inWords(Math.min(...room.map(({ bytes }) => bytes)))} free` : "nothing is stored yet";

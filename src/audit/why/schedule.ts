@@ -3,7 +3,7 @@ import { retryOfSchedule } from "../../commands/schedules.js";
 import { addressOfWebhook } from "../../commands/webhooks.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
 import { scheduleConcerns } from "../../fleet/concerns.js";
-import { livingSupervisor } from "../../fleet/outline.js";
+import { isOtherConfig, livingSupervisor } from "../../fleet/outline.js";
 import { scheduleInfoOf } from "../../fleet/status.js";
 import type { FleetStore } from "../../fleet/store.js";
 import type { FleetState } from "../../projections/fleet-state.js";
@@ -40,11 +40,14 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
   const dueForMs = nextRunAt ? now - Date.parse(nextRunAt) : Number.NEGATIVE_INFINITY;
 
   const waiting = waitingFor(state, agent, outline.name).length;
+  const acceptedUnder = new Set(waitingFor(state, agent, outline.name).map(({ configPath }) => configPath));
+  const otherConfigs = [...acceptedUnder].filter((path) => isOtherConfig(store, path, state.config?.configPath ?? ""));
   const wantsToStart = (dueForMs >= 0 || waiting > 0) && !running;
   const obstacles = [
     ...(status === "disabled" ? [whyDisabled(causes, subject)] : []),
     ...(outline.type !== "chat" ? whySupervisorIdle(causes, subject) : []),
     ...(waiting > 0 ? [`Deliveries that wait for a job: ${waiting}.`] : []),
+    ...otherConfigs.map((path) => `What was accepted under ${path} waits for a start with that config.`),
     ...(wantsToStart ? [...whyFull(causes, subject), ...whyOccupied(causes, recent)] : []),
     ...(status === "idle" ? whyHeld(causes, subject, now) : []),
   ];

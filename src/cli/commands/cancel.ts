@@ -23,7 +23,7 @@ export async function cancel(
   const messages = {
     graceful: `Cancelled ${subject}.`,
     forced: `Cancelled ${subject}, with SIGKILL.`,
-    already_stopped: `${subject} had already ended: ${statusOf(last)}.${last.retry?.type === "retry.dropped" ? " It will not be tried again." : ""}`,
+    already_stopped: `${subject} had already ended${last.end ? `: ${statusOf(last)}` : ""}.${last.retry?.type === "retry.dropped" ? " It will not be tried again." : ""}`,
   };
   if (options.json) printJson(result);
   else if (!end && last.end?.reason === "lost")
@@ -31,5 +31,6 @@ export async function cancel(
       `${subject} is recorded as lost. It may still be running${last.assignment ? ", and is stopped if its worker returns" : ""}.`,
     );
   else print(messages[result.terminationType]);
+  if (result.unrecorded && !options.json) note("The disk is full, so that is recorded once there is room.");
   return 0;
 }

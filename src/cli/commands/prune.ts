@@ -1,10 +1,12 @@
 import { InvalidArgumentError } from "../../errors/base.js";
+import { releaseReserve, shortageAt } from "../../fleet/disk-room.js";
 import { pruneOutput } from "../../fleet/retention.js";
 import { durationOf } from "../duration-option.js";
 import { plural } from "../format.js";
 import type { FleetOptions } from "../open.js";
 import { loadConfig, openStore } from "../open.js";
 import { print, printJson } from "../terminal.js";
+import { whileWatching } from "../watching.js";
 
 export async function prune(options: FleetOptions & { olderThan?: string; dryRun?: boolean }): Promise<void> {
   const store = await openStore(options, "prune");
@@ -12,7 +14,13 @@ export async function prune(options: FleetOptions & { olderThan?: string; dryRun
   if (age === undefined) {
     throw new InvalidArgumentError("Say how old, as in --older-than 30d, or set retention.job_output in the config.");
   }
-  const { jobIds, bytes } = await pruneOutput(store, durationOf("--older-than", age), { isDryRun: options.dryRun });
+  const ageMs = durationOf("--older-than", age);
+  if (!options.dryRun && shortageAt(store.host.disk, store.stateDir)) {
+    // The job that filled the disk can be pruned only once its end is recorded.
+    releaseReserve(store);
+    await whileWatching(store, (watcher) => watcher.adoptOrphans());
+  }
+  const { jobIds, bytes } = await pruneOutput(store, ageMs, { isDryRun: options.dryRun });
   if (options.json) return printJson({ dryRun: options.dryRun ?? false, jobIds, bytes });
   if (jobIds.length === 0) return print(`No job that ended over ${age} ago has output left.`);
   const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${Math.round(bytes / 1e6).toLocaleString("en-US")} MB`;

@@ -1,3 +1,4 @@
+import { refuseEmptiedFiles } from "../../config/empty-files.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { ConfigurationError } from "../../errors/config.js";
 import { describeChange } from "../../fleet/logs/describe.js";
@@ -15,9 +16,9 @@ export async function reload(options: FleetOptions): Promise<void> {
   }
   if (answer.type === "fleet.reload_refused") {
     // The ledger has only the places of the faults. Loading the same files here gives their messages.
-    const cause = await loadConfig({ config: store.ledger.read().config?.configPath }, store).catch(
-      (error: Error) => error,
-    );
+    const cause = await loadConfig({ config: store.ledger.read().config?.configPath }, store)
+      .then(refuseEmptiedFiles)
+      .catch((error: Error) => error);
     const here = `The config loads here, but not in the supervisor's environment: see its log for ${answer.places.join(", ")}.`;
     const validationErrors = cause instanceof ConfigurationError ? cause.validationErrors : [];
     throw new ConfigurationError(`The fleet keeps its old config. ${cause instanceof Error ? cause.message : here}`, {

@@ -1,3 +1,4 @@
+import { observe } from "../../fleet/jobs/observe.js";
 import { stopRunningFleet } from "../../fleet/stop-request.js";
 import { plural } from "../format.js";
 import { type FleetOptions, openStore } from "../open.js";
@@ -15,7 +16,7 @@ export async function stop(options: FleetOptions & { timeout: number; force?: bo
     await watcher.adoptOrphans();
     return stopped;
   });
-  const runningJobs = [...store.ledger.read().jobs.keys()];
+  const runningJobs = [...(await observe(store)).state.jobs.keys()];
   if (options.json) return printJson({ success: true, wasRunning: pid !== undefined, pid: pid ?? null, runningJobs });
   print(pid === undefined ? "The fleet is not running." : `Stopped the fleet (pid ${pid}).`);
   if (runningJobs.length > 0) {

@@ -3,10 +3,12 @@ import { checkCapacity } from "../../commands/jobs.js";
 import { sourceOf } from "../../config/work-source.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { NoCoordinatorError } from "../../errors/cluster.js";
+import { DiskFullError } from "../../errors/disk.js";
 import { ConcurrencyLimitError } from "../../errors/fleet.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import { BudgetReachedError } from "../../errors/work.js";
 import { itemIdsOf } from "../../projections/job.js";
+import { refuseIfNearlyFull } from "../disk-room.js";
 import type { Fleet } from "../fleet.js";
 import { livingSupervisor } from "../outline.js";
 import type { LeaseTerms } from "./leases.js";
@@ -28,6 +30,7 @@ export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
     checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
     refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
   }
+  refuseIfNearlyFull(fleet.store, plan.facts.cwd);
   if (plan.facts.remote) {
     if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
     return;
@@ -50,7 +53,7 @@ export function leaseTermsOf({ store, loaded, processEnv }: Fleet, { agent: { co
 
 /** Whether a job was refused only for the time being. */
 export function isWantOfRoom(error: unknown): boolean {
-  return [ConcurrencyLimitError, BudgetReachedError, WorkspaceOccupiedError, NoCoordinatorError].some(
+  return [ConcurrencyLimitError, BudgetReachedError, DiskFullError, WorkspaceOccupiedError, NoCoordinatorError].some(
     (kind) => error instanceof kind,
   );
 }

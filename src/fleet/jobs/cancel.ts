@@ -1,12 +1,16 @@
 import { declareLost, withdrawJob } from "../../commands/cluster.js";
-import { dropRetry, ending } from "../../commands/endings.js";
-import { changeWatcher, requestStop } from "../../commands/jobs.js";
+import { ending } from "../../commands/endings.js";
+import { changeWatcher } from "../../commands/jobs.js";
+import { isDiskFull } from "../../errors/disk.js";
 import { JobCancelError } from "../../errors/fleet.js";
 import { isoTime } from "../../events/commit.js";
 import type { Job } from "../../projections/job.js";
 import { remoteStateOf } from "../cluster/roster.js";
+import { commitOrDefer } from "../deferred.js";
+import { refuseIfNearlyFull } from "../disk-room.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
+import { terminateJob } from "./limits.js";
 import type { Watcher } from "./watcher.js";
 
 export interface CancelJobResult {
@@ -14,7 +18,11 @@ export interface CancelJobResult {
   success: boolean;
   terminationType: "graceful" | "forced" | "already_stopped";
   canceledAt: string;
+  /** The disk is full. The job has been stopped, and that is recorded once there is room. */
+  unrecorded?: true;
 }
+
+type Termination = CancelJobResult["terminationType"];
 
 export interface Cancellation {
   jobId: string;
@@ -31,24 +39,37 @@ const LAST_PATIENCE_MS = 8000;
  * Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended.
  * A retry that is planned for it is dropped, and one that has begun is the job to end.
  */
-export async function cancelJob(store: FleetStore, watcher: Watcher, request: Cancellation): Promise<CancelJobResult> {
-  const { jobId } = request;
-  const graceMs = Math.min(request.graceMs, Number.MAX_SAFE_INTEGER);
+export async function cancelJob(store: FleetStore, watcher: Watcher, asked: Cancellation): Promise<CancelJobResult> {
+  const request = { ...asked, graceMs: Math.min(asked.graceMs, Number.MAX_SAFE_INTEGER) };
+  const { jobId, graceMs } = request;
   requireJob(store, jobId);
   await watcher.adoptOrphans();
   const wasRunning = !requireJob(store, jobId).end;
-  await store.ledger.commit((state) => [
-    ...requestStop(state, { jobId, reason: "cancelled", graceMs }),
-    ...dropRetry(state, jobId, "it was cancelled"),
-  ]);
+  try {
+    if (await commitOrDefer(store, { kind: "stop_job", jobId, reason: "cancelled", graceMs }))
+      return await awaitCancelled(store, watcher, request, wasRunning);
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+  }
+  return { ...resultOf(store, jobId, await stopUnrecorded(store, request)), unrecorded: true };
+}
 
+async function awaitCancelled(
+  store: FleetStore,
+  watcher: Watcher,
+  request: Cancellation,
+  wasRunning: boolean,
+): Promise<CancelJobResult> {
+  const { jobId, graceMs } = request;
   const { retry } = requireJob(store, jobId);
   if (retry?.type === "retry.started") return cancelJob(store, watcher, { ...request, jobId: retry.nextJobId });
   if (requireJob(store, jobId).start.remote) {
-    await stopOnWorker(store, watcher, { ...request, graceMs });
+    await stopOnWorker(store, watcher, request);
     await watcher.adoptOrphans();
   }
   let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
+  // The request may have been the last commit to fit.
+  if (!job.end) refuseIfNearlyFull(store);
   if (!job.end && store.runOf(job).inspect().state === "unknown") {
     await declareUnseenLost(store, job, request);
     watcher.watch(jobId);
@@ -58,8 +79,23 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, request: Ca
   }
   job = await watcher.waitForEnd(jobId, graceMs + LAST_PATIENCE_MS);
   if (!job.end) throw new JobCancelError(jobId, "timeout", { message: `Job ${jobId} is still running after SIGKILL.` });
-  const terminationType = (wasRunning && job.end.termination) || "already_stopped";
-  return { jobId, success: true, terminationType, canceledAt: isoTime(store.host.clock.now()) };
+  return resultOf(store, jobId, (wasRunning && job.end.termination) || "already_stopped");
+}
+
+/** No watcher can learn of the request from the ledger, so this process stops the job itself. */
+async function stopUnrecorded(store: FleetStore, { jobId, graceMs }: Cancellation): Promise<Termination> {
+  const job = requireJob(store, jobId);
+  if (job.end) return "already_stopped";
+  if (job.start.remote || store.runOf(job).inspect().state === "unknown") {
+    const message = `The disk is full, and ${jobId} cannot be reached from here. It is stopped once there is room.`;
+    throw new JobCancelError(jobId, "process_error", { message });
+  }
+  const hasEnded = !job.stop && !job.start.container && store.runOf(job).inspect().state === "exited";
+  return hasEnded ? "already_stopped" : terminateJob(store, job, () => graceMs);
+}
+
+function resultOf({ host }: FleetStore, jobId: string, terminationType: Termination): CancelJobResult {
+  return { jobId, success: true, terminationType, canceledAt: isoTime(host.clock.now()) };
 }
 
 /** The request stands, and reaches the job whenever its worker is next heard from. */

@@ -13,6 +13,7 @@ import { isClaude } from "../../events/runtime.js";
 import type { Job } from "../../projections/job.js";
 import { evolveJob, isSettled, sessionWrittenBy } from "../../projections/job.js";
 import { bestEffort } from "../../store/cache-file.js";
+import { keepReserve } from "../disk-room.js";
 import type { Fleet } from "../fleet.js";
 import { planHooks } from "../hooks/settings.js";
 import { userOfSession } from "../sessions/use.js";
@@ -48,6 +49,7 @@ async function attempt(fleet: Fleet, asked: JobPlan): Promise<Job | undefined> {
   const budget = budgetOf(store, plan, limits.budgets);
   const retry = retryPolicy(plan.agent.config, plan.attempt ?? 1);
 
+  keepReserve(store);
   const { jobId, folder } = newJobFolder(store, plan.granted?.jobId);
   const setup = { jobId, folder, config: fleet.loaded.config, party: terms.party, capUsd: budget?.capUsd };
   const { gate, obstacle, ...prepared } = await prepare(store, plan, setup);

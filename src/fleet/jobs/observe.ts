@@ -3,6 +3,7 @@ import { ended } from "../../commands/endings.js";
 import { fleetProjection } from "../../projections/fleet.js";
 import type { FleetState } from "../../projections/fleet-state.js";
 import type { Job } from "../../projections/job.js";
+import { readWithDeferred } from "../deferred.js";
 import type { FleetStore } from "../store.js";
 import { orphansOf } from "./orphans.js";
 import { outcomeOf } from "./outcome.js";
@@ -15,8 +16,8 @@ export interface Observation {
 
 /** The fleet as a reader should show it: the ledger, corrected for jobs that ended with nobody watching. */
 export async function observe(store: FleetStore): Promise<Observation> {
-  const seenOver = await unrecordedEnds(store, store.ledger.read().jobs.values());
-  const recorded = store.ledger.read();
+  const seenOver = await unrecordedEnds(store, readWithDeferred(store).jobs.values());
+  const recorded = readWithDeferred(store);
   const live = new Map(recorded.jobs);
   const over = seenOver.filter(({ start }) => live.has(start.jobId));
   if (over.length === 0) return { state: recorded, live };

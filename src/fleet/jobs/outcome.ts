@@ -8,8 +8,11 @@ import type { JobOutcome } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
 import { pause } from "../../store/clock.js";
 import type { FleetStore } from "../store.js";
+import { isOutputAtLimit } from "./limits.js";
 
 const FIRST_LOOK_BACK_BYTES = 64 * 1024;
+/** The exit status of a program that SIGKILL ended. */
+const KILLED = 137;
 const LOST = "Its processes are gone and left no exit status, so its outcome is unknown";
 const CUT = "Not all of its output could be written, as when the disk is full";
 const NEVER_RAN = "The process that was starting it stopped first, so its program never ran";
@@ -19,7 +22,7 @@ export async function outcomeOf(
   store: FleetStore,
   job: Job,
   exit: Exit | undefined,
-  termination: JobOutcome["termination"] = exit ? "graceful" : "forced",
+  termination: JobOutcome["termination"] = exit && !(exit.ran && exit.code === KILLED) ? "graceful" : "forced",
 ): Promise<JobOutcome> {
   const now = store.host.clock.now();
   // File times are coarser than the clock, so an instant exit can seem to precede its start.
@@ -30,12 +33,16 @@ export async function outcomeOf(
   const verdict = await readVerdict(store, job);
   const own = { ...(verdict?.finish(exitCode) ?? outcomeOfExit("The command", exitCode)), endedAt, exitCode };
   const overruled = { ...own, apiError: undefined };
+  const { jobId, timeoutMs = 0, maxOutputBytes = 0 } = job.start;
+  const tooMuch = `Its output reached its max_output of ${maxOutputBytes / 1e6} MB`;
   if (job.stop && (!exit || exit.signalled)) {
-    const error =
-      job.stop.reason === "timeout" ? `It ran past its timeout of ${(job.start.timeoutMs ?? 0) / 1000}s` : undefined;
-    return { ...overruled, reason: job.stop.reason, termination, error };
+    const { reason } = job.stop;
+    if (reason === "max_output") return { ...overruled, reason: "error", termination, error: tooMuch };
+    const error = reason === "timeout" ? `It ran past its timeout of ${timeoutMs / 1000}s` : undefined;
+    return { ...overruled, reason, termination, error };
   }
-  if (exit && !verdict && store.folderOf(job.start.jobId).isOutputCut) return { ...own, reason: "error", error: CUT };
+  if (exit && !verdict && store.folderOf(jobId).isOutputCut)
+    return { ...own, reason: "error", error: isOutputAtLimit(store, job) ? tooMuch : CUT };
   return exit ? own : { ...overruled, reason: "lost", error: LOST };
 }
 

@@ -1,8 +1,10 @@
 import type { InvocationRequest } from "../../adapters/agents/program.js";
+import { DEFAULT_MAX_OUTPUT_BYTES } from "../../adapters/processes/run-folder.js";
 import type { Occurrence } from "../../commands/schedules.js";
 import { parseDuration } from "../../config/duration.js";
 import type { Environment } from "../../config/home.js";
 import { writtenText } from "../../config/resolve-agent.js";
+import { parseSize } from "../../config/size.js";
 import type { LoadedAgent, Schedule } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import type { JobStarted } from "../../events/job.js";
@@ -41,6 +43,7 @@ export interface JobPlan {
     | "workItems"
     | "cwd"
     | "timeoutMs"
+    | "maxOutputBytes"
     | "remote"
   >;
   /** What the program is given: the recorded prompt with its variables filled in. */
@@ -82,6 +85,7 @@ export function planJob(store: FleetStore, request: JobRequest, env: Environment
     ...promptFacts(request, schedule, prompt),
     workItems: request.workItems && recordedItems(request.workItems),
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
+    maxOutputBytes: parseSize(config.max_output ?? "") ?? DEFAULT_MAX_OUTPUT_BYTES,
   };
   const resume = request.resume === undefined ? schedule?.resume_session : request.resume;
   return siteOf(agent).place(store, { agent, facts, prompt, env }, { ...request, resume });

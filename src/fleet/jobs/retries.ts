@@ -23,7 +23,9 @@ const POLL_MS = 100;
 
 /** Starts those that are due and have room. The rest stay planned. */
 export async function startDueRetries(fleet: Fleet): Promise<void> {
-  for (const planned of fleet.store.ledger.read().retries ?? []) await startIfDue(fleet, planned);
+  for (const planned of fleet.store.ledger.read().retries ?? []) {
+    if (!fleet.leavesAlone(planned)) await startIfDue(fleet, planned);
+  }
 }
 
 /** The job that tries this one again, once it has started. Without a supervisor, it is this process that starts it. */

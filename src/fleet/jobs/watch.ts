@@ -1,6 +1,7 @@
-import { isOver, type Run } from "../../adapters/processes/run.js";
+import { isOver } from "../../adapters/processes/run.js";
 import type { Exit } from "../../adapters/processes/run-folder.js";
-import { DEFAULT_GRACE_MS, endJob, requestStop } from "../../commands/jobs.js";
+import { endJob } from "../../commands/jobs.js";
+import { isDiskFull } from "../../errors/disk.js";
 import type { JobOutcome } from "../../events/job.js";
 import { isSameProcess } from "../../events/process-identity.js";
 import type { Job } from "../../projections/job.js";
@@ -8,12 +9,14 @@ import { isAway } from "../../projections/job.js";
 import { watchedJob } from "../../projections/running-jobs.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
+import { commitDeferred, commitOrDefer, hasDeferred } from "../deferred.js";
 import { keepForHooks } from "../hooks/payload.js";
 import type { HookRunner } from "../hooks/runner.js";
 import { removePrivateFiles } from "../private-files.js";
 import type { FleetStore } from "../store.js";
 import { Contained } from "./contained.js";
 import { countdown } from "./countdown.js";
+import { stopForLimit, terminateJob } from "./limits.js";
 import { outcomeOf } from "./outcome.js";
 
 /** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
@@ -30,6 +33,7 @@ export class Watch {
   #timeLeftMs: (() => number) | undefined;
   #termination: JobOutcome["termination"];
   #hasChild = false;
+  #isAbandoned = false;
   #pid: number | undefined;
   #hooks: HookRunner | undefined;
   #contained: Contained | undefined;
@@ -57,6 +61,12 @@ export class Watch {
     this.#alarm.ring();
   }
 
+  /** Another process is to take the job over, though the disk is too full to record that yet. */
+  abandon(): void {
+    this.#isAbandoned = true;
+    this.#alarm.ring();
+  }
+
   /** For the user, who must find the job's processes if the ledger is lost. */
   get description(): string {
     return this.#pid ? `${this.jobId} (process group ${this.#pid})` : this.jobId;
@@ -67,7 +77,7 @@ export class Watch {
     const { store, jobId } = this;
     // However fast the job, whoever started it has a turn to add listeners before its end is recorded.
     await pause(store.host.clock);
-    for (;;) {
+    while (!this.#isAbandoned) {
       const job = watchedJob(store.ledger.read(), jobId);
       this.#job = job;
       this.#pid ??= job?.start.process?.pid;
@@ -75,15 +85,26 @@ export class Watch {
       if (!job || isAway(job) || !isSameProcess(job.watcher, store.host.processes.self)) return this.#markEnded();
       if (job.end) this.#markEnded();
       if (job.start.hooks) this.#hooks ??= new (await import("../hooks/runner.js")).HookRunner(store, this.#alarm.ring);
-      const hooksWaitMs = (await this.#hooks?.step(job)) ?? Number.POSITIVE_INFINITY;
+      const hooksWaitMs = await this.#stepHooks(job);
       const waitMs = job.end || hooksWaitMs === 0 ? hooksWaitMs : Math.min(hooksWaitMs, await this.#step(job));
       if (waitMs > 0) await this.#alarm.sleep(waitMs);
+    }
+    this.#markEnded();
+  }
+
+  async #stepHooks(job: Job): Promise<number> {
+    try {
+      return (await this.#hooks?.step(job)) ?? Number.POSITIVE_INFINITY;
+    } catch (error) {
+      // A hook that waits for room must not keep the job's limits from being enforced.
+      if (job.end || !isDiskFull(error)) throw error;
+      return SLOW_POLL_MS;
     }
   }
 
   /** Does the next thing, and gives the time until there may be another. */
   async #step(job: Job): Promise<number> {
-    const { store, jobId } = this;
+    const { store } = this;
     if (job.start.remote) return SLOW_POLL_MS;
     const { container, timeoutMs = Number.POSITIVE_INFINITY } = job.start;
     if (container) this.#contained ??= new Contained(store, job.start, container);
@@ -92,28 +113,29 @@ export class Watch {
     const seen = this.#contained ? await this.#contained.inspect(run) : run.inspect();
     const { exit } = seen;
     const finishedByItself = exit && !(exit.ran && exit.signalled);
-    const timeLeftMs = job.stop ? Number.POSITIVE_INFINITY : this.#timeLeftMs();
+    const isStopping = job.stop !== undefined || this.#termination !== undefined;
+    const timeLeftMs = isStopping ? Number.POSITIVE_INFINITY : this.#timeLeftMs();
 
     if (seen.state === "draining") return POLL_MS;
     if (job.stop && !this.#termination && !finishedByItself && seen.state !== "unknown") {
-      const termination = await this.#terminate(run, job.stop.graceMs);
+      const termination = await this.#terminate(job, job.stop.graceMs);
       this.#termination = seen.state === "vanished" ? "forced" : termination;
-    } else if (isOver(seen)) {
-      await this.#recordEnd(job, exit);
-    } else if (timeLeftMs <= 0) {
-      await store.ledger.commit((state) => requestStop(state, { jobId, reason: "timeout", graceMs: DEFAULT_GRACE_MS }));
-    } else {
-      return Math.min(this.#hasChild || container ? SLOW_POLL_MS : POLL_MS, timeLeftMs);
+      return 0;
     }
+    if (isOver(seen)) {
+      // What is deferred may say why it ended.
+      await (hasDeferred(store) ? commitDeferred(store) : this.#recordEnd(job, exit));
+      return 0;
+    }
+    const stop = isStopping ? undefined : stopForLimit(store, job, timeLeftMs);
+    if (!stop) return Math.min(this.#hasChild || container ? SLOW_POLL_MS : POLL_MS, timeLeftMs);
+    if (!(await commitOrDefer(store, { kind: "stop_job", ...stop })))
+      this.#termination = await this.#terminate(job, stop.graceMs);
     return 0;
   }
 
-  async #terminate(run: Run, firstGraceMs: number): Promise<JobOutcome["termination"]> {
-    const { clock } = this.store.host;
-    const [began, graceMs] = [clock.monotonic(), () => this.#job?.stop?.graceMs ?? firstGraceMs];
-    const own = await run.terminate(graceMs);
-    const contained = await this.#contained?.stop(() => began + graceMs() - clock.monotonic());
-    return contained === "forced" ? contained : own;
+  #terminate(job: Job, firstGraceMs: number): Promise<JobOutcome["termination"]> {
+    return terminateJob(this.store, job, () => this.#job?.stop?.graceMs ?? firstGraceMs, this.#contained);
   }
 
   async #recordEnd(job: Job, exit: Exit | undefined): Promise<void> {

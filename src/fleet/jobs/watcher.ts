@@ -1,5 +1,6 @@
 import { changeWatcher } from "../../commands/jobs.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
+import { isDiskFull, unlessDiskFull } from "../../errors/disk.js";
 import { isLedgerLost } from "../../errors/ledger.js";
 import { isSameProcess, type ProcessIdentity } from "../../events/process-identity.js";
 import type { FleetState } from "../../projections/fleet-state.js";
@@ -8,10 +9,13 @@ import { isAway } from "../../projections/job.js";
 import { watchedJob, watchedJobs } from "../../projections/running-jobs.js";
 import { Alarm } from "../../store/alarm.js";
 import { pause } from "../../store/clock.js";
+import { commitDeferred } from "../deferred.js";
+import { releaseReserve } from "../disk-room.js";
 import { sweepPrivateFiles } from "../private-files.js";
 import type { FleetStore } from "../store.js";
 import { withoutRepeats } from "../without-repeats.js";
 import { requireJob } from "./history.js";
+import { enforceLimitsUnwatched } from "./limits.js";
 import { orphansOf } from "./orphans.js";
 import { Watch } from "./watch.js";
 
@@ -19,12 +23,21 @@ const RETRY_MS = 1000;
 /** How long an adopter waits for the ends of jobs that are already over. */
 const RECORDING_MS = 5000;
 const ORPHAN_CHECK_MS = 250;
+const DISK_FULL = "The disk is full. Timeouts and stops still take effect, and are recorded once there is room.";
+
+interface Watching {
+  watch: Watch;
+  /** Resolves when the watch is over, or when its job is and the rest must wait for room on the disk. */
+  finished: Promise<void>;
+  waitsForRoom: boolean;
+}
 
 /** The jobs that this process watches. It stays alive while there are any. */
 export class Watcher {
-  readonly #watches = new Map<string, { watch: Watch; done: Promise<void> }>();
+  readonly #watches = new Map<string, Watching>();
   #unfollow: (() => void) | undefined;
   #isNoticeDue = false;
+  #hasReportedFullDisk = false;
 
   constructor(
     private readonly store: FleetStore,
@@ -39,26 +52,56 @@ export class Watcher {
     if (this.#watches.has(jobId)) return;
     this.#unfollow ??= this.store.ledger.follow(() => this.#noticeSoon());
     const watch = new Watch(this.store, jobId, childExited);
-    const done = this.#persist(watch).then(() => {
+    let finish = () => {};
+    const watching = { watch, finished: new Promise<void>((resolve) => (finish = resolve)), waitsForRoom: false };
+    const onDiskFull = () => {
+      watching.waitsForRoom = true;
+      finish();
+    };
+    this.#watches.set(jobId, watching);
+    void this.#persist(watch, onDiskFull).then(() => {
       this.#watches.delete(jobId);
+      finish();
       if (this.#watches.size > 0) return;
       this.#unfollow?.();
       this.#unfollow = undefined;
     });
-    this.#watches.set(jobId, { watch, done });
   }
 
-  /** Watches the jobs that the ledger already gives to this process. */
-  watchAssigned(): void {
+  /** What a detached watcher does. It waits for room if these jobs, or other things, are yet to be recorded. */
+  async takeOver(jobIds: string[]): Promise<void> {
     for (const { start, watcher } of watchedJobs(this.store.ledger.read())) {
       if (isSameProcess(watcher, this.store.host.processes.self)) this.watch(start.jobId);
     }
+    while (!(await this.adoptOrphans(jobIds))) await pause(this.store.host.clock, RETRY_MS);
   }
 
-  /** Takes over from dead watchers. Jobs that are already over are recorded by the time this resolves. */
-  async adoptOrphans(): Promise<void> {
-    sweepPrivateFiles(this.store);
-    const orphans = orphansOf(this.store, watchedJobs(this.store.ledger.read()));
+  /**
+   * Takes over from dead watchers, and records what a full disk had deferred. Jobs that are already over are recorded
+   * by the time this resolves. Gives false if the disk is still full, when it only enforces the orphans' limits.
+   */
+  async adoptOrphans(abandonedIds: string[] = []): Promise<boolean> {
+    const { store } = this;
+    sweepPrivateFiles(store);
+    const findOrphans = () => {
+      const others = watchedJobs(store.ledger.read()).filter(({ start }) => !this.#watches.has(start.jobId));
+      const abandoned = others.filter(({ start }) => abandonedIds.includes(start.jobId));
+      return [...new Set([...abandoned, ...orphansOf(store, watchedJobs(store.ledger.read()))])];
+    };
+    const hadRoom = await unlessDiskFull(async () => {
+      await commitDeferred(store);
+      await this.#adoptAndRecord(findOrphans());
+    });
+    if (hadRoom) {
+      this.#hasReportedFullDisk &&= [...this.#watches.values()].some(({ waitsForRoom }) => waitsForRoom);
+      return true;
+    }
+    this.#reportFullDisk();
+    await Promise.all(findOrphans().map((job) => enforceLimitsUnwatched(store, job)));
+    return false;
+  }
+
+  async #adoptAndRecord(orphans: Job[]): Promise<void> {
     if (orphans.length === 0) return;
     await this.adopt(orphans);
     const isOver = (job: Job) =>
@@ -90,10 +133,12 @@ export class Watcher {
       .flatMap((id) => watchedJob(state, id) ?? [])
       .filter((job) => !isAway(job) && isSameProcess(job.watcher, host.processes.self));
     if (own.length === 0) return;
-    const successor = await host.spawnWatcher("jobs", stateDir);
+    const jobIds = own.map(({ start }) => start.jobId);
+    const successor = await host.spawnWatcher("jobs", stateDir, ...jobIds);
     try {
       const identity = host.processes.identify(successor.pid);
-      if (identity) await this.#reassign(own, identity);
+      if (!identity || (await unlessDiskFull(() => this.#reassign(own, identity)))) return;
+      for (const jobId of jobIds) this.#watches.get(jobId)?.watch.abandon();
     } finally {
       successor.release();
     }
@@ -101,11 +146,12 @@ export class Watcher {
 
   /** Whether all of its jobs ended in time. */
   async drain(timeoutMs = Number.POSITIVE_INFINITY): Promise<boolean> {
+    const unfinished = () => [...this.#watches.values()].filter(({ waitsForRoom }) => !waitsForRoom);
     const all = async () => {
-      while (this.#watches.size > 0) await Promise.all(Array.from(this.#watches.values(), ({ done }) => done));
+      while (unfinished().length > 0) await Promise.all(unfinished().map(({ finished }) => finished));
     };
-    if (this.#watches.size > 0) await this.#within(timeoutMs, all());
-    return this.#watches.size === 0;
+    if (unfinished().length > 0) await this.#within(timeoutMs, all());
+    return unfinished().length === 0;
   }
 
   /** The job once it has ended, whoever watches it, or as it stands when the time is up. */
@@ -144,7 +190,7 @@ export class Watcher {
   }
 
   /** A full disk must not leave a job running for ever in the ledger. */
-  async #persist(watch: Watch): Promise<void> {
+  async #persist(watch: Watch, onDiskFull: () => void): Promise<void> {
     const report = withoutRepeats(this.onError);
     for (;;) {
       try {
@@ -155,10 +201,22 @@ export class Watcher {
           const message = `Job ${watch.description} may still be running, and nothing watches it now. ${error.message}`;
           return this.onError(new FleetManagerError(message, { code: "LEDGER_UNAVAILABLE", cause: error }));
         }
-        report(error);
+        if (isDiskFull(error)) {
+          // Its processes are over, and so cannot use up what this frees.
+          if (releaseReserve(this.store)) continue;
+          this.#reportFullDisk();
+          onDiskFull();
+        } else {
+          report(error);
+        }
         await pause(this.store.host.clock, RETRY_MS);
       }
     }
+  }
+
+  #reportFullDisk(): void {
+    if (!this.#hasReportedFullDisk) this.onError(new FleetManagerError(DISK_FULL, { code: "DISK_FULL" }));
+    this.#hasReportedFullDisk = true;
   }
 
   /** One read of the ledger serves every watch. */

@@ -33,7 +33,8 @@ export async function windDown(fleet: Fleet, terms: WindDown): Promise<void> {
   if (awaited.length > 0) await watcher.adoptOrphans();
   const isDrained = await watcher.drain(Math.max(0, deadline - clock.monotonic()));
   const onWorkers = running(isOnWorker);
-  if (isDrained && onWorkers.length === 0) return;
+  // On a full disk, jobs that are over still need a watcher to record that.
+  if (isDrained && onWorkers.length === 0) return watcher.handOver();
 
   const watched = new Set(watcher.jobIds);
   const here = running(({ start }) => !start.remote && watched.has(start.jobId));

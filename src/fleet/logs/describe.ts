@@ -14,6 +14,13 @@ const SKIP_REASONS: Record<SkipReason, string> = {
   budget_reached: "a budget has been reached",
   work_source_empty: "its work source has nothing to do",
   work_source_failed: "its work source failed",
+  disk_full: "a disk is nearly full",
+};
+
+const STOP_REASONS = {
+  cancelled: "is being cancelled",
+  timeout: "timed out, and is being stopped",
+  max_output: "has reached its max_output, and is being stopped",
 };
 
 const HOOK_ENDS = {
@@ -157,10 +164,7 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
     case "job.adopted":
       return ["info", `${event.jobId} is now watched by pid ${event.watcher.pid}`];
     case "job.stop_requested":
-      return [
-        "info",
-        `${event.jobId} ${event.reason === "timeout" ? "timed out, and is being stopped" : "is being cancelled"}`,
-      ];
+      return ["info", `${event.jobId} ${STOP_REASONS[event.reason]}`];
     case "job.ended":
       return [event.status === "failed" ? "error" : event.deniedTools ? "warn" : "info", describeEnd(event)];
   }
@@ -176,7 +180,8 @@ export function describeChange({ type, category, name, details }: ConfigChange):
 
 function describeSkip({ schedule, reason, blocker, detail }: FleetEventOf<"schedule.skipped">): [LogLevel, string] {
   const holder = blocker ? ` by "${blocker.owner}" (${blocker.leaseId})` : "";
-  const why = reason === "budget_reached" && detail ? detail : SKIP_REASONS[reason] + (detail ? `: ${detail}` : holder);
+  const saysItAll = reason === "budget_reached" || reason === "disk_full";
+  const why = saysItAll && detail ? detail : SKIP_REASONS[reason] + (detail ? `: ${detail}` : holder);
   return [detail ? "warn" : "info", `Schedule ${schedule} is due but skipped: ${why}`];
 }
 

@@ -1,6 +1,7 @@
 import type { FleetOutline } from "../../commands/configure.js";
 import type { Schedule } from "../../config/types.js";
 import { FleetManagerError } from "../../errors/base.js";
+import { DiskFullError } from "../../errors/disk.js";
 import type { ConfigChange } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
@@ -31,12 +32,9 @@ export function announce(announcer: Announcer, fleet: Fleet, activity: Exclude<A
       timestamp,
     });
   } else if (event.type === "schedule.skipped") {
-    announcer.emit("schedule:skipped", {
-      agentName: event.agent,
-      scheduleName: event.schedule,
-      reason: event.reason,
-      timestamp,
-    });
+    const { agent: agentName, schedule: scheduleName, reason, detail = "" } = event;
+    if (reason === "disk_full") announcer.emit("error", new DiskFullError(detail));
+    else announcer.emit("schedule:skipped", { agentName, scheduleName, reason, timestamp });
   } else if (event.type === "job.started" && job) {
     const metadata = metadataOf(fleet.store, job);
     announcer.emit("job:created", { job: metadata, agentName: event.agent, scheduleName: event.schedule, timestamp });

@@ -33,6 +33,7 @@ export async function acceptDelivery(fleet: Fleet, delivery: Delivered): Promise
 export async function startWaitingDeliveries(fleet: Fleet, isHalted: () => boolean): Promise<void> {
   const held = new Set<string>();
   for (const waiting of fleet.store.ledger.read().inbox ?? []) {
+    if (fleet.leavesAlone(waiting)) continue;
     const name = `${waiting.agent}/${waiting.schedule}`;
     if (!isHalted() && !held.has(name) && (await startOrDrop(fleet, waiting)) === "waits") held.add(name);
   }

@@ -1,6 +1,7 @@
 import { skipEmptySource } from "../../commands/schedules.js";
 import type { WorkSource } from "../../config/work-source.js";
 import { toError } from "../../errors/base.js";
+import { DiskFullError } from "../../errors/disk.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import { ServiceError, WorkItemTakenError, WorkSourceError } from "../../errors/work.js";
 import type { Fleet, Started } from "../fleet.js";
@@ -74,8 +75,8 @@ export class Intake {
       }
       this.#rests.delete(key);
     } catch (error) {
-      // The next check meets the claim itself, and reports it.
-      if (stop.aborted || error instanceof WorkspaceOccupiedError) return;
+      // The next check meets the claim or the full disk itself, and reports it.
+      if (stop.aborted || error instanceof WorkspaceOccupiedError || error instanceof DiskFullError) return;
       const failures = (this.#rests.get(key)?.failures ?? 0) + 1;
       const askedMs = (error instanceof ServiceError && error.waitMs) || 0;
       const restMs = Math.max(askedMs, Math.min(FIRST_REST_MS * 2 ** (failures - 1), LONGEST_REST_MS));

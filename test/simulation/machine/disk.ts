@@ -115,6 +115,7 @@ export function diskOn(medium, hooks) {
     overwrite: (path, content) => disk.writeFile(path, content),
     copyFile: (from, to) => disk.writeFile(to, disk.readFile(from)),
     list: (path) => [...(find(path)?.entries.keys() ?? [])].sort(),
+    space: () => ({ freeBytes: hooks.isFull() ? 0 : 1e12, totalBytes: 1e12 }),
     makeDirectory(path) {
       if (find(path)) return false;
       beginWrite("mkdir", path);

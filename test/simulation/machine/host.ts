@@ -60,7 +60,7 @@ export function hostOf(machine, self) {
       return { ...gate, open };
     },
 
-    async spawnWatcher(kind, subject) {
+    async spawnWatcher(kind, ...operands) {
       enter();
       const standby = processes.start({ name: `${kind} watcher`, parent: self.pid });
       let isDecided = false;
@@ -68,7 +68,7 @@ export function hostOf(machine, self) {
         if (!isDecided && standby.isAlive) action();
         isDecided = true;
       };
-      const release = decide(() => machine.startWatcher(standby, kind, subject));
+      const release = decide(() => machine.startWatcher(standby, kind, ...operands));
       self.onDeath.push(release);
       await machine.yieldTurn(self);
       return { pid: standby.pid, release, dismiss: decide(() => processes.end(standby)) };

@@ -58,8 +58,8 @@ export class Machine {
     return process;
   }
 
-  startWatcher(process, kind, subject) {
-    this.#startNode(process, (host) => this.watcherMain(host, kind, subject));
+  startWatcher(process, kind, ...operands) {
+    this.#startNode(process, (host) => this.watcherMain(host, kind, ...operands));
   }
 
   #startNode(process, main) {

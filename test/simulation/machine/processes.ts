@@ -54,6 +54,7 @@ export class Processes {
         const values = pids.map((pid) => [pid, this.living.get(pid)?.marks?.[name]]);
         return new Map(values.filter(([, value]) => value !== undefined));
       }),
+      commands: afterEntering(() => new Map([...this.living.values()].map(({ pid, name }) => [pid, [name]]))),
       mayExist: (pid) => this.living.has(pid),
       signal: afterEntering((pid, signal) => this.#signal(this.living.get(pid), signal)),
     };
