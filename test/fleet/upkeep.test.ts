@@ -5,9 +5,10 @@ import { systemHost } from "../../src/adapters/host.js";
 import { loadFleet } from "../../src/config/load.js";
 import { installService } from "../../src/fleet/service.js";
 import { FleetStore } from "../../src/fleet/store.js";
+import { mockGitHub } from "../support/github.js";
 import { modelSandbox } from "../support/model-server.js";
 import { HELD, ROOT, sandbox } from "../support/sandbox.js";
-import { GITHUB_TOKEN, mockGitHub, mockService } from "../support/services.js";
+import { GITHUB_TOKEN, mockService } from "../support/services.js";
 
 describe("retention", () => {
   const agents = [

@@ -136,7 +136,7 @@ describe("jobs", () => {
     }
   });
 
-  test("a job takes no lease with `off`, in the home directory, or where no directory was named", async () => {
+  test("a job takes no lease with `off` or in the home directory, and takes one where no directory was named", async () => {
     const box = fleetOf(
       { name: "reader", workspace_claim: "off" },
       { name: "homely", working_directory: "~" },
@@ -144,8 +144,9 @@ describe("jobs", () => {
     );
     await box.claimAs("x", ".");
     const manager = await box.manager();
-    for (const name of ["reader", "homely", "anywhere"]) await manager.trigger(name);
+    for (const name of ["reader", "homely"]) await manager.trigger(name);
     expect((await box.ask("claims")).data.claims).toMatchObject([{ owner: "x" }]);
+    await expect(manager.trigger("anywhere")).rejects.toThrow('"x"');
     await expect(
       manager.trigger("anywhere", undefined, { workingDirectory: box.path("repo"), bypassConcurrencyLimit: true }),
     ).rejects.toThrow('"x"');

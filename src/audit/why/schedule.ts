@@ -51,14 +51,15 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
     ...(wantsToStart ? [...whyFull(causes, subject), ...whyOccupied(causes, recent)] : []),
     ...(status === "idle" ? whyHeld(causes, subject, now) : []),
   ];
+  const wait = memoryOf(subject)?.wait;
   const isStalled = !running && obstacles.length === 0 && dueForMs > STALLED_MS;
   const summary = [
     running ? `${name} is running, as ${running}.` : `${name} is not running.`,
     ...(status === "disabled" ? [] : [timing(outline, nextRunAt, dueForMs, running)]),
     ...(outline.type === "webhook" ? whereReceived(subject) : []),
     ...obstacles,
-    ...(memoryOf(subject)?.wait?.reason === "work_source_empty"
-      ? ["Its work source had nothing to do when it was last asked."]
+    ...(wait?.reason === "work_source_empty"
+      ? [`Its work source had nothing to do when it was last asked${wait.detail ? `: ${wait.detail}` : ""}.`]
       : []),
     ...(isStalled
       ? [`Nothing is in its way, so the supervisor, pid ${state.supervisor?.process.pid}, is suspended or stuck.`]
