@@ -28,11 +28,20 @@ export function runProgram(
   // A closed pipe or terminal must not crash a supervisor. Commands that stream see it in what `write` gives.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   keepErrorsPlain(program);
+  limitServiceLog();
   program.parseAsync().catch(async (error: unknown) => {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const own = process.argv.slice(0, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
     process.exitCode = (await loadReporter())(error, own.includes("--json"));
   });
+}
+
+/** A launchd agent is told where its log is. The programs that it starts are not. */
+function limitServiceLog(): void {
+  const path = process.env.HERDBOOK_SERVICE_LOG;
+  if (!path) return;
+  delete process.env.HERDBOOK_SERVICE_LOG;
+  void import("../adapters/services/log-limit.js").then(({ keepLogSmall }) => keepLogSmall(path));
 }
 
 function addCompletion(program: Command, lookUp: Lookup | undefined): void {

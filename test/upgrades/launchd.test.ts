@@ -2,10 +2,12 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { protectedFoldersOf } from "../../src/adapters/services/protected-folders.js";
+import { readLaunchdAgent } from "../../src/adapters/services/read-unit.js";
 import { loadFleet } from "../../src/config/load.js";
 import { installService } from "../../src/fleet/service.js";
 import { FleetStore } from "../../src/fleet/store.js";
 import { sandbox } from "../support/sandbox.js";
+import { start } from "./support.js";
 
 /** A stand-in. `bootstrap` gives each status in the file `statuses` in turn, and runs the check of access. */
 const LAUNCHCTL = `#!${process.execPath}
@@ -64,6 +66,17 @@ test("if an agent's folder is denied, nothing is installed, and the error says w
   const { box, install } = mac({ agents });
   await expect(install()).rejects.toThrow(`into ${box.path("home/Desktop")}. Allow ${process.execPath} in System`);
   expect([box.exists("home/Library/LaunchAgents"), box.lines("calls").at(-1)]).toEqual([false, "bootout check"]);
+});
+
+test("the agent's command runs the fleet, and cuts a long log down to its last whole lines", async () => {
+  const command = ["sh", "-c", 'echo "[$HERDBOOK_SERVICE_LOG]" > ran'];
+  const { box, install } = mac({ agents: [{ name: "a", command, schedules: { s: { interval: "1d" } } }] });
+  const { argv, env } = readLaunchdAgent((await install()).files[0].content);
+  const line = `${"x".repeat(999)}\n`;
+  box.write("home/fleet/.herdctl/service.log", `${line.repeat(11_000)}last\n`);
+  start(box, argv, { cwd: "/", env: { HOME: box.env.HOME, ...env } });
+  await expect.poll(() => box.lines("home/fleet/ran")).toEqual(["[]"]);
+  expect(box.read("home/fleet/.herdctl/service.log") === `${line.repeat(5242)}last\n`).toBe(true);
 });
 
 test("protected folders are known through links, and by whole names", () => {

@@ -82,8 +82,9 @@ function withNetwork(service: Service, env: NodeJS.ProcessEnv) {
 
 /** launchd opens the log itself, before Node runs, so the consent that Node has does not count. */
 function withReachableLog(service: Service, env: NodeJS.ProcessEnv): Service {
-  if (protectedFoldersOf([service.logFile], env).length === 0) return service;
-  return { ...service, logFile: join(homeOf(env), "Library/Logs/herdbook", `${service.name}.log`) };
+  const isProtected = protectedFoldersOf([service.logFile], env).length > 0;
+  const logFile = isProtected ? join(homeOf(env), "Library/Logs/herdbook", `${service.name}.log`) : service.logFile;
+  return { ...service, logFile, env: { ...service.env, HERDBOOK_SERVICE_LOG: logFile } };
 }
 
 /** Stops a service and removes its file, whose path it gives. Nothing if it was not installed. */
