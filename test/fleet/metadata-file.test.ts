@@ -60,3 +60,10 @@ test("agents in one directory that each have their own metadata_file keep it", a
   const box = fleetOf(agent("a", report("metadata.json")), agent("b", report("b.json"), { metadata_file: "b.json" }));
   expect(await runTogether(box, "a", "b")).toEqual(["own", "own"]);
 });
+
+test("metadata that is nested too deeply to be written again is left out, and the hooks still end", async () => {
+  const box = fleetOf(agent("a", 'cp deep "$HERDBOOK_METADATA_FILE"'));
+  box.write("deep", `{"job":${"[".repeat(100_000)}${"]".repeat(100_000)}}`);
+  expect(await runTogether(box, "a")).toEqual(["none"]);
+  expect(box.events("hook.ended")[1].detail).toBe("its metadata has over 200 levels");
+});

@@ -20,6 +20,8 @@ export const METADATA_VARIABLE = "HERDBOOK_METADATA_FILE";
 
 const DEFAULT_NAME = "metadata.json";
 const LARGEST_BYTES = 1024 * 1024;
+/** Far deeper JSON can be parsed but not written again. */
+const MOST_LEVELS = 200;
 
 /** Where a job's metadata may be, as things stood at its start. */
 export interface MetadataFiles {
@@ -84,7 +86,13 @@ export function keptMetadata({ host }: FleetStore, folder: RunFolder): { metadat
     return other ? { metadataFault: fault } : {};
   }
   const metadata = bytes.length <= LARGEST_BYTES && parseExactObject(new TextDecoder().decode(bytes));
+  if (isDeeperThan(MOST_LEVELS, metadata)) return { metadataFault: `its metadata has over ${MOST_LEVELS} levels` };
   return metadata ? { metadata } : { metadataFault: "its metadata file is not a JSON object of up to 1 MB" };
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }
 
 /** A job that has the same `metadata_file`, and has been running at some time since that commit. */
