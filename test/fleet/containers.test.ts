@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execaSync } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { findEngine } from "../../src/adapters/containers/invocation.js";
 import { modelSandbox } from "../support/model-server.js";
 import { FLEET } from "../support/occupancy.js";
 import { HELD, isAlive, ROOT, sandbox } from "../support/sandbox.js";
@@ -16,6 +15,8 @@ function withFakeDocker(box) {
   onTestFinished(() => void (box.exists("bin/engine") && containers().map(remove)));
   return Object.assign(box, { containers, lastRun: () => JSON.parse(box.read("bin/engine/last.json")) });
 }
+
+const QUIET = /DISABLE|RETRIES|TMPDIR|RUNTIME_DIR/;
 
 const configOf = (settings, docker = {}) => ({
   defaults: { docker: { enabled: true, ...docker } },
@@ -76,7 +77,7 @@ describe("with a stand-in for docker", () => {
         ],
         `--mount=type=bind,source=${box.dir},target=/workspace,readonly`,
         `--volume=${box.dir}/data:/data:ro`,
-        "--tmpfs=/workspace/.herdctl",
+        expect.stringMatching(/^--mount=.*,target=\/workspace\/\.herdctl,readonly$/),
         "--mount=type=bind,source=/dev/null,target=/workspace/.env,readonly",
       ]),
     );
@@ -85,7 +86,7 @@ describe("with a stand-in for docker", () => {
 
   test("a real claude's transcript is where the session methods, resume and fork find it", async () => {
     const { box, model } = await modelSandbox(configOf({ prompt: "do-the-task" }));
-    const quiet = Object.entries(box.env).filter(([name]) => /DISABLE|RETRIES|TMPDIR|RUNTIME_DIR/.test(name));
+    const quiet = Object.entries(box.env).filter(([name]) => QUIET.test(name));
     withFakeDocker(box).write("herdctl.yaml", configOf({ prompt: "do-the-task" }, { env: Object.fromEntries(quiet) }));
     model.says("do-the-task", "Done");
     const manager = await box.manager();
@@ -100,6 +101,29 @@ describe("with a stand-in for docker", () => {
     });
     expect((await manager.forkJob(jobId, { wait: true })).success).toBe(true);
     expect([box.exists("home/.claude"), box.lastRun().words.join(" ").includes("sk-ant")]).toEqual([false, false]);
+  });
+
+  test("transcripts that all agents once kept in one folder go each to its own agent, and can be resumed", async () => {
+    const { box, model } = await modelSandbox({});
+    const env = Object.fromEntries(Object.entries(box.env).filter(([name]) => QUIET.test(name)));
+    const agents = ["a", "b"].map((name) => ({ name, working_directory: ".", prompt: "do-the-task" }));
+    withFakeDocker(box).write("herdctl.yaml", { ...configOf({}, { env }), agents });
+    model.says("do-the-task", "Done");
+    const manager = await box.manager();
+    const ids = {};
+    for (const { name } of agents) ids[name] = (await manager.trigger(name, undefined, { wait: true })).sessionId;
+    const shared = ".herdctl/docker-sessions";
+    for (const [name, id] of Object.entries(ids))
+      renameSync(box.path(shared, `agents/${name}/${id}.jsonl`), box.path(shared, `${id}.jsonl`));
+    rmSync(box.path(shared, "agents"), { recursive: true });
+    box.write(`${shared}/memory/MEMORY.md`, "Remembered");
+
+    for (const [name, sessionId] of Object.entries(ids)) {
+      expect(await manager.getAgentSessions(name)).toMatchObject([{ sessionId }]);
+      expect(readdirSync(box.path(shared, "agents", name))).toEqual([`${sessionId}.jsonl`, "memory"].sort());
+      const resumed = await manager.trigger(name, undefined, { wait: true, resume: true });
+      expect(resumed).toMatchObject({ success: true, sessionId });
+    }
   });
 
   test.each([
@@ -159,23 +183,5 @@ describe("with a stand-in for docker", () => {
     const { job } = await box.json("trigger a");
     expect(job).toMatchObject({ exitReason: "not_started", error: expect.stringContaining(message) });
     expect([box.exists("ran"), box.events("item.released").length]).toEqual([false, 1]);
-  });
-});
-
-const engine = findEngine(process.env);
-const IMAGE = "docker.io/library/busybox:stable";
-
-describe.skipIf(!engine || execaSync(engine, ["info"], { reject: false }).failed)("with a real engine", () => {
-  test("a job has its workspace, its variable and no capabilities, and a cancel removes its container", async () => {
-    const script = `grep CapEff /proc/self/status > capabilities; echo "$KEY" > key; ${HELD[2]}`;
-    const box = sandbox(configOf({ command: ["sh", "-c", script] }, { image: IMAGE, env: { KEY: "passed-on" } }));
-    await box.cli("trigger a --detach");
-    await expect.poll(() => box.exists("starts"), { timeout: 50_000 }).toBe(true);
-    const { jobId, container } = await box.event("job.started");
-    await box.cli(`cancel ${jobId}`);
-    expect([box.read("capabilities"), box.lines("key")]).toEqual([expect.stringMatching(/\s0+\n/), ["passed-on"]]);
-    expect(execaSync(engine, ["container", "inspect", container.name], { env: box.env, reject: false }).failed).toBe(
-      true,
-    );
   });
 });

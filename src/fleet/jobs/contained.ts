@@ -1,4 +1,5 @@
 import { Container } from "../../adapters/containers/engine.js";
+import { removeRedirects } from "../../adapters/containers/redirects.js";
 import { isOver, type Run, type RunState } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { JobOutcome, JobStarted } from "../../events/job.js";
@@ -76,7 +77,10 @@ export class Contained {
 
   async finish(outcome: JobOutcome): Promise<JobOutcome> {
     if (this.#container.wasCreated && !(await this.#container.remove())) keepLeftover(this.store, this.start.jobId);
+    const redirects = removeRedirects(this.store.host.disk, this.#folder);
     await this.store.claims.giveUp(await this.#lease);
-    return { ...outcome, ...this.#overruling };
+    if (redirects.length === 0) return { ...outcome, ...this.#overruling };
+    const error = `It made ${redirects.join(" and ")}, which would give git another config and other hooks. That was removed`;
+    return { ...outcome, reason: outcome.reason === "success" ? "error" : outcome.reason, error };
   }
 }

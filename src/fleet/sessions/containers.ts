@@ -4,14 +4,17 @@ import { realDirectory } from "../../adapters/transcripts/location.js";
 import type { Environment } from "../../config/home.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import type { FleetStore } from "../store.js";
+import { ownTranscriptFolder, sharedEntries } from "./shared-transcripts.js";
 
 /** The folder that an agent's containers keep their transcripts in. Nothing for an agent that runs on the host. */
-export function containerTranscriptsOf(store: FleetStore, { docker, runtime }: ResolvedAgent): string | undefined {
-  if (!docker?.enabled) return undefined;
-  if (runtime === "codex") return resolve(store.stateDir, "docker-rollouts");
+export function containerTranscriptsOf(store: FleetStore, agent: ResolvedAgent): string | undefined {
+  if (!agent.docker?.enabled) return undefined;
+  const ownIn = (name: string) => ownTranscriptFolder(store, resolve(store.stateDir, name), agent.qualifiedName);
+  if (agent.runtime === "codex") return ownIn("docker-rollouts");
+  // herdctl's files stay as they are, so the folder in which it kept all agents' transcripts goes on being shared.
   const imported = (store.ledger.read().imports ?? []).map(({ source }) => source);
   const folders = imported.map((source) => resolve(realDirectory(store.stateDir), source, "docker-sessions"));
-  return folders.find((folder) => store.host.disk.stat(folder)) ?? resolve(store.stateDir, "docker-sessions");
+  return folders.find((folder) => sharedEntries(store, folder).length > 0) ?? ownIn("docker-sessions");
 }
 
 export function transcriptOf(
