@@ -64,6 +64,16 @@ for (const name of ["docker", "podman"]) {
         expect([job.exitCode, await containers()]).toEqual([3, ""]);
       });
 
+      test("gives its hooks metadata through a file of its own, even with a read-only workspace", async () => {
+        const box = fleet();
+        const command = ["sh", "-c", `echo '{"found":7}' > "$HERDBOOK_METADATA_FILE"`];
+        const hooks = { after_run: [{ type: "shell", command: "cat > payload" }] };
+        box.write("herdctl.yaml", configOf({ command, hooks }, { workspace_mode: "ro" }));
+        await box.cli("trigger a");
+        await box.event("hook.ended");
+        expect(JSON.parse(box.read("payload")).metadata).toEqual({ found: 7 });
+      });
+
       test("with a missing image never ran", async () => {
         const { job } = await fleet().job("true", ".", { image: "localhost/missing" });
         expect(job.exitReason).toBe("not_started");

@@ -29,7 +29,7 @@ export function mountsOf(
     entry.replace(/^[.~][^:]*/, (path) => resolvePath(cwd, path, env)),
   );
   const tmpfs = [...(docker.tmpfs ?? []), ...(runtime === "codex" ? [`${HOME}/.codex:exec,mode=1777`] : [])];
-  const [volumes, forProgram] = [volume.flatMap(hostVolume), programMounts(request)];
+  const [volumes, forProgram] = [volume.flatMap(hostVolume), [...programMounts(request), ...metadataMount(request)]];
 
   // It has the leases, and the state of other fleets. If it were made during the job, nothing would cover it.
   bestEffort(() => disk.makeDirectory(herdbookHome(env)));
@@ -105,6 +105,11 @@ function programMounts({ agent, folder, disk, containerTranscripts }: Invocation
     { source: containerTranscripts, target: `${HOME}/${transcripts}`, isReadOnly: false },
     ...named.map((path) => ({ source: path, target: path, isReadOnly: true })),
   ];
+}
+
+/** At its own path, which the job's environment names. */
+function metadataMount({ metadataFile }: InvocationRequest): Mount[] {
+  return metadataFile ? [{ source: dirname(metadataFile), target: dirname(metadataFile), isReadOnly: false }] : [];
 }
 
 /** A job can put a link in place of anything in its workspace, and the engine would mount what that leads to. */
