@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { LedgerKind } from "../store/fold.js";
-import { Ledger } from "../store/ledger.js";
+import { Ledger, type Outside } from "../store/ledger.js";
 import type { Host } from "./host.js";
 
 export const ledgerIn = (directory: string) => join(directory, "ledger.jsonl");
@@ -11,6 +11,13 @@ export function openLedger<State, Event extends { type: string }>(
   { disk, clock, processes }: Host,
   directory: string,
   asker: string,
+  outside?: Outside<Event>,
 ): Ledger<State, Event> {
-  return new Ledger(kind, { path: ledgerIn(directory), disk, clock, by: { name: asker, pid: processes.ownPid } });
+  return new Ledger(kind, {
+    path: ledgerIn(directory),
+    disk,
+    clock,
+    by: { name: asker, pid: processes.ownPid },
+    outside,
+  });
 }

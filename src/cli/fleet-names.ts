@@ -9,7 +9,7 @@ const MOST_JOBS = 30;
 
 /** For completion. Every name that it gives is safe to put on a command line as it is. */
 export async function namesFor(command: Command, name: string, options: FleetOptions): Promise<string[]> {
-  const store = findStore(options, "completion");
+  const store = await findStore(options, "completion");
   const agents = async () => [...(await currentOutline(options, store, { isQuiet: true })).agents];
   const kind = name === "id" || name === "name" ? `${command.parent?.name()} ${command.name()}` : name;
   let names: string[] = [];

@@ -29,7 +29,7 @@ export async function openLedgers(
     host,
     fleet: hasFleet(options)
       ? asTheyAre
-        ? findStore(options, command)
+        ? await findStore(options, command)
         : await openStore(options, command)
       : undefined,
     claims: new Claims(host, claimsDirectory(env), asker),

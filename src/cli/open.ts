@@ -4,6 +4,7 @@ import { FleetManagerError } from "../errors/base.js";
 import { ConfigurationError, describeProblem } from "../errors/config.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
 import { matchAgent, requireAgent } from "../fleet/agent-names.js";
+import { openFleetStore } from "../fleet/identity/open.js";
 import { FleetStore } from "../fleet/store.js";
 import { takeInHerdctl } from "../fleet/switching/take-in.js";
 import { bestEffort } from "../store/cache-file.js";
@@ -17,28 +18,25 @@ export interface FleetOptions {
   at?: string;
 }
 
-/** The config is found but not read, so a mistake in it never keeps anyone from a running fleet. Nor is the ledger. */
-export function findStore(options: FleetOptions, command: string, creates = false): FleetStore {
-  const { host, fixture } = world;
-  if (fixture) return new FleetStore(host, fixture.places.fleet ?? notRecorded("fleet"), `herdbook ${command}`);
-  const store = new FleetStore(
-    host,
-    options.state ?? defaultStateDir(findConfig(options.config)),
-    `herdbook ${command}`,
-  );
-  const found = bestEffort(() => host.disk.stat(store.stateDir));
-  if (found ? !found.isDirectory : options.state !== undefined && !creates) {
-    throw new FleetManagerStateDirError(store.stateDir, found ? "it is not a folder" : "it does not exist");
-  }
+/** The config is found but not read, so a mistake in it never keeps anyone from a running fleet. */
+export async function findStore(options: FleetOptions, command: string, creates = false): Promise<FleetStore> {
+  const { host, env, fixture } = world;
+  const asker = `herdbook ${command}`;
+  if (fixture) return new FleetStore(host, fixture.places.fleet ?? notRecorded("fleet"), asker);
+  const store = await openFleetStore(host, options.state ?? defaultStateDir(findConfig(options.config)), env, asker);
+  const isUnknown = () =>
+    ![store.stateDir, store.recordFolder].some((path) => path && bestEffort(() => host.disk.stat(path)));
+  if (options.state !== undefined && !creates && isUnknown())
+    throw new FleetManagerStateDirError(store.location, "it does not exist");
   return store;
 }
 
 /** With herdctl's state taken in, and as of `--at` where that is given. */
 export async function openStore(options: FleetOptions, command: string, { creates = false } = {}): Promise<FleetStore> {
-  const store = findStore(options, command, creates && options.at === undefined);
+  const store = await findStore(options, command, creates && options.at === undefined);
   if (options.at !== undefined) {
     const { enterPast } = await import("./past.js");
-    return enterPast("fleet", options.at, options.json, (host) => new FleetStore(host, store.stateDir, command));
+    return enterPast("fleet", options.at, options.json, (host) => new FleetStore(host, store, command));
   }
   if (world.fixture) return store;
   try {

@@ -5,12 +5,13 @@ import { ServiceError } from "../errors/work.js";
 // The detached watcher sees its work to the end, and exits. It has nobody to tell of a fault: if it dies, the next
 // command that writes does what it left undone.
 
-async function watchJobs(stateDir = ".", ...jobIds: string[]): Promise<void> {
+async function watchJobs(place = "", ...jobIds: string[]): Promise<void> {
   const [{ Watcher }, { FleetStore }] = await Promise.all([
     import("../fleet/jobs/watcher.js"),
     import("../fleet/store.js"),
   ]);
-  await new Watcher(new FleetStore(systemHost, stateDir, "herdbook watcher"), () => {}).takeOver(jobIds);
+  const store = new FleetStore(systemHost, JSON.parse(place), "herdbook watcher");
+  await new Watcher(store, () => {}).takeOver(jobIds);
 }
 
 async function openDispatch([home = "", configPath = "", stateDir = ""]: string[]) {

@@ -13,7 +13,7 @@ export interface WorkerFlags extends FleetOptions {
 }
 
 /** Who a worker is, and where it keeps its state. Nothing is created. */
-export function workerPlace(options: WorkerFlags, command: string) {
+export async function workerPlace(options: WorkerFlags, command: string) {
   const {
     slots,
     name = hostname()
@@ -28,7 +28,8 @@ export function workerPlace(options: WorkerFlags, command: string) {
       );
   }
   // In a folder of its own, so that a coordinator and several workers can share a config and a `--state`.
-  const parent = findStore(options, command, true);
-  const store = new FleetStore(parent.host, join(parent.stateDir, "workers", name), `herdbook ${command}`);
+  const parent = await findStore(options, command, true);
+  const place = { stateDir: join(parent.stateDir, "workers", name), location: join(parent.location, "workers", name) };
+  const store = new FleetStore(parent.host, place, `herdbook ${command}`);
   return { identity: { name, labels, slots }, parent, store };
 }

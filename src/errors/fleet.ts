@@ -158,3 +158,11 @@ export class FleetManagerShutdownError extends FleetManagerError {
     this.timedOut = options.timedOut;
   }
 }
+
+/** The state directory is a link to data that is not on this machine. */
+export class DanglingStateError extends FleetManagerStateDirError {
+  constructor(link: string, recordFolder: string) {
+    const remedy = "Put that folder back, or into HERDBOOK_HOME/fleets. To start afresh instead: herdbook reset";
+    super(link, `it links to the fleet's data in ${recordFolder}, which is gone. ${remedy}`);
+  }
+}

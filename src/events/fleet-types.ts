@@ -4,6 +4,8 @@ import type { FleetEvent } from "./fleet.js";
 const TYPES: Record<FleetEvent["type"], true> = {
   "ledger.repaired": true,
   "fleet.configured": true,
+  "fleet.moved": true,
+  "fleet.copied": true,
   "fleet.reload_requested": true,
   "fleet.reloaded": true,
   "fleet.reload_refused": true,

@@ -8,6 +8,12 @@ import { ledgerRepaired } from "./repair.js";
 const aboutSchedule = { agent: z.string(), schedule: z.string() };
 const aboutDelivery = { ...aboutSchedule, deliveryId: z.string() };
 const aboutSession = { agent: z.string(), sessionId: z.string() };
+/** `from` and `to` are state directories. `folder` is the config's, where that came along. */
+const relocation = {
+  from: z.string(),
+  to: z.string(),
+  folder: z.optional(z.strictObject({ from: z.string(), to: z.string() })),
+};
 const configChange = z.strictObject({
   type: z.enum(["added", "removed", "modified"]),
   category: z.enum(["agent", "schedule", "defaults"]),
@@ -34,6 +40,8 @@ export const fleetEvent = z.discriminatedUnion("type", [
     configPath: z.string(),
     budget: z.optional(dailyBudget),
   }),
+  z.strictObject({ type: z.literal("fleet.moved"), ...relocation }),
+  z.strictObject({ type: z.literal("fleet.copied"), ...relocation, fleetId: z.string() }),
   z.strictObject({ type: z.literal("fleet.reload_requested"), reloadId: z.string() }),
   z.strictObject({
     type: z.literal("fleet.reloaded"),

@@ -32,7 +32,7 @@ export async function defer(store: FleetStore, command: Deferrable): Promise<voi
     host.disk.makeDirectory(join(stateDir, DEFERRED_FOLDER));
     host.disk.writeFile(join(stateDir, DEFERRED_FOLDER, name), "");
   });
-  if (isFirst) (await host.spawnWatcher("jobs", stateDir)).release();
+  if (isFirst) (await store.spawnWatcher()).release();
 }
 
 /** Oldest first. Throws if the disk is still full. */

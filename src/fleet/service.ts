@@ -3,7 +3,6 @@ import { networkVariablesOf } from "../adapters/network-variables.js";
 import { installedProgram } from "../adapters/processes/own-program.js";
 import { deploy, planServices, refuseUnmanaged, removeService } from "../adapters/services/deployment.js";
 import type { Service } from "../adapters/services/units.js";
-import { canonicalPath } from "../adapters/workspaces.js";
 import type { Environment } from "../config/home.js";
 import { loadFleet } from "../config/load.js";
 import { tokenVariablesOf } from "../config/tokens.js";
@@ -66,7 +65,7 @@ export async function installService(
       "--config",
       configPath,
       "--state",
-      worker?.stateDir ?? store.stateDir,
+      worker?.stateDir ?? store.location,
     ],
     env: pinned,
     logFile: join(store.stateDir, "service.log"),
@@ -92,6 +91,6 @@ export function uninstallService(store: FleetStore, env: Environment, platform =
 }
 
 /** By its state directory, which has one supervisor, whatever the fleet comes to be called. */
-function nameOf({ stateDir }: FleetStore): string {
-  return `herdbook-${checksum(canonicalPath(stateDir)).slice(0, 8)}`;
+function nameOf({ location }: FleetStore): string {
+  return `herdbook-${checksum(location).slice(0, 8)}`;
 }

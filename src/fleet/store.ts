@@ -1,9 +1,11 @@
 import { join, resolve } from "node:path";
 import type { Host } from "../adapters/host.js";
 import { openLedger } from "../adapters/open-ledger.js";
+import type { Standby } from "../adapters/processes/detached-watcher.js";
 import { Run } from "../adapters/processes/run.js";
 import { RunFolder } from "../adapters/processes/run-folder.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
+import type { Commit } from "../events/commit.js";
 import type { FleetEvent } from "../events/fleet.js";
 import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
 import { ClaimsLedgers } from "../occupancy/claims-ledgers.js";
@@ -14,8 +16,10 @@ import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/keys.js";
 import { bestEffort } from "../store/cache-file.js";
 import type { LedgerKind } from "../store/fold.js";
 import type { Decide, Ledger } from "../store/ledger.js";
-import { prepareStateDirectory } from "../store/state-directory.js";
+import { isStateEntry, prepareStateDirectory } from "../store/state-directory.js";
 import { DEFERRED_FOLDER } from "./deferred.js";
+import { MARKER_NAME, type Place } from "./identity/records.js";
+import { keepOutside } from "./identity/safeguards.js";
 
 export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
   format: 1,
@@ -26,51 +30,93 @@ export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
   keysOf: fleetKeysOf,
 };
 
+const AFTER_LOSS =
+  "If an older backup was restored, `herdbook doctor --repair` goes on from it and runs nothing again. " +
+  "`herdbook reset` starts afresh.";
+
+const OWN_ENTRIES = [
+  "jobs",
+  "sources",
+  "leftovers",
+  "workers",
+  "intents",
+  "docker-sessions",
+  "docker-rollouts",
+  "service.log",
+  "before-reset-",
+  DEFERRED_FOLDER,
+  MARKER_NAME,
+];
+
+/** Whether this is the name of something that herdbook keeps in a state directory. */
+export const isOwnEntry = (name: string) => isStateEntry(name, OWN_ENTRIES);
+
+export const outsideHeadPath = (recordFolder: string) => join(recordFolder, "head");
+
 /** One state directory on one machine: its ledger and its jobs' files. Opening it touches nothing. */
 export class FleetStore {
   readonly stateDir: string;
+  readonly location: string;
+  readonly recordFolder: string | undefined;
   readonly claims: ClaimsLedgers;
   readonly ledger: Ledger<FleetState, FleetEvent>;
+  #create: Place["create"];
 
   /** `asker` names the command or API in the commits made through this store. */
   constructor(
     readonly host: Host,
-    stateDir: string,
+    where: string | Place,
     asker: string,
   ) {
-    this.stateDir = resolve(stateDir);
+    const place: Place = typeof where === "string" ? { stateDir: resolve(where), location: resolve(where) } : where;
+    const { stateDir, location, recordFolder } = place;
+    this.stateDir = stateDir;
+    this.location = location;
+    this.recordFolder = recordFolder;
+    this.#create = place.create;
     this.claims = new ClaimsLedgers(host, asker);
-    this.ledger = openLedger(fleetLedgerKind, host, this.stateDir, asker);
+    const outside = recordFolder && {
+      markPath: outsideHeadPath(recordFolder),
+      advice: AFTER_LOSS,
+      onCommit: (commit: Commit<FleetEvent>) => keepOutside(host.disk, recordFolder, commit),
+    };
+    this.ledger = openLedger(fleetLedgerKind, host, stateDir, asker, outside || undefined);
   }
 
   /** Needed before the first commit. */
   prepare(): void {
+    // A state directory that has vanished is not made again, so that a backup can be put in its place.
+    if (this.#create) this.ledger.read();
     try {
-      this.#prepare();
+      this.makeFolders();
     } catch (error) {
-      throw new FleetManagerStateDirError(this.stateDir, error);
+      throw new FleetManagerStateDirError(this.location, error);
     }
   }
 
   /** For a reader that only wants to leave a cache. */
   tryToPrepare(): boolean {
-    return bestEffort(() => this.#prepare()) ?? false;
+    return bestEffort(() => this.makeFolders()) ?? false;
   }
 
-  #prepare(): true {
-    prepareStateDirectory(this.host.disk, this.stateDir, [
-      "jobs",
-      "sources",
-      "leftovers",
-      "workers",
-      "docker-sessions",
-      "docker-rollouts",
-      "service.log",
-      DEFERRED_FOLDER,
-    ]);
+  makeFolders(): true {
+    const { disk } = this.host;
+    this.#create?.();
+    this.#create = undefined;
+    prepareStateDirectory(disk, this.stateDir, OWN_ENTRIES);
     // Now, since a folder takes room.
-    bestEffort(() => this.host.disk.makeDirectory(join(this.stateDir, DEFERRED_FOLDER)));
+    bestEffort(() => disk.makeDirectory(join(this.stateDir, DEFERRED_FOLDER)));
     return true;
+  }
+
+  /** A detached watcher on this store, which is to take these jobs over. */
+  spawnWatcher(jobIds: string[] = []): Promise<Standby> {
+    const { stateDir, location, recordFolder } = this;
+    return this.host.spawnWatcher(
+      "jobs",
+      JSON.stringify({ stateDir, location, recordFolder } satisfies Place),
+      ...jobIds,
+    );
   }
 
   async commitIfAny(decide: Decide<FleetState, FleetEvent>): Promise<void> {

@@ -1,5 +1,6 @@
 import { Coordination } from "./cluster/coordination.js";
 import type { Fleet } from "./fleet.js";
+import { keepLinked } from "./identity/link.js";
 import { leftoverSweeper } from "./jobs/leftovers.js";
 import { startDueRetries } from "./jobs/retries.js";
 import { outputPruner } from "./retention.js";
@@ -19,6 +20,7 @@ export async function supervise(fleet: Fleet, options: Options): Promise<Supervi
     ...options,
     fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
     duties: [
+      () => keepLinked(store),
       () => webhooks.listen(),
       () => coordination.followConfig(),
       outputPruner(fleet),

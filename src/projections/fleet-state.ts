@@ -41,6 +41,10 @@ export interface AgentState {
 /** What is live. Finished jobs leave it, and are found through the ledger's index. */
 export interface FleetState {
   config?: { name?: string; configPath: string; budget?: DailyBudget };
+  /** Each time that the config's folder was moved or copied. */
+  moves?: { from: string; to: string; seq: number }[];
+  /** Of a fleet that began as a copy, and so shares its first commit with another. */
+  copyId?: string;
   supervisor?: Supervisor;
   stoppedAt?: string;
   /** The time of the last repair. Occurrences up to it count as fired. */

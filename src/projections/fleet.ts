@@ -5,6 +5,7 @@ import { type AgentState, agentOf, type FleetState, scheduleOf } from "./fleet-s
 import { evolveInbox } from "./inbox.js";
 import type { Job } from "./job.js";
 import type { Projection } from "./projection.js";
+import { evolveRelocation } from "./relocation.js";
 import { evolveSchedule, noteSwitch, raiseBarrier, reconfigure, type ScheduleState } from "./schedule.js";
 
 type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, ScheduleState][] };
@@ -40,6 +41,10 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       break;
     case "fleet.configured":
       state.config = { name: event.name, configPath: event.configPath, budget: event.budget };
+      break;
+    case "fleet.moved":
+    case "fleet.copied":
+      evolveRelocation(state, event, commit.seq);
       break;
     case "fleet.reload_requested":
     case "fleet.reloaded":

@@ -14,15 +14,21 @@ export function markPath(ledgerPath: string): string {
   return `${ledgerPath.replace(/\.jsonl$/, "")}.head`;
 }
 
-export function markHead(disk: Disk, ledgerPath: string, { seq, sum, offset }: Position): void {
+export function markHead(disk: Disk, markPaths: string[], { seq, sum, offset }: Position): void {
   const mark = `${seq} ${sum} ${offset}`;
-  bestEffort(() => disk.overwrite(markPath(ledgerPath), `${`${checksum(mark)} ${mark}`.padEnd(MARK_BYTES - 1)}\n`));
+  const line = `${`${checksum(mark)} ${mark}`.padEnd(MARK_BYTES - 1)}\n`;
+  for (const path of markPaths) bestEffort(() => disk.overwrite(path, line));
 }
 
 /** The `seq` of a commit that was acknowledged, and that is not where it was. */
-export function vanishedSeqOf(disk: Disk, ledgerPath: string): number | undefined {
-  const text = bestEffort(() => disk.readFile(markPath(ledgerPath)))?.toString("latin1") ?? "";
-  const [check, seq, sum = "", offset] = text.trim().split(" ");
-  if (check !== checksum(`${seq} ${sum} ${offset}`)) return undefined;
-  return withFile(disk, ledgerPath, (file) => reaches(file, { sum, offset: Number(offset) })) ? undefined : Number(seq);
+export function vanishedSeqOf(disk: Disk, ledger: { path: string; markPaths: string[] }): number | undefined {
+  const marks = new Set(
+    ledger.markPaths.map((path) => bestEffort(() => disk.readFile(path))?.toString("latin1") ?? ""),
+  );
+  const vanished = [...marks].flatMap((text) => {
+    const [check, seq, sum = "", offset] = text.trim().split(" ");
+    if (check !== checksum(`${seq} ${sum} ${offset}`)) return [];
+    return withFile(disk, ledger.path, (file) => reaches(file, { sum, offset: Number(offset) })) ? [] : Number(seq);
+  });
+  return vanished.length > 0 ? Math.max(...vanished) : undefined;
 }

@@ -29,7 +29,7 @@ const NO_FILE: OpenFile = {
 
 /** Reads every line of a ledger, whatever its caches say, and writes nothing. */
 export function inspectLedger<State, Event extends { type: string }>(
-  { kind, path }: Pick<Ledger<State, Event>, "kind" | "path">,
+  { kind, path, markPaths }: Pick<Ledger<State, Event>, "kind" | "path" | "markPaths">,
   disk: Disk,
   onCommit?: (commit: Commit<Event>, line: number) => void,
 ): Inspection<State, Event> {
@@ -37,7 +37,7 @@ export function inspectLedger<State, Event extends { type: string }>(
     const [fold, lines] = [new Fold(kind, path), new Salvage<Event>()];
     // In this order, no cache can be newer than what is read.
     const caches = new CacheAudit(kind, disk, path, file);
-    const foreignSeq = vanishedSeqOf(disk, path) ?? caches.foreignSeq;
+    const foreignSeq = vanishedSeqOf(disk, { path, markPaths }) ?? caches.foreignSeq;
     const info = file.info();
     let commits = 0;
     for (const link of lines.read(file, info.size)) {

@@ -11,18 +11,28 @@ import { encodeCommit, LARGEST_COMMIT_BYTES, TORN_MARK } from "./commit-line.js"
 import { type Disk, type FileInfo, isSameFile, type OpenFile, withFile } from "./disk.js";
 import { CachedFold, cachePaths, type EventSchema, type LedgerKind } from "./fold.js";
 import { Followers } from "./followers.js";
-import { markHead, vanishedSeqOf } from "./head-mark.js";
+import { markHead, markPath, vanishedSeqOf } from "./head-mark.js";
 import { KeyIndex } from "./key-index.js";
 import { NEWLINE } from "./lines.js";
 import { merge } from "./merge.js";
 import { linksUpTo, type Moment } from "./moment.js";
 import { readingBehind } from "./read-behind.js";
 
-export interface LedgerOptions {
+/** What is kept of a ledger outside its folder, where restoring a backup of that does not reach. */
+export interface Outside<Event> {
+  /** A second head mark. */
+  markPath: string;
+  /** What to tell a user whose ledger does not reach it. */
+  advice: string;
+  onCommit(commit: Commit<Event>): void;
+}
+
+export interface LedgerOptions<Event> {
   path: string;
   disk: Disk;
   clock: Clock;
   by: Actor;
+  outside?: Outside<Event>;
 }
 
 /** Gives the events to commit, none if there is nothing to do, or throws a refusal. It may be called again. */
@@ -47,6 +57,8 @@ const LOST_RACE = Symbol("lost race");
 /** An append-only file of hash-chained commits, and the state folded from it. See docs/ledger.md. */
 export class Ledger<State, Event extends { type: string }> {
   readonly path: string;
+  /** The files that say how far it has gone. */
+  readonly markPaths: string[];
   #fold: CachedFold<State, Event>;
   #isRewound = false;
   readonly #index: KeyIndex<Event>;
@@ -59,11 +71,12 @@ export class Ledger<State, Event extends { type: string }> {
 
   constructor(
     readonly kind: LedgerKind<State, Event>,
-    readonly options: LedgerOptions,
+    readonly options: LedgerOptions<Event>,
   ) {
     const { path, disk, clock } = options;
     const directory = cachePaths(kind, path).index;
     this.path = path;
+    this.markPaths = [markPath(path), ...(options.outside ? [options.outside.markPath] : [])];
     this.#fold = new CachedFold(kind, path, disk);
     this.#index = new KeyIndex({ disk, ledgerPath: path, directory, keysOf: kind.keysOf });
     this.#followers = new Followers(disk, clock, path, () => bestEffort(() => this.#hasChanged()) ?? true);
@@ -208,7 +221,7 @@ export class Ledger<State, Event extends { type: string }> {
   }
 
   #attempt(file: OpenFile, decide: Decide<State, Event>): Commit<Event> | undefined | typeof LOST_RACE {
-    const { disk, clock, by } = this.options;
+    const { disk, clock, by, outside } = this.options;
     const { id: fileId, size } = this.#catchUp(file).info;
     const { state, head, format } = this.#fold;
     const now = clock.now();
@@ -233,7 +246,8 @@ export class Ledger<State, Event extends { type: string }> {
     if (disk.stat(this.path)?.id !== fileId) {
       throw new CommitOutcomeUnknownError(this.path, "the file was replaced or removed during the write");
     }
-    if (winner?.id === id && this.head.seq === winner.seq) markHead(disk, this.path, this.head);
+    if (winner?.id === id && this.head.seq === winner.seq) markHead(disk, this.markPaths, this.head);
+    if (winner?.id === id) outside?.onCommit(winner);
     return winner?.id === id ? winner : LOST_RACE;
   }
 
@@ -272,16 +286,17 @@ export class Ledger<State, Event extends { type: string }> {
 
   /** Once: a later cut is seen against the state that this object holds. */
   #refuseIfCut(): void {
-    const seq = vanishedSeqOf(this.options.disk, this.path);
+    const seq = vanishedSeqOf(this.options.disk, this);
     this.#isKnownWhole = seq === undefined;
     if (this.#isKnownWhole) return;
     // Damage that has moved the lines after it is named by its own line.
     withFile(this.options.disk, this.path, (file) => {
       for (const _ of readChain(file, this.path, BEGINNING, file.info().size));
     });
+    const advice = this.options.outside ? ` ${this.options.outside.advice}` : "";
     throw new LedgerUnavailableError(
       this.path,
-      `was removed, replaced or cut short: it no longer has commit ${seq}. See \`herdbook doctor\`.`,
+      `was removed, replaced or cut short: it no longer has commit ${seq}. See \`herdbook doctor\`.${advice}`,
     );
   }
 

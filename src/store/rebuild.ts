@@ -4,12 +4,12 @@ import { LedgerUnavailableError } from "../errors/ledger.js";
 import type { Actor } from "../events/commit.js";
 import { TORN_MARK } from "./commit-line.js";
 import { type Disk, type FileInfo, isSameFile, withFile } from "./disk.js";
-import { markPath } from "./head-mark.js";
 import { LedgerCopy } from "./ledger-copy.js";
 import { Salvage } from "./salvage.js";
 
 export interface Rebuild<Event> {
   path: string;
+  markPaths: string[];
   /** The file as it was inspected. If it has changed since, nothing is done. */
   inspected: FileInfo;
   keptAs: string;
@@ -22,7 +22,7 @@ export interface Rebuild<Event> {
 
 /** Puts a sound ledger in a damaged one's place. Whenever this is cut short, the path names one or the other, whole. */
 export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>): Promise<void> {
-  const { path, inspected, keptAs, barrier, at, by, format } = rebuild;
+  const { path, markPaths, inspected, keptAs, barrier, at, by, format } = rebuild;
   const draft = `${path}.repairing-${by.pid}`;
   const copy = new LedgerCopy(disk, draft);
   try {
@@ -34,7 +34,7 @@ export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>):
     if (inspected.isFile) keep(disk, path, keptAs);
     await whileUnchanged(disk, path, inspected, () => {
       disk.rename(draft, path);
-      disk.remove(markPath(path));
+      for (const mark of markPaths) disk.remove(mark);
       disk.syncDirectory(dirname(path));
     });
   } finally {

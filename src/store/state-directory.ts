@@ -1,9 +1,19 @@
 import { dirname, join } from "node:path";
 import { systemCode } from "../errors/base.js";
+import { isoTime } from "../events/commit.js";
 import type { Disk } from "./disk.js";
 
 /** A folder that cannot be opened, or whose file system has no fsync, is not one that this user has just added to. */
 const UNSYNCABLE = ["EACCES", "EPERM", "EINVAL", "ENOTSUP", "EROFS"];
+
+const LEDGER_ENTRIES = [".gitignore", "ledger.jsonl", "ledger.head", "cache"];
+
+/** Whether it is one of these, or a file that is named after one, such as `ledger.jsonl.lock`. */
+export function isStateEntry(name: string, ownEntries: string[]): boolean {
+  return [...LEDGER_ENTRIES, ...ownEntries].some(
+    (entry) => name === entry || name.startsWith(entry.endsWith("-") ? entry : `${entry}.`),
+  );
+}
 
 /** Makes a private directory for a ledger, which keeps itself out of git. */
 export function prepareStateDirectory(disk: Disk, directory: string, ownEntries: string[]): void {
@@ -12,9 +22,9 @@ export function prepareStateDirectory(disk: Disk, directory: string, ownEntries:
   disk.makeDirectory(directory);
   // Before the ignore file, which is the sign that all this is done.
   syncParents(disk, directory);
-  const own = [".gitignore", "ledger.jsonl", "ledger.head", "cache", ...ownEntries];
+  const own = [...LEDGER_ENTRIES, ...ownEntries];
   // A directory that holds other things too may be a project, whose files must stay as visible as they were.
-  const isOurs = disk.list(directory).every((name) => own.some((entry) => name.startsWith(entry)));
+  const isOurs = disk.list(directory).every((name) => isStateEntry(name, ownEntries));
   if (isOurs) disk.makePrivate(directory);
   disk.writeFile(ignoreFile, isOurs ? "*\n" : [...own, "ledger.jsonl.lock"].map((entry) => `/${entry}\n`).join(""));
 }
@@ -28,4 +38,9 @@ function syncParents(disk: Disk, directory: string): void {
       if (!UNSYNCABLE.includes(systemCode(error) ?? "")) throw error;
     }
   }
+}
+
+/** An instant as part of a file's name, such as `20270105T031507123Z`. */
+export function fileTime(ms: number): string {
+  return isoTime(ms).replace(/[-:.]/g, "");
 }

@@ -36,7 +36,7 @@ export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeM
   return {
     host: leases.host,
     claims: leases.store,
-    fleet: fleet && travel(host, moment, (past) => new FleetStore(past, fleet.stateDir, asker)).store,
+    fleet: fleet && travel(host, moment, (past) => new FleetStore(past, fleet, asker)).store,
     dispatch: travel(host, moment, (past) => new DispatchStore(past, dispatch.stateDir, asker)).store,
     outline: async (store) => recordedOutline(store.ledger.read()) ?? NO_OUTLINE,
     env,
@@ -51,7 +51,7 @@ export function reopened(vantage: Vantage): Vantage {
   const { asker } = dispatch;
   return {
     ...vantage,
-    fleet: fleet && new FleetStore(host, fleet.stateDir, asker),
+    fleet: fleet && new FleetStore(host, fleet, asker),
     claims: new Claims(host, claims.directory, asker),
     dispatch: new DispatchStore(host, dispatch.stateDir, asker),
   };

@@ -8,6 +8,7 @@ import { isoTime } from "../../events/commit.js";
 import type { DispatchEvent } from "../../events/dispatch.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
+import { isSafeguard, lostSafeguards } from "../../fleet/identity/safeguards.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { Claims, claimsDirectory } from "../../occupancy/claims.js";
 import type { DispatchState } from "../../projections/dispatch.js";
@@ -21,18 +22,21 @@ import { runningAmong } from "./witnesses.js";
 
 /** What a repair must know of one kind of ledger. It is shown each event that can be trusted, and then their state. */
 export interface BarrierRules<State, Event> {
-  see(event: Event, line: number): void;
+  see(event: Event, line: number, commitId: string): void;
   /** The processes that would go on writing to it, each with what it is. */
   writers(state: State): Writer[];
-  /** What to record after `ledger.repaired`, and what that means for the user. */
-  barrier(state: State, lastLineInDoubt: number): { events: Event[]; consequences: string[] };
+  /** What to put back before `ledger.repaired`, what to record after it, and what that means for the user. */
+  barrier(state: State, lastLineInDoubt: number): { restored?: Event[]; events: Event[]; consequences: string[] };
 }
 
-export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetState, FleetEvent> {
+export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEvent> {
+  const { host, stateDir } = store;
+  const commitIds = new Set<string>();
   /** The line of each job's start. */
   const started = new Map<string, number>();
   return {
-    see(event, line) {
+    see(event, line, commitId) {
+      if (isSafeguard(event)) commitIds.add(commitId);
       if (event.type === "job.started") started.set(event.jobId, line);
     },
     writers: (state) => [
@@ -64,8 +68,17 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
             }),
       );
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
+      const restored = lostSafeguards(store, commitIds);
       const consequences = [
-        "Every occurrence of a schedule until now counts as fired. If one was disabled in a lost commit, disable it again.",
+        "Every occurrence of a schedule until now counts as fired.",
+        ...listed(
+          restored.flatMap((event) => (event.type === "schedule.disabled" ? `${event.agent}/${event.schedule}` : [])),
+          "Schedules that were disabled in lost commits, and stay so",
+        ),
+        ...listed(
+          restored.flatMap((event) => (event.type === "item.claimed" ? event.itemId : [])),
+          "Work items that were taken in lost commits, and are not done again unless `herdbook items release` frees them",
+        ),
         ...listed(
           [...jobs.keys()].filter((jobId) => !unclaimed.includes(jobId)),
           "Unfinished jobs, which end as their exit files say or else as lost, and are not rerun",
@@ -85,7 +98,7 @@ export function fleetRules({ host, stateDir }: FleetStore): BarrierRules<FleetSt
         ),
         ...listed(unrecorded, `Jobs with no recorded start, whose output stays in ${join(stateDir, "jobs")}`),
       ];
-      return { events, consequences };
+      return { restored, events, consequences };
     },
   };
 }

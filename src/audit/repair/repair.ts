@@ -8,6 +8,7 @@ import { type Inspection, inspectLedger } from "../../store/inspection.js";
 import type { Ledger } from "../../store/ledger.js";
 import { rebuildLedger, sealTail } from "../../store/rebuild.js";
 import type { Damage } from "../../store/salvage.js";
+import { fileTime } from "../../store/state-directory.js";
 import type { LedgerName, Ledgers } from "../ledgers.js";
 import { type BarrierRules, claimsRules, dispatchRules, fleetRules } from "./barriers.js";
 import { namedInDamage } from "./witnesses.js";
@@ -57,9 +58,18 @@ export async function repairLedgers({ host, fleet, claims, dispatch }: Ledgers):
       { code: "REPAIR_REFUSED" },
     );
   }
+  // Its whole folder may be what is missing.
+  if (plans[0]?.carryOut) fleet?.makeFolders();
   const repairs: Repair[] = [];
   for (const { carryOut } of plans) if (carryOut) repairs.push(await carryOut());
   return repairs;
+}
+
+function inCommits<Event>(events: Event[]): Event[][] {
+  const count = Math.ceil(events.length / MOST_EVENTS_PER_COMMIT);
+  return Array.from({ length: count }, (_, nth) =>
+    events.slice(nth * MOST_EVENTS_PER_COMMIT, (nth + 1) * MOST_EVENTS_PER_COMMIT),
+  );
 }
 
 function needsRebuilding({ lines, vanishedSeq }: Inspection<unknown, unknown>): boolean {
@@ -78,26 +88,34 @@ function plan<State, Event extends { type: string }>(
   rules: BarrierRules<State, Event | LedgerRepaired>,
 ): Plan {
   const { path, disk, clock, by } = ledger.options;
-  const inspection = inspectLedger(ledger, disk, ({ events }, line) => {
-    for (const event of events) rules.see(event, line);
+  const inspection = inspectLedger(ledger, disk, ({ id, events }, line) => {
+    for (const event of events) rules.see(event, line, id);
   });
   const { state, lines, info, commits, vanishedSeq, wrongCaches } = inspection;
   const { damage, missing, unconfirmed, unfinished } = lines;
   const found = { ledger: name, path, carriedOver: commits, damage, missing, unconfirmed, vanishedSeq };
 
   async function rebuild(): Promise<Repair> {
-    const at = isoTime(clock.now());
-    const keptAs = `${path}.damaged-${at.replace(/[-:.]/g, "")}`;
-    const { events, consequences } = rules.barrier(state, lastLineInDoubt(inspection));
+    const now = clock.now();
+    const [at, keptAs] = [isoTime(now), `${path}.damaged-${fileTime(now)}`];
+    const { restored = [], events, consequences } = rules.barrier(state, lastLineInDoubt(inspection));
     const repaired: LedgerRepaired = {
       type: "ledger.repaired",
       original: basename(keptAs),
       damagedLines: damage.reduce((count, { line, lastLine }) => count + lastLine - line + 1, unfinished ? 1 : 0),
       missingCommits: missing.reduce((count, [first, last]) => count + last - first + 1, 0),
     };
-    const barrier: (Event | LedgerRepaired)[][] = [[repaired]];
-    while (events.length > 0) barrier.push(events.splice(0, MOST_EVENTS_PER_COMMIT));
-    await rebuildLedger(disk, { path, inspected: info, keptAs, barrier, at, by, format: ledger.kind.format });
+    const barrier = [...inCommits(restored), [repaired], ...inCommits(events)];
+    await rebuildLedger(disk, {
+      path,
+      markPaths: ledger.markPaths,
+      inspected: info,
+      keptAs,
+      barrier,
+      at,
+      by,
+      format: ledger.kind.format,
+    });
     return { ...found, action: "rebuilt", original: info.isFile ? keptAs : undefined, consequences };
   }
 

@@ -17,7 +17,7 @@ export async function replay(options: AuditOptions, name?: string): Promise<void
     summaries.push(summary);
   }
   // The fleet's projections were asked for where there is no fleet, and this says why.
-  if (name) findStore(options, "replay");
+  if (name) await findStore(options, "replay");
   if (options.json) return printJson({ projections: summaries });
   const rows = summaries.map(({ projection, ledger, seq, events, digest }) => [
     projection,

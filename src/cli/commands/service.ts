@@ -14,10 +14,10 @@ type Options = WorkerFlags & { worker?: boolean; dryRun?: boolean };
 export async function install(options: Options): Promise<void> {
   if (!options.worker && (options.labels ?? options.name))
     throw new InvalidArgumentError("--labels and --name are for --worker.");
-  const place = options.worker ? workerPlace(options, "service install") : undefined;
-  const store = place?.store ?? findStore(options, "service install", true);
+  const place = options.worker ? await workerPlace(options, "service install") : undefined;
+  const store = place?.store ?? (await findStore(options, "service install", true));
   const rival = livingSupervisor(store, store.ledger.read());
-  const worker = place && { ...place.identity, stateDir: place.parent.stateDir };
+  const worker = place && { ...place.identity, stateDir: place.parent.location };
   const loaded = worker
     ? await loadFleet(options.config, process.env, worker.labels)
     : await loadConfig(options, store);
@@ -45,8 +45,8 @@ export async function install(options: Options): Promise<void> {
 
 export async function uninstall(options: Options): Promise<void> {
   const store = options.worker
-    ? workerPlace(options, "service uninstall").store
-    : findStore(options, "service uninstall", true);
+    ? (await workerPlace(options, "service uninstall")).store
+    : await findStore(options, "service uninstall", true);
   const removed = uninstallService(store, process.env);
   if (options.json) printJson({ removed: removed ?? null });
   else

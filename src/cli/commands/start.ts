@@ -31,7 +31,7 @@ export async function start(options: StartOptions): Promise<number> {
   neverBlockOnTerminal();
   const store = await openStore(options, "start", { creates: true });
   const configPath = configPathOf(options, store);
-  const manager = new FleetManager({ configPath, stateDir: store.stateDir, logger, clientName: "herdbook start" });
+  const manager = new FleetManager({ configPath, stateDir: store.location, logger, clientName: "herdbook start" });
   await manager.initialize();
 
   const log = manager.streamLogs({ includeHistory: false, level: options.verbose ? "debug" : "info" });
@@ -44,7 +44,7 @@ export async function start(options: StartOptions): Promise<number> {
   note(`Started ${name}: ${plural(totalAgents, "agent")}, ${plural(totalSchedules, "schedule")}. ${until}`);
   const config = manager.getConfig();
   if (config && (options.web ?? (options.webPort !== undefined || config.fleet.web?.enabled))) {
-    spawnDashboard(["--config", config.configPath, "--state", store.stateDir], options.webPort);
+    spawnDashboard(["--config", config.configPath, "--state", store.location], options.webPort);
   }
   if (forMs) systemClock.after(forMs, () => stop(manager, { timeout: Number.POSITIVE_INFINITY }), { background: true });
 

@@ -11,7 +11,7 @@ import type { WorkerFlags } from "../worker-place.js";
 import { workerPlace } from "../worker-place.js";
 
 export async function worker(options: WorkerFlags & { keepJobs?: boolean }): Promise<void> {
-  const { identity, parent, store } = workerPlace(options, "worker");
+  const { identity, parent, store } = await workerPlace(options, "worker");
   const { name, labels, slots } = identity;
   neverBlockOnTerminal();
   const loaded = await loadFleet(options.config, process.env, labels);

@@ -22,6 +22,10 @@ export function addSupervisorCommands(program: Command): void {
     .option("-f, --force", "kill the supervisor at once, and leave its jobs running")
     .action(lazily(async () => (await import("../commands/stop.js")).stop));
 
+  fleetCommand(program, "reset", "start afresh, with the fleet's history, switches and output set aside", "reset")
+    .option("-y, --yes", "do not ask")
+    .action(lazily(async () => (await import("../commands/reset.js")).reset));
+
   fleetCommand(program, "reload", "make the running fleet read its config again, as SIGHUP does", "reload").action(
     lazily(async () => (await import("../commands/reload.js")).reload),
   );

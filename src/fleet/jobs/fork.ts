@@ -2,6 +2,7 @@ import type { Environment } from "../../config/home.js";
 import type { LoadedAgent, LoadedFleet } from "../../config/types.js";
 import { JobForkError } from "../../errors/fleet.js";
 import type { JobStarted } from "../../events/job.js";
+import { pathNow } from "../../projections/relocation.js";
 import type { FleetStore } from "../store.js";
 import { requireJob } from "./history.js";
 import type { JobPlan } from "./plan.js";
@@ -48,13 +49,14 @@ export function planLike(
   const hasSchedule = start.schedule !== undefined && Object.hasOwn(agent.config.schedules, start.schedule);
   const keepsPrompt = changes.prompt === undefined && changes.schedule === undefined;
   const site = siteOf(agent);
+  const directory = site.directoryOf(start);
   const request = {
     agent,
     trigger,
     schedule: changes.schedule ?? (hasSchedule ? start.schedule : undefined),
     ...(keepsPrompt ? { prompt: site.promptOf(store, start, env), recordedAs: start } : { prompt: changes.prompt }),
     workItems: changes.workItems ?? (start.workItems as WorkItem[] | undefined),
-    workingDirectory: site.directoryOf(start),
+    workingDirectory: directory && pathNow(store.ledger.read(), directory, requireJob(store, start.jobId).seq),
     resume: false,
   };
   return planJob(store, request, env);

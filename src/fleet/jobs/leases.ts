@@ -32,9 +32,9 @@ export interface LeaseTerms {
 type Taken = { lease?: JobStarted["lease"]; obstacle?: string };
 
 /** Two fleets of one name are still two parties. */
-export function partyOf({ stateDir }: FleetStore, { config }: LoadedFleet): string {
+export function partyOf({ location }: FleetStore, { config }: LoadedFleet): string {
   const name = config.fleet.fleet?.name?.replace(/[^\p{L}\p{N}._-]+/gu, "-").slice(0, 60);
-  return `herdbook:${name ? `${name}:` : ""}${checksum(realDirectory(stateDir)).slice(0, 8)}`;
+  return `herdbook:${name ? `${name}:` : ""}${checksum(location).slice(0, 8)}`;
 }
 
 /** Throws if another party is in the way. Any other fault is met again, and recorded, when the lease is taken. */

@@ -127,14 +127,14 @@ export class Watcher {
 
   /** Gives its jobs to a detached process, so that this one can exit and they still end on record. */
   async handOver(): Promise<void> {
-    const { ledger, host, stateDir } = this.store;
+    const { ledger, host } = this.store;
     const state = ledger.read();
     const own = this.jobIds
       .flatMap((id) => watchedJob(state, id) ?? [])
       .filter((job) => !isAway(job) && isSameProcess(job.watcher, host.processes.self));
     if (own.length === 0) return;
     const jobIds = own.map(({ start }) => start.jobId);
-    const successor = await host.spawnWatcher("jobs", stateDir, ...jobIds);
+    const successor = await this.store.spawnWatcher(jobIds);
     try {
       const identity = host.processes.identify(successor.pid);
       if (!identity || (await unlessDiskFull(() => this.#reassign(own, identity)))) return;

@@ -41,6 +41,10 @@ export function describeEvent(event: FleetEvent): [LogLevel, string] {
       return ["warn", describeRepair(event)];
     case "fleet.configured":
       return ["debug", `Config read from ${event.configPath}`];
+    case "fleet.moved":
+      return ["info", `The fleet's state was moved here from ${event.from}`];
+    case "fleet.copied":
+      return ["warn", `The state was copied from ${event.from}, and is now a fleet of its own`];
     case "fleet.reload_requested":
       return ["debug", "A reload was asked for"];
     case "fleet.reloaded":

@@ -8,13 +8,14 @@ import { describeProblem } from "../../errors/config.js";
 import { InvalidStateError } from "../../errors/fleet.js";
 import { isoTime } from "../../events/commit.js";
 import { Fleet } from "../fleet.js";
+import { openFleetStore } from "../identity/open.js";
 import { Watcher } from "../jobs/watcher.js";
 import { type WindDown, windDown } from "../jobs/wind-down.js";
 import { type Reconfiguration, Reconfigurer } from "../reconfigure.js";
 import { Chats } from "../sessions/chats.js";
 import { Sessions } from "../sessions/sessions.js";
 import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../status.js";
-import { FleetStore } from "../store.js";
+import type { FleetStore } from "../store.js";
 import { supervise } from "../supervise.js";
 import type { Supervisor } from "../supervisor.js";
 import { takeInHerdctl } from "../switching/take-in.js";
@@ -99,7 +100,7 @@ export class Lifecycle {
     const { stateDir, configPath, env = process.env, clientName = "FleetManager" } = this.options;
     await this.#orFail(async () => {
       const loaded = await loadFleet(configPath, env);
-      const store = this.fleet?.store ?? new FleetStore(systemHost, stateDir, clientName);
+      const store = this.fleet?.store ?? (await openFleetStore(systemHost, stateDir, env, clientName));
       store.prepare();
       store.ledger.read();
       for (const warning of loaded.config.warnings) this.logger.warn(describeProblem(warning));

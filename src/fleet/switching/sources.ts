@@ -20,10 +20,14 @@ export interface Source {
 /** A process that began this long after the pid file was written only has its pid by chance. */
 const PID_REUSE_MARGIN_MS = 60_000;
 
+export function sourcePath({ stateDir, location }: FleetStore, name: string): string {
+  return name === "." ? stateDir : resolve(location, name);
+}
+
 /** Those that have been taken in, wholly or in part. */
 export function recordedSources(store: FleetStore): Source[] {
   return (store.ledger.read().imports ?? []).map(({ source: name, digest: recorded, isComplete }) => {
-    const path = resolve(realDirectory(store.stateDir), name);
+    const path = sourcePath(store, name);
     const digest = digestOf(store, path) ?? recorded;
     return { name, path, digest, progress: !isComplete ? "interrupted" : digest === recorded ? "complete" : "changed" };
   });
@@ -31,12 +35,13 @@ export function recordedSources(store: FleetStore): Source[] {
 
 /** The recorded ones, and any other that may be this fleet's. herdctl keeps its state under the folder that it was started in. */
 export function herdctlSources(store: FleetStore, configPath: () => string): Source[] {
-  const { stateDir } = store;
+  const { stateDir, location } = store;
   const sources = new Map(recordedSources(store).map((source) => [source.name, source]));
-  const folders = new Set([bestEffort(() => process.cwd()) ?? "/", ...ancestorsOf(dirname(stateDir))]);
+  const folders = new Set([bestEffort(() => process.cwd()) ?? "/", ...ancestorsOf(dirname(location))]);
   for (const path of new Set([stateDir, ...Array.from(folders, (folder) => join(folder, ".herdctl"))])) {
     const digest = digestOf(store, path);
-    const name = digest && (relative(realDirectory(stateDir), realDirectory(path)) || ".");
+    const name =
+      digest && (realDirectory(path) === realDirectory(stateDir) ? "." : relative(location, realDirectory(path)));
     if (!name || sources.has(name)) continue;
     const itsConfig = name !== "." && configIn(dirname(path));
     const isAnotherFleets = itsConfig && realDirectory(itsConfig) !== realDirectory(configPath());

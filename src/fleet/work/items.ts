@@ -6,7 +6,7 @@ import { itemIdsOf, statusOf } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import type { Found } from "../../store/ledger.js";
 import { take } from "../../store/take.js";
-import { requireJob } from "../jobs/history.js";
+import { recordedJob } from "../jobs/history.js";
 import type { FleetStore } from "../store.js";
 
 export type ItemEvent = FleetEventOf<"item.claimed" | "item.released" | "item.closed">;
@@ -45,10 +45,11 @@ export function unchangedSince(store: FleetStore, itemId: string, seen: Found<It
 
 export function itemInfoOf(store: FleetStore, { event, commit }: Found<ItemEvent>): ItemInfo {
   const { itemId, jobId, agent } = event;
-  const job = requireJob(store, jobId);
-  const title = asText(job.start.workItems?.find(({ id }) => String(id) === itemId)?.title);
+  // A repair keeps an item's claim even where the record of its job is lost.
+  const job = recordedJob(store, jobId);
+  const title = asText(job?.start.workItems?.find(({ id }) => String(id) === itemId)?.title);
   const isRetrying = store.ledger.read().retries?.some((retry) => retry.jobId === jobId);
-  const ofJob = isRetrying ? "retrying" : job.end?.reason === "lost" ? "lost" : statusOf(job);
+  const ofJob = isRetrying ? "retrying" : !job || job.end?.reason === "lost" ? "lost" : statusOf(job);
   const status = event.type === "item.claimed" ? ofJob : event.type === "item.closed" ? "closed" : "released";
   return { itemId, status, jobId, agent, title, at: commit.at };
 }

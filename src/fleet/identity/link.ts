@@ -1,0 +1,58 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { systemCode } from "../../errors/base.js";
+import { bestEffort } from "../../store/cache-file.js";
+import type { FleetStore } from "../store.js";
+import { linkTarget } from "./paths.js";
+import { readRecord, stampOf } from "./records.js";
+
+/** Leaves a link to a fleet's data at its location, hidden from git. It takes the place of another link, and of nothing else. */
+export function makeLink(location: string, data: string): true {
+  const target = linkTarget(location);
+  excludeFromGit(location);
+  if (target === data) return true;
+  const draft = target ? `${location}.${process.pid}.tmp` : location;
+  try {
+    fs.symlinkSync(data, draft);
+  } catch (error) {
+    // Another process was making the same link.
+    if (systemCode(error) !== "EEXIST" || linkTarget(location) !== data) throw error;
+  }
+  if (target) fs.renameSync(draft, location);
+  return true;
+}
+
+/** A duty for the supervisor, so that the documented paths read again soon after a `git clean`. */
+export function keepLinked({ stateDir, location, recordFolder }: FleetStore): void {
+  if (stateDir === location || !recordFolder || fs.existsSync(location)) return;
+  const record = readRecord(recordFolder);
+  if (record?.location === location && record.parentStamp === stampOf(dirname(location)))
+    bestEffort(() => makeLink(location, stateDir));
+}
+
+export function hasTrackedFiles(folder: string): boolean {
+  return git(folder, "ls-files") !== "";
+}
+
+/** A folder can ignore itself, but a link needs a line in the repository's own list, which is never committed. */
+function excludeFromGit(link: string): void {
+  const [file, prefix = ""] = git(dirname(link), "rev-parse", "--git-path", "info/exclude", "--show-prefix").split(
+    "\n",
+  );
+  if (!file) return;
+  const path = resolve(dirname(link), file);
+  const pattern = `/${prefix}${basename(link)}`.replace(/[\\*?[ ]/g, "\\$&");
+  bestEffort(() => {
+    const text = fs.existsSync(path) ? fs.readFileSync(path, "utf8") : "";
+    if (text.split("\n").includes(pattern)) return;
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.appendFileSync(path, `${text === "" || text.endsWith("\n") ? "" : "\n"}${pattern}\n`);
+  });
+}
+
+/** What it prints, which is nothing if it fails. In a git hook, the environment would point it elsewhere. */
+function git(cwd: string, ...words: string[]): string {
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME };
+  return spawnSync("git", ["-c", "core.fsmonitor=false", ...words], { cwd, env, encoding: "utf8" }).stdout ?? "";
+}

@@ -1,0 +1,40 @@
+import fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { canonicalPath, locate } from "../../adapters/workspaces.js";
+import { isWithin } from "../../projections/workspace.js";
+import { bestEffort } from "../../store/cache-file.js";
+import { isLinkedData } from "./records.js";
+
+const MOST_LINKS = 40;
+
+/** With the links above it resolved. It may itself be one. */
+export function inRealFolder(path: string): string {
+  return join(canonicalPath(dirname(path)), basename(path));
+}
+
+/** True of a link too, wherever that leads. */
+export function exists(path: string): boolean {
+  return bestEffort(() => fs.lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+}
+
+/** Follows the links that a user has made, as far as a folder or the link that herdbook made. */
+export function followAliases(path: string): string {
+  let location = path;
+  for (let links = 0; links < MOST_LINKS; links++) {
+    const target = linkTarget(location);
+    if (!target || isLinkedData(target)) break;
+    location = inRealFolder(target);
+  }
+  return location;
+}
+
+export function linkTarget(path: string): string | undefined {
+  const isLink = bestEffort(() => fs.lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
+  return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : undefined;
+}
+
+/** Whether `git clean` could remove this and would spare HERDBOOK_HOME. */
+export function isInReachOfGit(path: string, home: string): boolean {
+  const { workspace } = locate(dirname(path));
+  return workspace.isRepository && !isWithin(canonicalPath(resolve(home)), workspace.path);
+}

@@ -1,0 +1,120 @@
+import fs from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { ProcessTable } from "../../adapters/processes/process-table.js";
+import { canonicalPath } from "../../adapters/workspaces.js";
+import { recordCopy } from "../../commands/relocation.js";
+import { defaultStateDir } from "../../config/discover.js";
+import { FleetManagerStateDirError } from "../../errors/fleet.js";
+import type { FleetEventOf } from "../../events/fleet.js";
+import { BEGINNING } from "../../store/chain.js";
+import { markPath } from "../../store/head-mark.js";
+import { DEFERRED_FOLDER } from "../deferred.js";
+import { sweepPrivateFiles } from "../private-files.js";
+import { FleetStore } from "../store.js";
+import { livingProcessOf, stateIfReadable } from "./in-use.js";
+import { copyFolder } from "./move-out.js";
+import type { Opening } from "./opening.js";
+import { linkTarget } from "./paths.js";
+import { dataOf, type FleetRecord, readMarker, stampOf } from "./records.js";
+
+/** Where a state directory was before it was copied or moved to where it is. */
+export interface Origin {
+  location: string;
+  isCopy: boolean;
+}
+
+interface Found {
+  location: string;
+  data: string;
+  record?: FleetRecord;
+  records: FleetRecord[];
+}
+
+/** Nothing if it is where it has always been. */
+export function originOf({ host, asker }: Opening, found: Found): Origin | undefined {
+  const { location, data, record } = found;
+  const open = (stateDir: string) => new FleetStore(host, stateDir, asker);
+  if (!record) return originByLedger(found, open);
+  if (record.location === location) return undefined;
+  const isRenamed =
+    data === location
+      ? readMarker(data)?.stamp === stampOf(data)
+      : basename(record.location) === basename(location) && record.parentStamp === stampOf(dirname(location));
+  // A move to another disk is a copy whose original is gone. An original that still runs has only been renamed.
+  const isCopy = !isRenamed && (isStillThere(record) || livingProcessOf(open(data)) !== undefined);
+  return { location: record.location, isCopy };
+}
+
+function isStillThere({ id, location, isLinked, configPath }: FleetRecord): boolean {
+  if (!isLinked || linkTarget(location)) return basename(readMarker(location)?.record ?? "") === id;
+  // Git may have removed its link.
+  return fs.existsSync(dirname(location)) && fs.existsSync(configPath ?? dirname(location));
+}
+
+/** State with no marker still names its config, beside which it began. */
+function originByLedger({ location, records }: Found, open: (stateDir: string) => FleetStore): Origin | undefined {
+  const own = open(location);
+  const configPath = stateIfReadable(own)?.config?.configPath;
+  if (!configPath) return undefined;
+  const before = defaultStateDir(canonicalPath(configPath));
+  const hasConfigBeside =
+    basename(before) === basename(location) && fs.existsSync(join(dirname(location), basename(configPath)));
+  if (!hasConfigBeside || canonicalPath(before) === location) return undefined;
+  if (!fs.existsSync(configPath)) return { location: before, isCopy: false };
+  const record = records.find((each) => each.location === before);
+  const isCopy = firstCommitOf(open(record ? dataOf(record) : before)) === firstCommitOf(own);
+  return isCopy ? { location: before, isCopy } : undefined;
+}
+
+function firstCommitOf(store: FleetStore): string | undefined {
+  const [first] = stateIfReadable(store) ? store.ledger.commitsAfter(BEGINNING) : [];
+  return first?.commit.id;
+}
+
+export async function recordMove(store: FleetStore, origin: Origin): Promise<void> {
+  if (stateIfReadable(store)?.config)
+    await store.ledger.commit(() => [{ type: "fleet.moved", ...pathsOf(store, origin) }]);
+}
+
+/** Makes a copy a fleet of its own, with the original's history and none of its work. False if its ledger is damaged. */
+export async function separateCopy(origin: Origin, original: string, store: FleetStore): Promise<boolean> {
+  const { host, stateDir, ledger, recordFolder = "" } = store;
+  const { disk } = host;
+  // The folder has no record yet, so whatever it holds is left from an attempt that was cut short.
+  disk.remove(recordFolder);
+  disk.makeDirectory(recordFolder);
+  if (original !== stateDir) await copyFolder(original, stateDir);
+  // While the original runs, these can have been copied later than the ledger.
+  for (const path of [markPath(ledger.path), join(stateDir, "cache"), join(stateDir, DEFERRED_FOLDER)])
+    disk.remove(path);
+  if (!stateIfReadable(store)) return false;
+  // Each of these names processes or containers of the original's.
+  for (const name of ["workers", "leftovers", "sources"]) {
+    const [folder, kept] = [join(stateDir, name), join(stateDir, `${name}.of-${basename(recordFolder)}`)];
+    if (disk.stat(folder)) disk.rename(folder, kept);
+  }
+  const copy = { fleetId: basename(recordFolder), ...pathsOf(store, origin) };
+  await ledger.commit((current, now) => recordCopy(current, copy, now));
+  sweepPrivateFiles(store);
+  return true;
+}
+
+/** A copy that cannot be written to can be read. The processes that its ledger names are the original's. */
+export function unsettledCopy({ host, path, asker }: Opening, stateDir: string): FleetStore {
+  const refuse = (): never => {
+    throw new FleetManagerStateDirError(
+      path,
+      "it is a copy of another fleet's, and could not be made a fleet of its own",
+    );
+  };
+  const processes = new ProcessTable({ ...host.processes.source, signal: refuse }, host.processes.ownPid);
+  return new FleetStore({ ...host, processes, disk: { ...host.disk, withLock: refuse } }, stateDir, asker);
+}
+
+function pathsOf(store: FleetStore, { location: from }: Origin): Omit<FleetEventOf<"fleet.moved">, "type"> {
+  const { location: to } = store;
+  const configPath = store.ledger.read().config?.configPath;
+  const moved = configPath && resolve(dirname(to), relative(dirname(from), canonicalPath(configPath)));
+  const cameAlong = configPath && moved && moved !== canonicalPath(configPath) && fs.existsSync(moved);
+  return { from, to, folder: cameAlong ? { from: dirname(configPath), to: dirname(moved) } : undefined };
+}

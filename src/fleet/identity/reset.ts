@@ -1,0 +1,32 @@
+import { basename, join } from "node:path";
+import { FleetManagerError } from "../../errors/base.js";
+import { fileTime } from "../../store/state-directory.js";
+import { FleetStore, isOwnEntry, outsideHeadPath } from "../store.js";
+import { livingProcessOf } from "./in-use.js";
+import { MARKER_NAME } from "./records.js";
+import { safeguardsPath } from "./safeguards.js";
+
+const KEPT_PREFIX = "before-reset-";
+
+/** Gives a fleet an empty state. The old one is set aside in the folder that this returns, if there was any. */
+export function resetFleet(store: FleetStore): string | undefined {
+  const { host, stateDir, location, recordFolder } = store;
+  const { disk, clock } = host;
+  const workers = disk.list(join(stateDir, "workers")).map((name) => join(stateDir, "workers", name));
+  const [living] = [stateDir, ...workers].flatMap((folder) => livingProcessOf(new FleetStore(host, folder, "")) ?? []);
+  if (living) {
+    const message = `Nothing was reset, since ${living} is running. \`herdbook stop\` and \`herdbook cancel\` end them.`;
+    throw new FleetManagerError(message, { code: "INVALID_STATE" });
+  }
+
+  // The default folder may also have herdctl's files, which would be taken in again.
+  const isState = (name: string) => basename(location) === ".herdctl" || isOwnEntry(name);
+  const stays = (name: string) => name === ".gitignore" || name === MARKER_NAME || name.startsWith(KEPT_PREFIX);
+  const names = disk.list(stateDir).filter((name) => isState(name) && !stays(name));
+  const kept = join(stateDir, `${KEPT_PREFIX}${fileTime(clock.now())}`);
+  if (names.length > 0) disk.makeDirectory(kept);
+  for (const name of names) disk.rename(join(stateDir, name), join(kept, name));
+  // Last, so that a reset which is cut short is noticed, and never taken for a fleet that has done nothing.
+  if (recordFolder) for (const path of [safeguardsPath(recordFolder), outsideHeadPath(recordFolder)]) disk.remove(path);
+  return names.length > 0 ? kept : undefined;
+}
