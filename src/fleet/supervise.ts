@@ -1,6 +1,7 @@
 import { Coordination } from "./cluster/coordination.js";
 import type { Fleet } from "./fleet.js";
-import { keepLinked } from "./identity/link.js";
+import { Chore } from "./chore.js";
+import { restoreLink } from "./identity/link.js";
 import { leftoverSweeper } from "./jobs/leftovers.js";
 import { startDueRetries } from "./jobs/retries.js";
 import { outputPruner } from "./retention.js";
@@ -11,16 +12,19 @@ import { WebhookListener } from "./webhooks/listener.js";
 
 type Options = Pick<SupervisorOptions, "checkIntervalMs" | "onLedgerLost" | "onReloadRequested" | "onDismissed">;
 
+const LINK_REST_MS = 2000;
+
 /** Makes this process the fleet's supervisor, with every duty that a fleet has. They begin at its `run()`. */
 export async function supervise(fleet: Fleet, options: Options): Promise<Supervisor> {
   const { store, watcher } = fleet;
   refuseBesideHerdctl(store);
   const [webhooks, coordination] = [new WebhookListener(fleet), new Coordination(fleet)];
+  const linking = new Chore(fleet);
   const supervisor = await Supervisor.takeOffice(store, watcher, {
     ...options,
     fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
     duties: [
-      () => keepLinked(store),
+      () => linking.startIfRested(LINK_REST_MS, async () => restoreLink(store)),
       () => webhooks.listen(),
       () => coordination.followConfig(),
       outputPruner(fleet),

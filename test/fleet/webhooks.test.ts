@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -333,5 +333,93 @@ describe("the listener", () => {
     await box.event("webhooks.opened", 2);
     await manager.stop();
     await expect(box.post("e")).rejects.toThrow("fetch failed");
+  });
+});
+
+describe("what was accepted under one config", () => {
+  /** A fleet that is stopped, with a delivery that waits, a retry that is planned and a schedule that is switched off. */
+  async function withWorkWaiting() {
+    const box = hookedFleet();
+    const flaky = { name: "flaky", command: ["sh", "-c", "test -e mended"], retry: { max_attempts: 2, delay: "1ms", exit_codes: [1] } };
+    const main = (enabled = true) => ({
+      webhooks: { enabled: true, port: 0 },
+      agents: [
+        { name: "a", command: KEEPS_PROMPT, schedules: { push: { type: "webhook" }, yearly: { cron: "@yearly", enabled } } },
+        flaky,
+      ],
+    });
+    box.write("herdctl.yaml", main());
+    const manager = await box.manager({ checkInterval: 10 });
+    await manager.disableSchedule("a", "yearly");
+    await box.run(join(ROOT, "dist/bin/fleet.cjs"), "claim . --owner other");
+    await manager.start();
+    expect(await box.post("d1")).toBe("202 accepted");
+    await manager.stop();
+    await box.run(join(ROOT, "dist/bin/fleet.cjs"), "release . --owner other");
+    await box.cli("trigger flaky --detach");
+    await box.event("retry.planned");
+    box.write("mended");
+    return Object.assign(box, {
+      main,
+      /** Runs a supervisor on this file for a few of its checks. */
+      async runBriefly(file) {
+        const other = await box.manager({ configPath: box.path(file), checkInterval: 10 });
+        await other.start();
+        await expect.poll(async () => (await other.getFleetStatus()).scheduler.checkCount).toBeGreaterThan(2);
+        await other.stop();
+      },
+      async expectAllKept() {
+        const again = await box.running();
+        await expect.poll(() => box.events("job.started").map(({ trigger }) => trigger)).toEqual(["manual", "retry", "webhook"]);
+        expect([...box.events("webhook.dropped"), ...box.events("retry.dropped")]).toEqual([]);
+        expect((await again.getSchedule("a", "yearly")).status).toBe("disabled");
+      },
+    });
+  }
+
+  test.each([
+    ["lacks its agents", { agents: [{ name: "other", command: ["true"] }] }],
+    [
+      "has agents of the same names",
+      {
+        agents: [
+          { name: "a", command: ["true"], schedules: { push: { type: "webhook" }, yearly: { cron: "@yearly", enabled: false } } },
+          { name: "flaky", command: ["true"] },
+        ],
+      },
+    ],
+  ])("is left alone by a second config that %s", async (_, second) => {
+    const box = await withWorkWaiting();
+    box.write("dev.yaml", second);
+    await box.runBriefly("dev.yaml");
+    expect(box.events("job.started")).toHaveLength(1);
+    await box.expectAllKept();
+  });
+
+  test("outlasts a start on a file that is empty for a moment", async () => {
+    const box = await withWorkWaiting();
+    box.write("herdctl.yaml", "");
+    await box.runBriefly("herdctl.yaml");
+    box.write("herdctl.yaml", box.main());
+    await box.expectAllKept();
+  });
+
+  test("is taken up by the same config under a new name, whose edits end a switch", async () => {
+    const box = await withWorkWaiting();
+    rmSync(box.path("herdctl.yaml"));
+    for (const enabled of [true, false, true]) {
+      box.write("fleet.yaml", box.main(enabled));
+      await box.runBriefly("fleet.yaml");
+    }
+    expect(box.started()).toContain("d1");
+    expect(await box.said("why a/yearly -c fleet.yaml")).not.toContain("disabled by");
+  });
+
+  test("a reload of a file that has been emptied is refused", async () => {
+    const box = hookedFleet();
+    await box.supervise();
+    box.write("herdctl.yaml", "");
+    expect(await box.cli("reload")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("is empty") });
+    expect(await box.post("d1")).toBe("202 accepted");
   });
 });

@@ -5,6 +5,7 @@ import { eachLedger, type Ledgers } from "../ledgers.js";
 import type { Check } from "./check.js";
 import { dispatchWorkChecks } from "./dispatch.js";
 import { fleetWorkChecks } from "./fleet.js";
+import { stateLocationCheck } from "./identity.js";
 import { ledgerChecks } from "./ledger.js";
 import { occupancyChecks } from "./occupancy.js";
 import { type Setup, setupChecks } from "./setup.js";
@@ -28,6 +29,7 @@ export async function machineChecks(ledgers: Ledgers, setup: Pick<Setup, "env" |
   const adopted = await unlessUnreadable(() => ledgers.dispatch.ledger.read().active, undefined);
   return [
     ...(await unlessUnreadable(() => setupChecks({ ...setup, disk: ledgers.host.disk, adopted }), [])),
+    ...(ledgers.fleet ? [stateLocationCheck(ledgers.fleet, setup.env)] : []),
     ...storageChecks(eachLedger(ledgers).map(([, { path }]) => dirname(path))),
   ];
 }

@@ -2,6 +2,7 @@ import { fillPrompt } from "../../config/environment.js";
 import { loadFleet } from "../../config/load.js";
 import type { LoadedAgent } from "../../config/types.js";
 import { toError } from "../../errors/base.js";
+import { DiskFullError } from "../../errors/disk.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { Fleet } from "../fleet.js";
 import { refuseEarly } from "../jobs/admission.js";
@@ -29,6 +30,7 @@ export async function planOffer(fleet: Fleet, offer: Offer, labels: string[]): P
   const facts = { ...plan.facts, schedule, timeoutMs, workItems };
   await refuseEarly(fleet, { ...plan, facts, bypassLimit: true, granted: { jobId } }).catch((thrown) => {
     if (thrown instanceof WorkspaceOccupiedError) throw new Declined(`has its workspace claimed by "${thrown.owner}"`);
+    if (thrown instanceof DiskFullError) throw new Declined("has a disk that is nearly full");
     obstacle = toError(thrown).message.replace(/\.$/, "");
   });
 

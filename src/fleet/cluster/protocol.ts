@@ -114,10 +114,11 @@ export function digestOf({ written }: LoadedAgent): string {
   return checksum(stringify(withoutCoordination(written)));
 }
 
-/** Tells a ledger from every other, by its first commit. */
+/** Tells a ledger from every other, by its first commit. A copy has that too, and so goes by its own id. */
 export function identityOf({ ledger }: FleetStore): string {
+  const { copyId } = ledger.read();
   const [first] = ledger.commitsAfter(BEGINNING);
-  return first?.commit.id ?? "";
+  return copyId ?? first?.commit.id ?? "";
 }
 
 /** The files of a job that go from its worker to the coordinator. */

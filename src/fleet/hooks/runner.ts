@@ -7,6 +7,7 @@ import { RUN_VARIABLE, Run, spawnFault } from "../../adapters/processes/run.js";
 import type { Exit, RunFolder } from "../../adapters/processes/run-folder.js";
 import { about } from "../../commands/endings.js";
 import { advanceHooks } from "../../commands/jobs.js";
+import { isDiskFull } from "../../errors/disk.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { FleetEventOf } from "../../events/fleet.js";
 import { movesLabels } from "../../events/hook-events.js";
@@ -73,7 +74,8 @@ export class HookRunner {
       return 0;
     } catch (error) {
       if (error instanceof WorkspaceOccupiedError) return await this.#waitFor(job, outline, error);
-      if (gate) throw error;
+      // On a full disk it is tried again.
+      if (gate || isDiskFull(error)) throw error;
       return await this.#end(job, outline, { status: "failed", detail: spawnFault(error) });
     } finally {
       gate?.close();

@@ -4,7 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import { systemCode } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { FleetStore } from "../store.js";
-import { linkTarget } from "./paths.js";
+import { exists, linkTarget } from "./paths.js";
 import { readRecord, stampOf } from "./records.js";
 
 /** Leaves a link to a fleet's data at its location, hidden from git. It takes the place of another link, and of nothing else. */
@@ -23,12 +23,14 @@ export function makeLink(location: string, data: string): true {
   return true;
 }
 
-/** A duty for the supervisor, so that the documented paths read again soon after a `git clean`. */
-export function keepLinked({ stateDir, location, recordFolder }: FleetStore): void {
-  if (stateDir === location || !recordFolder || fs.existsSync(location)) return;
+/** For the supervisor, so that the documented paths read again soon after a `git clean`. */
+export function restoreLink({ stateDir, location, recordFolder }: FleetStore): void {
+  if (stateDir === location || !recordFolder || exists(location)) return;
   const record = readRecord(recordFolder);
-  if (record?.location === location && record.parentStamp === stampOf(dirname(location)))
-    bestEffort(() => makeLink(location, stateDir));
+  if (record?.location !== location || record.parentStamp !== stampOf(dirname(location))) return;
+  // `git stash pop` brings it back, and fails if it is there already.
+  const isStashed = git(dirname(location), "ls-tree", "refs/stash^3", "--", basename(location)) !== "";
+  if (!isStashed) bestEffort(() => makeLink(location, stateDir));
 }
 
 export function hasTrackedFiles(folder: string): boolean {

@@ -69,7 +69,7 @@ export async function prepare(store: FleetStore, plan: PlanToRun, setup: Setup):
     if ("obstacle" in command) return command;
 
     const stdin = withWorkItems(withMetadataPath(plan.prompt) ?? program.defaultPrompt, plan.facts.workItems) ?? "";
-    const files = { folder, stdin, relayOutput: !program.protocol };
+    const files = { folder, stdin, relayOutput: !program.protocol, maxOutputBytes: plan.facts.maxOutputBytes };
     const gate = await store.host.spawnGated({ argv: command.argv, cwd, env: command.env, files });
     const process = processes.identify(gate.pid);
     if (!process) return { gate, obstacle: "its wrapper died at once" };

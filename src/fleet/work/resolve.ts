@@ -8,6 +8,7 @@ import { FINAL_LABELS } from "../../events/hook-events.js";
 import type { JobStarted } from "../../events/job.js";
 import { hasHookDue } from "../../projections/job.js";
 import type { Fleet } from "../fleet.js";
+import { recordedJob } from "../jobs/history.js";
 import type { ItemInfo } from "./items.js";
 import { itemInfoOf, lastOfItem, unchangedSince } from "./items.js";
 import { tokenOf } from "./sources.js";
@@ -28,12 +29,13 @@ export async function resolveItem(fleet: Fleet, itemId: string, decision: "relea
   const { status, jobId } = itemInfoOf(store, last);
   if (status === "running" || status === "retrying") throw new WorkItemTakenError(itemId, jobId);
   // Or its own labels could land after these.
-  const job = await watcher.waitUntil(jobId, (job) => !hasHookDue(job, FINAL_LABELS), PATIENCE_MS);
-  if (hasHookDue(job, FINAL_LABELS))
+  const job =
+    recordedJob(store, jobId) && (await watcher.waitUntil(jobId, (job) => !hasHookDue(job, FINAL_LABELS), PATIENCE_MS));
+  if (job && hasHookDue(job, FINAL_LABELS))
     throw unrecorded(
       `${jobId} has yet to move the labels of ${itemId}. \`herdbook why ${jobId}\` says what it waits for`,
     );
-  const { start } = job;
+  const start = job?.start ?? last.event;
 
   // First: an issue that is closed here and still ready there would be done again.
   await moveLabels(fleet, start, itemId, decision);
@@ -52,7 +54,7 @@ export async function resolveItem(fleet: Fleet, itemId: string, decision: "relea
 
 async function moveLabels(
   { loaded, env }: Fleet,
-  start: JobStarted,
+  start: Pick<JobStarted, "agent" | "schedule">,
   itemId: string,
   decision: "release" | "close",
 ): Promise<void> {
