@@ -1,6 +1,6 @@
+import { Chore } from "./chore.js";
 import { Coordination } from "./cluster/coordination.js";
 import type { Fleet } from "./fleet.js";
-import { Chore } from "./chore.js";
 import { restoreLink } from "./identity/link.js";
 import { leftoverSweeper } from "./jobs/leftovers.js";
 import { startDueRetries } from "./jobs/retries.js";

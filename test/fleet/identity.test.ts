@@ -257,7 +257,10 @@ describe.each(LAYOUTS)("a fleet %s", (_, isRepository) => {
     box.write("project/herdctl.yaml", CONFIG);
     expect((await box.json("jobs")).jobs).toEqual([]);
     await box.cli(`fork ${jobId}`, "moved");
-    expect(await box.json("history --type job.started -n 1", "moved")).toMatchObject({ forkedFrom: jobId, cwd: box.path("moved") });
+    expect(await box.json("history --type job.started -n 1", "moved")).toMatchObject({
+      forkedFrom: jobId,
+      cwd: box.path("moved"),
+    });
   });
 
   test("notices an older backup, whose repair runs nothing again", async () => {

@@ -9,6 +9,7 @@ import { mockGitHub } from "../support/github.js";
 import { modelSandbox } from "../support/model-server.js";
 import { HELD, ROOT, sandbox } from "../support/sandbox.js";
 import { GITHUB_TOKEN, mockService } from "../support/services.js";
+import { startUnit } from "../upgrades/support.js";
 
 describe("retention", () => {
   const agents = [
@@ -82,8 +83,7 @@ describe("the service, with a stand-in for the service manager", () => {
       const pinned = Object.fromEntries(quoted("Environment").map((entry) => entry.split(/=(.*)/, 2)));
       expect(pinned).toEqual({ PATH: box.env.PATH, TZ: "UTC", HERDBOOK_HOME: box.path("home/.local/state/herdbook") });
 
-      const [, script, ...words] = quoted("ExecStart");
-      const launch = () => box.run(script, words, { cwd: "/", env: { ...pinned, HOME: box.env.HOME } });
+      const launch = () => startUnit(box, unit);
       const first = launch();
       await expect.poll(() => box.exists("starts")).toBe(true);
       first.kill("SIGTERM");

@@ -340,11 +340,19 @@ describe("what was accepted under one config", () => {
   /** A fleet that is stopped, with a delivery that waits, a retry that is planned and a schedule that is switched off. */
   async function withWorkWaiting() {
     const box = hookedFleet();
-    const flaky = { name: "flaky", command: ["sh", "-c", "test -e mended"], retry: { max_attempts: 2, delay: "1ms", exit_codes: [1] } };
+    const flaky = {
+      name: "flaky",
+      command: ["sh", "-c", "test -e mended"],
+      retry: { max_attempts: 2, delay: "1ms", exit_codes: [1] },
+    };
     const main = (enabled = true) => ({
       webhooks: { enabled: true, port: 0 },
       agents: [
-        { name: "a", command: KEEPS_PROMPT, schedules: { push: { type: "webhook" }, yearly: { cron: "@yearly", enabled } } },
+        {
+          name: "a",
+          command: KEEPS_PROMPT,
+          schedules: { push: { type: "webhook" }, yearly: { cron: "@yearly", enabled } },
+        },
         flaky,
       ],
     });
@@ -370,7 +378,9 @@ describe("what was accepted under one config", () => {
       },
       async expectAllKept() {
         const again = await box.running();
-        await expect.poll(() => box.events("job.started").map(({ trigger }) => trigger)).toEqual(["manual", "retry", "webhook"]);
+        await expect
+          .poll(() => box.events("job.started").map(({ trigger }) => trigger))
+          .toEqual(["manual", "retry", "webhook"]);
         expect([...box.events("webhook.dropped"), ...box.events("retry.dropped")]).toEqual([]);
         expect((await again.getSchedule("a", "yearly")).status).toBe("disabled");
       },
@@ -383,7 +393,11 @@ describe("what was accepted under one config", () => {
       "has agents of the same names",
       {
         agents: [
-          { name: "a", command: ["true"], schedules: { push: { type: "webhook" }, yearly: { cron: "@yearly", enabled: false } } },
+          {
+            name: "a",
+            command: ["true"],
+            schedules: { push: { type: "webhook" }, yearly: { cron: "@yearly", enabled: false } },
+          },
           { name: "flaky", command: ["true"] },
         ],
       },

@@ -6,6 +6,7 @@ import { ended } from "../../commands/endings.js";
 import type { JobEnded, JobOutcome } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
 import { durationMsOf, hookEventOf } from "../../projections/job.js";
+import { shortageAt } from "../disk-room.js";
 import { explainFailure, finalOutputOf } from "../jobs/metadata.js";
 import { keepMetadata, keptMetadata } from "../jobs/metadata-file.js";
 import type { FleetStore } from "../store.js";
@@ -13,6 +14,8 @@ import type { HookFile } from "./settings.js";
 import { readHookFile } from "./settings.js";
 
 const LARGEST_OUTPUT_BYTES = 1024 * 1024;
+/** A payload goes through a file, which must fit in the room that was kept in reserve. */
+const LARGEST_OUTPUT_ON_FULL_DISK = 4096;
 
 /** At a job's end, keeps what its hooks will be told. */
 export async function keepForHooks(store: FleetStore, job: Job, outcome: JobOutcome): Promise<void> {
@@ -79,7 +82,8 @@ async function reportOf(store: FleetStore, job: Job, end: JobEnded, mask: Mask):
     return { ...rest, result: { ...result, ...masked }, metadata: mask.data(rest.metadata) };
   }
   const { metadata, metadataFault } = keptMetadata(store, folder);
-  const { text: output } = await finalOutputOf(store, job, LARGEST_OUTPUT_BYTES, mask);
+  const mostBytes = shortageAt(store.host.disk, store.stateDir) ? LARGEST_OUTPUT_ON_FULL_DISK : LARGEST_OUTPUT_BYTES;
+  const { text: output } = await finalOutputOf(store, job, mostBytes, mask);
   const error = success ? undefined : explainFailure(store, job, mask);
   return { result: { success, output, error, reason }, metadata: mask.data(metadata), metadataFault };
 }

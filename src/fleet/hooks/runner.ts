@@ -14,6 +14,7 @@ import { movesLabels } from "../../events/hook-events.js";
 import type { HookOutline, JobStarted } from "../../events/job.js";
 import type { HookRun, Job } from "../../projections/job.js";
 import { hookEventOf, nextHook, runningHook } from "../../projections/job.js";
+import { watchedJob } from "../../projections/running-jobs.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { countdown } from "../jobs/countdown.js";
 import { refuseIfOccupied, takeLease } from "../jobs/leases.js";
@@ -74,7 +75,9 @@ export class HookRunner {
       return 0;
     } catch (error) {
       if (error instanceof WorkspaceOccupiedError) return await this.#waitFor(job, outline, error);
-      // On a full disk it is tried again.
+      // It is tried again once there is room, in a new folder, unless a start that is in the ledger needs this one.
+      if (isDiskFull(error) && !runningHook(watchedJob(store.ledger.read(), jobId) ?? job))
+        store.host.disk.remove(store.hookFolderOf(jobId, runId).path);
       if (gate || isDiskFull(error)) throw error;
       return await this.#end(job, outline, { status: "failed", detail: spawnFault(error) });
     } finally {

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
-import { realDirectory } from "../../adapters/transcripts/location.js";
 import type { Environment } from "../../config/home.js";
 import type { ResolvedAgent } from "../../config/types.js";
 import type { FleetStore } from "../store.js";
+import { sourcePath } from "../switching/sources.js";
 import { ownTranscriptFolder, sharedEntries } from "./shared-transcripts.js";
 
 /** The folder that an agent's containers keep their transcripts in. Nothing for an agent that runs on the host. */
@@ -13,7 +13,7 @@ export function containerTranscriptsOf(store: FleetStore, agent: ResolvedAgent):
   if (agent.runtime === "codex") return ownIn("docker-rollouts");
   // herdctl's files stay as they are, so the folder in which it kept all agents' transcripts goes on being shared.
   const imported = (store.ledger.read().imports ?? []).map(({ source }) => source);
-  const folders = imported.map((source) => resolve(realDirectory(store.stateDir), source, "docker-sessions"));
+  const folders = imported.map((source) => resolve(sourcePath(store, source), "docker-sessions"));
   return folders.find((folder) => sharedEntries(store, folder).length > 0) ?? ownIn("docker-sessions");
 }
 
