@@ -41,6 +41,13 @@ export const herdbookCases = (natsUrl: string): Case[] => [
     "init agent NEW",
     withConfig(() => ""),
   ),
+  commandCase("herdbook reset", {
+    place({ env }) {
+      const place = { cwd: mkdtempSync(join(scratch, "used-")), env };
+      for (const line of ["herdbook init", "herdbook trigger hello"]) run(place, line);
+      return place;
+    },
+  }),
   row("config validate"),
   row("config show"),
   commandCase("herdbook config schema"),
