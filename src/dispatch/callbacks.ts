@@ -1,4 +1,5 @@
 import { Herdr } from "../adapters/herdr/client.js";
+import { SocketUnavailableError } from "../adapters/line-socket.js";
 import { canonicalPath } from "../adapters/workspaces.js";
 import { acceptHop, answeredLeg, openLegs, type SentLeg } from "../commands/hops.js";
 import { conflict, DispatchError } from "../errors/dispatch.js";
@@ -27,7 +28,7 @@ export async function answerHop(dispatch: Dispatch, callback: Callback): Promise
 
 /** Run by the agent, which may be in a sandbox. It writes nothing, and has a new pane's shell run the callback. */
 export async function bridgeHop(dispatch: Dispatch, callback: Callback) {
-  const { leg, role, paneId, herdr } = await examine(dispatch, callback);
+  const { leg, role, paneId, herdr } = await examine(dispatch, callback).catch(explainRefusal);
   await checkCaller(dispatch, herdr, leg, role, paneId);
   const command = pinnedCommand(dispatch, [
     "event",
@@ -46,6 +47,13 @@ export async function bridgeHop(dispatch: Dispatch, callback: Callback) {
     "callback_unconfirmed",
     `The callback in pane ${pane.pane_id} has not acknowledged. Running this same command again is safe.`,
   );
+}
+
+function explainRefusal(error: unknown): never {
+  if (!(error instanceof SocketUnavailableError) || error.isAbsent) throw error;
+  const advice =
+    "A sandbox may be refusing it. Ask the user to run `herdr-dispatch check`, which prints what to allow.";
+  throw new DispatchError(error.code, `${error.message} ${advice}`);
 }
 
 /** The pane that the bridge opened has done its work. One whose callback failed stays, to be read. */

@@ -2,6 +2,7 @@ import { answerHop, bridgeHop, type Callback, closeOwnPane } from "../../dispatc
 import { eventFailed, explainUncertainty } from "../../dispatch/explain.js";
 import { readinessOf } from "../../dispatch/record.js";
 import { seeHandlerOut } from "../../dispatch/waiting.js";
+import { InvalidArgumentError } from "../../errors/base.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import { printJson } from "../terminal.js";
 import { printRecord } from "./events.js";
@@ -10,6 +11,9 @@ import { type DispatchOptions, open } from "./open.js";
 type CallbackOptions = DispatchOptions & Omit<Callback, "stage"> & { callback: Callback["stage"]; closePane?: boolean };
 
 export async function bridge(options: CallbackOptions): Promise<void> {
+  // A rule that lets the bridge out of a sandbox names one registry. A second would let the caller choose the handler.
+  if (process.argv.filter((word) => /^--config(?:=|$)/.test(word)).length > 1)
+    throw new InvalidArgumentError("`event bridge` takes --config only once.");
   printJson(await bridgeHop(await open(options, "event bridge", true), { ...options, stage: options.callback }));
 }
 

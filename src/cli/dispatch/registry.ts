@@ -1,6 +1,7 @@
 import { shellLine } from "../../adapters/shell.js";
 import { rolesOf } from "../../commands/registry.js";
-import { registrySource } from "../../config/projects/source.js";
+import { type RegistrySource, registrySource } from "../../config/projects/source.js";
+import { Dispatch } from "../../dispatch/dispatch.js";
 import { seeRole } from "../../dispatch/roles/roles.js";
 import { checkLocations, rulesFolder } from "../../dispatch/settings/locations.js";
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
@@ -8,7 +9,7 @@ import type { Registry } from "../../events/registry.js";
 import { systemDisk } from "../../store/system-disk.js";
 import { print, printJson } from "../terminal.js";
 import { world } from "../world.js";
-import { type DispatchOptions, open } from "./open.js";
+import { type DispatchOptions, open, tell } from "./open.js";
 
 const VARIABLES: Record<keyof Registry["paths"], string> = {
   dotfiles: "DOTFILES_DIR",
@@ -40,8 +41,10 @@ export async function paths(
   else printJson(all);
 }
 
-export async function check(options: DispatchOptions & { live?: boolean }): Promise<void> {
+export async function check(options: DispatchOptions & { live?: boolean }): Promise<number> {
   const { source, registry } = await load(options);
+  const issues = await sandboxIssues(source, registry);
+  for (const { code, message } of issues) tell(`${code}: ${message}`);
   printJson({
     computer_name: registry.computer.name,
     config: source.configPath,
@@ -52,7 +55,19 @@ export async function check(options: DispatchOptions & { live?: boolean }): Prom
     broker_socket: registry.socket,
     paths: registry.paths,
     roles: options.live && (await liveRoles(options, registry)),
+    issues: issues.length > 0 ? issues : undefined,
   });
+  // The registry itself is sound, which is all that a plain check's status says.
+  return options.live && issues.length > 0 ? 1 : 0;
+}
+
+async function sandboxIssues(source: RegistrySource, registry: Registry) {
+  const roles = rolesOf(registry).filter(({ kind }) => kind === "codex");
+  if (roles.length === 0 || world.fixture) return [];
+  const { bridgeRefusal } = await import("../../dispatch/codex-sandbox.js");
+  const dispatch = new Dispatch(world.host, world.env, source, registry.stateDir, "herdr-dispatch check");
+  const message = await bridgeRefusal(dispatch, roles);
+  return message ? [{ code: "bridge_refused", message }] : [];
 }
 
 async function liveRoles(options: DispatchOptions, registry: Registry) {
