@@ -361,6 +361,20 @@ describe("changing the YAML", () => {
     ]);
   });
 
+  test("a deleted ledger runs nothing again, until it is restored or given up", async () => {
+    const pc = computer();
+    await pc.submit("e");
+    fs.renameSync(pc.path(STATE), pc.path("backup"));
+    const { code, stderr } = await pc.submit("e");
+    expect([code, pc.exists(STATE)]).toEqual(["deployment_changed", false]);
+    fs.renameSync(pc.path("backup"), pc.path(STATE));
+    expect([(await pc.submit("e")).state, pc.runs()]).toEqual(["completed", ["e"]]);
+
+    fs.rmSync(pc.path(STATE), { recursive: true });
+    fs.rmSync(/delete (\S+)\.$/.exec(stderr)[1]);
+    expect([(await pc.submit("e")).state, pc.runs()]).toEqual(["completed", ["e", "e"]]);
+  });
+
   test("a second Computer home is not given the first one's events", async () => {
     const pc = computer();
     const probe = (env?) => pc.call("event submit --diagnostic read-only-probe --event-id p --wait", env);

@@ -10,6 +10,8 @@ import type { Disk } from "../../store/disk.js";
 interface Pin {
   configPath: string;
   stateDir: string;
+  /** The first pin is written before the ledger is. */
+  hasLedger?: boolean;
 }
 
 /** The state directory that was pinned last, of any Computer home. */
@@ -26,7 +28,7 @@ const pinsFolder = (env: NodeJS.ProcessEnv) => join(herdbookHome(env), "dispatch
 
 /**
  * Where each computer of one home last wrote its ledger, in a file named by its id.
- * Without them, an edit that pointed the YAML at an empty folder would forget every event, and let each run again.
+ * Without them, an edit that pointed the YAML at an empty folder, or a deleted ledger, would forget every event, and let each run again.
  */
 export class Pins {
   readonly #folder: string;
@@ -51,7 +53,14 @@ export class Pins {
 
   refuseIfStranded(computerId: string, stateDir: string): void {
     for (const [name, pin] of this.#concerning(computerId)) {
-      if (pin.stateDir === stateDir) continue;
+      const toForget = `To forget them, so that each can run again, delete ${join(this.#folder, name)}.`;
+      if (pin.stateDir === stateDir) {
+        if (!pin.hasLedger || this.#ledgerId(stateDir)) continue;
+        throw new DispatchError(
+          "deployment_changed",
+          `${ledgerIn(stateDir)} is gone, and with it the record of which events have run. Restore it. ${toForget}`,
+        );
+      }
       const [old, next] = [this.#ledgerId(pin.stateDir), this.#ledgerId(stateDir)];
       if (next && (old ?? next) === next) continue;
       const standing = old
@@ -59,14 +68,17 @@ export class Pins {
         : `the events were in ${pin.stateDir} and are in neither`;
       throw new DispatchError(
         "deployment_changed",
-        `runtime.broker_state_dir is now ${stateDir}, but ${standing}. Move that folder so that its ledger is ${ledgerIn(stateDir)}, or restore the YAML. To forget them, so that each can run again, delete ${join(this.#folder, name)}.`,
+        `runtime.broker_state_dir is now ${stateDir}, but ${standing}. Move that folder so that its ledger is ${ledgerIn(stateDir)}, or restore the YAML. ${toForget}`,
       );
     }
   }
 
   keep(computerId: string, stateDir: string): void {
-    const [pin, known] = [{ configPath: this.source.configPath, stateDir }, this.#pins.get(computerId)];
-    if (known?.configPath === pin.configPath && known.stateDir === stateDir) return;
+    const { configPath } = this.source;
+    const known = this.#pins.get(computerId);
+    const isKnown = known?.configPath === configPath && known.stateDir === stateDir;
+    if (isKnown && known.hasLedger) return;
+    const pin = { configPath, stateDir, hasLedger: this.#ledgerId(stateDir) !== undefined };
     storeJsonCache(this.disk, join(this.#folder, computerId), pin);
     for (const [name] of this.#concerning())
       if (name !== computerId) bestEffort(() => this.disk.remove(join(this.#folder, name)));
