@@ -43,6 +43,7 @@ export async function paths(
 
 export async function check(options: DispatchOptions & { live?: boolean }): Promise<number> {
   const { source, registry } = await load(options);
+  const roles = options.live && (await liveRoles(options, registry));
   const issues = await sandboxIssues(source, registry);
   for (const { code, message } of issues) tell(`${code}: ${message}`);
   printJson({
@@ -54,7 +55,7 @@ export async function check(options: DispatchOptions & { live?: boolean }): Prom
     timezone: registry.timezone,
     broker_socket: registry.socket,
     paths: registry.paths,
-    roles: options.live && (await liveRoles(options, registry)),
+    roles,
     issues: issues.length > 0 ? issues : undefined,
   });
   // The registry itself is sound, which is all that a plain check's status says.
