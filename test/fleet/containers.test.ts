@@ -4,7 +4,7 @@ import { execaSync } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { modelSandbox } from "../support/model-server.js";
 import { FLEET } from "../support/occupancy.js";
-import { HELD, isAlive, ROOT, sandbox } from "../support/sandbox.js";
+import { HELD, isAlive, ROOT, sandbox, tempDirectory } from "../support/sandbox.js";
 
 function withFakeDocker(box) {
   box.write("bin/docker", readFileSync(join(ROOT, "test/support/fake-docker.cjs")), 0o755);
@@ -124,6 +124,19 @@ describe("with a stand-in for docker", () => {
       const resumed = await manager.trigger(name, undefined, { wait: true, resume: true });
       expect(resumed).toMatchObject({ success: true, sessionId });
     }
+  });
+
+  test("a fleet in a repository finds the transcripts in the herdctl directory that it took in", async () => {
+    const box = sandbox();
+    const sessionId = "0b1c2d3e-0000-4000-8000-000000000000";
+    execaSync("git", ["init"], { cwd: box.dir });
+    box.write("project/fleet/herdctl.yaml", configOf({}));
+    box.write("project/.herdctl/state.yaml", { agents: { a: {} } });
+    const line = { type: "user", message: { role: "user", content: "Hello" } };
+    box.write(`project/.herdctl/docker-sessions/${sessionId}.jsonl`, `${JSON.stringify(line)}\n`);
+    const options = { cwd: box.path("project/fleet"), env: { ...box.env, HERDBOOK_HOME: tempDirectory() } };
+    const { stdout, stderr } = await box.cli("sessions", options);
+    expect(stdout, stderr).toContain(sessionId.slice(0, 8));
   });
 
   test.each([

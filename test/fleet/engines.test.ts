@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { canRun, IMAGE, programVolume, realEngine } from "../support/engines.js";
 import { modelSandbox } from "../support/model-server.js";
 import { FLEET } from "../support/occupancy.js";
-import { HELD, sandbox } from "../support/sandbox.js";
+import { HELD, sandbox, tempDirectory } from "../support/sandbox.js";
 
 const configOf = (settings, docker = {}) => ({
   defaults: { docker: { enabled: true, image: IMAGE, network: "none", ...docker } },
@@ -117,6 +117,15 @@ for (const name of ["docker", "podman"]) {
         symlinkSync(box.dir, box.path("home/link"));
         const search = `find ${place} -type f ! -name herdctl.yaml -exec ${LEAKS} {} +`;
         expect(await box.output(search, directory, { volumes })).toEqual([expect.stringMatching(/\/seen$/)]);
+      });
+
+      test("are out of reach of a job that cleans the repository that its fleet is in", async () => {
+        const box = fleet();
+        box.env.HERDBOOK_HOME = tempDirectory();
+        box.repository(".");
+        expect(await box.output("test -L .herdctl; ! cat .herdctl/ledger.jsonl")).toEqual([]);
+        await box.output("git clean -qxfd -e herdctl.yaml; test ! -L .herdctl");
+        expect((await box.json("jobs")).jobs).toHaveLength(2);
       });
 
       test("cannot be moved out of hiding", async () => {
