@@ -4,6 +4,8 @@ import { modelSandbox } from "../support/model-server.js";
 import { mockService } from "../support/services.js";
 
 const FOLDER = "shop (a)[1]*";
+const NEIGHBOUR = "../home/.local/state/herdbook/fleets/other/note";
+const HIDDEN = [".env", "settings", ".herdctl/note", "link/note", "../state/note", NEIGHBOUR];
 const RECORD = { type: "shell", command: "cat > payload; env > hook-env" };
 
 /** A fleet whose agent works beside its config, with `.herdctl` a link to the real state directory. */
@@ -14,7 +16,7 @@ async function fleetOf(settings, { env = {}, others = [], dotenv = "" } = {}) {
     agents: [{ name: "a", hooks: { after_run: [RECORD] }, ...settings }, ...others],
   });
   box.write(`${FOLDER}/.env`, `NOTE=private-dotenv\n${dotenv}`);
-  box.write(`${FOLDER}/open.txt`, "private-nothing");
+  box.write(`${FOLDER}/open.txt`, "private-nothing\n");
   box.write("state/note", "private-state");
   box.write("home/.local/state/herdbook/fleets/other/note", "private-neighbour");
   symlinkSync(box.path("state"), path(".herdctl"));
@@ -41,9 +43,6 @@ async function fleetOf(settings, { env = {}, others = [], dotenv = "" } = {}) {
 }
 
 describe("the real claude's file tools", () => {
-  const NEIGHBOUR = "../home/.local/state/herdbook/fleets/other/note";
-  const HIDDEN = [".env", "settings", ".herdctl/note", "link/note", "../state/note", NEIGHBOUR];
-
   test.each([
     ["acceptEdits", "run"],
     ["default", "run"],
@@ -85,6 +84,50 @@ describe("the real claude's file tools", () => {
   });
 });
 
+describe("the real codex's sandbox", () => {
+  const configure = (box, toml) =>
+    box.write("home/.codex/config.toml", `${toml}\n${box.read("home/.codex/config.toml")}`);
+
+  test.each([
+    ["acceptEdits", true],
+    ["plan", false],
+  ])(
+    "under %s hides .env and the state from every command, and lets the job write its metadata if it may write",
+    async (permission_mode, mayWrite) => {
+      const { box, script, run, seen, read } = await fleetOf({
+        runtime: "codex",
+        permission_mode,
+        system_prompt: "Be brief",
+      });
+      configure(box, 'sandbox_mode = "danger-full-access"');
+      const cmd = `cat ${HIDDEN.join(" ")} open.txt; touch made link/planted; echo '{"ok":1}' > "$HERDBOOK_METADATA_FILE"`;
+      script(["exec_command", { cmd }]);
+      await run();
+      expect([seen(), box.exists("state/planted"), box.exists(`${FOLDER}/made`)]).toEqual([
+        ["private-nothing"],
+        false,
+        mayWrite,
+      ]);
+      expect(JSON.parse(read("payload")).metadata).toEqual(mayWrite ? { ok: 1 } : undefined);
+    },
+  );
+
+  test.each([true, false])("keeps to the user's own sandbox_workspace_write settings (wide: %s)", async (isWide) => {
+    const { box, script, run, read } = await fleetOf({ runtime: "codex" });
+    const { url, requests } = await mockService();
+    box.write("extra/.keep");
+    const wide = `network_access = true, writable_roots = [${JSON.stringify(box.path("extra"))}], `;
+    configure(
+      box,
+      `sandbox_workspace_write = { ${isWide ? wide : ""}exclude_slash_tmp = true, exclude_tmpdir_env_var = ${!isWide} }`,
+    );
+    const written = "for path in ../extra ../tmp ../home; do touch $path/new && echo $path; done > written";
+    script(["exec_command", { cmd: `${written}; node -e 'fetch("${url}")'` }]);
+    await run();
+    expect([read("written"), requests.length]).toEqual(isWide ? ["../extra\n../tmp\n", 1] : ["", 0]);
+  });
+});
+
 describe("the tokens of hooks and work sources", () => {
   const NAMES = ["GITHUB_TOKEN", "GH_TOKEN", "SLACK_BOT_TOKEN", "HOOK_ID", "NPM_TOKEN", "ANTHROPIC_API_KEY"];
   const dotenv =
@@ -94,10 +137,10 @@ describe("the tokens of hooks and work sources", () => {
     const { url } = await mockService();
     const on_error = [
       { type: "slack", channel_id: "C1", api_url: url },
-      { type: "webhook", url, headers: { "X-Id": "${HOOK_ID}", "X-Model": "${ANTHROPIC_API_KEY}" } },
+      { type: "webhook", url, headers: { "X-Id": "${HOOK_ID}", "X-Model": "${ANTHROPIC_API_KEY} ${MOCK_API_KEY}" } },
     ];
     const other = { name: "other", work_source: { repo: "acme/shop", api_url: url }, hooks: { on_error } };
-    return fleetOf(settings, { dotenv, others: [other], env: { MOCK_API_KEY: "mock-key" } });
+    return fleetOf(settings, { dotenv, others: [other] });
   }
 
   test.each([

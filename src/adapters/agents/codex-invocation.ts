@@ -4,7 +4,7 @@ import { findProgram } from "../processes/find-program.js";
 import { findRollout, rolloutFolder, rolloutUsage } from "./codex-rollouts.js";
 import { type Invocation, type InvocationRequest, inputFile } from "./program.js";
 
-export function invokeCodex(request: InvocationRequest): Invocation {
+export async function invokeCodex(request: InvocationRequest): Promise<Invocation> {
   const { agent, cwd, env, disk, from, containerTranscripts } = request;
   const program = containerTranscripts ? "codex" : findProgram("codex", env.PATH);
   if (!program) return { obstacle: "`codex` is not on PATH. Install it with `npm install -g @openai/codex`" };
@@ -17,7 +17,7 @@ export function invokeCodex(request: InvocationRequest): Invocation {
     Object.assign(session, { id: from.sessionId, transcript, usageBefore: rolloutUsage(disk, transcript) });
   const instructions = inputFile(request, "system-prompt", agent.system_prompt);
   const argv = [
-    ...[program, "exec", "--json", "--skip-git-repo-check", `--sandbox=${sandboxFor(agent)}`],
+    ...[program, "exec", "--json", "--skip-git-repo-check", ...(await sandboxArguments(request))],
     // Nobody is there to ask.
     '--config=approval_policy="never"',
     ...(agent.model ? [`--model=${agent.model}`] : []),
@@ -26,6 +26,16 @@ export function invokeCodex(request: InvocationRequest): Invocation {
     "-",
   ];
   return { argv, session };
+}
+
+async function sandboxArguments({ agent, env, disk, hidden, metadataFile, containerTranscripts }: InvocationRequest) {
+  const sandbox = sandboxFor(agent);
+  // A container's mounts do the hiding, and with no sandbox nothing can.
+  if (containerTranscripts || sandbox === "danger-full-access") return [`--sandbox=${sandbox}`];
+  const { permissionProfile } = await import("./codex-config.js");
+  // For a path that does not exist, Codex would show an empty file in the workspace.
+  const access = { hidden: hidden.filter((path) => disk.stat(path)), metadataFile };
+  return permissionProfile(sandbox === "workspace-write", access, env);
 }
 
 function sandboxFor({ permission_mode: mode = "acceptEdits" }: ResolvedAgent): string {

@@ -31,7 +31,10 @@ export const PROGRAMS: Record<Runtime, AgentProgram> = {
   cli: claude,
   codex: {
     invoke: invokeCodex,
-    loginVariables: async (env) => Object.keys(env).filter((name) => CODEX_LOGIN.test(name)),
+    loginVariables: async (env) => [
+      ...Object.keys(env).filter((name) => CODEX_LOGIN.test(name)),
+      ...(await import("./codex-config.js")).providerVariables(env),
+    ],
     findTranscript: (sessionId, { cwd, env, disk, containerTranscripts }) =>
       findRollout(disk, containerTranscripts ?? rolloutFolder(cwd, env), sessionId),
     defaultPrompt,
