@@ -72,6 +72,7 @@ test("a job whose watcher died keeps what its hooks need until they have run", a
   sweepPrivateFiles(new FleetStore(systemHost, box.stateDir, "test"));
   expect(holders(box)).toEqual(["hooks.json", "input.mcp.json"]);
   box.write("go");
+  await expect.poll(() => holders(box)).toEqual(["hooks.json"]);
   await box.supervise();
   await box.event("hook.ended");
   await expect.poll(() => holders(box)).toEqual([]);

@@ -37,15 +37,18 @@ export type SpawnGated = (request: RunRequest) => Promise<Gate>;
 
 // Descriptor 0 is the gate, 3 the program's stdin and 4 its stderr; the shell's own remarks go nowhere.
 // Each shell traps SIGTERM, so that it lives to record how the program took it.
+// `forget` removes the inputs that hold secrets, since no watcher may be there to do it.
 // The subshell's `exec` finds the program on PATH, and never runs a shell builtin of the same name.
 const WRAPPER = `herdbook_folder=$1 herdbook_cat=$2 herdbook_blocks=$3 herdbook_signal=; shift 3
 leave() { echo "$1" 1<>"$herdbook_folder/exit"; }
 guard() { trap 'herdbook_signal=" signalled"' TERM; trap : INT HUP QUIT; }
 relay() { trap '' TERM INT HUP XFSZ; ulimit -f "$herdbook_blocks"; "$herdbook_cat" || : >"$herdbook_folder/cut"; }
+forget() { for herdbook_file in "$herdbook_folder"/input.mcp.json "$herdbook_folder"/input.system-prompt "$herdbook_folder"/input.env; do
+  [ ! -e "$herdbook_file" ] || command -p rm -f "$herdbook_file"; done; }
 run() {
   guard
   ([ -z "$herdbook_signal" ] || exit 143; exec <&3 2>&4 3<&- 4>&- 5>&-; exec "$@")
-  set -- $?; leave "$1$herdbook_signal"; return "$1"
+  set -- $?; leave "$1$herdbook_signal"; forget; return "$1"
 }
 if ! read -r herdbook_gate; then leave unstarted; rm -f "$herdbook_folder"/input.*; exit; fi
 guard
