@@ -25,6 +25,12 @@ export class Mask {
     return ranges.length > 0 ? replaced(bytes, ranges, 0) : text;
   }
 
+  /** The start of a longer text, which may stop in the middle of a secret. */
+  excerpt(text: string): string {
+    const bytes = Buffer.from(text);
+    return replaced(bytes, [...this.#secretsIn(bytes), ...fragmentAt(this.#startOfUnfinishedSecret(bytes), bytes)], 0);
+  }
+
   /** A JSON value, with its keys masked too. */
   data<Value>(value: Value): Value {
     const json = JSON.stringify(value, (_, item: unknown) => {
@@ -60,8 +66,7 @@ export class Mask {
     const to = Math.min(offset + length + this.#margin, finalSize ?? Number.POSITIVE_INFINITY);
     const bytes = file.read(from, to - from);
     const undecidedFrom = this.#startOfUnfinishedSecret(bytes);
-    const wasCut = to === finalSize && bytes.length - undecidedFrom >= SHORTEST_FRAGMENT;
-    const fragment: Range[] = wasCut ? [[undecidedFrom, bytes.length]] : [];
+    const fragment = to === finalSize ? fragmentAt(undecidedFrom, bytes) : [];
     return { bytes, start: offset - from, ranges: [...this.#secretsIn(bytes), ...fragment], undecidedFrom };
   }
 
@@ -83,6 +88,10 @@ export class Mask {
     }
     return earliest;
   }
+}
+
+function fragmentAt(start: number, { length }: Buffer): Range[] {
+  return length - start >= SHORTEST_FRAGMENT ? [[start, length]] : [];
 }
 
 /** The text from `start` on. Ranges that overlap become one mark. */

@@ -5,6 +5,8 @@ import type { Environment } from "./home.js";
 import { hooksOf, sourcesOf, tokenVariablesOf } from "./tokens.js";
 import type { ResolvedConfig } from "./types.js";
 
+type Config = Pick<ResolvedConfig, "fleet" | "agents">;
+
 const SECRET_NAME =
   /(?:TOKEN|SECRET|KEY|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|WEBHOOK)S?(?![A-Z])|(?:^|[_-])(?:PAT|PASS|DSN|AUTH|AUTHORIZATION|COOKIE)(?![A-Z])|_PWD$/i;
 /** A setting, whatever the rest of its name says: `TOKEN_FILE`, `SSH_AUTH_SOCK`, `MAX_THINKING_TOKENS`. */
@@ -28,10 +30,10 @@ interface Credentials {
 }
 
 /** A config is never changed, and may have thousands of agents. */
-const credentialsByConfig = new WeakMap<ResolvedConfig, Credentials>();
+const credentialsByConfig = new WeakMap<Config, Credentials>();
 
 /** The names of the variables in which the hooks and work sources of any agent have their tokens. */
-export function ownTokenVariables(config: ResolvedConfig, env: Environment): string[] {
+export function ownTokenVariables(config: Config, env: Environment): string[] {
   const { tokenVariables, hookUrls, hookHeaders, commands } = credentialsOf(config);
   const used = variablesWhere(env, (name, value) => {
     if (hookUrls.has(value) || isFilledInto([...hookUrls, ...hookHeaders], name, value)) return true;
@@ -42,7 +44,7 @@ export function ownTokenVariables(config: ResolvedConfig, env: Environment): str
 }
 
 /** Every text that is to be masked. On a worker, `moreVariables` are the token variables that its coordinator knows of. */
-export function secretsOf(config: ResolvedConfig, env: Environment, moreVariables: string[] = []): string[] {
+export function secretsOf(config: Config, env: Environment, moreVariables: string[] = []): string[] {
   const { hookUrls, settings, mcpValues } = credentialsOf(config);
   const names = [
     ...moreVariables,
@@ -111,7 +113,7 @@ function credentialsInUrls(text: string): string[] {
   return [...logins, ...parameters].flatMap((value) => [value, unescapeUrl(value)]);
 }
 
-function credentialsOf(config: ResolvedConfig): Credentials {
+function credentialsOf(config: Config): Credentials {
   const known = credentialsByConfig.get(config);
   if (known) return known;
   const { agents } = config;

@@ -7,7 +7,10 @@ import { sourceOf, type WorkSource } from "./work-source.js";
 export const WEB_TOKEN_VARIABLE = "HERDBOOK_WEB_TOKEN";
 
 /** The variables that hooks, work sources, webhooks and the cluster read their tokens from, each after the name of what needs it. */
-export function tokenVariablesOf({ fleet, agents }: ResolvedConfig): [user: string, variable: string][] {
+export function tokenVariablesOf({
+  fleet,
+  agents,
+}: Pick<ResolvedConfig, "fleet" | "agents">): [user: string, variable: string][] {
   const secrets = Object.entries({
     webhooks: webhookSecretVariable(fleet),
     cluster: clusterSecretVariable(fleet.cluster),

@@ -1,4 +1,6 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { modelSandbox } from "../support/model-server.js";
 import { sandbox } from "../support/sandbox.js";
 import { mockService } from "../support/services.js";
 
@@ -52,4 +54,16 @@ test("metadata and work items are masked, keys too, while a shell hook gets all 
     result: { output: `${API_TOKEN}\n` },
     metadata: { [API_TOKEN]: [{ pin: 12345678 }] },
   });
+});
+
+test("a fixture with output and sessions has no part of a secret", async () => {
+  const { box, model } = await modelSandbox({ agents: [{ name: "a", working_directory: "." }] });
+  box.write(".env", `API_TOKEN=${API_TOKEN}`);
+  // A session's summary has the first 2,000 characters of its last message.
+  model.says("Work", `${"x".repeat(1990)}${API_TOKEN}`);
+  await box.cli("trigger a -p Work");
+  await box.cli("fixture capture copy --with-output --with-prompts");
+  const files = readdirSync(box.path("copy"), { recursive: true }).filter((name) => /stdout|\.json$/.test(name));
+  const text = files.map((name) => box.read(`copy/${name}`)).join();
+  expect([/QQ|ZZ/.test(text), text.includes("x****"), text.includes("x(hidden)")]).toEqual([false, true, true]);
 });
