@@ -46,8 +46,9 @@ for (const name of ["docker", "podman"]) {
       });
     }
 
-    async function held(script = "") {
+    async function held(script = "", env = {}) {
       const box = fleet();
+      Object.assign(box.env, env);
       box.write("herdctl.yaml", configOf({ command: ["sh", "-c", script + HELD[2]] }));
       await box.cli("trigger a --detach");
       await expect.poll(() => box.exists("starts")).toBe(true);
@@ -64,14 +65,24 @@ for (const name of ["docker", "podman"]) {
         expect([job.exitCode, await containers()]).toEqual([3, ""]);
       });
 
-      test("gives its hooks metadata through a file of its own, even with a read-only workspace", async () => {
+      test("gives its hooks its own metadata as any user, and no file of the host's through a link", async () => {
         const box = fleet();
-        const command = ["sh", "-c", `echo '{"found":7}' > "$HERDBOOK_METADATA_FILE"`];
+        box.write("host.json", { host: 1 });
         const hooks = { after_run: [{ type: "shell", command: "cat > payload" }] };
-        box.write("herdctl.yaml", configOf({ command, hooks }, { workspace_mode: "ro" }));
-        await box.cli("trigger a");
-        await box.event("hook.ended");
-        expect(JSON.parse(box.read("payload")).metadata).toEqual({ found: 7 });
+        async function metadataAfter(script) {
+          const settings = { command: ["sh", "-ec", script], working_directory: ".", hooks };
+          box.write("herdctl.yaml", configOf(settings, { user: "4321:4321", workspace_mode: "ro" }));
+          expect((await box.json("trigger a")).job.status).toBe("completed");
+          return JSON.parse(box.read("payload")).metadata;
+        }
+        expect(await metadataAfter(`echo '{"own":1}' > "$HERDBOOK_METADATA_FILE"`)).toEqual({ own: 1 });
+        expect(await metadataAfter(`ln -s ${box.path("host.json")} "$HERDBOOK_METADATA_FILE"`)).toBeUndefined();
+      });
+
+      test("keeps no registry login with the way to its engine", async () => {
+        const { box, jobId } = await held("", { DOCKER_PASSWORD: "made-up-password" });
+        expect(box.read(`.herdctl/jobs/${jobId}/input.engine`)).not.toContain("made-up-password");
+        await box.cli(`cancel ${jobId} --force`);
       });
 
       test("with a missing image never ran", async () => {

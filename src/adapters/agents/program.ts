@@ -29,6 +29,8 @@ export interface InvocationRequest extends FileAccess {
   disk: Disk;
   /** Present for a job in a container, whose image has the program: the folder here that has its transcripts. */
   containerTranscripts?: string;
+  /** The folder on this machine that has `metadataFile`, which a container sees at another path. */
+  metadataFolder?: string;
   capUsd?: number;
   /** A chat session to go on from. */
   from?: { sessionId: string; fork: boolean };

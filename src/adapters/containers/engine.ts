@@ -10,6 +10,8 @@ import type { RunFolder } from "../processes/run-folder.js";
 export type ContainerState = { status: "running" | "absent" | "unreachable" } | { status: "exited"; code: number };
 
 const ENGINE_VARIABLE = /^(?:HOME|PATH|XDG_\w+|DOCKER_\w+|CONTAINERS?_\w+|SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS)$/;
+/** A registry's login, such as DOCKER_PASSWORD, is not needed to reach the engine, and the file can outlast the job. */
+const REGISTRY_LOGIN = /TOKEN|PASSWORD|SECRET|AUTH_CONFIG|CONTENT_TRUST|_(?:PAT|PASS|AUTH|KEY)$/;
 const NO_SUCH = /no such (?:container|object)/i;
 const PATIENCE_MS = 30_000;
 
@@ -18,7 +20,9 @@ export function keepEngineEnvironment(disk: Disk, folder: RunFolder, env: NodeJS
   storeJsonCache(
     disk,
     folder.input("engine"),
-    Object.fromEntries(Object.entries(env).filter(([name]) => ENGINE_VARIABLE.test(name))),
+    Object.fromEntries(
+      Object.entries(env).filter(([name]) => ENGINE_VARIABLE.test(name) && !REGISTRY_LOGIN.test(name)),
+    ),
   );
 }
 

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { resolvePath } from "../../config/environment.js";
 import { herdbookHome } from "../../config/home.js";
@@ -12,6 +13,8 @@ import { keepRepositories } from "./redirects.js";
 // The layout is that of herdctl's image.
 export const WORKSPACE = "/workspace";
 export const HOME = "/home/claude";
+/** Where a job finds its own metadata file. */
+export const METADATA_FILE = "/metadata/metadata.json";
 
 /** The values of the engine's `--mount`, `--tmpfs` and `--volume`. */
 type MountFlags = Record<"mount" | "tmpfs" | "volume", string[]>;
@@ -94,6 +97,13 @@ function hostVolume(entry: string): Mount[] {
   return [{ source, target: resolve("/", target), isReadOnly: options.split(",").includes("ro") }];
 }
 
+function metadataMount({ metadataFolder }: InvocationRequest): Mount[] {
+  if (!metadataFolder) return [];
+  // The container may run as any user. The folder above this one keeps this machine's other users out.
+  chmodSync(metadataFolder, 0o777);
+  return [{ source: metadataFolder, target: dirname(METADATA_FILE), isReadOnly: false }];
+}
+
 function programMounts({ agent, folder, disk, containerTranscripts }: InvocationRequest): Mount[] {
   const { runtime, plugins = [] } = agent;
   if (runtime === "command" || !containerTranscripts) return [];
@@ -105,11 +115,6 @@ function programMounts({ agent, folder, disk, containerTranscripts }: Invocation
     { source: containerTranscripts, target: `${HOME}/${transcripts}`, isReadOnly: false },
     ...named.map((path) => ({ source: path, target: path, isReadOnly: true })),
   ];
-}
-
-/** At its own path, which the job's environment names. */
-function metadataMount({ metadataFile }: InvocationRequest): Mount[] {
-  return metadataFile ? [{ source: dirname(metadataFile), target: dirname(metadataFile), isReadOnly: false }] : [];
 }
 
 /** A job can put a link in place of anything in its workspace, and the engine would mount what that leads to. */

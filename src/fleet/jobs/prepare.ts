@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { contain } from "../../adapters/containers/invocation.js";
+import { METADATA_FILE } from "../../adapters/containers/mounts.js";
 import type { Gate } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE, spawnFault } from "../../adapters/processes/run.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
@@ -36,8 +37,10 @@ export async function prepare(store: FleetStore, plan: PlanToRun, setup: Setup):
   const { jobId, folder, config, capUsd } = setup;
   const agent = plan.agent.config;
   const { cwd } = plan.facts;
-  const metadataFile = outsideMetadataPath(plan, jobId);
-  notePrivateFiles(store, jobId, metadataFile && dirname(metadataFile));
+  const outsidePath = outsideMetadataPath(plan, jobId);
+  const metadataFolder = outsidePath && dirname(outsidePath);
+  const metadataFile = agent.docker?.enabled ? METADATA_FILE : outsidePath;
+  notePrivateFiles(store, jobId, metadataFolder);
   const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? plan.obstacle;
   if (obstacle || plan.facts.remote) return { obstacle };
   if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
@@ -51,7 +54,7 @@ export async function prepare(store: FleetStore, plan: PlanToRun, setup: Setup):
     program.protocol ? text?.replaceAll(`$${METADATA_VARIABLE}`, () => variables[METADATA_VARIABLE]) : text;
   try {
     announceMetadataFile(store, plan, folder);
-    if (metadataFile) disk.makeDirectory(dirname(metadataFile));
+    if (metadataFolder) disk.makeDirectory(metadataFolder);
     const env = { ...(await agentEnvironment(plan.env, config, agent, plan.tokenVariables)), ...variables, PWD: cwd };
     const containerTranscripts = containerTranscriptsOf(store, agent);
     // Nothing confines a command on the host.
@@ -59,7 +62,7 @@ export async function prepare(store: FleetStore, plan: PlanToRun, setup: Setup):
     const request = {
       agent: { ...agent, system_prompt: withMetadataPath(agent.system_prompt) },
       from: plan.from,
-      ...{ cwd, env, folder, disk, capUsd, containerTranscripts, hidden, metadataFile },
+      ...{ cwd, env, folder, disk, capUsd, containerTranscripts, hidden, metadataFile, metadataFolder },
     };
     const invocation = await program.invoke(request);
     if ("obstacle" in invocation) return invocation;
