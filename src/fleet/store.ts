@@ -5,6 +5,7 @@ import type { Standby } from "../adapters/processes/detached-watcher.js";
 import { Run } from "../adapters/processes/run.js";
 import { RunFolder } from "../adapters/processes/run-folder.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
+import { isLedgerLost } from "../errors/ledger.js";
 import type { Commit } from "../events/commit.js";
 import type { FleetEvent } from "../events/fleet.js";
 import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
@@ -85,11 +86,12 @@ export class FleetStore {
 
   /** Needed before the first commit. */
   prepare(): void {
-    // A state directory that has vanished is not made again, so that a backup can be put in its place.
-    if (this.#create) this.ledger.read();
     try {
+      // A state directory that has vanished is not made again, so that a backup can be put in its place.
+      if (this.#create) this.ledger.read();
       this.makeFolders();
     } catch (error) {
+      if (isLedgerLost(error)) throw error;
       throw new FleetManagerStateDirError(this.location, error);
     }
   }

@@ -47,7 +47,11 @@ test("history is one timeline, and each filter keeps exactly its events", async 
   expect(await types("reviewer")).toEqual(["agent.configured", "schedule.skipped", ...life]);
   expect(await types("--owner lane")).toEqual(["lease.claimed", "schedule.skipped", "lease.released"]);
   expect(await types("--workspace shop --type job")).toEqual(["job.started", "job.stop_requested", "job.ended"]);
-  expect(await types("--agent failing --type job.ended,lease")).toEqual(["job.ended"]);
+  expect(await types("--agent failing --type job.ended,lease")).toEqual([
+    "lease.claimed",
+    "lease.released",
+    "job.ended",
+  ]);
   const delivery = await entries("--event monday");
   expect(delivery.map(({ type }) => type)).toEqual(
     expect.arrayContaining(["task.submitted", "lease.claimed", "handler.ended", "lease.released"]),
@@ -166,7 +170,7 @@ test.each([
 describe("streaming", () => {
   test("--follow shows ledgers that did not exist when it began, and ends quietly when its pipe closes", async () => {
     const pc = computer();
-    pc.write("herdctl.yaml", { agents: [{ name: "a", command: ["true"] }] });
+    pc.write("herdctl.yaml", { agents: [{ name: "a", command: ["true"], workspace_claim: "off" }] });
     await pc.cli("trigger a");
     const follower = pc.cli("history --follow");
     await expect.poll(() => follower.seen).toContain("job.ended");

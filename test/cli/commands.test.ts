@@ -74,7 +74,9 @@ test("jobs, job, logs and history show the past, with filters and pages", async 
     `${ids[2]} completed`,
   ]);
   expect(jsonLines(await box.cli(`history --job ${ids[1]} --json`))).toMatchObject([
+    { type: "lease.claimed" },
     { type: "job.started", by: { name: "herdbook trigger" } },
+    { type: "lease.released" },
     { type: "job.ended", exitCode: 3 },
   ]);
 });

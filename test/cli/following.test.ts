@@ -29,6 +29,7 @@ test("history --follow finds a dispatch ledger that a later registry puts elsewh
   expect(follower.seen.match(/job\.ended|task\.submitted|lease\.claimed/g).sort()).toEqual([
     "job.ended",
     "lease.claimed",
+    "lease.claimed",
     "task.submitted",
   ]);
 });

@@ -5,6 +5,7 @@ import { modelSandbox } from "../support/model-server.js";
 import { FLEET } from "../support/occupancy.js";
 import { HELD, isAlive } from "../support/sandbox.js";
 import { mockService } from "../support/services.js";
+import { startUnit } from "../upgrades/support.js";
 import { cluster, configOf, machine, NATS, natsServer, withWorker } from "./support.js";
 
 const sh = (script) => ["sh", "-c", script];
@@ -192,8 +193,7 @@ describe.skipIf(!NATS)("a worker", () => {
       const box = machine(config, server.port);
       box.write(".env", `PORT=${server.port}`);
       const { files } = await box.json("service install --worker --name w --labels gpu --dry-run");
-      const [, bin, ...words] = /^ExecStart=(.*)$/m.exec(files[0].content)[1].replaceAll('"', "").split(" ");
-      const service = box.run(bin, words);
+      const service = startUnit(box, files[0].content);
       await head.cli("trigger a --detach");
       await expect.poll(() => box.exists("starts")).toBe(true);
       service.kill("SIGTERM");

@@ -37,7 +37,13 @@ test("without a cluster, no NATS code is loaded", async () => {
   const box = sandbox({ agents: [{ name: "a", command: ["true"], schedules: { s: { interval: "1h" } } }] });
   box.write(
     "spy.cjs",
-    'process.on("exit", () => console.log(Object.keys(require.cache).filter((file) => /\\$JS\\.API/.test(require("fs").readFileSync(file, "utf8"))).length))',
+    `const { prototype } = require("node:module");
+    const [compile, sources] = [prototype._compile, []];
+    prototype._compile = function (source, ...rest) {
+      sources.push(source);
+      return compile.call(this, source, ...rest);
+    };
+    process.on("exit", () => console.log(sources.filter((source) => source.includes("$JS.API")).length));`,
   );
   const loaded = async () =>
     (await box.cli("start --for 1s", { env: { ...box.env, NODE_OPTIONS: `-r ${box.path("spy.cjs")}` } })).stdout

@@ -126,6 +126,11 @@ export const SCENES = {
     await box.cli("init");
   },
 
+  async "docs/state.md"({ box }) {
+    await box.cli("init");
+    await box.cli("trigger hello");
+  },
+
   async "docs/sessions.md"({ box, model }) {
     model.says("What changed today?", "The cart.");
     await box.cli("init");

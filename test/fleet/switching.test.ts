@@ -236,6 +236,7 @@ test("an import that was cut off after any commit is finished before anything is
   for (let kept = 1; kept < commits.length; kept++) {
     box.write(".herdctl/ledger.jsonl", `${commits.slice(0, kept).join("\n")}\n${commits[kept].slice(0, 50)}`);
     box.write(".herdctl/ledger.head");
+    fs.rmSync(`${JSON.parse(box.read(".herdctl/identity.json")).record}/head`);
     const manager = await box.manager();
     await manager.start();
     await manager.stop();

@@ -16,7 +16,6 @@ import { recordedJob } from "../jobs/history.js";
 import { launch } from "../jobs/launch.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
 import type { JobPlan } from "../jobs/plan.js";
-import type { PlanToRun } from "../jobs/prepare.js";
 import { outputPruner } from "../retention.js";
 import { Supervisor } from "../supervisor.js";
 import { withoutRepeats } from "../without-repeats.js";
@@ -214,7 +213,7 @@ export class Worker {
     const isGranted = await this.#contact?.claim({ ...claim, digest, directory: plan.facts.cwd });
     if (isGranted) {
       this.#outbox.open({ ...claim, sizes: [0, 0, 0] });
-      const granted: PlanToRun = { ...plan, tokenVariables: this.#contact?.tokenVariables };
+      const granted: JobPlan = { ...plan, tokenVariables: this.#contact?.tokenVariables };
       if (!recordedJob(this.fleet.store, jobId)) await launch(this.fleet, granted);
     }
     if (isGranted !== undefined) intents.drop(claim.claimId);

@@ -15,7 +15,7 @@ import { itemIdsOf } from "../../projections/job.js";
 import type { LeaseTerms } from "../jobs/leases.js";
 import { type MetadataFiles, metadataFilesOf } from "../jobs/metadata-file.js";
 import type { JobPlan } from "../jobs/plan.js";
-import type { PlanToRun, Setup } from "../jobs/prepare.js";
+import type { Setup } from "../jobs/prepare.js";
 import { hookEnvironmentOf } from "../jobs/prepare.js";
 import { hookFilePath } from "../private-files.js";
 import type { FleetStore } from "../store.js";
@@ -46,7 +46,7 @@ const DEFAULT_EVENTS: Record<"after_run" | "on_error", HookOutline["on"]> = {
 /** Leaves the hooks' settings in the job's folder, and gives what the ledger keeps of them. */
 export function planHooks(
   store: FleetStore,
-  plan: PlanToRun,
+  plan: JobPlan,
   setup: Setup,
   terms: LeaseTerms,
 ): HookOutline[] | undefined {

@@ -53,6 +53,8 @@ export interface JobPlan {
   bypassLimit?: boolean;
   /** On a worker: what the coordinator has settled. */
   granted?: Pick<JobStarted, "jobId" | "budget">;
+  /** On a worker, whose copy of the config lacks most hooks and all work sources: the variables that hold their tokens. */
+  tokenVariables?: string[];
   /** Why its program cannot be run, where that is already known. */
   obstacle?: string;
   /** 1 unless it is a retry. */

@@ -26,13 +26,10 @@ export interface Setup {
   capUsd?: number;
 }
 
-/** A worker's copy of the config lacks most hooks and all work sources, so its coordinator names their token variables. */
-export type PlanToRun = JobPlan & { tokenVariables?: string[] };
-
 type Preparation = Pick<JobStarted, "session" | "process" | "container"> & { gate?: Gate; obstacle?: string };
 
 /** Spawns a job's program behind its gate, or says why it cannot be run. */
-export async function prepare(store: FleetStore, plan: PlanToRun, setup: Setup): Promise<Preparation> {
+export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): Promise<Preparation> {
   const { disk, processes } = store.host;
   const { jobId, folder, config, capUsd } = setup;
   const agent = plan.agent.config;
