@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { inertJson } from "../adapters/agents/inert-json.js";
 import { currentProgram, installedProgram } from "../adapters/processes/own-program.js";
 import { shellLine } from "../adapters/shell.js";
 import { canonicalPath } from "../adapters/workspaces.js";
@@ -40,7 +41,7 @@ export function callbackOptions({ stage, delivery }: Leg, nonce: string): string
 
 export function hopPrompt(dispatch: Dispatch, leg: Leg, nonce: string): string {
   const { eventId, payload, outcome } = leg.delivery ?? {};
-  const event = `Event ${JSON.stringify(eventId)}, task ${payload?.project}/${payload?.task},`;
+  const event = `Event ${inertJson(eventId ?? "")}, task ${payload?.project}/${payload?.task},`;
   const scope = JSON.stringify(payload?.definition.scope.replace(/\p{Cc}+/gu, " ").slice(0, LONGEST_SCOPE));
   const leads: Record<Stage, string> = {
     ready: `${toRead(dispatch)} Then confirm that you are ready.`,
