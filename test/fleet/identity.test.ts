@@ -119,6 +119,18 @@ describe("git", () => {
     expect(readdirSync(box.path(RECORDS)).filter((name) => name.startsWith("fleet-"))).toHaveLength(1);
   });
 
+  test("a fleet keeps its data when another checkout is copied over it, link and all", async () => {
+    const box = project(CONFIG);
+    await box.cli("trigger nightly");
+    box.copy("project", "deployed");
+    await box.cli("schedules disable deploy/s", "deployed");
+    const jobId = (await box.json("trigger fixer", "deployed")).job.id;
+    remove(box, "deployed/.herdctl");
+    box.copy("project/.herdctl", "deployed/.herdctl");
+    await expectRemembered(box, jobId, "deployed");
+    expect((await box.json("jobs")).jobs).toHaveLength(1);
+  });
+
   test("a folder that holds other files stays where it is, and doctor says so", async () => {
     const box = project(CONFIG);
     await box.cli("schedules disable deploy/s --state .");
@@ -241,6 +253,17 @@ describe.each(LAYOUTS)("a fleet %s", (_, isRepository) => {
     await box.cli(`fork ${id} --state ${box.path("copy/.herdctl")}`, ".");
     expect(box.lines("home/hooks")).toEqual([box.path("project"), box.path("copy")]);
     expect((await box.json("jobs")).jobs.map(({ status }) => status)).toEqual(["completed", "completed"]);
+  });
+
+  test("stays in its place when its folder is renamed and then copied back", async () => {
+    const box = project(CONFIG, { isRepository });
+    const jobId = await work(box);
+    box.move("project", "set-aside");
+    box.copy("set-aside", "project");
+    const { child } = await box.supervise();
+    expect((await box.json("stop --force", "set-aside")).wasRunning).toBe(false);
+    await expectRemembered(box, jobId, "set-aside");
+    expect((await box.json("stop")).pid).toBe(child.pid);
   });
 
   test("goes on as the same fleet when it is moved, and a new one can begin in its place", async () => {

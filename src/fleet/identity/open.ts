@@ -5,7 +5,7 @@ import { systemCode } from "../../errors/base.js";
 import { FleetManagerStateDirError } from "../../errors/fleet.js";
 import { FleetStore } from "../store.js";
 import { followAliases, inRealFolder, isInReachOfGit, linkTarget } from "./paths.js";
-import { dataOf, type FleetRecord, isLinkedData, placeOf, readMarker, readRecord } from "./records.js";
+import { dataOf, type FleetRecord, isLinkedData, placeOf, readMarker, readRecord, stampOf } from "./records.js";
 
 /**
  * The store of the fleet whose state directory the user names so. It sees to a fleet that has been copied, moved,
@@ -33,6 +33,7 @@ function settledRecord(path: string, home: string): FleetRecord | undefined {
   const marker = readMarker(location);
   const record = marker && readRecord(marker.record);
   if (record?.location !== location || marker?.location !== location) return undefined;
+  if (record.parentStamp !== stampOf(dirname(location))) return undefined;
   if (path !== location && isInReachOfGit(path, home) && !record.aliases?.includes(path)) return undefined;
   const target = linkTarget(location);
   return (record.isLinked ? target === dataOf(record) : !target && !isInReachOfGit(location, home))

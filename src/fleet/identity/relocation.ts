@@ -36,18 +36,25 @@ export function originOf({ host, asker }: Opening, found: Found): Origin | undef
   const open = (stateDir: string) => new FleetStore(host, stateDir, asker);
   if (!record) return originByLedger(found, open);
   if (record.location === location) return undefined;
+  if (isStillThere(record)) return { location: record.location, isCopy: true };
   const isRenamed =
     data === location
       ? readMarker(data)?.stamp === stampOf(data)
       : basename(record.location) === basename(location) && record.parentStamp === stampOf(dirname(location));
-  // A move to another disk is a copy whose original is gone. An original that still runs has only been renamed.
-  const isCopy = !isRenamed && (isStillThere(record) || livingProcessOf(open(data)) !== undefined);
+  // A move to another disk looks like a copy whose original is gone. While any of its processes lives, the original
+  // is not gone, and has only been renamed.
+  const isCopy = !isRenamed && (mayHaveLostItsLink(record) || livingProcessOf(open(data)) !== undefined);
   return { location: record.location, isCopy };
 }
 
-function isStillThere({ id, location, isLinked, configPath }: FleetRecord): boolean {
-  if (!isLinked || linkTarget(location)) return basename(readMarker(location)?.record ?? "") === id;
-  // Git may have removed its link.
+/** Whether the recorded location has this fleet's state. If so it stays that fleet, however the state got there. */
+function isStillThere({ id, location }: FleetRecord): boolean {
+  return basename(readMarker(location)?.record ?? "") === id;
+}
+
+/** Whether the fleet's folder and config are where they were, with only the link missing, as after `git clean`. */
+function mayHaveLostItsLink({ location, isLinked, configPath }: FleetRecord): boolean {
+  if (!isLinked || linkTarget(location)) return false;
   return fs.existsSync(dirname(location)) && fs.existsSync(configPath ?? dirname(location));
 }
 

@@ -150,9 +150,13 @@ function examine(opening: Opening): Finding {
   const records = listRecords(home);
   // HERDBOOK_HOME may itself have moved, or be another machine's.
   const folderFor = (named: string) => (exists(named) ? named : join(recordsFolder(home), basename(named)));
+  const parentStamp = stampOf(dirname(location));
+  const here = records.filter((record) => record.location === location);
+  const resident = here.find((record) => record.parentStamp === parentStamp);
   const target = linkTarget(location);
   if (target) {
-    const folder = folderFor(dirname(target));
+    // A fleet keeps its own data when its link is overwritten with another's, as by rsync from a second checkout.
+    const folder = resident?.isLinked ? resident.folder : folderFor(dirname(target));
     if (!exists(folder)) throw new DanglingStateError(location, dirname(target));
     const data = linkedDataOf({ folder });
     const record = {
@@ -166,11 +170,8 @@ function examine(opening: Opening): Finding {
   const folder = marker && folderFor(marker.record);
   const own = folder ? (readRecord(folder) ?? rebuiltRecord(folder, marker.location)) : undefined;
   // Whatever is put in the place of a fleet's state is held against that fleet's head.
-  const parentStamp = stampOf(dirname(location));
-  const here = records.filter((record) => record.location === location);
   const replaced =
-    here.find((record) => record.parentStamp === parentStamp) ??
-    (marker ? undefined : here.find(({ isLinked }) => isLinked || exists(ledgerIn(location))));
+    resident ?? (marker ? undefined : here.find(({ isLinked }) => isLinked || exists(ledgerIn(location))));
   if (replaced && own?.location !== location) return { location, data: location, record: replaced };
   const finding = { location, data: location, record: own };
   return { ...finding, origin: originOf(opening, { ...finding, records }) };
