@@ -19,7 +19,7 @@ import type { LedgerKind } from "../store/fold.js";
 import type { Decide, Ledger } from "../store/ledger.js";
 import { isStateEntry, prepareStateDirectory } from "../store/state-directory.js";
 import { DEFERRED_FOLDER } from "./deferred.js";
-import { MARKER_NAME, type Place } from "./identity/records.js";
+import { MARKER_NAME, outsideHeadPath, type Place } from "./identity/records.js";
 import { keepOutside } from "./identity/safeguards.js";
 
 export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
@@ -51,8 +51,6 @@ const OWN_ENTRIES = [
 
 /** Whether this is the name of something that herdbook keeps in a state directory. */
 export const isOwnEntry = (name: string) => isStateEntry(name, OWN_ENTRIES);
-
-export const outsideHeadPath = (recordFolder: string) => join(recordFolder, "head");
 
 /** One state directory on one machine: its ledger and its jobs' files. Opening it touches nothing. */
 export class FleetStore {

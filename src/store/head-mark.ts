@@ -14,7 +14,11 @@ export function markPath(ledgerPath: string): string {
   return `${ledgerPath.replace(/\.jsonl$/, "")}.head`;
 }
 
-export function markHead(disk: Disk, markPaths: string[], { seq, sum, offset }: Position): void {
+export function markHead(
+  disk: Disk,
+  markPaths: string[],
+  { seq, sum, offset }: Pick<Position, "seq" | "sum" | "offset">,
+): void {
   const mark = `${seq} ${sum} ${offset}`;
   const line = `${`${checksum(mark)} ${mark}`.padEnd(MARK_BYTES - 1)}\n`;
   for (const path of markPaths) bestEffort(() => disk.overwrite(path, line));

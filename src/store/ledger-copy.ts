@@ -7,7 +7,8 @@ const BATCH_CHARACTERS = 256 * 1024;
 /** Writes a new ledger file from its first line, for a repair or a fixture. Nobody else may be using the path. */
 export class LedgerCopy {
   readonly #file: OpenFile;
-  #head = { seq: 0, sum: NO_SUM };
+  /** Of the last commit that was chained. */
+  head = { seq: 0, sum: NO_SUM };
   #batch = "";
 
   constructor(disk: Disk, path: string) {
@@ -19,9 +20,9 @@ export class LedgerCopy {
 
   /** As the next of the chain. Up to the first that is left out, that gives the original's very bytes. */
   chain<Event>({ at, id, by, events, format }: Omit<Commit<Event>, "seq" | "prev" | "sum">): void {
-    const seq = this.#head.seq + 1;
-    const line = encodeCommit({ seq, prev: this.#head.sum, at, id, by, events, format });
-    this.#head = { seq, sum: sumOfLine(line) };
+    const seq = this.head.seq + 1;
+    const line = encodeCommit({ seq, prev: this.head.sum, at, id, by, events, format });
+    this.head = { seq, sum: sumOfLine(line) };
     this.write(line);
   }
 

@@ -4,6 +4,7 @@ import { LedgerUnavailableError } from "../errors/ledger.js";
 import type { Actor } from "../events/commit.js";
 import { TORN_MARK } from "./commit-line.js";
 import { type Disk, type FileInfo, isSameFile, withFile } from "./disk.js";
+import { markHead } from "./head-mark.js";
 import { LedgerCopy } from "./ledger-copy.js";
 import { Salvage } from "./salvage.js";
 
@@ -36,6 +37,7 @@ export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>):
       disk.rename(draft, path);
       for (const mark of markPaths) disk.remove(mark);
       disk.syncDirectory(dirname(path));
+      markHead(disk, markPaths, { ...copy.head, offset: disk.stat(path)?.size ?? 0 });
     });
   } finally {
     copy.close();

@@ -175,6 +175,19 @@ describe("state from before there were identities", () => {
     expect(box.read("project/.herdctl/ledger.jsonl").slice(0, before.length)).toBe(before);
   });
 
+  test("an older backup is noticed before anything new has been committed", async () => {
+    const box = project(CONFIG, { isRepository: false });
+    await box.cli("trigger nightly");
+    box.copy("project/.herdctl", "backup");
+    await work(box);
+    remove(box, "backup/identity.json");
+    forgetIdentity(box);
+    await box.cli("jobs");
+    remove(box, "project/.herdctl");
+    box.move("backup", "project/.herdctl");
+    expect((await box.cli("trigger fixer")).stderr).toContain("older backup");
+  });
+
   test("it moves from under a running job", async () => {
     const box = project({ agents: [{ name: "a", command: HELD }] }, { isRepository: false });
     const jobId = (await box.cli("trigger a --detach")).stdout;
@@ -309,6 +322,27 @@ describe.each(LAYOUTS)("a fleet %s", (_, isRepository) => {
 
     await box.cli("items release T-1");
     expect((await box.json("trigger fixer")).job.status).toBe("completed");
+  });
+
+  test("runs no hook again for a job that was running when its backup was made", async () => {
+    const hooks = { after_run: [{ type: "shell", command: 'echo hook >> "$HOME/hooks"' }] };
+    const box = project({ agents: [{ name: "held", command: HELD, hooks }] }, { isRepository });
+    const trigger = box.cli("trigger held");
+    await expect.poll(() => box.lines("home/pid")).toHaveLength(1);
+    box.copy("project/.herdctl", "backup", { follow: true });
+    box.write("home/go");
+    await trigger;
+
+    // Twice, since the backup is also older than its own repair.
+    for (const _ of [1, 2]) {
+      remove(box, "project/.herdctl");
+      box.copy("backup", "project/.herdctl");
+      expect((await box.cli("jobs")).stderr).toContain("older backup");
+      expect((await box.cli("doctor --repair")).stdout).toContain("hooks will not run");
+    }
+    await box.cli("start --for 1s");
+    expect((await box.json("jobs")).jobs).toMatchObject([{ status: "failed", exitReason: "lost" }]);
+    expect(box.lines("home/hooks")).toEqual(["hook"]);
   });
 
   test("starts afresh by `reset`, and not while it runs", async () => {

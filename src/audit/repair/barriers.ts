@@ -9,11 +9,12 @@ import type { DispatchEvent } from "../../events/dispatch.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import { isSafeguard, lostSafeguards } from "../../fleet/identity/safeguards.js";
+import { unrecordedEnds } from "../../fleet/jobs/observe.js";
 import type { FleetStore } from "../../fleet/store.js";
 import { Claims, claimsDirectory } from "../../occupancy/claims.js";
 import type { DispatchState } from "../../projections/dispatch.js";
 import type { FleetState } from "../../projections/fleet-state.js";
-import { isUnassigned } from "../../projections/job.js";
+import { isSettled, isUnassigned } from "../../projections/job.js";
 import type { ClaimsState } from "../../projections/leases.js";
 import { watchedJobs } from "../../projections/running-jobs.js";
 import { inspectLedger } from "../../store/inspection.js";
@@ -26,7 +27,13 @@ export interface BarrierRules<State, Event> {
   /** The processes that would go on writing to it, each with what it is. */
   writers(state: State): Writer[];
   /** What to put back before `ledger.repaired`, what to record after it, and what that means for the user. */
-  barrier(state: State, lastLineInDoubt: number): { restored?: Event[]; events: Event[]; consequences: string[] };
+  barrier(state: State, lastLineInDoubt: number): Barrier<Event> | Promise<Barrier<Event>>;
+}
+
+interface Barrier<Event> {
+  restored?: Event[];
+  events: Event[];
+  consequences: string[];
 }
 
 export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEvent> {
@@ -47,7 +54,7 @@ export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEve
         (id) => id.startsWith("job-") && !started.has(id) && host.disk.stat(join(stateDir, "jobs", id)) !== undefined,
       ),
     ],
-    barrier(state, lastLineInDoubt) {
+    async barrier(state, lastLineInDoubt) {
       const { jobs, retries = [], settling = [], inbox = [] } = state;
       const now = host.clock.now();
       const queued = [...jobs.values()].filter(isUnassigned).map(({ start }) => start);
@@ -68,7 +75,10 @@ export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEve
             }),
       );
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
-      const restored = lostSafeguards(store, commitIds);
+      // The lost commits may have had these jobs' ends, hooks and retries. Ended before the barrier, they get none again.
+      const inDoubt = [...jobs.values()].filter(({ start }) => (started.get(start.jobId) ?? 0) <= lastLineInDoubt);
+      const over = await unrecordedEnds(store, inDoubt);
+      const restored = [...over.flatMap(({ end }) => end ?? []), ...lostSafeguards(store, commitIds)];
       const consequences = [
         "Every occurrence of a schedule until now counts as fired.",
         ...listed(
@@ -89,7 +99,7 @@ export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEve
           "Jobs that are no longer to be tried again",
         ),
         ...listed(
-          settling.map(({ start }) => start.jobId),
+          [...settling, ...over.filter((job) => !isSettled(job))].map(({ start }) => start.jobId),
           "Jobs whose remaining hooks will not run",
         ),
         ...listed(

@@ -98,7 +98,7 @@ function plan<State, Event extends { type: string }>(
   async function rebuild(): Promise<Repair> {
     const now = clock.now();
     const [at, keptAs] = [isoTime(now), `${path}.damaged-${fileTime(now)}`];
-    const { restored = [], events, consequences } = rules.barrier(state, lastLineInDoubt(inspection));
+    const { restored = [], events, consequences } = await rules.barrier(state, lastLineInDoubt(inspection));
     const repaired: LedgerRepaired = {
       type: "ledger.repaired",
       original: basename(keptAs),

@@ -49,6 +49,7 @@ const RECORD_NAME = "fleet.json";
 const LINKED_DATA = /\/fleets\/fleet-[0-9a-f]{12}\/state$/;
 
 export const recordsFolder = (home: string) => join(home, "fleets");
+export const outsideHeadPath = (recordFolder: string) => join(recordFolder, "head");
 export const linkedDataOf = ({ folder }: Pick<FleetRecord, "folder">) => join(folder, "state");
 export const dataOf = (record: FleetRecord) => (record.isLinked ? linkedDataOf(record) : record.location);
 export const isLinkedData = (path: string) => LINKED_DATA.test(path);

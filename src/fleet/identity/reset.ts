@@ -1,9 +1,9 @@
 import { basename, join } from "node:path";
 import { FleetManagerError } from "../../errors/base.js";
 import { fileTime } from "../../store/state-directory.js";
-import { FleetStore, isOwnEntry, outsideHeadPath } from "../store.js";
+import { FleetStore, isOwnEntry } from "../store.js";
 import { livingProcessOf } from "./in-use.js";
-import { MARKER_NAME } from "./records.js";
+import { MARKER_NAME, outsideHeadPath } from "./records.js";
 import { safeguardsPath } from "./safeguards.js";
 
 const KEPT_PREFIX = "before-reset-";

@@ -5,9 +5,10 @@ import type { FleetEvent } from "../../events/fleet.js";
 import { fleetKey } from "../../projections/keys.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
+import { markHead } from "../../store/head-mark.js";
 import type { FleetStore } from "../store.js";
 import { stateIfReadable } from "./in-use.js";
-import { readRecord, writeRecord } from "./records.js";
+import { outsideHeadPath, readRecord, writeRecord } from "./records.js";
 
 // The few events that keep work from being done again are also kept in the fleet's record, without any text of theirs.
 // A repair puts back those that the ledger has lost, as when an older backup has been restored.
@@ -38,10 +39,12 @@ export function keepOutside(disk: Disk, recordFolder: string, { id, events }: Co
   if (record && record.configPath !== configPath) bestEffort(() => writeRecord({ ...record, configPath }));
 }
 
-/** For a ledger that is older than its record. */
-export function seedSafeguards(store: FleetStore): void {
+/** Gives a new record the head and the safeguards of the commits that were made before it existed. */
+export function seedRecord(store: FleetStore): void {
   const { host, ledger, recordFolder } = store;
-  if (!recordFolder || host.disk.stat(safeguardsPath(recordFolder)) || !stateIfReadable(store)) return;
+  if (!recordFolder || !stateIfReadable(store)) return;
+  if (!host.disk.stat(outsideHeadPath(recordFolder))) markHead(host.disk, [outsideHeadPath(recordFolder)], ledger.head);
+  if (host.disk.stat(safeguardsPath(recordFolder))) return;
   const found = ledger.find(TYPES.map(fleetKey.type), { oldestFirst: true });
   append(
     host.disk,

@@ -31,7 +31,7 @@ import {
   writeRecord,
 } from "./records.js";
 import { type Origin, originOf, recordMove, separateCopy, unsettledCopy } from "./relocation.js";
-import { seedSafeguards } from "./safeguards.js";
+import { seedRecord } from "./safeguards.js";
 
 /** What a state directory that exists turns out to be. */
 interface Finding {
@@ -196,7 +196,7 @@ async function register(opening: Opening, { location, data, record: known, origi
     aliases: isAlias ? [...new Set([...(identity.aliases ?? []), path])] : identity.aliases,
   };
   writeRecord(record);
-  seedSafeguards(store);
+  seedRecord(store);
   host.disk.makeDirectory(stateDir);
   writeMarker(stateDir, record);
   if (isLink) makeLink(location, stateDir);
