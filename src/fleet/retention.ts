@@ -3,9 +3,9 @@ import { parseDuration } from "../config/duration.js";
 import { unlessDiskFull } from "../errors/disk.js";
 import { isSettled } from "../projections/job.js";
 import { pause } from "../store/clock.js";
-import type { Disk } from "../store/disk.js";
 import { Chore } from "./chore.js";
 import { defer } from "./deferred.js";
+import { pathsIn, sizeOf } from "./disk-room.js";
 import type { Fleet } from "./fleet.js";
 import { recordedJob } from "./jobs/history.js";
 import type { FleetStore } from "./store.js";
@@ -69,17 +69,6 @@ function prunable(store: FleetStore, jobId: string, cutoff: number, now: number)
   if (!isOld) return undefined;
   const paths = pathsIn(disk, folder.path);
   return { jobId, paths: paths.filter((path) => path !== folder.prompt), keepsPrompt: paths.includes(folder.prompt) };
-}
-
-function sizeOf(disk: Disk, paths: string[]): number {
-  return paths.reduce((sum, path) => {
-    const info = disk.stat(path);
-    return sum + (info?.isDirectory ? sizeOf(disk, pathsIn(disk, path)) : (info?.size ?? 0));
-  }, 0);
-}
-
-function pathsIn(disk: Disk, folder: string): string[] {
-  return disk.list(folder).map((name) => join(folder, name));
 }
 
 /** A duty for the supervisor, which prunes as `retention` in the config asks. */

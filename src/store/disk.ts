@@ -35,7 +35,7 @@ export interface Disk {
   copyFile(from: string, to: string): void;
   list(directory: string): string[];
   /** Of the file system that holds the path. */
-  space(path: string): { freeBytes: number; totalBytes: number } | undefined;
+  space(path: string): { freeBytes: number; totalBytes: number; freeFiles?: number; totalFiles?: number } | undefined;
   /** Makes its parents too. False if it was there already. */
   makeDirectory(path: string): boolean;
   makePrivate(directory: string): void;

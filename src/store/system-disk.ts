@@ -41,7 +41,9 @@ export const systemDisk: Disk = {
   list: (directory) => unlessMissing(() => fs.readdirSync(directory)) ?? [],
   space(path) {
     const stats = unlessMissing(() => fs.statfsSync(path));
-    return stats && { freeBytes: stats.bavail * stats.bsize, totalBytes: stats.blocks * stats.bsize };
+    if (!stats) return undefined;
+    const { bavail, blocks, bsize, ffree, files } = stats;
+    return { freeBytes: bavail * bsize, totalBytes: blocks * bsize, freeFiles: ffree, totalFiles: files };
   },
   makeDirectory: (path) => fs.mkdirSync(path, { recursive: true, mode: PRIVATE_DIRECTORY }) !== undefined,
   makePrivate: (directory) => fs.chmodSync(directory, PRIVATE_DIRECTORY),

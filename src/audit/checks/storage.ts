@@ -15,17 +15,15 @@ export function storageChecks(directories: string[]): Check[] {
   const present = directories.filter((directory) => bestEffort(() => statSync(directory))?.isDirectory());
   const room = present.flatMap((directory) => {
     const space = bestEffort(() => systemDisk.space(directory));
-    return space
-      ? { directory, bytes: space.freeBytes, isNearlyFull: shortageAt(systemDisk, directory) !== undefined }
-      : [];
+    return space ? { directory, bytes: space.freeBytes, shortage: shortageAt(systemDisk, directory) } : [];
   });
   const inWords = (bytes: number) => `${Math.floor(bytes / MEGABYTE)} MB`;
   const short = room
-    .filter(({ bytes }) => bytes < LITTLE_BYTES)
-    .map(({ directory, bytes, isNearlyFull }) => ({
-      detail: `${inWords(bytes)} is free for ${directory}${isNearlyFull ? ", which is too little for a job to start" : ""}`,
+    .filter(({ bytes, shortage }) => shortage || bytes < LITTLE_BYTES)
+    .map(({ directory, bytes, shortage }) => ({
+      detail: shortage ? `No job can start: ${shortage}` : `${inWords(bytes)} is free for ${directory}`,
       fix: `herdbook prune --older-than 30d removes old job output, and du -sh ${shellLine([directory])}/* shows what herdbook uses`,
-      isWarning: !isNearlyFull,
+      isWarning: !shortage,
     }));
   const least =
     room.length > 0 ? `at least ${inWords(Math.min(...room.map(({ bytes }) => bytes)))} free` : "nothing is stored yet";

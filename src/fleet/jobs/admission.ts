@@ -1,5 +1,6 @@
 import { budgetsOf, refuseIfSpent } from "../../commands/budget.js";
 import { checkCapacity } from "../../commands/jobs.js";
+import { herdbookHome } from "../../config/home.js";
 import { sourceOf } from "../../config/work-source.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { NoCoordinatorError } from "../../errors/cluster.js";
@@ -30,7 +31,8 @@ export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
     checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
     refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
   }
-  refuseIfNearlyFull(fleet.store, plan.facts.cwd);
+  // HERDBOOK_HOME has the claims ledger, in which the job's lease must fit.
+  refuseIfNearlyFull(fleet.store, plan.facts.cwd, herdbookHome(fleet.processEnv));
   if (plan.facts.remote) {
     if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
     return;
