@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { project } from "../support/repositories.js";
 import { isAlive, sandbox } from "../support/sandbox.js";
 
 const mayMount =
@@ -12,13 +13,18 @@ const sleeper = (name, more = {}) => ({
 });
 const daily = { schedules: { s: { interval: "1d" } } };
 
-/** Its state directory is on a real file system of 8 MB. */
+/** A real file system of 8 MB and 200 inodes. */
+function mountSmallDisk(mountPoint) {
+  mkdirSync(mountPoint);
+  const options = "size=8m,nr_inodes=200,mode=700";
+  expect(spawnSync("mount", ["-t", "tmpfs", "-o", options, "tmpfs", mountPoint]).status).toBe(0);
+  onTestFinished(() => spawnSync("umount", ["-l", mountPoint]));
+}
+
+/** Its state directory is on a small disk. */
 function onSmallDisk(agents) {
   const box = sandbox({ agents });
-  const mountPoint = box.stateDir;
-  mkdirSync(mountPoint);
-  expect(spawnSync("mount", ["-t", "tmpfs", "-o", "size=8m,mode=700", "tmpfs", mountPoint]).status).toBe(0);
-  onTestFinished(() => spawnSync("umount", ["-l", mountPoint]));
+  mountSmallDisk(box.stateDir);
   return Object.assign(box, {
     async pidOf(name) {
       await expect.poll(() => box.lines(`${name}.pid`)).toHaveLength(1);
@@ -96,6 +102,38 @@ describe.skipIf(!mayMount)("on a full disk", () => {
     expect(box.events("job.started")).toEqual([]);
     box.makeRoom();
     expect(await box.event("job.ended")).toMatchObject({ status: "completed" });
+  });
+
+  test("no job starts while it is out of inodes, and doctor says so", async () => {
+    const box = onSmallDisk([{ name: "a", command: ["true"] }]);
+    await box.cli("trigger a");
+    spawnSync("sh", ["-c", "seq 200 | xargs touch"], { cwd: box.stateDir });
+    for (const command of ["trigger a", "doctor"]) {
+      const { stdout, stderr } = await box.cli(command);
+      expect(stdout + stderr).toMatch(/No job can start: the disk of .* has under 20 inodes free/);
+    }
+  });
+
+  test("what is due waits, and does not fail, while only HERDBOOK_HOME is full", async () => {
+    const box = sandbox({ agents: [{ name: "a", command: ["true"], workspace_claim: "shared", ...daily }] });
+    box.env.HERDBOOK_HOME = box.path("small");
+    mountSmallDisk(box.path("small"));
+    spawnSync("sh", ["-c", "cat /dev/zero > small/filler"], { cwd: box.dir });
+    await box.supervise();
+    expect(await box.event("schedule.skipped")).toMatchObject({ reason: "disk_full" });
+    rmSync(box.path("small/filler"));
+    expect(await box.event("job.ended")).toMatchObject({ status: "completed" });
+  });
+
+  test("state that HERDBOOK_HOME has no room for stays in its repository until it has", async () => {
+    const box = project({ agents: [{ name: "a", command: ["seq", "2000000"] }] }, { isRepository: false });
+    box.env.HERDBOOK_HOME = box.path("small");
+    mountSmallDisk(box.path("small"));
+    await box.cli("trigger a -q");
+    box.git("init -q");
+    expect((await box.cli("doctor")).stdout).toContain(`${box.path("small")} has no room for it`);
+    await expect.poll(async () => (await box.json("prune --older-than 1s")).bytes).toBeGreaterThan(8e6);
+    expect((await box.cli("doctor")).stdout).toContain(`a link to ${box.path("small")}`);
   });
 });
 

@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   existsSync,
   lstatSync,
   mkdtempSync,
@@ -230,6 +231,22 @@ describe("state from before there were identities", () => {
     },
   );
 
+  test.runIf(hasOtherDisk)("a move to another disk keeps its lock while a slow disk is synced", async () => {
+    const home = homeOnAnotherDisk();
+    const { box } = await earlierState({ HERDBOOK_HOME: home });
+    box.write("slow/sync", '#!/bin/sh\ntouch "$HOME/syncing"; until [ -e "$HOME/go" ]; do sleep 0.02; done\n');
+    chmodSync(box.path("slow/sync"), 0o755);
+    box.env.PATH = `${box.path("slow")}:${box.env.PATH}`;
+    const mover = box.cli("jobs");
+    await expect.poll(() => box.exists("home/syncing")).toBe(true);
+    const lockedAt = () => statSync(join(home, "fleets.lock")).mtimeMs;
+    const first = lockedAt();
+    await expect.poll(lockedAt).not.toBe(first);
+    box.write("home/go");
+    expect((await mover).exitCode).toBe(0);
+    expect(isLink(box, "project/.herdctl")).toBe(true);
+  });
+
   test("a copy that was made then is still told from its original", async () => {
     const box = project({ agents: [{ name: "a", command: ["true"] }] }, { isRepository: false });
     const { child } = await box.supervise();
@@ -266,6 +283,21 @@ describe.each(LAYOUTS)("a fleet %s", (_, isRepository) => {
     await box.cli(`fork ${id} --state ${box.path("copy/.herdctl")}`, ".");
     expect(box.lines("home/hooks")).toEqual([box.path("project"), box.path("copy")]);
     expect((await box.json("jobs")).jobs.map(({ status }) => status)).toEqual(["completed", "completed"]);
+  });
+
+  test("with a damaged ledger is neither repaired nor reset by its copy", async () => {
+    const box = project(CONFIG, { isRepository });
+    await work(box);
+    const damaged = box.read("project/.herdctl/ledger.jsonl").replace("nightly", "mightly");
+    box.write("project/.herdctl/ledger.jsonl", damaged);
+    box.copy("project", "copy");
+    for (const remedy of ["doctor --repair", "reset"]) {
+      const { exitCode, stderr } = await box.cli(remedy, "copy");
+      // Outside git the copy has a ledger of its own to work on.
+      if (isRepository) expect(stderr).toContain(`--repair\` in ${box.path("project")} first`);
+      else expect(exitCode).toBe(0);
+      expect(box.read("project/.herdctl/ledger.jsonl")).toBe(damaged);
+    }
   });
 
   test("stays in its place when its folder is renamed and then copied back", async () => {

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { ledgerIn } from "../../adapters/open-ledger.js";
 import { shellLine } from "../../adapters/shell.js";
 import { type Environment, herdbookHome } from "../../config/home.js";
-import { whyItMustStay } from "../../fleet/identity/move-out.js";
+import { hasRoomForCopy, whyItMustStay } from "../../fleet/identity/move-out.js";
 import { exists, isInReachOfGit, linkTarget } from "../../fleet/identity/paths.js";
 import { listRecords } from "../../fleet/identity/records.js";
 import type { FleetStore } from "../../fleet/store.js";
@@ -23,7 +23,7 @@ export function stateLocationCheck(store: FleetStore, env: Environment): Check {
   return checkOf("state_location", [...ownFindings(store, home), ...abandoned], passed);
 }
 
-function ownFindings({ stateDir, location }: FleetStore, home: string): Finding[] {
+function ownFindings({ host, stateDir, location }: FleetStore, home: string): Finding[] {
   if (!exists(location) || linkTarget(location)) return [];
   if (stateDir !== location) {
     const detail = `${location} is a folder, and is not used: the fleet's data is in ${stateDir}`;
@@ -32,13 +32,16 @@ function ownFindings({ stateDir, location }: FleetStore, home: string): Finding[
     ];
   }
   if (!isInReachOfGit(ledgerIn(location), home)) return [];
-  const reason = whyItMustStay(location);
-  return [
-    {
-      detail: `\`git clean -x\` would erase ${location}, which cannot be moved out of its repository ${reason ? `since ${reason}` : "while it is in use"}`,
-      fix: reason
-        ? "Stop the fleet, move its files to an empty folder, and name that with --state"
-        : "Let its jobs end, and run: herdbook stop && herdbook start",
-    },
+  const finding = (why: string, fix: string) => [
+    { detail: `\`git clean -x\` would erase ${location}, which cannot be moved out of its repository ${why}`, fix },
   ];
+  const reason = whyItMustStay(location);
+  if (reason)
+    return finding(`since ${reason}`, "Stop the fleet, move its files to an empty folder, and name that with --state");
+  if (!hasRoomForCopy(host.disk, location, home))
+    return finding(
+      `since ${home} has no room for it`,
+      "Prune old output, or set HERDBOOK_HOME to a folder on a larger disk",
+    );
+  return finding("while it is in use", "Let its jobs end, and run: herdbook stop && herdbook start");
 }

@@ -11,7 +11,7 @@ export async function reset(options: FleetOptions & { yes?: boolean }): Promise<
   }
   let kept: string | undefined;
   try {
-    kept = resetFleet(await findStore(options, "reset"));
+    kept = await resetFleet(await findStore(options, "reset"));
   } catch (error) {
     if (!(error instanceof DanglingStateError)) throw error;
     world.host.disk.remove(error.stateDir);

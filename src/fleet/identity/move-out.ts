@@ -1,11 +1,12 @@
-import { spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ledgerIn } from "../../adapters/open-ledger.js";
 import { systemCode } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
-import { isSameFile } from "../../store/disk.js";
+import { type Disk, isSameFile } from "../../store/disk.js";
 import { fileTime } from "../../store/state-directory.js";
+import { shortageAt, sizeOf } from "../disk-room.js";
 import { FleetStore, isOwnEntry } from "../store.js";
 import { livingProcessOf } from "./in-use.js";
 import { hasTrackedFiles, makeLink } from "./link.js";
@@ -39,7 +40,8 @@ export async function protectFromGit(opening: Opening, given: FleetRecord): Prom
   if (isInReachOfGit(location, home) && !whyItMustStay(location)) {
     // First, so that the data is found if this process dies before it has made the link.
     writeRecord(linked);
-    const mayCopy = () => !isInUse(location) && !disk.stat(join(location, "herdctl.pid"));
+    const mayCopy = () =>
+      !isInUse(location) && !disk.stat(join(location, "herdctl.pid")) && hasRoomForCopy(disk, location, given.folder);
     if (renameOut(location, target) || (mayCopy() && (await copyOut(opening, location, target)))) {
       makeLink(location, target);
       disk.syncDirectory(given.folder);
@@ -88,6 +90,11 @@ async function copyOut({ host: { disk } }: Opening, location: string, target: st
 /** What is left of a folder that has been copied out, if its removal was cut short. */
 export const leftoverOf = (location: string) => `${location}.moved-out`;
 
+/** Whether the disk of `to` could take a copy of this folder, and not be nearly full afterwards. */
+export function hasRoomForCopy(disk: Disk, folder: string, to: string): boolean {
+  return shortageAt(disk, to, sizeOf(disk, [folder])) === undefined;
+}
+
 /** The copy gets its name only when it is whole and on disk. */
 export async function copyFolder(from: string, to: string): Promise<void> {
   const draft = `${to}.copying`;
@@ -96,7 +103,8 @@ export async function copyFolder(from: string, to: string): Promise<void> {
   await remove();
   try {
     await fs.promises.cp(from, draft, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true, filter });
-    spawnSync("sync");
+    // Not blocking, since this process must go on refreshing its lock. Another would take it and remove the draft.
+    await new Promise((resolve) => execFile("sync", resolve));
     fs.renameSync(draft, to);
   } finally {
     await remove();

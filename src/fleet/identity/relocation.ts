@@ -12,7 +12,7 @@ import { DEFERRED_FOLDER } from "../deferred.js";
 import { sweepPrivateFiles } from "../private-files.js";
 import { FleetStore } from "../store.js";
 import { livingProcessOf, stateIfReadable } from "./in-use.js";
-import { copyFolder } from "./move-out.js";
+import { copyFolder, hasRoomForCopy } from "./move-out.js";
 import type { Opening } from "./opening.js";
 import { linkTarget } from "./paths.js";
 import { dataOf, type FleetRecord, readMarker, stampOf } from "./records.js";
@@ -83,18 +83,23 @@ export async function recordMove(store: FleetStore, origin: Origin): Promise<voi
     await store.ledger.commit(() => [{ type: "fleet.moved", ...pathsOf(store, origin) }]);
 }
 
-/** Makes a copy a fleet of its own, with the original's history and none of its work. False if its ledger is damaged. */
-export async function separateCopy(origin: Origin, original: string, store: FleetStore): Promise<boolean> {
+/** Makes a copy a fleet of its own, with the original's history and none of its work, or says why it cannot. */
+export async function separateCopy(origin: Origin, original: string, store: FleetStore): Promise<string | undefined> {
   const { host, stateDir, ledger, recordFolder = "" } = store;
   const { disk } = host;
   // The folder has no record yet, so whatever it holds is left from an attempt that was cut short.
   disk.remove(recordFolder);
+  if (original !== stateDir && !hasRoomForCopy(disk, original, dirname(recordFolder)))
+    return `${dirname(recordFolder)} has no room for a copy of its data`;
   disk.makeDirectory(recordFolder);
   if (original !== stateDir) await copyFolder(original, stateDir);
   // While the original runs, these can have been copied later than the ledger.
   for (const path of [markPath(ledger.path), join(stateDir, "cache"), join(stateDir, DEFERRED_FOLDER)])
     disk.remove(path);
-  if (!stateIfReadable(store)) return false;
+  if (!stateIfReadable(store)) {
+    disk.remove(recordFolder);
+    return `its ledger is damaged. Run \`herdbook doctor --repair\` in ${dirname(origin.location)} first`;
+  }
   // Each of these names processes or containers of the original's.
   for (const name of ["workers", "leftovers", "sources"]) {
     const [folder, kept] = [join(stateDir, name), join(stateDir, `${name}.of-${basename(recordFolder)}`)];
@@ -103,19 +108,23 @@ export async function separateCopy(origin: Origin, original: string, store: Flee
   const copy = { fleetId: basename(recordFolder), ...pathsOf(store, origin) };
   await ledger.commit((current, now) => recordCopy(current, copy, now));
   sweepPrivateFiles(store);
-  return true;
+  return undefined;
 }
 
-/** A copy that cannot be written to can be read. The processes that its ledger names are the original's. */
-export function unsettledCopy({ host, path, asker }: Opening, stateDir: string): FleetStore {
+/** For a copy that could not be made a fleet of its own. It signals no process, as its ledger names the original's. */
+export function unseparatedCopy(
+  { host, path, asker }: Opening,
+  stateDir: string,
+  { why, isReadOnly }: { why: string; isReadOnly: boolean },
+): FleetStore {
   const refuse = (): never => {
-    throw new FleetManagerStateDirError(
-      path,
-      "it is a copy of another fleet's, and could not be made a fleet of its own",
-    );
+    const message = `it is a copy of another fleet's, and could not be made a fleet of its own: ${why}`;
+    throw new FleetManagerStateDirError(path, message);
   };
   const processes = new ProcessTable({ ...host.processes.source, signal: refuse }, host.processes.ownPid);
-  return new FleetStore({ ...host, processes, disk: { ...host.disk, withLock: refuse } }, stateDir, asker);
+  // Every commit, repair and reset takes the ledger's lock.
+  const disk = isReadOnly ? { ...host.disk, withLock: refuse } : host.disk;
+  return new FleetStore({ ...host, processes, disk }, stateDir, asker);
 }
 
 function pathsOf(store: FleetStore, { location: from }: Origin): Omit<FleetEventOf<"fleet.moved">, "type"> {

@@ -9,8 +9,16 @@ import { safeguardsPath } from "./safeguards.js";
 const KEPT_PREFIX = "before-reset-";
 
 /** Gives a fleet an empty state. The old one is set aside in the folder that this returns, if there was any. */
-export function resetFleet(store: FleetStore): string | undefined {
-  const { host, stateDir, location, recordFolder } = store;
+export async function resetFleet(store: FleetStore): Promise<string | undefined> {
+  const { host, stateDir, ledger, recordFolder } = store;
+  const { disk } = host;
+  const kept = disk.stat(stateDir) && (await disk.withLock(ledger.path, () => setAside(store)));
+  // Last, so that a reset which is cut short is noticed, and never taken for a fleet that has done nothing.
+  if (recordFolder) for (const path of [safeguardsPath(recordFolder), outsideHeadPath(recordFolder)]) disk.remove(path);
+  return kept;
+}
+
+function setAside({ host, stateDir, location, ledger }: FleetStore): string | undefined {
   const { disk, clock } = host;
   const workers = disk.list(join(stateDir, "workers")).map((name) => join(stateDir, "workers", name));
   const [living] = [stateDir, ...workers].flatMap((folder) => livingProcessOf(new FleetStore(host, folder, "")) ?? []);
@@ -21,12 +29,12 @@ export function resetFleet(store: FleetStore): string | undefined {
 
   // The default folder may also have herdctl's files, which would be taken in again.
   const isState = (name: string) => basename(location) === ".herdctl" || isOwnEntry(name);
-  const stays = (name: string) => name === ".gitignore" || name === MARKER_NAME || name.startsWith(KEPT_PREFIX);
+  const stays = (name: string) =>
+    [".gitignore", MARKER_NAME, `${basename(ledger.path)}.lock`].includes(name) || name.startsWith(KEPT_PREFIX);
   const names = disk.list(stateDir).filter((name) => isState(name) && !stays(name));
+  if (names.length === 0) return undefined;
   const kept = join(stateDir, `${KEPT_PREFIX}${fileTime(clock.now())}`);
-  if (names.length > 0) disk.makeDirectory(kept);
+  disk.makeDirectory(kept);
   for (const name of names) disk.rename(join(stateDir, name), join(kept, name));
-  // Last, so that a reset which is cut short is noticed, and never taken for a fleet that has done nothing.
-  if (recordFolder) for (const path of [safeguardsPath(recordFolder), outsideHeadPath(recordFolder)]) disk.remove(path);
-  return names.length > 0 ? kept : undefined;
+  return kept;
 }

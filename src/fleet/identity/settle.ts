@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import lockfile from "proper-lockfile";
 import type { Host } from "../../adapters/host.js";
 import { ledgerIn } from "../../adapters/open-ledger.js";
-import { systemCode } from "../../errors/base.js";
+import { systemCode, toError } from "../../errors/base.js";
 import { DanglingStateError, FleetManagerStateDirError } from "../../errors/fleet.js";
 import { claimsDirectory } from "../../occupancy/claims.js";
 import { bestEffort } from "../../store/cache-file.js";
@@ -30,7 +30,7 @@ import {
   writeMarker,
   writeRecord,
 } from "./records.js";
-import { type Origin, originOf, recordMove, separateCopy, unsettledCopy } from "./relocation.js";
+import { type Origin, originOf, recordMove, separateCopy, unseparatedCopy } from "./relocation.js";
 import { seedRecord } from "./safeguards.js";
 
 /** What a state directory that exists turns out to be. */
@@ -75,7 +75,7 @@ export async function settle(asked: Opening): Promise<FleetStore> {
     if (!systemCode(error)) throw error;
     // A full or read-only disk must keep nobody from reading a fleet, or stopping it.
     const { location, data, record, origin } = examine(opening);
-    if (origin?.isCopy) return unsettledCopy(opening, data);
+    if (origin?.isCopy) return unseparatedCopy(opening, data, { why: toError(error).message, isReadOnly: true });
     const stateDir = record?.isLinked && !fs.existsSync(ledgerIn(data)) ? dataOf(record) : data;
     return new FleetStore(host, { stateDir, location, recordFolder: record?.folder }, asker);
   }
@@ -184,7 +184,9 @@ async function register(opening: Opening, { location, data, record: known, origi
     known && !origin?.isCopy ? known : { ...newRecord(home, location, listRecords(home)), isLinked: isLink };
   const stateDir = isLink ? linkedDataOf(identity) : location;
   const store = new FleetStore(host, { stateDir, location, recordFolder: identity.folder }, asker);
-  if (origin?.isCopy && !(await separateCopy(origin, data, store))) return unsettledCopy(opening, data);
+  const why = origin?.isCopy && (await separateCopy(origin, data, store));
+  // A link still leads to the original's data. A damaged ledger in the copy's own folder may be repaired or reset.
+  if (why) return unseparatedCopy(opening, data, { why, isReadOnly: isLink });
   if (origin && !origin.isCopy) await recordMove(store, origin);
 
   const isAlias = path !== location && isInReachOfGit(path, home);
