@@ -2,6 +2,7 @@ import {
   chmodSync,
   existsSync,
   lstatSync,
+  mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
@@ -389,6 +390,13 @@ describe.each(LAYOUTS)("a fleet %s", (_, isRepository) => {
     expect((await box.json("trigger fixer")).job.status).toBe("completed");
     expect((await box.cli("doctor")).exitCode).toBe(0);
   });
+});
+
+test("a fleet can begin in an empty folder that was made for it", async () => {
+  const box = project(CONFIG, { isRepository: false });
+  mkdirSync(box.path("state"));
+  for (const command of ["jobs", "trigger fixer"])
+    expect(await box.cli(`${command} --state ../state`)).toMatchObject({ exitCode: 0 });
 });
 
 test.each(["reset", "doctor --repair"])(

@@ -42,7 +42,7 @@ export function keepOutside(disk: Disk, recordFolder: string, { id, events }: Co
 /** Gives a new record the head and the safeguards of the commits that were made before it existed. */
 export function seedRecord(store: FleetStore): void {
   const { host, ledger, recordFolder } = store;
-  if (!recordFolder || !stateIfReadable(store)) return;
+  if (!recordFolder || !stateIfReadable(store) || ledger.head.seq === 0) return;
   if (!host.disk.stat(outsideHeadPath(recordFolder))) markHead(host.disk, [outsideHeadPath(recordFolder)], ledger.head);
   if (host.disk.stat(safeguardsPath(recordFolder))) return;
   const found = ledger.find(TYPES.map(fleetKey.type), { oldestFirst: true });
