@@ -65,6 +65,11 @@ export function fillVariables(data: Data, env: Environment, report: Pick<Reporte
   return fill(data) as Data;
 }
 
+/** The names of the variables that these settings refer to. */
+export function variablesIn(settings: unknown[]): string[] {
+  return Array.from(JSON.stringify(settings).matchAll(VARIABLE), ([, , name = ""]) => name);
+}
+
 export function resolvePath(baseDir: string, path: string, env: Environment): string {
   return resolve(baseDir, /^~(?:\/|$)/.test(path) ? homeOf(env) + path.slice(1) : path);
 }

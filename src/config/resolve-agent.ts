@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { AgentOutline } from "../events/outline.js";
 import { type AgentSettings, agentSchema } from "./agent-schema.js";
-import { resolvePath } from "./environment.js";
+import { resolvePath, variablesIn } from "./environment.js";
 import type { Findings, Reporter } from "./findings.js";
 import type { Environment } from "./home.js";
 import { type Data, type Layer, merge, supplierOf, valueAt } from "./layer.js";
@@ -94,6 +94,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const qualifiedName = [...fleetPath, settings.name].join(".");
   const resolved = { runtime, working_directory: workingDirectory, plugins, schedules };
   const config: ResolvedAgent = Object.assign(settings, resolved, { configPath, fleetPath, qualifiedName });
+  if (settings.hooks || settings.mcp_servers) config.filledVariables = variablesIn([acted.hooks, acted.mcp_servers]);
 
   const restriction = unenforceableRestriction(config);
   if (restriction) report.warn(restriction.key, `jobs of "${qualifiedName}" will not start: ${restriction.reason}`);

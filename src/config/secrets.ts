@@ -12,6 +12,7 @@ const SECRET_NAME =
 /** A setting, whatever the rest of its name says: `TOKEN_FILE`, `SSH_AUTH_SOCK`, `MAX_THINKING_TOKENS`. */
 const ORDINARY_NAME =
   /(?:^|[_-])(?:FILE|DIR|HOME|SOCK|HOST|HOSTNAME|DOMAIN|PORT|REGION|USER|USERNAME|LOGNAME|NAME|TYPE|METHOD|MODE|ENV|LANG|TZ|TERM)$|(?:^|_)MAX_|^PATH$/i;
+const LIKE_A_TOKEN = /^(?=.*\d)[\w+=-]{20,}$/;
 /** From this length on, a value is unlikely to be an ordinary word or number. */
 const SHORTEST_SECRET = 8;
 /** The same, for one that has both letters and other characters. */
@@ -27,6 +28,8 @@ interface Credentials {
   /** Headers and variables that are given to hooks, MCP servers and containers. */
   settings: [name: string, value: string][];
   mcpValues: Set<string>;
+  /** Those that hooks and MCP servers name, as in `${NAME}`. */
+  filledVariables: Set<string>;
 }
 
 /** A config is never changed, and may have thousands of agents. */
@@ -34,9 +37,9 @@ const credentialsByConfig = new WeakMap<Config, Credentials>();
 
 /** The names of the variables in which the hooks and work sources of any agent have their tokens. */
 export function ownTokenVariables(config: Config, env: Environment): string[] {
-  const { tokenVariables, hookUrls, hookHeaders, commands } = credentialsOf(config);
+  const { tokenVariables, hookUrls, hookHeaders, commands, filledVariables } = credentialsOf(config);
   const used = variablesWhere(env, (name, value) => {
-    if (hookUrls.has(value) || isFilledInto([...hookUrls, ...hookHeaders], name, value)) return true;
+    if (hookUrls.has(value) || isUsedIn([...hookUrls, ...hookHeaders], name, value, filledVariables)) return true;
     if (!hasSecretName(name, value) || !/^\w+$/.test(name)) return false;
     return new RegExp(`\\$\\{?${name}\\b`).test(commands) || (isDistinctive(value) && commands.includes(value));
   });
@@ -45,11 +48,11 @@ export function ownTokenVariables(config: Config, env: Environment): string[] {
 
 /** Every text that is to be masked. On a worker, `moreVariables` are the token variables that its coordinator knows of. */
 export function secretsOf(config: Config, env: Environment, moreVariables: string[] = []): string[] {
-  const { hookUrls, settings, mcpValues } = credentialsOf(config);
+  const { hookUrls, settings, mcpValues, filledVariables } = credentialsOf(config);
   const names = [
     ...moreVariables,
     ...ownTokenVariables(config, env),
-    ...variablesWhere(env, (name, value) => isFilledInto([...mcpValues], name, value)),
+    ...variablesWhere(env, (name, value) => isUsedIn([...mcpValues], name, value, filledVariables)),
   ];
   const named = [...entriesOf(env), ...settings];
   const values = named.flatMap(([name, value]) => (names.includes(name) || hasSecretName(name, value) ? value : []));
@@ -76,18 +79,21 @@ function hasSecretName(name: string, value: string): boolean {
   return SECRET_NAME.test(name) && !isOrdinary(name, value);
 }
 
-function isOrdinary(name: string, value: string): boolean {
+/** Whether a variable is a setting or a path, and so no secret wherever it is used. */
+export function isOrdinary(name: string, value: string): boolean {
   const [path = ""] = value.split(delimiter);
-  const looksLikeToken = /^(?=.*\d)[\w+=-]{20,}$/.test(value);
-  return (ORDINARY_NAME.test(name) && !looksLikeToken) || (isAbsolute(path) && existsSync(path));
+  return (ORDINARY_NAME.test(name) && !LIKE_A_TOKEN.test(value)) || (isAbsolute(path) && existsSync(path));
 }
 
-/** A variable that gives only a URL's scheme, host or port does not count. */
-function isFilledInto(texts: string[], name: string, value: string): boolean {
+/**
+ * Whether these texts have the variable's value as a credential, and not as a URL's scheme, host or port. A value such as
+ * `production` can be there by chance, so it counts only if the config names its variable.
+ */
+function isUsedIn(texts: string[], name: string, value: string, filledVariables: Set<string>): boolean {
+  const isMeant = filledVariables.has(name) || SECRET_NAME.test(name) || LIKE_A_TOKEN.test(value);
+  if (!isMeant || !isDistinctive(value)) return false;
   const isInAddress = (text: string) => /^\w+:\/\/[^/@]*(?:\/|$)/.exec(text)?.[0].includes(value);
-  return (
-    isDistinctive(value) && texts.some((text) => text.includes(value) && !isInAddress(text)) && !isOrdinary(name, value)
-  );
+  return texts.some((text) => text.includes(value) && !isInAddress(text)) && !isOrdinary(name, value);
 }
 
 /** A program may print one line of a value, or a token without its scheme. In JSON, a key's line breaks are `\n`. */
@@ -133,6 +139,7 @@ function credentialsOf(config: Config): Credentials {
     commands: [...new Set(commands)].join("\n"),
     settings: [...headers, ...ofServers, ...agents.flatMap(({ docker }) => entriesOf(docker?.env))],
     mcpValues: new Set([...ofServers.map(([, value]) => value), ...servers.flatMap(({ url }) => url ?? [])]),
+    filledVariables: new Set(agents.flatMap((agent) => agent.filledVariables ?? [])),
   };
   credentialsByConfig.set(config, credentials);
   return credentials;

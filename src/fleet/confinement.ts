@@ -3,7 +3,7 @@ import { PROGRAMS } from "../adapters/agents/programs.js";
 import { canonicalPath } from "../adapters/workspaces.js";
 import { resolvePath } from "../config/environment.js";
 import { type Environment, herdbookHome } from "../config/home.js";
-import { isDistinctive, ownTokenVariables, variablesWhere } from "../config/secrets.js";
+import { isDistinctive, isOrdinary, ownTokenVariables, variablesWhere } from "../config/secrets.js";
 import { clusterSecretVariable, WEB_TOKEN_VARIABLE, webhookSecretVariable } from "../config/tokens.js";
 import type { ResolvedAgent, ResolvedConfig } from "../config/types.js";
 import { isWithin } from "../projections/workspace.js";
@@ -15,7 +15,7 @@ import type { FleetStore } from "./store.js";
 /** What a state directory has that is private, for when the agent works in that very directory. */
 const STATE_ENTRIES = ["ledger.jsonl", "cache", "jobs", "sources", "leftovers", "workers"];
 
-/** A shorter one could be part of another variable's value by chance. */
+/** A shorter token could be part of another variable's value, or the whole of a setting's, by chance. */
 const SHORTEST_EMBEDDED_TOKEN = 16;
 
 /** The environment of any program that a job runs, its shell hooks included. */
@@ -43,9 +43,11 @@ export async function agentEnvironment(
   const names = [...ownTokenVariables(config, env), ...moreVariables].filter((name) => !passed.includes(name));
   const valuesOf = (list: string[]) => list.map((name) => env[name]?.trim() ?? "");
   const tokens = valuesOf(names).filter((token) => isDistinctive(token) && !valuesOf(passed).includes(token));
-  const holdsToken = (value: string) =>
-    tokens.some((token) => (token.length < SHORTEST_EMBEDDED_TOKEN ? value === token : value.includes(token)));
-  const copies = variablesWhere(env, (name, value) => !passed.includes(name) && holdsToken(value));
+  const holdsToken = (name: string, value: string) =>
+    tokens.some((token) =>
+      token.length < SHORTEST_EMBEDDED_TOKEN ? value === token && !isOrdinary(name, value) : value.includes(token),
+    );
+  const copies = variablesWhere(env, (name, value) => !passed.includes(name) && holdsToken(name, value));
   return without(given, [...names, ...copies]);
 }
 

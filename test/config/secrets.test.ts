@@ -2,12 +2,14 @@ import { expect, test } from "vitest";
 import { Mask } from "../../src/adapters/mask.js";
 import { loadFleet } from "../../src/config/load.js";
 import { ownTokenVariables, secretsOf } from "../../src/config/secrets.js";
+import { agentEnvironment } from "../../src/fleet/confinement.js";
 import { sandbox } from "../support/sandbox.js";
 
 async function fleetWith(env, settings = {}) {
   const box = sandbox({ agents: [{ name: "a" }, { name: "other", ...settings }] });
   const { config } = await loadFleet(box.dir, env);
-  return { mask: new Mask(secretsOf(config, env)), tokens: ownTokenVariables(config, env).sort() };
+  const given = Object.keys(await agentEnvironment(env, config, config.agents[0]));
+  return { mask: new Mask(secretsOf(config, env)), tokens: ownTokenVariables(config, env).sort(), given };
 }
 
 test.each([
@@ -82,4 +84,21 @@ test("what any agent's hooks, work sources and MCP servers use is masked, and th
   });
   expect(tokens).toEqual(own);
   for (const value of [...Object.values(env), "written-in-the-file"]) expect(mask.text(value)).toBe("(hidden)");
+});
+
+test("a value that a hook or an MCP server has by chance is neither masked nor withheld", async () => {
+  const env = { STAGE: "production", GH_REPO: "acme/shop", FORMAT: "application/json", LEVEL: "information" };
+  const url = "https://example.com/acme/shop/production";
+  const { mask, given } = await fleetWith(env, {
+    hooks: { on_error: [{ type: "webhook", url, headers: { Accept: "application/json" } }] },
+    mcp_servers: { files: { command: "files", env: { LOG: "information" } } },
+  });
+  const text = Object.values(env).join(" ");
+  expect([mask.text(text), given]).toEqual([text, Object.keys(env)]);
+});
+
+test("a token that is written out in a hook is withheld, and a setting that equals a short one is not", async () => {
+  const env = { A: "made-up-0123456789-value", B_KEY: "made-up-b", STAGE: "production", NODE_ENV: "production" };
+  const url = `https://example.com/${env.A}/${env.B_KEY}/\${STAGE}`;
+  expect((await fleetWith(env, { hooks: { on_error: [{ type: "webhook", url }] } })).given).toEqual(["NODE_ENV"]);
 });
