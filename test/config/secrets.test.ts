@@ -102,3 +102,16 @@ test("a token that is written out in a hook is withheld, and a setting that equa
   const url = `https://example.com/${env.A}/${env.B_KEY}/\${STAGE}`;
   expect((await fleetWith(env, { hooks: { on_error: [{ type: "webhook", url }] } })).given).toEqual(["NODE_ENV"]);
 });
+
+test.each([
+  ["cli", ["CLAUDE_CODE_OAUTH_TOKEN", "AZURE_CLIENT_SECRET"]],
+  ["codex", ["CODEX_API_KEY"]],
+])("%s keeps its own login, and no token that is only named like one", async (runtime, logins) => {
+  const names = [...logins, "CLAUDE_SLACK_TOKEN", "CODEX_GITHUB_TOKEN", "AZURE_DEVOPS_EXT_PAT"];
+  const env = Object.fromEntries(names.map((name) => [name, `made-up-${name}`]));
+  const hooks = { on_error: [{ type: "shell", command: `report $${names.join(" $")}` }] };
+  const box = sandbox({ agents: [{ name: "a", runtime, hooks }] });
+  const { config } = await loadFleet(box.dir, env);
+  const given = await agentEnvironment({ ...env, HOME: box.env.HOME }, config, config.agents[0]);
+  expect(Object.keys(given)).toEqual([...logins, "HOME"]);
+});

@@ -13,9 +13,10 @@ import type { AgentProgram, Protocol } from "./program.js";
 
 const defaultPrompt = "Execute your configured task";
 
-/** With those of the clouds that serve Claude, which a settings file may choose. */
-const CLAUDE_LOGIN = /^(?:ANTHROPIC|CLAUDE|AWS|AZURE)_|^GOOGLE_APPLICATION_CREDENTIALS$/;
-const CODEX_LOGIN = /^(?:OPENAI|AZURE_OPENAI|CODEX)_/;
+// These are never withheld from a model, so they must not match a hook's token such as `CLAUDE_SLACK_TOKEN`.
+/** With the logins of the clouds that serve Claude, which a settings file may choose. */
+const CLAUDE_LOGIN = /^(?:ANTHROPIC_|CLAUDE_CODE_|AWS_|AZURE_(?:CLIENT|TENANT|USERNAME|PASSWORD)|GOOGLE_APPLICATION_)/;
+const CODEX_LOGIN = /^(?:OPENAI_|AZURE_OPENAI_|CODEX_(?:API_KEY|ACCESS_TOKEN)$)/;
 
 const claude: AgentProgram = {
   invoke: invokeClaude,
