@@ -6,7 +6,7 @@ type Parse = (text: string) => Environment;
 const NO_WIDTH = new RegExp(`[${ZERO_WIDTH}]`);
 const NO_WIDTH_AT_EDGE = new RegExp(`^[${ZERO_WIDTH}]|[${ZERO_WIDTH}]$`);
 /** A shell keeps such a `#` in the value, and the parser cuts the value there. */
-const HASH_IN_BARE_VALUE = /^[^=#]*=\s*(?![\s"'`])[^#]*[^\s#]#/;
+const HASH_IN_BARE_VALUE = /^[^=#]*=(?:#\S|\s*(?![\s"'`])[^#]*[^\s#]#)/;
 
 /**
  * The lines of a `.env` whose variable the parser would drop, or give another value than it seems to have.

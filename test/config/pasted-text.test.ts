@@ -130,6 +130,9 @@ test("in .env, a value is not cut at a # in silence", async () => {
   expect(await load({ ".env": "A=1\nPASSWORD=abc#123\n" })).toEqual([
     ".env:2: the value of PASSWORD would be cut at its #. Put quotes around the value, or a space before a comment",
   ]);
-  const { dotenv } = await load({ ".env": `A="abc#123"\nB= 'x#y'\nC=1 # a#b\n# D=a#b\n` });
-  expect(dotenv).toEqual({ A: "abc#123", B: "x#y", C: "1" });
+  expect(await load({ ".env": "PASSWORD=#123\n" })).toEqual([
+    expect.stringContaining("PASSWORD would be cut at its #"),
+  ]);
+  const { dotenv } = await load({ ".env": `A="abc#123"\nB= 'x#y'\nC=1 # a#b\n# D=a#b\nE= #none\n` });
+  expect(dotenv).toEqual({ A: "abc#123", B: "x#y", C: "1", E: "" });
 });
