@@ -68,3 +68,15 @@ test("a delivery's numbers reach the agent", async () => {
   await box.event("job.ended");
   expect(box.read("prompt")).toContain(BIG);
 });
+
+test("a program's work item is refused if JSON would lose one of its values", async () => {
+  const box = sandbox({ agents: [{ name: "a", command: ["cat"] }] });
+  const manager = await box.manager();
+  for (const value of [Number.NaN, Number.POSITIVE_INFINITY, 1n, new Map([["a", 1]]), new Set([1])]) {
+    const workItems = [{ id: "1", title: "One", metadata: { value } }];
+    await expect(manager.trigger("a", undefined, { workItems })).rejects.toThrow(
+      "no NaN, Infinity, bigint, Map or Set",
+    );
+  }
+  expect(box.events("job.started")).toEqual([]);
+});

@@ -23,11 +23,24 @@ export function recordedItems(items: WorkItem[]): JobStarted["workItems"] {
   const isList =
     Array.isArray(items) && items.every((item) => typeof item === "object" && item && !Array.isArray(item));
   try {
-    if (isList) return items.length > 0 ? JSON.parse(stringify(items)) : undefined;
+    if (isList && survivesJson(items)) return items.length > 0 ? JSON.parse(stringify(items)) : undefined;
   } catch {
     // A cycle or a bigint, which is refused below.
   }
-  throw new InvalidArgumentError("workItems must be a list of objects that can be written as JSON.");
+  throw new InvalidArgumentError(
+    "workItems must be a list of objects that can be written as JSON, which has no NaN, Infinity, bigint, Map or Set.",
+  );
+}
+
+/** JSON would turn a number that is not finite into `null`, and a Map or a Set into `{}`. */
+function survivesJson(items: WorkItem[]): boolean {
+  let isWhole = true;
+  JSON.stringify(items, (_, value: unknown) => {
+    if (value instanceof Map || value instanceof Set || (typeof value === "number" && !Number.isFinite(value)))
+      isWhole = false;
+    return value;
+  });
+  return isWhole;
 }
 
 /** Strangers write issues, so their text is marked as data, and the agent's program acts on none of it. */
