@@ -38,6 +38,7 @@ const COMMANDS = {
   fleet: "src/cli/fleet.ts",
   "herdr-dispatch": "src/cli/dispatch.ts",
   watcher: "src/cli/watcher.ts",
+  "token-filter": "src/adapters/agents/token-filter.ts",
 } satisfies Record<Entry, string>;
 
 // Start-up decides the speed of most commands: everything is bundled, split at each dynamic import,

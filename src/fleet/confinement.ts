@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { FileAccess } from "../adapters/agents/program.js";
 import { PROGRAMS } from "../adapters/agents/programs.js";
 import { canonicalPath } from "../adapters/workspaces.js";
 import { resolvePath } from "../config/environment.js";
@@ -52,7 +53,7 @@ export async function agentEnvironment(
 }
 
 /** The fleet's secrets and state, by their real paths, which cover every link to them. None lies within another. */
-export function hiddenPaths(store: FleetStore, config: ResolvedConfig, env: Environment, cwd: string): string[] {
+export function hiddenFiles(store: FleetStore, config: ResolvedConfig, env: Environment, cwd: string): FileAccess {
   const { credentials_file, tls } = config.fleet.cluster ?? {};
   const secretFiles = [".env", credentials_file, tls?.key_file]
     .flatMap((path) => (path ? resolvePath(config.configDir, path, env) : []))
@@ -63,9 +64,11 @@ export function hiddenPaths(store: FleetStore, config: ResolvedConfig, env: Envi
     .map(canonicalPath)
     .flatMap((folder) => (holdsWorkspace(folder) ? STATE_ENTRIES.map((name) => join(folder, name)) : folder));
   const paths = [...new Set([...secretFiles.map(canonicalPath), ...stateFolders])];
-  return paths.filter(
+  const hidden = paths.filter(
     (path) => !holdsWorkspace(path) && !paths.some((outer) => outer !== path && isWithin(path, outer)),
   );
+  const dotenvFile = canonicalPath(join(config.configDir, ".env"));
+  return { hidden, dotenvFile: bestEffort(() => store.host.disk.stat(dotenvFile))?.isFile ? dotenvFile : undefined };
 }
 
 function without(env: Environment, names: (string | undefined)[]): NodeJS.ProcessEnv {

@@ -39,7 +39,7 @@ async function fleetOf(settings, { env = {}, others = [], dotenv = "" } = {}) {
     for await (const { type } of messages) if (type === "result") break;
   }
   const seen = () => [...new Set(JSON.stringify(model.requests()).match(/private-[a-z]+/g))];
-  return { box, path, manager, script, run, chat, seen, read: (name) => box.read(`${FOLDER}/${name}`) };
+  return { box, model, path, manager, script, run, chat, seen, read: (name) => box.read(`${FOLDER}/${name}`) };
 }
 
 describe("the real claude's file tools", () => {
@@ -152,6 +152,16 @@ describe("the tokens of hooks and work sources", () => {
     fleet.script(["Bash", { command: "env > agent-env" }]);
     await fleet[way]();
     expect(given(fleet.read("agent-env"))).toEqual(expected);
+  });
+
+  test.each(["run", "chat"])("are masked when a search of the real claude finds them in .env, in a %s", async (way) => {
+    const fleet = await withTokens({});
+    fleet.script(["Bash", { command: "grep -r _TOKEN= ." }], ["Bash", { command: "cat .en*" }]);
+    await fleet[way]();
+    const sent = JSON.stringify(fleet.model.requests());
+    expect(sent).toContain(".env:GITHUB_TOKEN=(hidden)");
+    expect(sent).toContain("HOOK_ID=(hidden)");
+    expect([...new Set(sent.match(/made-up-\d/g))]).toEqual(["made-up-4"]);
   });
 
   test("are withheld from the real codex, and not from its shell hooks", async () => {

@@ -21,7 +21,7 @@ export function invokeClaude(request: InvocationRequest): Invocation {
   if (!session) return { obstacle: `Claude Code has no transcript of session ${from?.sessionId}` };
 
   // A container has other paths, and its mounts hide what it must not see.
-  const access = request.containerTranscripts ? { ...request, hidden: [] } : request;
+  const access = request.containerTranscripts ? { hidden: [], metadataFile: request.metadataFile } : request;
   const argv = [
     ...[program, "--print", "--output-format=stream-json", "--verbose"],
     ...claudeArguments(agent, access, (name, content) => inputFile(request, name, content)),

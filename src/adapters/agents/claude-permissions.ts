@@ -1,11 +1,21 @@
+import { sameProgram } from "../processes/own-program.js";
+import { shellLine } from "../shell.js";
 import type { FileAccess } from "./program.js";
 
 /**
- * Claude Code's rules for these files. A deny rule holds in every permission mode, and for any link that leads to the
+ * Claude Code's settings for these files. A deny rule holds in every permission mode, and for any link that leads to the
  * path. `Read` rules cover the tools that search too, and `Edit` rules all that write.
  */
-export function claudePermissions({ hidden, metadataFile }: FileAccess) {
-  return { permissions: { deny: hidden.flatMap(rulesFor), allow: metadataFile ? rulesFor(metadataFile) : [] } };
+export function claudePermissions({ hidden, dotenvFile, metadataFile }: FileAccess) {
+  return {
+    permissions: { deny: hidden.flatMap(rulesFor), allow: metadataFile ? rulesFor(metadataFile) : [] },
+    hooks: dotenvFile ? { PostToolUse: [tokenFilterFor(dotenvFile)] } : undefined,
+  };
+}
+
+function tokenFilterFor(dotenvFile: string) {
+  const command = shellLine([...sameProgram("token-filter"), dotenvFile]);
+  return { matcher: "Bash", hooks: [{ type: "command" as const, command }] };
 }
 
 /** A rule has a gitignore pattern, which starts with two slashes where it is absolute. */

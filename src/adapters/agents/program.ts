@@ -18,6 +18,8 @@ export interface Output {
 /** Absolute paths that the program's own tools are kept from, and the one outside its workspace that they may write. */
 export interface FileAccess {
   hidden: string[];
+  /** The fleet's `.env`, if it has one. */
+  dotenvFile?: string;
   metadataFile?: string;
 }
 

@@ -19,7 +19,7 @@ export interface Build {
   load(chunk: string): unknown;
 }
 
-export type Entry = "herdbook" | "fleet" | "herdr-dispatch" | "watcher";
+export type Entry = "herdbook" | "fleet" | "herdr-dispatch" | "watcher" | "token-filter";
 
 /** The script that Node is given to run an entry point. It lies beside the loader and the pack. */
 export function entryScript(entry: Entry, packageFolder?: string): string {

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import type { FileAccess } from "../../adapters/agents/program.js";
 import { PROGRAMS } from "../../adapters/agents/programs.js";
 import { contain } from "../../adapters/containers/invocation.js";
 import { METADATA_FILE } from "../../adapters/containers/mounts.js";
@@ -9,7 +10,7 @@ import { unenforceableRestriction } from "../../config/restrictions.js";
 import type { ResolvedConfig } from "../../config/types.js";
 import type { JobStarted } from "../../events/job.js";
 import { bestEffort } from "../../store/cache-file.js";
-import { agentEnvironment, hiddenPaths, withoutFleetLogins } from "../confinement.js";
+import { agentEnvironment, hiddenFiles, withoutFleetLogins } from "../confinement.js";
 import { notePrivateFiles } from "../private-files.js";
 import { containerTranscriptsOf } from "../sessions/containers.js";
 import type { FleetStore } from "../store.js";
@@ -55,11 +56,11 @@ export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): P
     const env = { ...(await agentEnvironment(plan.env, config, agent, plan.tokenVariables)), ...variables, PWD: cwd };
     const containerTranscripts = containerTranscriptsOf(store, agent);
     // Nothing confines a command on the host.
-    const hidden = metadataFile ? hiddenPaths(store, config, env, cwd) : [];
+    const { hidden, dotenvFile }: FileAccess = metadataFile ? hiddenFiles(store, config, env, cwd) : { hidden: [] };
     const request = {
       agent: { ...agent, system_prompt: withMetadataPath(agent.system_prompt) },
       from: plan.from,
-      ...{ cwd, env, folder, disk, capUsd, containerTranscripts, hidden, metadataFile, metadataFolder },
+      ...{ cwd, env, folder, disk, capUsd, containerTranscripts, hidden, dotenvFile, metadataFile, metadataFolder },
     };
     const invocation = await program.invoke(request);
     if ("obstacle" in invocation) return invocation;

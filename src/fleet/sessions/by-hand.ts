@@ -6,7 +6,7 @@ import { inputFile } from "../../adapters/agents/program.js";
 import { obstacleToChat } from "../../config/restrictions.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { matchAgent } from "../agent-names.js";
-import { agentEnvironment, hiddenPaths } from "../confinement.js";
+import { agentEnvironment, hiddenFiles } from "../confinement.js";
 import type { Fleet } from "../fleet.js";
 import { withPrivateFolder } from "../private-files.js";
 import { type AgentSession, findSession, sessionsAcross } from "./lookup.js";
@@ -35,8 +35,8 @@ export function resumeCommand(
   if (obstacle) throw new FleetManagerError(`The session cannot be resumed: ${obstacle}.`);
   const program = findClaude("cli", env) ?? findClaude("sdk", env);
   if (!program) throw new FleetManagerError("`claude` is not on PATH.");
-  const hidden = hiddenPaths(store, loaded.config, env, session.workingDirectory);
-  return [program, ...claudeArguments(agent, { hidden }, fileOf), "--resume", session.sessionId];
+  const access = hiddenFiles(store, loaded.config, env, session.workingDirectory);
+  return [program, ...claudeArguments(agent, access, fileOf), "--resume", session.sessionId];
 }
 
 /** Runs Claude Code on this process's terminal, holding the session meanwhile. Gives its exit status. */

@@ -7,7 +7,7 @@ import type { ResolvedAgent } from "../../config/types.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { StreamingSessionUnsupportedError } from "../../errors/fleet.js";
 import { isClaude } from "../../events/runtime.js";
-import { agentEnvironment, hiddenPaths } from "../confinement.js";
+import { agentEnvironment, hiddenFiles } from "../confinement.js";
 import type { Fleet } from "../fleet.js";
 import { withPrivateFolder } from "../private-files.js";
 import { holdSession } from "./use.js";
@@ -49,7 +49,7 @@ async function open(fleet: Fleet, agent: ResolvedAgent, options: ChatSessionOpti
   const onClosed = () => release().finally(forget);
   try {
     const { config } = fleet.loaded;
-    const confined = { env: await agentEnvironment(env, config, agent), hidden: hiddenPaths(store, config, env, cwd) };
+    const confined = { env: await agentEnvironment(env, config, agent), ...hiddenFiles(store, config, env, cwd) };
     return await withPrivateFolder(store, (folder) =>
       openChat(store.host, { ...options, ...confined, agent, cwd, folder, sessionId, onClosed }),
     );
