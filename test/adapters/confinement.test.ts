@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { readdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { modelSandbox } from "../support/model-server.js";
@@ -111,6 +112,20 @@ describe("the real codex's sandbox", () => {
       expect(JSON.parse(read("payload")).metadata).toEqual(mayWrite ? { ok: 1 } : undefined);
     },
   );
+
+  test("lets git read a .env that it tracks, until that has a change of its own", async () => {
+    const { box, path, model, script, run, seen } = await fleetOf({ runtime: "codex" });
+    box.write(`${FOLDER}/.env`, "NOTE=tracked\n");
+    execSync("git init -q && git add .env open.txt", { cwd: path("."), env: box.env });
+    box.write(`${FOLDER}/open.txt`, "edited\n");
+    const diff = ["exec_command", { cmd: "git diff; cat .env" }];
+    script(diff, undefined, diff);
+    await run();
+    expect(JSON.stringify(model.requests())).toContain("+edited");
+    box.write(`${FOLDER}/.env`, "NOTE=private-dotenv\n");
+    await run();
+    expect(seen()).toEqual(["private-nothing"]);
+  });
 
   test.each([true, false])("keeps to the user's own sandbox_workspace_write settings (wide: %s)", async (isWide) => {
     const { box, script, run, read } = await fleetOf({ runtime: "codex" });

@@ -181,6 +181,15 @@ for (const name of ["docker", "podman"]) {
         expect(["repo", "linked", "other"].map((path) => box.git(path, "status --short"))).toEqual(["", "", ""]);
       });
 
+      test("works where it tracks the fleet's .env, which the job sees as git has it", async () => {
+        const box = fleet();
+        box.write(".env", "A=tracked\n");
+        box.repository(".");
+        box.write(".env", "A=private\n");
+        expect(await box.output("cat .env; echo two >> src/file; git commit -qam second")).toEqual(["A=tracked"]);
+        expect([box.git(".", "show --name-only --format="), box.read(".env")]).toEqual(["src/file", "A=private\n"]);
+      });
+
       test("gives a linked worktree nothing of the main one's to write, and nothing at all if it is read-only", async () => {
         const box = fleet();
         box.repository("repo");

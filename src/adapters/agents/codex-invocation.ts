@@ -1,6 +1,7 @@
 import type { ResolvedAgent } from "../../config/types.js";
 import type { JobSession } from "../../events/job.js";
 import { findProgram } from "../processes/find-program.js";
+import { trackedText } from "../tracked-text.js";
 import { findRollout, rolloutFolder, rolloutUsage } from "./codex-rollouts.js";
 import { type Invocation, type InvocationRequest, inputFile } from "./program.js";
 
@@ -28,13 +29,15 @@ export async function invokeCodex(request: InvocationRequest): Promise<Invocatio
   return { argv, session };
 }
 
-async function sandboxArguments({ agent, env, disk, hidden, metadataFile, containerTranscripts }: InvocationRequest) {
+async function sandboxArguments(request: InvocationRequest) {
+  const { agent, env, disk, hidden, dotenvFile, metadataFile, containerTranscripts } = request;
   const sandbox = sandboxFor(agent);
   // A container's mounts do the hiding, and with no sandbox nothing can.
   if (containerTranscripts || sandbox === "danger-full-access") return [`--sandbox=${sandbox}`];
   const { permissionProfile } = await import("./codex-config.js");
+  const isInGit = (path: string) => path === dotenvFile && trackedText(path) === String(disk.readFile(path));
   // For a path that does not exist, Codex would show an empty file in the workspace.
-  const access = { hidden: hidden.filter((path) => disk.stat(path)), metadataFile };
+  const access = { hidden: hidden.filter((path) => disk.stat(path) && !isInGit(path)), metadataFile };
   return permissionProfile(sandbox === "workspace-write", access, env);
 }
 

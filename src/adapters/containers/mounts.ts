@@ -5,7 +5,8 @@ import { herdbookHome } from "../../config/home.js";
 import { isWithin } from "../../projections/workspace.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { InvocationRequest } from "../agents/program.js";
-import { canonicalPath } from "../workspaces.js";
+import { trackedText } from "../tracked-text.js";
+import { canonicalPath, locate } from "../workspaces.js";
 import { gitLayout } from "./git.js";
 import { type Guard, guardMounts, isBelow, type Mount } from "./layout.js";
 import { keepRepositories } from "./redirects.js";
@@ -65,10 +66,12 @@ export function mountsOf(
     ...volume.map((entry) => resolve("/", entry.split(":")[1] ?? entry)),
     ...tmpfs.map((entry) => resolve("/", entry.split(":")[0] ?? entry)),
   ];
-  const guards: Guard[] = [
-    ...layouts.flatMap((layout) => layout.guards),
-    ...secret.map((path) => ({ path, access: "hidden" as const })),
-  ];
+  const guardOf = (path: string): Guard => {
+    const isInMountedCheckout = path === request.dotenvFile && isWithin(locate(path).workspace.path, workspace.source);
+    const text = isInMountedCheckout ? trackedText(path) : undefined;
+    return text === undefined ? { path, access: "hidden" } : { path, access: "read", substitute: keep(text) };
+  };
+  const guards = [...layouts.flatMap((layout) => layout.guards), ...secret.map(guardOf)];
 
   /** Not a tmpfs, which Podman fills with a copy of what it covers. Podman may answer to `docker`, which refuses `notmpcopyup`. */
   const cover = ({ source, target }: Mount) => {
