@@ -5,7 +5,7 @@ import type { Standby } from "../adapters/processes/detached-watcher.js";
 import { Run } from "../adapters/processes/run.js";
 import { RunFolder } from "../adapters/processes/run-folder.js";
 import { FleetManagerStateDirError } from "../errors/fleet.js";
-import { isLedgerLost } from "../errors/ledger.js";
+import { isLedgerLost, LedgerError } from "../errors/ledger.js";
 import type { Commit } from "../events/commit.js";
 import type { FleetEvent } from "../events/fleet.js";
 import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
@@ -107,6 +107,16 @@ export class FleetStore {
     // Now, since a folder takes room.
     bestEffort(() => disk.makeDirectory(join(this.stateDir, DEFERRED_FOLDER)));
     return true;
+  }
+
+  /** Nothing if the ledger is damaged or cut short, which the command that reads it next will say. */
+  stateIfReadable(): FleetState | undefined {
+    try {
+      return this.ledger.read();
+    } catch (error) {
+      if (error instanceof LedgerError) return undefined;
+      throw error;
+    }
   }
 
   /** A detached watcher on this store, which is to take these jobs over. */

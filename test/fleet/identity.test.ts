@@ -248,6 +248,22 @@ describe("state from before there were identities", () => {
     expect(isLink(box, "project/.herdctl")).toBe(true);
   });
 
+  test.runIf(hasOtherDisk)("it is neither copied to another disk nor reset from under a worker", async () => {
+    const env = { HERDBOOK_HOME: homeOnAnotherDisk() };
+    const box = project({ agents: [{ name: "a", command: HELD, schedules: daily }] }, { isRepository: false, env });
+    // A worker is the supervisor of this folder, which needs no server.
+    const worker = box.cli("start --state .herdctl/workers/w");
+    await expect.poll(() => box.lines("home/pid")).toHaveLength(1);
+    box.git("init -q");
+    expect((await box.cli("reset")).stderr).toContain("since the worker w (pid");
+    expect(isLink(box, "project/.herdctl")).toBe(false);
+    box.write("home/go");
+    worker.kill("SIGTERM");
+    await worker;
+    await box.cli("jobs");
+    expect(isLink(box, "project/.herdctl")).toBe(true);
+  });
+
   test("a copy that was made then is still told from its original", async () => {
     const box = project({ agents: [{ name: "a", command: ["true"] }] }, { isRepository: false });
     const { child } = await box.supervise();

@@ -1,24 +1,27 @@
-import { LedgerError } from "../../errors/ledger.js";
-import type { FleetState } from "../../projections/fleet-state.js";
+import { join } from "node:path";
 import { watchedJobs } from "../../projections/running-jobs.js";
-import type { FleetStore } from "../store.js";
+import { bestEffort } from "../../store/cache-file.js";
+import { FleetStore } from "../store.js";
 
-/** Nothing if the ledger is damaged or cut short, which the command that reads it next will say. */
-export function stateIfReadable({ ledger }: FleetStore): FleetState | undefined {
-  try {
-    return ledger.read();
-  } catch (error) {
-    if (error instanceof LedgerError) return undefined;
-    throw error;
-  }
+/** Names a living process that uses this state directory: the fleet's, or that of a worker whose state is inside it. */
+export function livingProcessOf(store: FleetStore): string | undefined {
+  const { host, stateDir } = store;
+  const workers = join(stateDir, "workers");
+  const ofWorker = (name: string) =>
+    livingProcessIn(new FleetStore(host, join(workers, name), ""), `the worker ${name}`);
+  return (
+    livingProcessIn(store, "its supervisor") ??
+    bestEffort(() => host.disk.list(workers))
+      ?.map(ofWorker)
+      .find(Boolean)
+  );
 }
 
-/** Names a process that the ledger says is at work for the fleet, and that is alive. */
-export function livingProcessOf(store: FleetStore): string | undefined {
-  const state = stateIfReadable(store);
+function livingProcessIn(store: FleetStore, supervisorLabel: string): string | undefined {
+  const state = store.stateIfReadable();
   if (!state) return undefined;
   const named = [
-    { label: "its supervisor", process: state.supervisor?.process },
+    { label: supervisorLabel, process: state.supervisor?.process },
     ...watchedJobs(state).flatMap(({ start, watcher }) => [
       { label: start.jobId, process: start.process },
       { label: `the watcher of ${start.jobId}`, process: watcher },

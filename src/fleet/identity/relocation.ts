@@ -11,7 +11,7 @@ import { markPath } from "../../store/head-mark.js";
 import { DEFERRED_FOLDER } from "../deferred.js";
 import { sweepPrivateFiles } from "../private-files.js";
 import { FleetStore } from "../store.js";
-import { livingProcessOf, stateIfReadable } from "./in-use.js";
+import { livingProcessOf } from "./in-use.js";
 import { copyFolder, hasRoomForCopy } from "./move-out.js";
 import type { Opening } from "./opening.js";
 import { linkTarget } from "./paths.js";
@@ -61,7 +61,7 @@ function mayHaveLostItsLink({ location, isLinked, configPath }: FleetRecord): bo
 /** State with no marker still names its config, beside which it began. */
 function originByLedger({ location, records }: Found, open: (stateDir: string) => FleetStore): Origin | undefined {
   const own = open(location);
-  const configPath = stateIfReadable(own)?.config?.configPath;
+  const configPath = own.stateIfReadable()?.config?.configPath;
   if (!configPath) return undefined;
   const before = defaultStateDir(canonicalPath(configPath));
   const hasConfigBeside =
@@ -74,12 +74,12 @@ function originByLedger({ location, records }: Found, open: (stateDir: string) =
 }
 
 function firstCommitOf(store: FleetStore): string | undefined {
-  const [first] = stateIfReadable(store) ? store.ledger.commitsAfter(BEGINNING) : [];
+  const [first] = store.stateIfReadable() ? store.ledger.commitsAfter(BEGINNING) : [];
   return first?.commit.id;
 }
 
 export async function recordMove(store: FleetStore, origin: Origin): Promise<void> {
-  if (stateIfReadable(store)?.config)
+  if (store.stateIfReadable()?.config)
     await store.ledger.commit(() => [{ type: "fleet.moved", ...pathsOf(store, origin) }]);
 }
 
@@ -96,7 +96,7 @@ export async function separateCopy(origin: Origin, original: string, store: Flee
   // While the original runs, these can have been copied later than the ledger.
   for (const path of [markPath(ledger.path), join(stateDir, "cache"), join(stateDir, DEFERRED_FOLDER)])
     disk.remove(path);
-  if (!stateIfReadable(store)) {
+  if (!store.stateIfReadable()) {
     disk.remove(recordFolder);
     return `its ledger is damaged. Run \`herdbook doctor --repair\` in ${dirname(origin.location)} first`;
   }

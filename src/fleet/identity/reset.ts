@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { FleetManagerError } from "../../errors/base.js";
 import { fileTime } from "../../store/state-directory.js";
-import { FleetStore, isOwnEntry } from "../store.js";
+import { type FleetStore, isOwnEntry } from "../store.js";
 import { livingProcessOf } from "./in-use.js";
 import { MARKER_NAME, outsideHeadPath } from "./records.js";
 import { safeguardsPath } from "./safeguards.js";
@@ -18,12 +18,12 @@ export async function resetFleet(store: FleetStore): Promise<string | undefined>
   return kept;
 }
 
-function setAside({ host, stateDir, location, ledger }: FleetStore): string | undefined {
+function setAside(store: FleetStore): string | undefined {
+  const { host, stateDir, location, ledger } = store;
   const { disk, clock } = host;
-  const workers = disk.list(join(stateDir, "workers")).map((name) => join(stateDir, "workers", name));
-  const [living] = [stateDir, ...workers].flatMap((folder) => livingProcessOf(new FleetStore(host, folder, "")) ?? []);
+  const living = livingProcessOf(store);
   if (living) {
-    const message = `Nothing was reset, since ${living} is running. \`herdbook stop\` and \`herdbook cancel\` end them.`;
+    const message = `Nothing was reset, since ${living} is running. Stop it first.`;
     throw new FleetManagerError(message, { code: "INVALID_STATE" });
   }
 

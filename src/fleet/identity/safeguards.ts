@@ -7,7 +7,6 @@ import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import { markHead } from "../../store/head-mark.js";
 import type { FleetStore } from "../store.js";
-import { stateIfReadable } from "./in-use.js";
 import { outsideHeadPath, readRecord, writeRecord } from "./records.js";
 
 // The few events that keep work from being done again are also kept in the fleet's record, without any text of theirs.
@@ -42,7 +41,7 @@ export function keepOutside(disk: Disk, recordFolder: string, { id, events }: Co
 /** Gives a new record the head and the safeguards of the commits that were made before it existed. */
 export function seedRecord(store: FleetStore): void {
   const { host, ledger, recordFolder } = store;
-  if (!recordFolder || !stateIfReadable(store) || ledger.head.seq === 0) return;
+  if (!recordFolder || !store.stateIfReadable() || ledger.head.seq === 0) return;
   if (!host.disk.stat(outsideHeadPath(recordFolder))) markHead(host.disk, [outsideHeadPath(recordFolder)], ledger.head);
   if (host.disk.stat(safeguardsPath(recordFolder))) return;
   const found = ledger.find(TYPES.map(fleetKey.type), { oldestFirst: true });

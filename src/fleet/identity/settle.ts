@@ -10,7 +10,6 @@ import { bestEffort } from "../../store/cache-file.js";
 import { pause, systemClock } from "../../store/clock.js";
 import { prepareStateDirectory } from "../../store/state-directory.js";
 import { FleetStore } from "../store.js";
-import { stateIfReadable } from "./in-use.js";
 import { makeLink } from "./link.js";
 import { leftoverOf, protectFromGit, whyItMustStay } from "./move-out.js";
 import type { Opening } from "./opening.js";
@@ -194,7 +193,7 @@ async function register(opening: Opening, { location, data, record: known, origi
     ...identity,
     location,
     parentStamp: stampOf(dirname(location)),
-    configPath: stateIfReadable(store)?.config?.configPath ?? identity.configPath,
+    configPath: store.stateIfReadable()?.config?.configPath ?? identity.configPath,
     aliases: isAlias ? [...new Set([...(identity.aliases ?? []), path])] : identity.aliases,
   };
   writeRecord(record);
