@@ -150,6 +150,8 @@ test("it goes on after a repair, and after the state directory is made anew", as
   await box.cli("doctor --repair");
   expect(await jobs()).toBe(1);
   rmSync(box.stateDir, { recursive: true });
+  expect((await ask(site, "/api/jobs")).status).toBe(503);
+  await box.cli("reset");
   expect(await jobs()).toBe(0);
   await ask(site, "/api/trigger", { body: { agent: "echo" } });
   expect(await jobs()).toBe(1);
