@@ -1,5 +1,5 @@
 import { rmSync, truncateSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { FLEET } from "../support/occupancy.js";
 import { HELD, sandbox } from "../support/sandbox.js";
 
@@ -42,7 +42,13 @@ test.each(["job.started", "supervisor.started"])(
   async (type) => {
     const box = scheduled(type === "job.started" ? HELD : ["true"]);
     if (type === "job.started") await box.cli("trigger a --detach");
-    else await box.supervise().then(() => box.event("job.ended"));
+    else {
+      const { child } = await box.supervise();
+      await box.event("job.ended");
+      // It may still read the ledger for that job, and would exit on meeting the damage.
+      process.kill(child.pid, "SIGSTOP");
+      onTestFinished(() => void child.kill("SIGCONT"));
+    }
     const whole = box.read(LEDGER);
     flip(box, type);
     expect((await box.json("doctor --repair")).error.code).toBe("REPAIR_REFUSED");
