@@ -40,6 +40,13 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
     await expect.poll(() => herdr.panes).toHaveLength(3);
   });
 
+  test("an event's id attaches no file to a prompt", async () => {
+    const { pc, herdr } = await herdrComputer();
+    expect(await pc.submit("see@~/note.txt")).toMatchObject({ state: "completed" });
+    const named = herdr.prompts.filter(({ text }) => text.includes("note.txt"));
+    expect(named.map(({ text }) => text.includes("@"))).toEqual([false, false, false]);
+  });
+
   test("the callbacks carry an event through with nothing else running, and the probe needs only the Computer role", async () => {
     const { pc, sent } = await herdrComputer();
     await pc.call("event submit --diagnostic read-only-probe --event-id probe");

@@ -15,7 +15,7 @@ import { stopRunningFleet } from "../../src/fleet/stop-request.js";
 import { FleetStore } from "../../src/fleet/store.js";
 import { Supervisor } from "../../src/fleet/supervisor.js";
 import { Claims } from "../../src/occupancy/claims.js";
-import { ENV, HOME, STATE, WORK } from "./site.js";
+import { ENV, FLEET_RECORD, HOME, STATE, WORK } from "./site.js";
 
 // What each command does with the services, once its options are parsed. `self.warn` stands for its stderr.
 
@@ -27,7 +27,8 @@ export async function loadConfig() {
   loaded = await loadFleet(`${HOME}/fleet/herdctl.yaml`, ENV);
 }
 
-const storeOn = (host) => new FleetStore(host, STATE.fleet, "herdbook");
+const storeOn = (host) =>
+  new FleetStore(host, { stateDir: STATE.fleet, location: STATE.fleet, recordFolder: FLEET_RECORD }, "herdbook");
 const claimsOn = (host) => new Claims(host, STATE.claims, "fleet");
 const dispatchOn = (host) => new Dispatch(host, ENV, SOURCE, STATE.dispatch, "herdr-dispatch", registryFile);
 
@@ -70,7 +71,11 @@ async function supervise(fleet, self) {
 
 export const COMMANDS = {
   start: (host, self) => withFleet(host, self, (fleet) => supervise(fleet, self)),
-  stop: (host, _self, { force }) => stopRunningFleet(storeOn(host), { timeoutMs: 500, force }),
+  stop: (host, self, { force }) =>
+    withFleet(host, self, async ({ store, watcher }) => {
+      await stopRunningFleet(store, { timeoutMs: 500, force });
+      await watcher.adoptOrphans();
+    }),
   trigger: (host, self, { agent, detach }) =>
     withFleet(host, self, async (fleet) => {
       const { job } = await fleet.trigger(agent, {});

@@ -24,6 +24,10 @@ export const MUTANTS = {
     promise: 3,
     edit: ["commands/jobs.ts", 'checkCapacity(state, agent, command) === "bypassed" || undefined', "undefined"],
   },
+  "a cancel that a full disk defers stopping nothing": {
+    promise: 3,
+    edit: ["fleet/jobs/cancel.ts", "terminateJob(store, job, () => graceMs)", '"graceful"'],
+  },
   "rewinding from a later checkpoint": { promise: 4, edit: ["store/fold.ts", "to.offset <= offset && ", ""] },
   "no snapshots": { promise: 5, edit: ["store/ledger.ts", "this.#fold.saveSnapshot();", ""] },
 };

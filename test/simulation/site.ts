@@ -11,6 +11,9 @@ export const STATE = {
   dispatch: `${HOME}/.config/herdr-dispatchd`,
 };
 
+/** The fleet's record, with its second head mark and its safeguards. */
+export const FLEET_RECORD = `${HOME}/.local/state/herdbook/fleets/fleet-000000000000`;
+
 const agent = (name, repository, max_concurrent, more) => ({
   name,
   command: ["work"],
@@ -39,6 +42,7 @@ export const CLAIMABLE = [...REPOSITORIES, WORK];
 
 export const FILES = new Map([
   [`${HOME}/bin/work`, ""],
+  [`${FLEET_RECORD}/fleet.json`, JSON.stringify({ location: STATE.fleet, configPath: `${HOME}/fleet/herdctl.yaml` })],
   [`${HOME}/fleet/herdctl.yaml`, JSON.stringify({ agents: AGENTS })],
   [
     `${WORK}/projects.yaml`,

@@ -81,6 +81,7 @@ export class Workload {
 
   #cancel() {
     const jobId = this.random.pick([...this.replays.fleet.state.jobs.keys()]);
+    if (jobId) this.machine.faults.beforeCancel();
     return jobId && ["cancel", { jobId, graceMs: this.random.pick([0, 200]) }];
   }
 

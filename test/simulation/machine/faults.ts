@@ -1,7 +1,15 @@
 import { garbled } from "./power-loss.js";
 
 /** The chance of each fault at each opportunity, where a seed has that fault at all. */
-const RATES = { kill: 0.012, powerLoss: 0.005, failedSync: 0.04, interruption: 0.01, secondHolder: 0.25, tear: 0.15 };
+const RATES = {
+  kill: 0.012,
+  powerLoss: 0.005,
+  failedSync: 0.04,
+  interruption: 0.01,
+  secondHolder: 0.25,
+  tear: 0.15,
+  fullAtCancel: 0.25,
+};
 const NO_RATES = Object.fromEntries(Object.keys(RATES).map((name) => [name, 0]));
 
 /** Decides what goes wrong, and when. Nothing does until `begin`. */
@@ -59,11 +67,21 @@ export class Faults {
         ),
       "clock stepped forward": stepClock(1),
       "clock stepped back": stepClock(-1),
-      "disk filled": () => (this.#fullUntil = timeline.monotonic + random.between(100, 1500)),
+      "disk filled": () => this.#fillDisk(),
       "cache deleted": () => strike(someCache()[0], (path) => medium.remove(path)),
       "cache corrupted": () =>
         strike(someCache()[1], (file) => Object.assign(file, { bytes: garbled(file.bytes, 0, random) })),
     };
+  }
+
+  /** Left to chance, a cancel would hardly ever meet a full disk. */
+  beforeCancel() {
+    if (this.#strikes("fullAtCancel")) this.#fillDisk();
+  }
+
+  #fillDisk() {
+    this.#fullUntil = this.machine.timeline.monotonic + this.random.between(100, 1500);
+    return true;
   }
 
   /** A function that crashes, if this is the place for it. */
