@@ -36,7 +36,8 @@ export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>):
     await whileUnchanged(disk, path, inspected, () => {
       disk.rename(draft, path);
       for (const mark of markPaths) disk.remove(mark);
-      disk.syncDirectory(dirname(path));
+      // A power cut must not bring back a mark of the old chain. One of them is beside the ledger.
+      for (const folder of markPaths.map(dirname)) if (disk.stat(folder)) disk.syncDirectory(folder);
       markHead(disk, markPaths, { ...copy.head, offset: disk.stat(path)?.size ?? 0 });
     });
   } finally {

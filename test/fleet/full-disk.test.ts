@@ -104,6 +104,20 @@ describe.skipIf(!mayMount)("on a full disk", () => {
     expect(await box.event("job.ended")).toMatchObject({ status: "completed" });
   });
 
+  test("only an agent that takes no lease may start in a working directory that is full", async () => {
+    const agent = { command: ["true"], working_directory: "small" };
+    const box = sandbox({
+      agents: [
+        { name: "writer", ...agent },
+        { name: "reader", ...agent, workspace_claim: "off" },
+      ],
+    });
+    mountSmallDisk(box.path("small"));
+    box.write("small/filler", Buffer.alloc(7.7e6));
+    expect((await box.json("trigger writer")).error.code).toBe("DISK_FULL");
+    expect((await box.json("trigger reader")).job.status).toBe("completed");
+  });
+
   test("no job starts while it is out of inodes, and doctor says so", async () => {
     const box = onSmallDisk([{ name: "a", command: ["true"] }]);
     await box.cli("trigger a");

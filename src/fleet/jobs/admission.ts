@@ -31,8 +31,9 @@ export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
     checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
     refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
   }
-  // HERDBOOK_HOME has the claims ledger, in which the job's lease must fit.
-  refuseIfNearlyFull(fleet.store, plan.facts.cwd, herdbookHome(fleet.processEnv));
+  // HERDBOOK_HOME has the claims ledger, in which the job's lease must fit. An agent that only reads needs neither.
+  const onlyReads = plan.agent.config.workspace_claim === "off";
+  refuseIfNearlyFull(fleet.store, ...(onlyReads ? [] : [plan.facts.cwd, herdbookHome(fleet.processEnv)]));
   if (plan.facts.remote) {
     if (!livingSupervisor(fleet.store, ledger.read())) throw new NoCoordinatorError(plan.agent.config.qualifiedName);
     return;
