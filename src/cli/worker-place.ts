@@ -29,7 +29,11 @@ export async function workerPlace(options: WorkerFlags, command: string) {
   }
   // In a folder of its own, so that a coordinator and several workers can share a config and a `--state`.
   const parent = await findStore(options, command, true);
-  const place = { stateDir: join(parent.stateDir, "workers", name), location: join(parent.location, "workers", name) };
+  const place = {
+    stateDir: join(parent.stateDir, "workers", name),
+    location: join(parent.location, "workers", name),
+    fleetLocation: parent.location,
+  };
   const store = new FleetStore(parent.host, place, `herdbook ${command}`);
   return { identity: { name, labels, slots }, parent, store };
 }

@@ -56,6 +56,7 @@ export const isOwnEntry = (name: string) => isStateEntry(name, OWN_ENTRIES);
 export class FleetStore {
   readonly stateDir: string;
   readonly location: string;
+  readonly fleetLocation: string;
   readonly recordFolder: string | undefined;
   readonly claims: ClaimsLedgers;
   readonly ledger: Ledger<FleetState, FleetEvent>;
@@ -71,6 +72,7 @@ export class FleetStore {
     const { stateDir, location, recordFolder } = place;
     this.stateDir = stateDir;
     this.location = location;
+    this.fleetLocation = place.fleetLocation ?? location;
     this.recordFolder = recordFolder;
     this.#create = place.create;
     this.claims = new ClaimsLedgers(host, asker);

@@ -186,6 +186,14 @@ describe.skipIf(!NATS)("a worker", () => {
     expect(await trigger).toMatchObject({ exitCode: 0, stdout: "waiting\nreleased" });
   });
 
+  test("shares a directory with another that has the same state directory", async () => {
+    const { join, head } = await cluster([{ name: "a", command: HELD, instances: { max_concurrent: 2 } }]);
+    const box = await join("w1", { flags: "--slots 1" });
+    await box.work("w2", "--slots 1");
+    for (const _ of [1, 2]) await head.cli("trigger a --detach");
+    await expect.poll(() => box.lines("starts")).toHaveLength(2);
+  });
+
   test.runIf(process.platform === "linux")(
     "can be a service, whose command joins the fleet and exits at once when it is stopped",
     async () => {

@@ -38,6 +38,8 @@ export interface Place {
   stateDir: string;
   /** The state directory as the user knows it: that folder, or a link to it. */
   location: string;
+  /** For a worker's own store: the location of the fleet's state directory, which it is inside. */
+  fleetLocation?: string;
   /** Its record under HERDBOOK_HOME. A worker's own store has none. */
   recordFolder?: string;
   /** Present while the state directory does not exist. */

@@ -31,10 +31,10 @@ export interface LeaseTerms {
 
 type Taken = { lease?: JobStarted["lease"]; obstacle?: string };
 
-/** Two fleets of one name are still two parties. */
-export function partyOf({ location }: FleetStore, { config }: LoadedFleet): string {
+/** Two fleets of one name are still two parties. Workers that share a state directory are one. */
+export function partyOf({ fleetLocation }: FleetStore, { config }: LoadedFleet): string {
   const name = config.fleet.fleet?.name?.replace(/[^\p{L}\p{N}._-]+/gu, "-").slice(0, 60);
-  return `herdbook:${name ? `${name}:` : ""}${checksum(location).slice(0, 8)}`;
+  return `herdbook:${name ? `${name}:` : ""}${checksum(fleetLocation).slice(0, 8)}`;
 }
 
 /** Throws if another party is in the way. Any other fault is met again, and recorded, when the lease is taken. */
