@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { FileAccess } from "../adapters/agents/program.js";
 import { PROGRAMS } from "../adapters/agents/programs.js";
 import { canonicalPath } from "../adapters/workspaces.js";
+import { defaultStateDir } from "../config/discover.js";
 import { resolvePath } from "../config/environment.js";
 import { type Environment, herdbookHome } from "../config/home.js";
 import { isDistinctive, isOrdinary, ownTokenVariables, variablesWhere } from "../config/secrets.js";
@@ -9,6 +10,7 @@ import { clusterSecretVariable, WEB_TOKEN_VARIABLE, webhookSecretVariable } from
 import type { ResolvedAgent, ResolvedConfig } from "../config/types.js";
 import { isWithin } from "../projections/workspace.js";
 import { bestEffort } from "../store/cache-file.js";
+import { recordsFolder } from "./identity/records.js";
 import type { FleetStore } from "./store.js";
 
 // What is kept from an agent, in a job, a live chat or a session resumed by hand: variables, and files.
@@ -60,7 +62,7 @@ export function hiddenFiles(store: FleetStore, config: ResolvedConfig, env: Envi
     // A folder named `.env` is a Python environment.
     .filter((path) => !bestEffort(() => store.host.disk.stat(path))?.isDirectory);
   const holdsWorkspace = (path: string) => isWithin(canonicalPath(cwd), path);
-  const stateFolders = [store.stateDir, join(config.configDir, ".herdctl"), join(herdbookHome(env), "fleets")]
+  const stateFolders = [store.stateDir, defaultStateDir(config.configPath), recordsFolder(herdbookHome(env))]
     .map(canonicalPath)
     .flatMap((folder) => (holdsWorkspace(folder) ? STATE_ENTRIES.map((name) => join(folder, name)) : folder));
   const paths = [...new Set([...secretFiles.map(canonicalPath), ...stateFolders])];

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { lstatSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isWithin } from "../../projections/workspace.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
+import { lstat } from "../lstat.js";
 import { canonicalPath } from "../workspaces.js";
 import type { Guard, Mount } from "./layout.js";
 
@@ -121,8 +121,6 @@ function workTreeSetting(gitDirectory: string): { file: string; workTree: string
 function guardOf(path: string, access: Guard["access"]): Guard[] {
   return kindOf(path) ? [{ path, access }] : [];
 }
-
-const lstat = (path: string) => bestEffort(() => lstatSync(path));
 
 /** Nothing for a link, which the engine would follow to wherever a job has pointed it. */
 function kindOf(path: string): "file" | "folder" | undefined {

@@ -1,7 +1,7 @@
-import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
+import { lstat } from "../lstat.js";
 import type { RunFolder } from "../processes/run-folder.js";
 
 // A file named `commondir` makes git take its config and hooks from elsewhere. Git must be able to add files to its
@@ -15,9 +15,7 @@ export function keepRepositories(disk: Disk, folder: RunFolder, gitDirectories: 
 /** Gives the files that it removed. */
 export function removeRedirects(disk: Disk, folder: RunFolder): string[] {
   const gitDirectories = loadJsonCache<string[]>(disk, folder.input("repositories"))?.value ?? [];
-  const added = gitDirectories
-    .map((path) => join(path, "commondir"))
-    .filter((path) => bestEffort(() => lstatSync(path)));
+  const added = gitDirectories.map((path) => join(path, "commondir")).filter((path) => lstat(path));
   for (const path of added) disk.remove(path);
   return added;
 }

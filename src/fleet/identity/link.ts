@@ -1,6 +1,6 @@
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { askGit } from "../../adapters/ask-git.js";
 import { systemCode } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { FleetStore } from "../store.js";
@@ -53,8 +53,7 @@ function excludeFromGit(link: string): void {
   });
 }
 
-/** What it prints, which is nothing if it fails. In a git hook, the environment would point it elsewhere. */
+/** With the user's own settings, such as `safe.directory`. */
 function git(cwd: string, ...words: string[]): string {
-  const env = { PATH: process.env.PATH, HOME: process.env.HOME };
-  return spawnSync("git", ["-c", "core.fsmonitor=false", ...words], { cwd, env, encoding: "utf8" }).stdout ?? "";
+  return askGit(cwd, words, { HOME: process.env.HOME }) ?? "";
 }

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { lstat } from "../../adapters/lstat.js";
 import { canonicalPath, locate } from "../../adapters/workspaces.js";
 import { isWithin } from "../../projections/workspace.js";
-import { bestEffort } from "../../store/cache-file.js";
 import { isLinkedData } from "./records.js";
 
 const MOST_LINKS = 40;
@@ -14,7 +14,7 @@ export function inRealFolder(path: string): string {
 
 /** True of a link too, wherever that leads. */
 export function exists(path: string): boolean {
-  return bestEffort(() => fs.lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+  return lstat(path) !== undefined;
 }
 
 /** Follows the links that a user has made, as far as a folder or the link that herdbook made. */
@@ -29,7 +29,7 @@ export function followAliases(path: string): string {
 }
 
 export function linkTarget(path: string): string | undefined {
-  const isLink = bestEffort(() => fs.lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
+  const isLink = lstat(path)?.isSymbolicLink();
   return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : undefined;
 }
 

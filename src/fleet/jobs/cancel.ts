@@ -86,11 +86,12 @@ async function awaitCancelled(
 async function stopUnrecorded(store: FleetStore, { jobId, graceMs }: Cancellation): Promise<Termination> {
   const job = requireJob(store, jobId);
   if (job.end) return "already_stopped";
-  if (job.start.remote || store.runOf(job).inspect().state === "unknown") {
+  const state = job.start.remote ? "unknown" : store.runOf(job).inspect().state;
+  if (state === "unknown") {
     const message = `The disk is full, and ${jobId} cannot be reached from here. It is stopped once there is room.`;
     throw new JobCancelError(jobId, "process_error", { message });
   }
-  const hasEnded = !job.stop && !job.start.container && store.runOf(job).inspect().state === "exited";
+  const hasEnded = !job.stop && !job.start.container && state === "exited";
   return hasEnded ? "already_stopped" : terminateJob(store, job, () => graceMs);
 }
 

@@ -84,9 +84,11 @@ export class Watcher {
     const { store } = this;
     sweepPrivateFiles(store);
     const findOrphans = () => {
-      const others = watchedJobs(store.ledger.read()).filter(({ start }) => !this.#watches.has(start.jobId));
-      const abandoned = others.filter(({ start }) => abandonedIds.includes(start.jobId));
-      return [...new Set([...abandoned, ...orphansOf(store, watchedJobs(store.ledger.read()))])];
+      const jobs = watchedJobs(store.ledger.read());
+      const abandoned = jobs.filter(
+        ({ start: { jobId } }) => abandonedIds.includes(jobId) && !this.#watches.has(jobId),
+      );
+      return [...new Set([...abandoned, ...orphansOf(store, jobs)])];
     };
     const hadRoom = await unlessDiskFull(async () => {
       await commitDeferred(store);
