@@ -9,7 +9,7 @@ const shared = {
   platform: "node",
   external: ["@anthropic-ai/claude-agent-sdk", "zod"],
   write: false,
-  transform: { target: "node20.19", define: { LOADED_BUILD: "module.build" } },
+  transform: { target: "node26", define: { LOADED_BUILD: "module.build" } },
   // Its CommonJS build hides its imports from a bundler.
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
   plugins: [

@@ -14,7 +14,7 @@ export function writeTranscripts(cwd: string, home: string, count: number): stri
     const common = { cwd, sessionId: dice.uuid(), timestamp: isoTime(Date.now()), isSidechain: false };
     let text = "";
     // Half a turn less, since the last one runs over.
-    for (const length = dice.around(MEAN_BYTES - 3000); text.length < length; ) {
+    for (const length = dice.around(MEAN_BYTES - 3000); text.length < length;) {
       for (const record of turn(dice)) text += `${JSON.stringify({ ...common, uuid: dice.uuid(), ...record })}\n`;
     }
     writeFileSync(join(folder, `${common.sessionId}.jsonl`), text);

@@ -106,7 +106,7 @@ export function dayOf(timezone: string, now: number): { from: number; to: number
   let day = days.get(timezone);
   if (day && day.from <= now && now < day.to) return day;
   const midnightAfter = (instant: number) => nextSlot("0 0 * * *", timezone, instant) ?? Number.POSITIVE_INFINITY;
-  for (day = { from: 0, to: midnightAfter(now - LONGEST_DAY_MS) }; day.to <= now; )
+  for (day = { from: 0, to: midnightAfter(now - LONGEST_DAY_MS) }; day.to <= now;)
     day = { from: day.to, to: midnightAfter(day.to) };
   days.set(timezone, day);
   return day;

@@ -31,7 +31,7 @@ export class Driver {
 
   /** Does all that needs no waiting. */
   async advance(isEnough = () => false, isOutOfPatience = isEnough): Promise<void> {
-    for (let hasMoved = true; hasMoved && !isEnough(); ) {
+    for (let hasMoved = true; hasMoved && !isEnough();) {
       this.#throwFailure();
       hasMoved = [await this.#handlers.advance(), await this.#sendHops(isOutOfPatience)].includes(true);
     }

@@ -35,7 +35,7 @@ export async function recordOutline(
     const wanted = isSupervisor ? outline() : withRecordedZones(state, outline());
     return configureFleet(state, wanted, (path) => isOtherConfig(store, path, wanted.configPath));
   };
-  for (let isDone = false; !isDone; ) {
+  for (let isDone = false; !isDone;) {
     await store.ledger.commit((state) => {
       const events = changes(state);
       isDone = events.length <= MOST_AGENTS_PER_COMMIT;

@@ -191,7 +191,7 @@ export function nextRunsOf(
   now: number,
 ): string[] {
   const runs = nextRunAt ? [nextRunAt] : [];
-  for (let last = runs[0]; last && runs.length < count && (outline.type === "cron" || outline.type === "interval"); ) {
+  for (let last = runs[0]; last && runs.length < count && (outline.type === "cron" || outline.type === "interval");) {
     const next = nextOccurrence(outline, { cursor: Math.max(now, Date.parse(last)), fired: [] }, now);
     last = next === undefined ? undefined : isoTime(next);
     if (last) runs.push(last);

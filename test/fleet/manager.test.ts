@@ -187,7 +187,7 @@ describe("listeners", () => {
       const gate = await spawnGated(request);
       const open = () => {
         gate.open();
-        for (const deadline = Date.now() + 10_000; isAlive(gate.pid) && Date.now() < deadline; );
+        for (const deadline = Date.now() + 10_000; isAlive(gate.pid) && Date.now() < deadline;);
       };
       return { ...gate, open };
     });

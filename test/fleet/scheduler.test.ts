@@ -38,7 +38,7 @@ async function fleetAt(time, ...schedules) {
     },
     /** Time passes with the scheduler awake. It checks when it asks to, and after each commit. */
     async run(ms) {
-      for (const end = at.monotonic + ms; ; ) {
+      for (const end = at.monotonic + ms; ;) {
         const { seq } = store.ledger.head;
         const waitMs = await scheduler.check(() => false);
         if (store.ledger.head.seq > seq) continue;

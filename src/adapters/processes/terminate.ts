@@ -53,7 +53,7 @@ export async function terminate(
     const isShell = (pid: number) => commands.get(pid)?.join() === commands.get(leader.pid)?.join();
     for (const { pid } of members) processes.signal(pid, isShell(pid) ? "SIGTERM" : "SIGKILL");
     signalAll("SIGCONT");
-    for (const until = elapsed() + WRAPPER_EXIT_MS; elapsed() < until; ) {
+    for (const until = elapsed() + WRAPPER_EXIT_MS; elapsed() < until;) {
       await pause(clock, POLL_MS);
       if (!look()) return "forced";
     }

@@ -123,7 +123,7 @@ export class Worker {
 
   async #loop(): Promise<void> {
     const { ledger, host } = this.fleet.store;
-    for (let drainedAt: number | undefined; !this.#exit; ) {
+    for (let drainedAt: number | undefined; !this.#exit;) {
       const now = host.clock.monotonic();
       if (now >= this.#syncDueAt && !this.#isSyncing) this.#sync().catch(this.fleet.watcher.onError);
       const { spools, isAnswered, answeredAt } = this.#outbox;

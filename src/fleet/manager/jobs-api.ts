@@ -110,7 +110,7 @@ async function afterStart(
   onStop.add(stop);
   let job = started;
   try {
-    for (let next: Job | undefined = started; next; ) {
+    for (let next: Job | undefined = started; next;) {
       job = await watcher.waitUntil(next.start.jobId, isSettled);
       next = job.retry && (await nextAttempt(fleet, job.start.jobId, stopped.signal));
     }
