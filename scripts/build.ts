@@ -34,11 +34,11 @@ const shared = {
 const minify = { compress: { keepNames: { function: true, class: true } }, mangle: { keepNames: true } };
 
 const COMMANDS = {
-  herdbook: "src/cli/herdbook.ts",
-  fleet: "src/cli/fleet.ts",
-  "herdr-dispatch": "src/cli/dispatch.ts",
-  watcher: "src/cli/watcher.ts",
-  "token-filter": "src/adapters/agents/token-filter.ts",
+  herdbook: "src/cli/herdbook/main.ts",
+  fleet: "src/cli/fleet/main.ts",
+  "herdr-dispatch": "src/cli/dispatch/main.ts",
+  watcher: "src/cli/internal/watcher.ts",
+  "token-filter": "src/cli/internal/token-filter.ts",
 } satisfies Record<Entry, string>;
 
 // Start-up decides the speed of most commands: everything is bundled, split at each dynamic import,

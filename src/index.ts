@@ -1,6 +1,18 @@
-export type * from "./adapters/agents/chat-types.js";
 export type { HookPayload } from "./adapters/notify/payload.js";
 export type { ChatMessage } from "./adapters/transcripts/messages.js";
+export type { LogLevel } from "./audit/logs/describe.js";
+export type { LogEntry, LogSource } from "./audit/logs/entries.js";
+export type { Concern } from "./audit/status/concerns.js";
+export type {
+  AgentChatStatus,
+  AgentInfo,
+  FleetCounts,
+  FleetManagerStatus,
+  FleetStatus,
+  ScheduleInfo,
+} from "./audit/status/status.js";
+export type { UsageQuery, UsageReport, UsageTotals } from "./audit/status/usage.js";
+export type { RemoteState, WorkerInfo } from "./cluster/roster.js";
 export type { BudgetStanding } from "./commands/budget.js";
 export type { AddAgentOptions, AgentConfig } from "./config/added-agents.js";
 export type { ResolvedAgent, ResolvedConfig, Schedule } from "./config/types.js";
@@ -39,24 +51,12 @@ export { WorkspaceOccupiedError } from "./errors/occupancy.js";
 export { BudgetReachedError, WorkItemTakenError, WorkSourceError } from "./errors/work.js";
 export type { ConfigChange } from "./events/fleet.js";
 export type { ExitReason, JobStatus } from "./events/job.js";
-export type { RemoteState, WorkerInfo } from "./fleet/cluster/roster.js";
-export type { Concern } from "./fleet/concerns.js";
-export type { CancelJobResult } from "./fleet/jobs/cancel.js";
-export type { JobModifications } from "./fleet/jobs/fork.js";
-export type { JobMetadata, JobUsage, TokenUsage } from "./fleet/jobs/metadata.js";
-export type { JobPage, ListJobsOptions } from "./fleet/jobs/queries.js";
-export type { WorkItem } from "./fleet/jobs/work-items.js";
-export type { LogLevel } from "./fleet/logs/describe.js";
-export type { LogEntry, LogSource } from "./fleet/logs/entries.js";
-export { FleetManager } from "./fleet/manager/fleet-manager.js";
-export type * from "./fleet/manager/types.js";
-export type { DiscoveredSession, SessionUsage } from "./fleet/sessions/sessions.js";
-export type {
-  AgentChatStatus,
-  AgentInfo,
-  FleetCounts,
-  FleetManagerStatus,
-  FleetStatus,
-  ScheduleInfo,
-} from "./fleet/status.js";
-export type { UsageQuery, UsageReport, UsageTotals } from "./fleet/usage.js";
+export type { CancelJobResult } from "./jobs/cancel.js";
+export type { JobModifications } from "./jobs/fork.js";
+export type { JobMetadata, JobUsage, TokenUsage } from "./jobs/metadata.js";
+export type { JobPage, ListJobsOptions } from "./jobs/queries.js";
+export type { WorkItem } from "./jobs/work-items.js";
+export { FleetManager } from "./library/fleet-manager.js";
+export type * from "./library/types.js";
+export type * from "./runtimes/chat-types.js";
+export type { DiscoveredSession, SessionUsage } from "./sessions/sessions.js";

@@ -24,7 +24,7 @@ async function openManager() {
 async function openStore() {
   const [{ systemHost }, { FleetStore }] = await Promise.all([
     import("../../src/adapters/host.js"),
-    import("../../src/fleet/store.js"),
+    import("../../src/state/fleet-store.js"),
   ]);
   return new FleetStore(systemHost, stateDir, "bench");
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { systemHost } from "../../src/adapters/host.js";
 import { isoTime } from "../../src/events/commit.js";
 import type { FleetEvent } from "../../src/events/fleet.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
 import { writeTranscripts } from "./transcripts.js";
 import type { World } from "./world.js";
 

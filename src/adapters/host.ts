@@ -1,5 +1,5 @@
+import { type Clock, systemClock } from "../common/clock.js";
 import type { JobOutcome } from "../events/job.js";
-import { type Clock, systemClock } from "../store/clock.js";
 import type { Disk } from "../store/disk.js";
 import { systemDisk } from "../store/system-disk.js";
 import type { SpawnWatcher } from "./processes/detached-watcher.js";

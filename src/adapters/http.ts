@@ -1,6 +1,6 @@
+import { pause, systemClock } from "../common/clock.js";
 import type { Environment } from "../config/home.js";
 import { ServiceError } from "../errors/work.js";
-import { pause, systemClock } from "../store/clock.js";
 
 const LONGEST_WAIT_MS = 120_000;
 const FIRST_WAIT_MS = 500;

@@ -3,9 +3,9 @@ import type { DispatchStore } from "../dispatch/store.js";
 import type { ClaimsEvent } from "../events/claims.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import type { FleetEvent } from "../events/fleet.js";
-import type { FleetStore } from "../fleet/store.js";
-import type { Claims } from "../occupancy/claims.js";
+import type { FleetStore } from "../state/fleet-store.js";
 import type { Found, Ledger } from "../store/ledger.js";
+import type { Claims } from "../workspaces/claims.js";
 
 /** The three ledgers that bear on one place. There may be no fleet, and any of the files may be absent. */
 export interface Ledgers {

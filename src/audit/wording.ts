@@ -1,7 +1,7 @@
 import prettyMs from "pretty-ms";
-import type { JobMetadata } from "../fleet/jobs/metadata.js";
-import type { ScheduleInfo } from "../fleet/status.js";
+import type { JobMetadata } from "../jobs/metadata.js";
 import type { LedgerName } from "./ledgers.js";
+import type { ScheduleInfo } from "./status/status.js";
 
 // What the terminal and the dashboard both say. A browser loads this, so it imports only types from the rest.
 

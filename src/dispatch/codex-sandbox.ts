@@ -1,12 +1,12 @@
 import { execFile } from "node:child_process";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { codexHome } from "../adapters/agents/codex-rollouts.js";
 import { Herdr } from "../adapters/herdr/client.js";
 import { parseObject } from "../adapters/json-lines.js";
 import { findProgram } from "../adapters/processes/find-program.js";
 import { herdbookHome } from "../config/home.js";
 import type { Role } from "../events/registry.js";
+import { codexHome } from "../runtimes/codex-rollouts.js";
 import type { Dispatch } from "./dispatch.js";
 import { pinnedCommand } from "./prompts.js";
 import { hasWrapper, launchArgv } from "./roles/evidence.js";

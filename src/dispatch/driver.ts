@@ -1,5 +1,5 @@
+import { Alarm } from "../common/alarm.js";
 import { isInFlight } from "../projections/hop.js";
-import { Alarm } from "../store/alarm.js";
 import { Courier } from "./courier.js";
 import type { Dispatch } from "./dispatch.js";
 import { Admission } from "./handlers/admission.js";

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { inertJson } from "../adapters/agents/inert-json.js";
 import { currentProgram, installedProgram } from "../adapters/processes/own-program.js";
 import { shellLine } from "../adapters/shell.js";
 import { canonicalPath } from "../adapters/workspaces.js";
@@ -7,6 +6,7 @@ import type { Leg } from "../commands/hops.js";
 import { homeOf } from "../config/home.js";
 import type { Stage } from "../events/dispatch.js";
 import type { Role } from "../events/registry.js";
+import { inertJson } from "../runtimes/inert-json.js";
 import type { Dispatch } from "./dispatch.js";
 import { INSTRUCTIONS, rulesFolder } from "./settings/locations.js";
 

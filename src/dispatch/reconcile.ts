@@ -1,6 +1,6 @@
 import { isRunning } from "../commands/handlers.js";
 import { type Reconciliation, reconcile, reconcileReadiness } from "../commands/reconcile.js";
-import { ClaimsLedgers } from "../occupancy/claims-ledgers.js";
+import { ClaimsLedgers } from "../workspaces/claims-ledgers.js";
 import type { Dispatch } from "./dispatch.js";
 import { forgetEnvironment } from "./handlers/environment.js";
 import { runOf } from "./handlers/runs.js";

@@ -1,8 +1,8 @@
 import { rolesOf } from "../commands/registry.js";
+import { Alarm } from "../common/alarm.js";
 import { toError } from "../errors/base.js";
 import { asFault, DispatchError } from "../errors/dispatch.js";
 import { isLedgerLost } from "../errors/ledger.js";
-import { Alarm } from "../store/alarm.js";
 import type { Dispatch } from "./dispatch.js";
 import { type Driver, driving } from "./driver.js";
 import { ensureRole } from "./roles/roles.js";

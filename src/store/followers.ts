@@ -1,4 +1,4 @@
-import type { Clock } from "./clock.js";
+import type { Clock } from "../common/clock.js";
 import type { Disk } from "./disk.js";
 
 /** File notifications can be lost or unavailable, so followers are also woken by a look at the file this often. */

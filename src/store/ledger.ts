@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { dirname } from "node:path";
+import type { Clock } from "../common/clock.js";
 import { InvalidArgumentError, systemCode, toError } from "../errors/base.js";
 import { CommitOutcomeUnknownError, LedgerUnavailableError } from "../errors/ledger.js";
 import { type Actor, type Commit, isoTime } from "../events/commit.js";
 import { bestEffort } from "./cache-file.js";
 import { BEGINNING, follows, type Link, type Position, reaches, readChain, readCommitAt } from "./chain.js";
 import type { Stretch } from "./checkpoints.js";
-import type { Clock } from "./clock.js";
 import { encodeCommit, LARGEST_COMMIT_BYTES, TORN_MARK } from "./commit-line.js";
 import { type Disk, type FileInfo, isSameFile, type OpenFile, withFile } from "./disk.js";
 import { CachedFold, cachePaths, type EventSchema, type LedgerKind } from "./fold.js";

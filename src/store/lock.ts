@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import lockfile from "proper-lockfile";
+import { pause, systemClock } from "../common/clock.js";
 import { isDiskFull } from "../errors/disk.js";
-import { pause, systemClock } from "./clock.js";
 
 const STALE_MS = 2000;
 const LONGEST_BACKOFF_MS = 25;

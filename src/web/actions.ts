@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
 import { InvalidArgumentError } from "../errors/base.js";
-import type { Started } from "../fleet/fleet.js";
-import { cancelJob } from "../fleet/jobs/cancel.js";
-import { switchInOutline } from "../fleet/schedule-switch.js";
+import { cancelJob } from "../jobs/cancel.js";
+import type { Started } from "../jobs/fleet.js";
+import { switchInOutline } from "../operations/schedule-switch.js";
 import type { Site } from "./site.js";
 import { requireFleet } from "./site.js";
 

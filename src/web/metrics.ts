@@ -2,8 +2,8 @@ import { eachLedger } from "../audit/ledgers.js";
 import { attentionOf } from "../audit/overview/attention.js";
 import type { Vantage } from "../audit/overview/vantage.js";
 import { fleetFrom, surveyFrom } from "../audit/overview/vantage.js";
-import { listWorkers } from "../fleet/cluster/roster.js";
-import type { AgentInfo } from "../fleet/status.js";
+import type { AgentInfo } from "../audit/status/status.js";
+import { listWorkers } from "../cluster/roster.js";
 import type { AgentState } from "../projections/fleet-state.js";
 
 type Sample = [value: number | boolean | undefined, labels?: Record<string, string>];

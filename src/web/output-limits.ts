@@ -1,4 +1,4 @@
-import type { Output } from "../adapters/agents/program.js";
+import type { Output } from "../runtimes/program.js";
 
 // How much output a page holds. A browser loads this, so it imports only types.
 

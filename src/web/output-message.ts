@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
-import { clip } from "../adapters/agents/output-text.js";
-import type { Output } from "../adapters/agents/program.js";
-import type { OutputTail } from "../fleet/jobs/output.js";
+import type { OutputTail } from "../jobs/output.js";
+import { clip } from "../runtimes/output-text.js";
+import type { Output } from "../runtimes/program.js";
 import type { Piece } from "./output-limits.js";
 import { isStderr, lastThatFit, ROOM, sizeOf } from "./output-limits.js";
 

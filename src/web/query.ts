@@ -1,6 +1,6 @@
 import { parseInstant } from "../audit/wording.js";
 import { InvalidArgumentError } from "../errors/base.js";
-import { checkChoice } from "../fleet/manager/arguments.js";
+import { checkChoice } from "../library/arguments.js";
 
 export type Query = Partial<Record<string, string>>;
 

@@ -1,6 +1,6 @@
 import type { Vantage } from "../audit/overview/vantage.js";
-import { findSession, pickSession, sessionsAcross } from "../fleet/sessions/lookup.js";
-import { Sessions } from "../fleet/sessions/sessions.js";
+import { findSession, pickSession, sessionsAcross } from "../sessions/lookup.js";
+import { Sessions } from "../sessions/sessions.js";
 import type { Query } from "./query.js";
 import type { Site } from "./site.js";
 

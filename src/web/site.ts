@@ -2,9 +2,9 @@ import type { Fixture } from "../audit/fixture/load.js";
 import type { Ledgers } from "../audit/ledgers.js";
 import type { Vantage } from "../audit/overview/vantage.js";
 import { FleetManagerError } from "../errors/base.js";
-import type { Fleet } from "../fleet/fleet.js";
-import type { Watcher } from "../fleet/jobs/watcher.js";
-import type { FleetStore } from "../fleet/store.js";
+import type { Fleet } from "../jobs/fleet.js";
+import type { Watcher } from "../jobs/watcher.js";
+import type { FleetStore } from "../state/fleet-store.js";
 
 /** What a dashboard is given to show and to act on. */
 export interface Site {

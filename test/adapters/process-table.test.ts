@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { macosProcesses } from "../../src/adapters/processes/macos.js";
 import { ProcessTable } from "../../src/adapters/processes/process-table.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
 import { sandbox, tempDirectory } from "../support/sandbox.js";
 
 const { processes } = systemHost;

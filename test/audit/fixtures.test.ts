@@ -2,8 +2,8 @@ import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { dispatchLedgerKind } from "../../src/dispatch/store.js";
-import { fleetLedgerKind } from "../../src/fleet/store.js";
-import { claimsLedgerKind } from "../../src/occupancy/claims.js";
+import { fleetLedgerKind } from "../../src/state/fleet-store.js";
+import { claimsLedgerKind } from "../../src/workspaces/claims.js";
 import { computer, shell } from "../support/computer.js";
 import { HELD, ROOT, sandbox } from "../support/sandbox.js";
 

@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { withProgress } from "../../src/cli/progress.js";
-import { note } from "../../src/cli/terminal.js";
-import { systemClock } from "../../src/store/clock.js";
+import { withProgress } from "../../src/cli/shared/progress.js";
+import { note } from "../../src/cli/shared/terminal.js";
+import { systemClock } from "../../src/common/clock.js";
 
 afterEach(() => {
   vi.restoreAllMocks();

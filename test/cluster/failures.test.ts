@@ -3,10 +3,10 @@ import { readdirSync, rmSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { loadFleet } from "../../src/config/load.js";
-import { Worker } from "../../src/fleet/cluster/worker.js";
-import { Fleet } from "../../src/fleet/fleet.js";
-import { Watcher } from "../../src/fleet/jobs/watcher.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { Fleet } from "../../src/jobs/fleet.js";
+import { Watcher } from "../../src/jobs/watcher.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
+import { Worker } from "../../src/worker/worker.js";
 import { HELD } from "../support/sandbox.js";
 import { cable, cluster, configOf, kill, machine, NATS, natsServer } from "./support.js";
 

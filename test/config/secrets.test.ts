@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { Mask } from "../../src/adapters/mask.js";
 import { loadFleet } from "../../src/config/load.js";
 import { ownTokenVariables, secretsOf } from "../../src/config/secrets.js";
-import { agentEnvironment } from "../../src/fleet/confinement.js";
+import { agentEnvironment } from "../../src/jobs/confinement.js";
 import { sandbox } from "../support/sandbox.js";
 
 async function fleetWith(env, settings = {}) {

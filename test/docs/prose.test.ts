@@ -8,9 +8,9 @@ import { checkNpm } from "./runners.js";
 
 // Each bin declares its commands and parses at once. This keeps the parser, and runs nothing.
 const parsing = vi.spyOn(Command.prototype, "parseAsync").mockResolvedValue(undefined);
-await import("../../src/cli/herdbook.js");
-await import("../../src/cli/fleet.js");
-await import("../../src/cli/dispatch.js");
+await import("../../src/cli/herdbook/main.js");
+await import("../../src/cli/fleet/main.js");
+await import("../../src/cli/dispatch/main.js");
 const BINS = new Map(parsing.mock.contexts.map((program) => [program.name(), program]));
 
 /** Whose commands a page's tables list, where that is not `herdbook`. */

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { ended } from "../../src/commands/endings.js";
-import { jobsEndedSince } from "../../src/fleet/jobs/history.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
+import { jobsEndedSince } from "../../src/state/job-history.js";
 import { HOUR, processNumber } from "../support/fleet-model.js";
 import { tempDirectory } from "../support/sandbox.js";
 

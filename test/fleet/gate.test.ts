@@ -2,9 +2,9 @@ import { writeSync } from "node:fs";
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { loadFleet } from "../../src/config/load.js";
-import { Fleet } from "../../src/fleet/fleet.js";
-import { Watcher } from "../../src/fleet/jobs/watcher.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { Fleet } from "../../src/jobs/fleet.js";
+import { Watcher } from "../../src/jobs/watcher.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
 import { diskWithFiles } from "../support/notes-ledger.js";
 import { isAlive, sandbox } from "../support/sandbox.js";
 

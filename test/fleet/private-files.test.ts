@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
-import { notePrivateFiles, sweepPrivateFiles } from "../../src/fleet/private-files.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
+import { notePrivateFiles, sweepPrivateFiles } from "../../src/state/private-files.js";
 import { offlineClaudeEnv } from "../support/claude-env.js";
 import { HELD, ROOT, sandbox } from "../support/sandbox.js";
 import { mockService } from "../support/services.js";

@@ -4,10 +4,10 @@ import { configureFleet } from "../../src/commands/configure.js";
 import { endJob, startJob } from "../../src/commands/jobs.js";
 import { switchSchedule } from "../../src/commands/schedules.js";
 import { startSupervisor } from "../../src/commands/supervisor.js";
-import { Scheduler } from "../../src/fleet/scheduler.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { systemClock } from "../../src/common/clock.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
 import { BEGINNING } from "../../src/store/chain.js";
-import { systemClock } from "../../src/store/clock.js";
+import { Scheduler } from "../../src/triggers/scheduler.js";
 import { agentWith, cron, DAY, every, HOUR, MINUTE } from "../support/fleet-model.js";
 import { tempDirectory } from "../support/sandbox.js";
 

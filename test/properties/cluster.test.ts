@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Joiner, split } from "../../src/adapters/nats/parts.js";
+import { Placement } from "../../src/cluster/placement.js";
 import {
   assignJob,
   forgetWorker,
@@ -12,7 +13,6 @@ import {
 } from "../../src/commands/cluster.js";
 import { requestStop, startJob } from "../../src/commands/jobs.js";
 import { fleetEvent } from "../../src/events/fleet.js";
-import { Placement } from "../../src/fleet/cluster/placement.js";
 import { fleetProjection } from "../../src/projections/fleet.js";
 import { evolveJob } from "../../src/projections/job.js";
 import { fold, processNumber } from "../support/fleet-model.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inertJson } from "../../src/adapters/agents/inert-json.js";
+import { inertJson } from "../../src/runtimes/inert-json.js";
 
 const PIECES = [
   "@",

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
-import { jobsNewestFirst } from "../../src/fleet/jobs/history.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
+import { jobsNewestFirst } from "../../src/state/job-history.js";
 import { commitsOf, histories } from "../support/fleet-model.js";
 import { tempDirectory } from "../support/sandbox.js";
 

@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
-import { lastMessageOf } from "../../src/fleet/jobs/outcome.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { lastMessageOf } from "../../src/jobs/outcome.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
 import { tempDirectory } from "../support/sandbox.js";
 
 const says = (text, more) => ({ type: "assistant", message: { content: [{ type: "text", text }] }, ...more });

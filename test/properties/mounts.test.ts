@@ -1,8 +1,8 @@
 import { dirname, join, relative } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { guardMounts, isBelow } from "../../src/adapters/containers/layout.js";
 import { isWithin } from "../../src/projections/workspace.js";
+import { guardMounts, isBelow } from "../../src/runtimes/containers/layout.js";
 
 const pathOf = (root, maxLength) =>
   fc.array(fc.constantFrom("a", "ab", "b"), { maxLength }).map((names) => join(root, ...names));

@@ -8,13 +8,13 @@ import { adoptOnFirstUse } from "../../src/dispatch/settings/adoption.js";
 import { RegistryFile } from "../../src/dispatch/settings/registry-file.js";
 import { submit } from "../../src/dispatch/submit.js";
 import { awaitCompletion, watchOver } from "../../src/dispatch/waiting.js";
-import { Fleet } from "../../src/fleet/fleet.js";
-import { cancelJob } from "../../src/fleet/jobs/cancel.js";
-import { Watcher } from "../../src/fleet/jobs/watcher.js";
-import { stopRunningFleet } from "../../src/fleet/stop-request.js";
-import { FleetStore } from "../../src/fleet/store.js";
-import { Supervisor } from "../../src/fleet/supervisor.js";
-import { Claims } from "../../src/occupancy/claims.js";
+import { cancelJob } from "../../src/jobs/cancel.js";
+import { Fleet } from "../../src/jobs/fleet.js";
+import { Watcher } from "../../src/jobs/watcher.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
+import { stopRunningFleet } from "../../src/supervisor/stop-request.js";
+import { Supervisor } from "../../src/supervisor/supervisor.js";
+import { Claims } from "../../src/workspaces/claims.js";
 import { ENV, FLEET_RECORD, HOME, STATE, WORK } from "./site.js";
 
 // What each command does with the services, once its options are parsed. `self.warn` stands for its stderr.

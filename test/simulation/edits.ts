@@ -2,7 +2,7 @@
 
 /** A run commits some tens of kilobytes, and at their real sizes it would never use a cache. */
 export const SMALL_CACHES = [
-  ["fleet/disk-room.ts", "files: 16, bytesEach: 16 * 1024", "files: 1, bytesEach: 16"],
+  ["state/disk-room.ts", "files: 16, bytesEach: 16 * 1024", "files: 1, bytesEach: 16"],
   ["store/fold.ts", "SNAPSHOTS = 16 * 1024", "SNAPSHOTS = 2 * 1024"],
   ["store/fold.ts", "CHECKPOINTS = 1024 * 1024", "CHECKPOINTS = 3 * 1024"],
   ["store/fold.ts", "5 * checkpointSize", "checkpointSize"],
@@ -18,7 +18,7 @@ export const MUTANTS = {
   "no fsync": { promise: 1, edit: ["store/ledger.ts", "file.sync();", ""] },
   "the gate opened before the commit": {
     promise: 2,
-    edit: ["fleet/jobs/launch.ts", "lease = taken.lease;", "lease = taken.lease; gate?.open();"],
+    edit: ["jobs/launch.ts", "lease = taken.lease;", "lease = taken.lease; gate?.open();"],
   },
   "the limit checked only before the lock": {
     promise: 3,
@@ -26,7 +26,7 @@ export const MUTANTS = {
   },
   "a cancel that a full disk defers stopping nothing": {
     promise: 3,
-    edit: ["fleet/jobs/cancel.ts", "terminateJob(store, job, () => graceMs)", '"graceful"'],
+    edit: ["jobs/cancel.ts", "terminateJob(store, job, () => graceMs)", '"graceful"'],
   },
   "rewinding from a later checkpoint": { promise: 4, edit: ["store/fold.ts", "to.offset <= offset && ", ""] },
   "no snapshots": { promise: 5, edit: ["store/ledger.ts", "this.#fold.saveSnapshot();", ""] },

@@ -15,8 +15,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa, execaSync } from "execa";
 import { afterAll, beforeAll, beforeEach, onTestFinished, vi } from "vitest";
-import { findClaude } from "../../src/adapters/agents/claude-binary.js";
 import { findProgram } from "../../src/adapters/processes/find-program.js";
+import { findClaude } from "../../src/runtimes/claude-binary.js";
 import { ROOT } from "./sandbox.js";
 
 // A real engine runs in network, pid and mount namespaces of its own, with its data in a scratch folder.

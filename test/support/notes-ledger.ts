@@ -1,4 +1,4 @@
-import { systemClock } from "../../src/store/clock.js";
+import { systemClock } from "../../src/common/clock.js";
 import { Ledger } from "../../src/store/ledger.js";
 import { systemDisk } from "../../src/store/system-disk.js";
 

@@ -4,8 +4,8 @@ import { systemHost } from "../../src/adapters/host.js";
 import { protectedFoldersOf } from "../../src/adapters/services/protected-folders.js";
 import { readLaunchdAgent } from "../../src/adapters/services/read-unit.js";
 import { loadFleet } from "../../src/config/load.js";
-import { installService } from "../../src/fleet/service.js";
-import { FleetStore } from "../../src/fleet/store.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
+import { installService } from "../../src/supervisor/service.js";
 import { sandbox } from "../support/sandbox.js";
 import { start } from "./support.js";
 

@@ -1,9 +1,9 @@
 import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
+import { systemClock } from "../../common/clock.js";
 import type { GitHubSource } from "../../config/work-source.js";
 import { ServiceError } from "../../errors/work.js";
 import { entryIn } from "../../projections/entry.js";
-import { systemClock } from "../../store/clock.js";
 import { fetchWith, retryAfterMs, unreachable } from "../http.js";
 import { asObject, asObjects, asText, type Json } from "../json-lines.js";
 import { objectionTo } from "./approval.js";

@@ -1,5 +1,5 @@
-import { say } from "../agents/output-text.js";
-import type { Output, Protocol } from "../agents/program.js";
+import { say } from "../../runtimes/output-text.js";
+import type { Output, Protocol } from "../../runtimes/program.js";
 import { asText, type Json } from "../json-lines.js";
 
 /** The output files of jobs that herdctl ran. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { type Clock, pause } from "../../common/clock.js";
 import { configHome } from "../../config/home.js";
 import { DispatchError, hasCode } from "../../errors/dispatch.js";
-import { type Clock, pause } from "../../store/clock.js";
 import { ask } from "../line-socket.js";
 import type { Agent, Methods, Snapshot } from "./api.js";
 

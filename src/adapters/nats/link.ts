@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { AckPolicy, type JetStreamManager, jetstreamManager, RetentionPolicy, StorageType } from "@nats-io/jetstream";
 import { connect, type NatsConnection, type NodeConnectionOptions, nanos } from "@nats-io/transport-node";
+import { Alarm } from "../../common/alarm.js";
+import { systemClock } from "../../common/clock.js";
 import { toError } from "../../errors/base.js";
-import { Alarm } from "../../store/alarm.js";
-import { systemClock } from "../../store/clock.js";
 import { Joiner, split } from "./parts.js";
 
 export interface LinkEnd {

@@ -1,5 +1,5 @@
+import { type Clock, pause } from "../../common/clock.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
-import { type Clock, pause } from "../../store/clock.js";
 import type { ProcessRow, ProcessTable } from "./process-table.js";
 
 const POLL_MS = 10;

@@ -1,4 +1,4 @@
-import type { Check } from "../../occupancy/contracts.js";
+import type { Check } from "../../workspaces/contracts.js";
 
 export type { Check };
 

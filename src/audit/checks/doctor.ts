@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { LedgerError } from "../../errors/ledger.js";
-import type { Context } from "../../occupancy/survey.js";
+import type { Context } from "../../workspaces/survey.js";
 import { eachLedger, type Ledgers } from "../ledgers.js";
 import type { Check } from "./check.js";
 import { dispatchWorkChecks } from "./dispatch.js";

@@ -2,10 +2,10 @@ import { dirname } from "node:path";
 import { ledgerIn } from "../../adapters/open-ledger.js";
 import { shellLine } from "../../adapters/shell.js";
 import { type Environment, herdbookHome } from "../../config/home.js";
-import { hasRoomForCopy, whyItMustStay } from "../../fleet/identity/move-out.js";
-import { exists, isInReachOfGit, linkTarget } from "../../fleet/identity/paths.js";
-import { listRecords } from "../../fleet/identity/records.js";
-import type { FleetStore } from "../../fleet/store.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { hasRoomForCopy, whyItMustStay } from "../../state/identity/move-out.js";
+import { exists, isInReachOfGit, linkTarget } from "../../state/identity/paths.js";
+import { listRecords } from "../../state/identity/records.js";
 import { type Check, checkOf, type Finding } from "./check.js";
 
 /** Whether the fleet's state is safe from git, and whether any fleet's data has outlived its folder. */

@@ -1,12 +1,12 @@
 import { shellLine } from "../../adapters/shell.js";
-import type { Source } from "../../occupancy/sources.js";
-import { Sources } from "../../occupancy/sources.js";
-import type { Survey } from "../../occupancy/survey.js";
-import { type Context, survey } from "../../occupancy/survey.js";
-import { leaseView } from "../../occupancy/views.js";
+import { pause } from "../../common/clock.js";
 import type { Lease } from "../../projections/leases.js";
 import { describeLease } from "../../projections/leases.js";
-import { pause } from "../../store/clock.js";
+import type { Source } from "../../workspaces/sources.js";
+import { Sources } from "../../workspaces/sources.js";
+import type { Survey } from "../../workspaces/survey.js";
+import { type Context, survey } from "../../workspaces/survey.js";
+import { leaseView } from "../../workspaces/views.js";
 import type { Finding } from "./check.js";
 import { type Check, checkOf } from "./check.js";
 

@@ -1,5 +1,3 @@
-import { findClaude } from "../../adapters/agents/claude-binary.js";
-import { findEngine, NO_ENGINE } from "../../adapters/containers/invocation.js";
 import { findProgram, programFault } from "../../adapters/processes/find-program.js";
 import { shellLine } from "../../adapters/shell.js";
 import type { Adoption } from "../../commands/registry.js";
@@ -10,6 +8,8 @@ import type { LoadedFleet, ResolvedAgent, ResolvedConfig } from "../../config/ty
 import { checkLocations } from "../../dispatch/settings/locations.js";
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import { ConfigurationError, describeProblem } from "../../errors/config.js";
+import { findClaude } from "../../runtimes/claude-binary.js";
+import { findEngine, NO_ENGINE } from "../../runtimes/containers/invocation.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";

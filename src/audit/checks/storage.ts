@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ledgerIn } from "../../adapters/open-ledger.js";
 import { shellLine } from "../../adapters/shell.js";
-import { shortageAt } from "../../fleet/disk-room.js";
+import { shortageAt } from "../../state/disk-room.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { systemDisk } from "../../store/system-disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";

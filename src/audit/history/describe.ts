@@ -1,9 +1,9 @@
 import type { ClaimsEvent, LeaseReleased } from "../../events/claims.js";
 import type { Actor } from "../../events/commit.js";
 import type { DispatchEvent, Outcome } from "../../events/dispatch.js";
-import { describeEvent, describeRepair } from "../../fleet/logs/describe.js";
 import { firingOf } from "../../projections/job.js";
 import type { AnyEvent, Entry } from "../ledgers.js";
+import { describeEvent, describeRepair } from "../logs/describe.js";
 
 const RELEASES: Record<LeaseReleased["reason"], string> = {
   released: "was released",

@@ -1,6 +1,6 @@
-import { recordedJob } from "../../fleet/jobs/history.js";
 import { entryIn } from "../../projections/entry.js";
 import { commonKey, dispatchKeysOf } from "../../projections/keys.js";
+import { recordedJob } from "../../state/job-history.js";
 import type { AnyLedger, Entry, LedgerName, Ledgers } from "../ledgers.js";
 import type { TimelineQuery } from "./query.js";
 

@@ -1,5 +1,5 @@
+import { Alarm } from "../../common/alarm.js";
 import { commonKey } from "../../projections/keys.js";
-import { Alarm } from "../../store/alarm.js";
 import type { Link, Position } from "../../store/chain.js";
 import type { Found } from "../../store/ledger.js";
 import { merge } from "../../store/merge.js";

@@ -1,8 +1,8 @@
 import { addressOfWebhook } from "../../commands/webhooks.js";
-import { requireAgent } from "../../fleet/agent-names.js";
-import { concernsAbout } from "../../fleet/concerns.js";
-import { agentInfoOf } from "../../fleet/status.js";
+import { requireAgent } from "../../config/agent-names.js";
 import { waitingFor } from "../../projections/inbox.js";
+import { concernsAbout } from "../status/concerns.js";
+import { agentInfoOf } from "../status/status.js";
 import { lastFailureOf } from "./attention.js";
 import type { Vantage } from "./vantage.js";
 import { fleetFrom } from "./vantage.js";

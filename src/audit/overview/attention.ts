@@ -1,12 +1,12 @@
 import { listSome } from "../../errors/list-some.js";
-import type { AgentInfo } from "../../fleet/status.js";
-import { collisionViews } from "../../occupancy/views.js";
 import type { FleetState } from "../../projections/fleet-state.js";
 import { sitesOf } from "../../projections/occupancy.js";
+import { collisionViews } from "../../workspaces/views.js";
 import type { Finding } from "../checks/check.js";
 import { dispatchFindings } from "../checks/dispatch.js";
 import { fleetFindings } from "../checks/fleet.js";
 import { stalledWorkflows } from "../checks/occupancy.js";
+import type { AgentInfo } from "../status/status.js";
 import type { fleetFrom, surveyFrom, Vantage } from "./vantage.js";
 
 /** `kind` is the name of `doctor`'s check, where it has one. */

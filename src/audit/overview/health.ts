@@ -1,5 +1,5 @@
 import { LedgerError } from "../../errors/ledger.js";
-import { livingSupervisor } from "../../fleet/outline.js";
+import { livingSupervisor } from "../../state/outline.js";
 import type { Ledgers } from "../ledgers.js";
 import { eachLedger } from "../ledgers.js";
 

@@ -1,11 +1,11 @@
+import { listWorkers } from "../../cluster/roster.js";
+import { take } from "../../common/take.js";
 import type { JobStatus } from "../../events/job.js";
-import { listWorkers } from "../../fleet/cluster/roster.js";
-import { jobsEndedSince } from "../../fleet/jobs/history.js";
-import type { ScheduleInfo } from "../../fleet/status.js";
 import { entryIn } from "../../projections/entry.js";
 import type { Job } from "../../projections/job.js";
 import { statusOf } from "../../projections/job.js";
-import { take } from "../../store/take.js";
+import { jobsEndedSince } from "../../state/job-history.js";
+import type { ScheduleInfo } from "../status/status.js";
 import { attentionOf } from "./attention.js";
 import type { Vantage } from "./vantage.js";
 import { fleetFrom, surveyFrom } from "./vantage.js";

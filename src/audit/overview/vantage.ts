@@ -1,20 +1,20 @@
 import type { FleetOutline } from "../../commands/configure.js";
+import { take } from "../../common/take.js";
 import { DispatchStore } from "../../dispatch/store.js";
-import type { Observation } from "../../fleet/jobs/observe.js";
-import { observe } from "../../fleet/jobs/observe.js";
-import { livingSupervisor, recordedOutline } from "../../fleet/outline.js";
-import { agentInfoOf, fleetStatusOf } from "../../fleet/status.js";
-import { FleetStore } from "../../fleet/store.js";
-import { Claims } from "../../occupancy/claims.js";
-import { describeFault, Sources } from "../../occupancy/sources.js";
-import type { Sightings, Survey } from "../../occupancy/survey.js";
-import { survey } from "../../occupancy/survey.js";
+import type { Observation } from "../../jobs/observe.js";
+import { observe } from "../../jobs/observe.js";
 import { fleetProjection } from "../../projections/fleet.js";
+import { FleetStore } from "../../state/fleet-store.js";
+import { livingSupervisor, recordedOutline } from "../../state/outline.js";
 import { BEGINNING } from "../../store/chain.js";
-import { take } from "../../store/take.js";
+import { Claims } from "../../workspaces/claims.js";
+import { describeFault, Sources } from "../../workspaces/sources.js";
+import type { Sightings, Survey } from "../../workspaces/survey.js";
+import { survey } from "../../workspaces/survey.js";
 import type { Ledgers } from "../ledgers.js";
 import { eachLedger } from "../ledgers.js";
 import { travel } from "../past.js";
+import { agentInfoOf, fleetStatusOf } from "../status/status.js";
 
 /** All three systems, as they stand or as they stood at a past moment. A reader need not know which. */
 export interface Vantage extends Ledgers {

@@ -1,7 +1,7 @@
+import { take } from "../../common/take.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { Search } from "../../store/ledger.js";
 import { merge } from "../../store/merge.js";
-import { take } from "../../store/take.js";
 import {
   type AnyLedger,
   type Entry,

@@ -1,10 +1,10 @@
 import prettyMs from "pretty-ms";
+import { take } from "../../common/take.js";
 import { isSameDelivery } from "../../projections/inbox.js";
 import type { Job } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import type { Search } from "../../store/ledger.js";
-import { take } from "../../store/take.js";
 import { describeActor } from "../history/describe.js";
 import type { Causes, FleetEntry } from "./causes.js";
 

@@ -1,18 +1,18 @@
+import { remoteStateOf } from "../../cluster/roster.js";
 import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
 import { listSome } from "../../errors/list-some.js";
 import type { JobEnded } from "../../events/job.js";
-import { remoteStateOf } from "../../fleet/cluster/roster.js";
-import { recordedJob } from "../../fleet/jobs/history.js";
-import { explainFailure } from "../../fleet/jobs/metadata.js";
-import { orphansOf } from "../../fleet/jobs/orphans.js";
-import { observeJob } from "../../fleet/jobs/queries.js";
-import { ALL_BUSY, describeEvent } from "../../fleet/logs/describe.js";
-import { livingSupervisor } from "../../fleet/outline.js";
-import type { FleetStore } from "../../fleet/store.js";
+import { explainFailure } from "../../jobs/metadata.js";
+import { orphansOf } from "../../jobs/orphans.js";
+import { observeJob } from "../../jobs/queries.js";
 import type { Job } from "../../projections/job.js";
 import { itemIdsOf, pendingHook } from "../../projections/job.js";
 import { watchedJob } from "../../projections/running-jobs.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { recordedJob } from "../../state/job-history.js";
+import { livingSupervisor } from "../../state/outline.js";
 import { describeActor } from "../history/describe.js";
+import { ALL_BUSY, describeEvent } from "../logs/describe.js";
 import type { Causes, FleetEntry } from "./causes.js";
 import { explainOrigin } from "./job-origin.js";
 

@@ -1,6 +1,6 @@
+import { take } from "../../common/take.js";
 import { commonKey } from "../../projections/keys.js";
 import { describeLease, isLive } from "../../projections/leases.js";
-import { take } from "../../store/take.js";
 import { describeActor, describeEntry } from "../history/describe.js";
 import type { Causes } from "./causes.js";
 

@@ -1,11 +1,8 @@
 import { budgetObstacle, budgetsOf } from "../../commands/budget.js";
 import { retryOfSchedule } from "../../commands/schedules.js";
 import { addressOfWebhook } from "../../commands/webhooks.js";
+import { take } from "../../common/take.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
-import { scheduleConcerns } from "../../fleet/concerns.js";
-import { isOtherConfig, livingSupervisor } from "../../fleet/outline.js";
-import { scheduleInfoOf } from "../../fleet/status.js";
-import type { FleetStore } from "../../fleet/store.js";
 import type { FleetState } from "../../projections/fleet-state.js";
 import { waitingFor } from "../../projections/inbox.js";
 import { fleetKey } from "../../projections/keys.js";
@@ -13,8 +10,11 @@ import { describeLease, liveLeases } from "../../projections/leases.js";
 import { jobOfSchedule, jobsInSlots, settlingJobOf } from "../../projections/running-jobs.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import { overlaps } from "../../projections/workspace.js";
-import { take } from "../../store/take.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { isOtherConfig, livingSupervisor } from "../../state/outline.js";
 import { describeActor } from "../history/describe.js";
+import { scheduleConcerns } from "../status/concerns.js";
+import { scheduleInfoOf } from "../status/status.js";
 import type { Causes, FleetEntry } from "./causes.js";
 
 export interface ScheduleSubject {

@@ -1,11 +1,11 @@
 import type { FleetOutline } from "../../commands/configure.js";
+import { take } from "../../common/take.js";
+import { matchAgent } from "../../config/agent-names.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
-import { matchAgent } from "../../fleet/agent-names.js";
-import { observe } from "../../fleet/jobs/observe.js";
-import type { FleetStore } from "../../fleet/store.js";
+import { observe } from "../../jobs/observe.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
-import { take } from "../../store/take.js";
+import type { FleetStore } from "../../state/fleet-store.js";
 import type { Ledgers } from "../ledgers.js";
 import { Causes, type Explanation, SUBJECT_KINDS } from "./causes.js";
 import { explainEvent } from "./event.js";

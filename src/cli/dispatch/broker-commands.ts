@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { repeatable, wholeNumber } from "../options.js";
-import { lazily } from "../program.js";
+import { repeatable, wholeNumber } from "../shared/options.js";
+import { lazily } from "../shared/program.js";
 
 /** These work without `broker` before them. */
 export const BARE_OPERATIONS = ["health", "snapshot", "tasks", "history", "result", "status", "read", "wait"];

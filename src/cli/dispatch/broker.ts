@@ -6,8 +6,8 @@ import { readTextFile } from "../../config/text-file.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { ConfigurationError } from "../../errors/config.js";
-import { jsonLine, write } from "../terminal.js";
-import { world } from "../world.js";
+import { jsonLine, write } from "../shared/terminal.js";
+import { world } from "../shared/world.js";
 import { type DispatchOptions, open } from "./open.js";
 
 interface BrokerOptions extends DispatchOptions {

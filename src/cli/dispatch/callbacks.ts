@@ -4,7 +4,7 @@ import { readinessOf } from "../../dispatch/record.js";
 import { seeHandlerOut } from "../../dispatch/waiting.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { printJson } from "../terminal.js";
+import { printJson } from "../shared/terminal.js";
 import { printRecord } from "./events.js";
 import { type DispatchOptions, open } from "./open.js";
 

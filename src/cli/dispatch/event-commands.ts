@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { AT_OPTION, wholeNumber } from "../options.js";
-import { lazily } from "../program.js";
+import { AT_OPTION, wholeNumber } from "../shared/options.js";
+import { lazily } from "../shared/program.js";
 
 const STAGES = ["ready", "consume", "project-consume", "computer-complete"];
 

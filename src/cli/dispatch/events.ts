@@ -1,7 +1,7 @@
 import { readinessOf, recordOf, submittedIds } from "../../dispatch/record.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { jsonLine, jsonText, printJson, writeEach } from "../terminal.js";
+import { jsonLine, jsonText, printJson, writeEach } from "../shared/terminal.js";
 import { type DispatchOptions, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
 
@@ -14,7 +14,7 @@ export async function status(options: Selectors & { at?: string }): Promise<void
   const eventId = await eventIdOf(dispatch, options);
   if (options.at === undefined) return printRecord(dispatch, eventId);
   dispatch.require(eventId);
-  const { enterPast } = await import("../past.js");
+  const { enterPast } = await import("../shared/past.js");
   const past = enterPast(
     "dispatch",
     options.at,

@@ -2,7 +2,7 @@ import { CommanderError } from "commander";
 import { FleetManagerError, InvalidArgumentError, systemCode, toError } from "../../errors/base.js";
 import { ConfigurationError } from "../../errors/config.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { note, plain } from "../terminal.js";
+import { note, plain } from "../shared/terminal.js";
 
 /** Prints `code: message`, and gives the exit status. Only a fault in herdbook itself gets a stack trace. */
 export function reportFailure(thrown: unknown): number {

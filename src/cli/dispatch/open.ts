@@ -2,8 +2,8 @@ import { Dispatch } from "../../dispatch/dispatch.js";
 import { openDispatch } from "../../dispatch/open.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { note, plain } from "../terminal.js";
-import { world } from "../world.js";
+import { note, plain } from "../shared/terminal.js";
+import { world } from "../shared/world.js";
 
 export interface DispatchOptions {
   config?: string;

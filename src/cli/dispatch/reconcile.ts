@@ -4,7 +4,7 @@ import { readTextFile } from "../../config/text-file.js";
 import { reconcileEvent, resendReadiness } from "../../dispatch/reconcile.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import type { JsonObject } from "../../events/dispatch.js";
-import { printJson } from "../terminal.js";
+import { printJson } from "../shared/terminal.js";
 import { printRecord } from "./events.js";
 import { type DispatchOptions, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";

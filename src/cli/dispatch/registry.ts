@@ -7,8 +7,8 @@ import { checkLocations, rulesFolder } from "../../dispatch/settings/locations.j
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import type { Registry } from "../../events/registry.js";
 import { systemDisk } from "../../store/system-disk.js";
-import { print, printJson } from "../terminal.js";
-import { world } from "../world.js";
+import { print, printJson } from "../shared/terminal.js";
+import { world } from "../shared/world.js";
 import { type DispatchOptions, open, tell } from "./open.js";
 
 const VARIABLES: Record<keyof Registry["paths"], string> = {

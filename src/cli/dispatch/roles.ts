@@ -4,7 +4,7 @@ import { planStart, start as startRoles } from "../../dispatch/roles/start.js";
 import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { asFault, DispatchError } from "../../errors/dispatch.js";
-import { printJson } from "../terminal.js";
+import { printJson } from "../shared/terminal.js";
 import { type DispatchOptions, open, tell } from "./open.js";
 
 export async function ensureComputer(options: DispatchOptions): Promise<void> {

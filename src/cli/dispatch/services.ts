@@ -2,14 +2,14 @@ import { Herdr } from "../../adapters/herdr/client.js";
 import { ensureServer } from "../../adapters/herdr/server.js";
 import { findProgram } from "../../adapters/processes/find-program.js";
 import { canonicalPath } from "../../adapters/workspaces.js";
+import { pause, systemClock } from "../../common/clock.js";
 import { resolvePath } from "../../config/environment.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
 import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
 import { keepDriving, pump as pumpOnce, watch as watchAll } from "../../dispatch/supervise.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { pause, systemClock } from "../../store/clock.js";
-import { jsonLine, neverBlockOnTerminal, print, printJson } from "../terminal.js";
+import { jsonLine, neverBlockOnTerminal, print, printJson } from "../shared/terminal.js";
 import { reportFailure } from "./failure.js";
 import { type DispatchOptions, interruption, open } from "./open.js";
 

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { verify as verifyEvent } from "../../dispatch/handlers/verifier.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { plain, printJson, write } from "../terminal.js";
+import { plain, printJson, write } from "../shared/terminal.js";
 import { interruption, open } from "./open.js";
 import { eventIdOf, type Selectors } from "./selectors.js";
 

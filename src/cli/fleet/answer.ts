@@ -2,12 +2,12 @@ import { CommanderError } from "commander";
 import { FleetManagerError, systemCode, toError } from "../../errors/base.js";
 import { CommitOutcomeUnknownError, LedgerError } from "../../errors/ledger.js";
 import { isoTime } from "../../events/commit.js";
-import type { Envelope, Failure } from "../../occupancy/contracts.js";
-import { Sources } from "../../occupancy/sources.js";
-import type { Context } from "../../occupancy/survey.js";
-import { newContext } from "../context.js";
-import { colors, labels, note, oneLine, plain, print, printJson } from "../terminal.js";
-import { world } from "../world.js";
+import type { Envelope, Failure } from "../../workspaces/contracts.js";
+import { Sources } from "../../workspaces/sources.js";
+import type { Context } from "../../workspaces/survey.js";
+import { newContext } from "../shared/context.js";
+import { colors, labels, note, oneLine, plain, print, printJson } from "../shared/terminal.js";
+import { world } from "../shared/world.js";
 
 export const SCHEMA_VERSION = 1;
 

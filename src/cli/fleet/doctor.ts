@@ -4,10 +4,10 @@ import { occupancyChecks } from "../../audit/checks/occupancy.js";
 import { pinsCheck } from "../../audit/checks/pins.js";
 import { storageChecks } from "../../audit/checks/storage.js";
 import type { AnyLedger } from "../../audit/ledgers.js";
-import type { DataOf } from "../../occupancy/contracts.js";
-import { openClaims } from "../../occupancy/survey.js";
-import { checkTable, failedChecks } from "../check-table.js";
-import { world } from "../world.js";
+import type { DataOf } from "../../workspaces/contracts.js";
+import { openClaims } from "../../workspaces/survey.js";
+import { checkTable, failedChecks } from "../shared/check-table.js";
+import { world } from "../shared/world.js";
 import { respond } from "./answer.js";
 
 export function doctor(options: { json?: boolean }): Promise<number> {

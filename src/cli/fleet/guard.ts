@@ -1,7 +1,7 @@
 import { denial } from "../../adapters/edit-guard/protocol.js";
 import { systemHost } from "../../adapters/host.js";
-import { reasonToDeny } from "../../occupancy/guard.js";
-import { jsonLine, write } from "../terminal.js";
+import { reasonToDeny } from "../../workspaces/guard.js";
+import { jsonLine, write } from "../shared/terminal.js";
 
 export async function guard(): Promise<void> {
   const chunks: Buffer[] = [];

@@ -1,8 +1,8 @@
 import type { HookedProgram } from "../../adapters/edit-guard/settings.js";
 import { installedProgram } from "../../adapters/processes/own-program.js";
-import type { DataOf } from "../../occupancy/contracts.js";
-import { setGuard } from "../../occupancy/guard-settings.js";
-import { plain } from "../terminal.js";
+import type { DataOf } from "../../workspaces/contracts.js";
+import { setGuard } from "../../workspaces/guard-settings.js";
+import { plain } from "../shared/terminal.js";
 import { respond } from "./answer.js";
 
 const setter = (isInstalling: boolean) => (options: { json?: boolean }, named?: string) =>

@@ -1,12 +1,12 @@
 import { ReleaseConflictError, WorkspaceOccupiedError } from "../../errors/occupancy.js";
-import { claimedPath, claimForCaller, leaseViews, readableClaims } from "../../occupancy/claiming.js";
-import type { DataOf } from "../../occupancy/contracts.js";
-import { type Context, openClaims } from "../../occupancy/survey.js";
-import { leaseView, liveLeaseView } from "../../occupancy/views.js";
 import { describeLease } from "../../projections/leases.js";
-import { durationOf } from "../duration-option.js";
-import { plural } from "../format.js";
-import { oneLine } from "../terminal.js";
+import { claimedPath, claimForCaller, leaseViews, readableClaims } from "../../workspaces/claiming.js";
+import type { DataOf } from "../../workspaces/contracts.js";
+import { type Context, openClaims } from "../../workspaces/survey.js";
+import { leaseView, liveLeaseView } from "../../workspaces/views.js";
+import { durationOf } from "../shared/duration-option.js";
+import { plural } from "../shared/format.js";
+import { oneLine } from "../shared/terminal.js";
 import { type Answer, respond } from "./answer.js";
 import { existingLocation, ownerOf } from "./operands.js";
 import { occupiedHint } from "./refusals.js";
@@ -83,7 +83,7 @@ export function claims(options: { sweep?: boolean; at?: string; json?: boolean }
     const ledger =
       options.at === undefined
         ? present
-        : (await import("../past.js")).enterPast("claims", options.at, options.json, (host) =>
+        : (await import("../shared/past.js")).enterPast("claims", options.at, options.json, (host) =>
             openClaims({ ...context, host }),
           );
     const swept = options.sweep ? (await ledger.sweep()).map((lease) => leaseView(lease, false)) : undefined;

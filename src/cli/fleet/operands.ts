@@ -3,9 +3,9 @@ import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
 import { type Location, locate } from "../../adapters/workspaces.js";
 import type { Fixture } from "../../audit/fixture/load.js";
 import { InvalidArgumentError } from "../../errors/base.js";
-import { Claims, claimsDirectory } from "../../occupancy/claims.js";
 import { isWithin } from "../../projections/workspace.js";
-import { world } from "../world.js";
+import { Claims, claimsDirectory } from "../../workspaces/claims.js";
+import { world } from "../shared/world.js";
 
 /** A file that is yet to be made in a repository is fine. Any other path that does not exist is likely a slip. */
 export function existingLocation(path = "."): Location {

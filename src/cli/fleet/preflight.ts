@@ -1,9 +1,9 @@
-import type { DataOf } from "../../occupancy/contracts.js";
-import { survey } from "../../occupancy/survey.js";
-import { actorView, collisionViews, liveLeaseView } from "../../occupancy/views.js";
 import { occupantsOf, sitesOf } from "../../projections/occupancy.js";
 import { overlaps } from "../../projections/workspace.js";
-import { oneLine } from "../terminal.js";
+import type { DataOf } from "../../workspaces/contracts.js";
+import { survey } from "../../workspaces/survey.js";
+import { actorView, collisionViews, liveLeaseView } from "../../workspaces/views.js";
+import { oneLine } from "../shared/terminal.js";
 import { respond } from "./answer.js";
 import { existingLocation, nameOf } from "./operands.js";
 

@@ -1,9 +1,9 @@
 import { findProgram } from "../../adapters/processes/find-program.js";
-import type { Failure, SiteView } from "../../occupancy/contracts.js";
-import type { Context } from "../../occupancy/survey.js";
-import { liveLeaseView } from "../../occupancy/views.js";
 import type { Actor } from "../../projections/actors.js";
 import { describeLease, type Lease } from "../../projections/leases.js";
+import type { Failure, SiteView } from "../../workspaces/contracts.js";
+import type { Context } from "../../workspaces/survey.js";
+import { liveLeaseView } from "../../workspaces/views.js";
 
 // What is said when another party is in the way. An answer of "safe" does not load this.
 

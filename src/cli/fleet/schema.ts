@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { DATA, envelopeOf } from "../../occupancy/contracts.js";
-import { Sources } from "../../occupancy/sources.js";
-import { jsonLine, write } from "../terminal.js";
+import { DATA, envelopeOf } from "../../workspaces/contracts.js";
+import { Sources } from "../../workspaces/sources.js";
+import { jsonLine, write } from "../shared/terminal.js";
 import { EXIT_STATUS_OF, envelope, SCHEMA_VERSION } from "./answer.js";
 
 export async function schema(options: { pretty?: boolean; json?: boolean }): Promise<void> {

@@ -1,4 +1,4 @@
-import { print } from "../terminal.js";
+import { print } from "../shared/terminal.js";
 
 const SKILL = `---
 name: fleet

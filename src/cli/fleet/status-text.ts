@@ -1,6 +1,6 @@
-import type { ActorView, DataOf, LeaseView, WorkflowView } from "../../occupancy/contracts.js";
-import { plural, relativeTime, table } from "../format.js";
-import { colors, labels, oneLine } from "../terminal.js";
+import type { ActorView, DataOf, LeaseView, WorkflowView } from "../../workspaces/contracts.js";
+import { plural, relativeTime, table } from "../shared/format.js";
+import { colors, labels, oneLine } from "../shared/terminal.js";
 
 type Status = DataOf<"status">;
 

@@ -1,11 +1,11 @@
+import { pause, systemClock } from "../../common/clock.js";
 import { InvalidArgumentError } from "../../errors/base.js";
-import type { DataOf } from "../../occupancy/contracts.js";
-import { type Context, survey } from "../../occupancy/survey.js";
-import { statusView } from "../../occupancy/views.js";
-import { pause, systemClock } from "../../store/clock.js";
-import { newContext } from "../context.js";
-import { jsonLine, print, write } from "../terminal.js";
-import { world } from "../world.js";
+import type { DataOf } from "../../workspaces/contracts.js";
+import { type Context, survey } from "../../workspaces/survey.js";
+import { statusView } from "../../workspaces/views.js";
+import { newContext } from "../shared/context.js";
+import { jsonLine, print, write } from "../shared/terminal.js";
+import { world } from "../shared/world.js";
 import { type Answer, envelope, failureOf, respond, sourceLines } from "./answer.js";
 import { collisionFailure } from "./refusals.js";
 import { statusText, swiftBarText } from "./status-text.js";

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Gate, RunRequest } from "../../adapters/processes/gate.js";
-import { Run } from "../../adapters/processes/run.js";
 import { type Exit, RunFolder } from "../../adapters/processes/run-folder.js";
 import type { ClaimedDelivery } from "../../commands/handlers.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import type { DispatchEventOf, Outcome } from "../../events/dispatch.js";
+import { Run } from "../../runs/run.js";
 import type { DispatchStore } from "../store.js";
 
 export const GRACE_MS = 5000;

@@ -1,7 +1,7 @@
 import { isStillRegistered } from "../../commands/freeze.js";
+import { Alarm } from "../../common/alarm.js";
 import { conflict } from "../../errors/dispatch.js";
 import type { Outcome } from "../../events/dispatch.js";
-import { Alarm } from "../../store/alarm.js";
 import type { Dispatch } from "../dispatch.js";
 import { invocationOf, obstacleTo } from "./invocation.js";
 import { GRACE_MS, newRunId, outcomeOf, type RunHandle, runOf, spawnHeld } from "./runs.js";

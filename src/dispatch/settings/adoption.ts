@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { adoptHome, adoptRegistry, agentRolesOf } from "../../commands/registry.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { claimsDirectory } from "../../occupancy/claims.js";
+import { claimsDirectory } from "../../workspaces/claims.js";
 import type { Dispatch } from "../dispatch.js";
 import { checkLocations } from "./locations.js";
 

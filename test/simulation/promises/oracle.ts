@@ -1,6 +1,6 @@
 import { dispatchLedgerKind } from "../../../src/dispatch/store.js";
-import { fleetLedgerKind } from "../../../src/fleet/store.js";
-import { claimsLedgerKind } from "../../../src/occupancy/claims.js";
+import { fleetLedgerKind } from "../../../src/state/fleet-store.js";
+import { claimsLedgerKind } from "../../../src/workspaces/claims.js";
 import { STATE } from "../site.js";
 import { Acknowledged } from "./acknowledged.js";
 import { Breaches } from "./breach.js";

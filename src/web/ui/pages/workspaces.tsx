@@ -1,4 +1,4 @@
-import type { LeaseView, SiteView } from "../../../occupancy/contracts.js";
+import type { LeaseView, SiteView } from "../../../workspaces/contracts.js";
 import { useView } from "../data/use-view.js";
 import { Card, Facts, Page } from "../parts/layout.js";
 import { Badge, Link, Time } from "../parts/marks.js";

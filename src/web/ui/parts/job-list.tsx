@@ -1,5 +1,5 @@
 import { durationBy, statusText } from "../../../audit/wording.js";
-import type { JobMetadata } from "../../../fleet/jobs/metadata.js";
+import type { JobMetadata } from "../../../jobs/metadata.js";
 import { useNow } from "../data/scene.js";
 import { useView } from "../data/use-view.js";
 import { money } from "../format.js";

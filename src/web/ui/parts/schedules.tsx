@@ -1,5 +1,5 @@
+import type { ScheduleInfo } from "../../../audit/status/status.js";
 import { timingText } from "../../../audit/wording.js";
-import type { ScheduleInfo } from "../../../fleet/status.js";
 import { act } from "../data/api.js";
 import { useReadOnly } from "../data/scene.js";
 import { useAction } from "../data/use-action.js";

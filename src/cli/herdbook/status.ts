@@ -1,0 +1,106 @@
+import type { Concern } from "../../audit/status/concerns.js";
+import { concernsAbout } from "../../audit/status/concerns.js";
+import type { AgentInfo, FleetStatus } from "../../audit/status/status.js";
+import type { BudgetStanding } from "../../commands/budget.js";
+import { inDollars } from "../../commands/budget.js";
+import type { FleetState } from "../../projections/fleet-state.js";
+import { duration, fields, plural, relativeTime, table } from "../shared/format.js";
+import { colors, oneLine, print, printJson } from "../shared/terminal.js";
+import { viewFleet } from "./support/fleet-view.js";
+import type { FleetOptions } from "./support/open.js";
+import { sentence } from "./text/entry-view.js";
+import { nextRunText, scheduleTable } from "./text/schedule-view.js";
+
+export async function status(options: FleetOptions, agentName?: string): Promise<void> {
+  const { name, fleet, state, agents } = await viewFleet(options, "status", agentName);
+  const [agent] = agents;
+  if (agentName !== undefined && agent) return printAgent(agent, fleet, options.json);
+  if (options.json) return printJson({ fleet: { name: name ?? null, ...fleet }, agents });
+  printFleet(name ?? "The fleet", fleet, agents, state);
+}
+
+export async function listAgents(options: FleetOptions): Promise<void> {
+  const { agents } = await viewFleet(options, "agent list");
+  if (options.json) return printJson({ agents });
+  const rows = agents.map((agent) => [
+    agent.qualifiedName,
+    agent.status,
+    agent.runtime,
+    agent.scheduleCount,
+    agent.description,
+  ]);
+  print(
+    rows.length > 0
+      ? table(["AGENT", "STATUS", "RUNTIME", "SCHEDULES", "DESCRIPTION"], rows)
+      : "The fleet has no agents.",
+  );
+}
+
+function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state: FleetState): void {
+  const { counts, scheduler, uptimeSeconds, lastError } = fleet;
+  const detail = scheduler.pid ? ` (pid ${scheduler.pid}, up ${duration(Math.max(1, uptimeSeconds ?? 0) * 1000)})` : "";
+  const totals = [
+    plural(counts.totalAgents, "agent"),
+    plural(counts.totalSchedules, "schedule"),
+    `${plural(counts.runningJobs, "job")} running`,
+  ];
+  print(`${colors.stdout.bold(oneLine(name))} is ${fleet.state}${detail}: ${totals.join(", ")}`);
+  if (lastError) print(colors.stdout.red(`${lastError}.`));
+  if (fleet.budget) print(`Budget: ${budgetText(fleet.budget)}`);
+  if (agents.length === 0) return;
+
+  const rows = agents.map((agent) => {
+    const last = state.agents.get(agent.qualifiedName)?.lastEnd;
+    const [next] = agent.schedules
+      .filter(({ nextRunAt }) => nextRunAt)
+      .sort((a, b) => (`${a.nextRunAt}` < `${b.nextRunAt}` ? -1 : 1));
+    const jobs = `${agent.runningCount}/${agent.maxConcurrent}`;
+    const lastJob = last && `${last.status} ${relativeTime(last.endedAt)}`;
+    return [agent.qualifiedName, agent.status, jobs, lastJob, next && `${nextRunText(next, fleet)} (${next.name})`];
+  });
+  print(`\n${table(["AGENT", "STATUS", "JOBS", "LAST JOB", "NEXT RUN"], rows)}`);
+  const failures = agents.filter(({ errorMessage }) => errorMessage);
+  const lines = failures.map((agent) =>
+    oneLine(`${agent.qualifiedName}: ${agent.lastJobId} failed: ${agent.errorMessage}`),
+  );
+  if (lines.length > 0) print(`\n${lines.join("\n")}`);
+  printConcerns(fleet.concerns);
+}
+
+function printConcerns(concerns: Concern[]): void {
+  const lines = concerns.map(({ detail, fix }) => `${colors.stdout.yellow(sentence(detail))}\n  ${oneLine(fix)}`);
+  if (lines.length > 0) print(`\n${lines.join("\n")}`);
+}
+
+function budgetText({ limitUsd, spentUsd, reservedUsd, resetsAt }: BudgetStanding): string {
+  const reserved = reservedUsd > 0 ? ` and ${inDollars(reservedUsd)} kept for running jobs` : "";
+  return `${inDollars(spentUsd)} of ${inDollars(limitUsd)} spent today${reserved}, resets ${relativeTime(resetsAt)}`;
+}
+
+function printAgent(agent: AgentInfo, fleet: FleetStatus, asJson?: boolean): void {
+  const concerns = concernsAbout(agent.qualifiedName, fleet.concerns);
+  if (asJson) {
+    printJson({ agent, concerns });
+    return;
+  }
+  print(
+    fields({
+      Agent: agent.qualifiedName,
+      Description: agent.description,
+      Status: agent.status,
+      Error: agent.errorMessage,
+      Runtime: agent.runtime,
+      Model: agent.model,
+      Directory: agent.working_directory,
+      Jobs: `${agent.runningCount} of ${agent.maxConcurrent} running`,
+      Budget: agent.budget && budgetText(agent.budget),
+      "Current job": agent.currentJobId,
+      "Last job": agent.lastJobId,
+      Chat: Object.values(agent.chat ?? {})
+        .map(({ lastError }) => lastError)
+        .join("; "),
+    }),
+  );
+  if (agent.schedules.length > 0) print(`\n${scheduleTable(agent.schedules, fleet)}`);
+  printConcerns(concerns);
+}

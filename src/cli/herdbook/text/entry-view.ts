@@ -1,0 +1,21 @@
+import { describeEntry, gravityOf } from "../../../audit/history/describe.js";
+import type { Entry } from "../../../audit/ledgers.js";
+import { localTime } from "../../shared/format.js";
+import { colors, oneLine } from "../../shared/terminal.js";
+
+const { dim, red, yellow } = colors.stdout;
+
+const TIME_IN_SENTENCE = /(?<= (?:at|from|since|until) )\d{4}-\d\d-\d\dT[\d:.]{12}Z/g;
+
+/** The columns have fixed widths, so that lines can be printed as they come. */
+export function entryLine(entry: Entry): string {
+  const { ledger, commit, event } = entry;
+  const paint = { failure: red, trouble: yellow, none: String }[gravityOf(entry) ?? "none"];
+  const place = `${localTime(commit.at)}  ${ledger}:${Number(commit.seq)}`;
+  return `${dim(place.padEnd(33))}  ${paint(`${event.type.padEnd(20)}  ${sentence(describeEntry(entry))}`)}\n`;
+}
+
+/** On one line, with its times in the zone of the columns. */
+export function sentence(text: string): string {
+  return oneLine(text).replace(TIME_IN_SENTENCE, (iso) => (Number.isNaN(Date.parse(iso)) ? iso : localTime(iso)));
+}

@@ -1,0 +1,26 @@
+import type { LogEntry } from "../../../audit/logs/entries.js";
+import { localTime } from "../../shared/format.js";
+import { colors, jsonLine, plain } from "../../shared/terminal.js";
+import { world } from "../../shared/world.js";
+
+const { dim, bold, red, yellow } = colors.stdout;
+
+export function logLines(entries: LogEntry[], asJson = false): string {
+  if (asJson) return entries.map((entry) => jsonLine(entry)).join("");
+  const today = localTime(new Date(world.host.clock.now()).toISOString()).slice(0, 11);
+  let [text, last, prefix]: [string, LogEntry | undefined, string] = ["", undefined, ""];
+  for (const entry of entries) {
+    const { timestamp, agentName, level, message, data } = entry;
+    // A loud job's lines nearly all share theirs.
+    if (last?.timestamp !== timestamp || last.agentName !== agentName || last.data?.outputType !== data?.outputType) {
+      const time = dim(localTime(timestamp).replace(today, ""));
+      // The bar marks a job's own words on every line, so they cannot pass for herdbook's.
+      prefix = `${time} ${bold(plain(agentName ?? "fleet"))} ${data?.outputType ? dim("│ ") : ""}`;
+    }
+    last = entry;
+    const isAside = data?.event !== undefined || data?.outputType === "tool" || data?.outputType === "system";
+    const paint = level === "error" ? red : level === "warn" ? yellow : isAside ? dim : String;
+    for (const line of plain(message).split("\n")) text += `${prefix}${paint(line)}\n`;
+  }
+  return text;
+}

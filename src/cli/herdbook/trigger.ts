@@ -1,0 +1,34 @@
+import { InvalidArgumentError } from "../../errors/base.js";
+import { LARGEST_PROMPT_BYTES } from "../../jobs/prompt.js";
+import { type RunOptions, runJob } from "./support/run-job.js";
+
+interface TriggerOptions extends RunOptions {
+  schedule?: string;
+  prompt?: string;
+}
+
+export async function trigger(options: TriggerOptions, target: string): Promise<number> {
+  const [agent = "", ...rest] = target.split("/");
+  const schedule = rest.join("/") || options.schedule;
+  if (schedule !== (options.schedule ?? schedule)) throw new InvalidArgumentError("Name one schedule.");
+  const prompt = await promptOf(options);
+  return runJob(options, "trigger", (fleet) => fleet.trigger(agent, { schedule, prompt }));
+}
+
+export async function fork(options: TriggerOptions, jobId: string): Promise<number> {
+  const prompt = await promptOf(options);
+  return runJob(options, "fork", (fleet) => fleet.fork(jobId, { schedule: options.schedule, prompt }));
+}
+
+async function promptOf({ prompt }: TriggerOptions): Promise<string | undefined> {
+  if (prompt !== "-") return prompt;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > LARGEST_PROMPT_BYTES)
+      throw new InvalidArgumentError(`The prompt on stdin is too long: the limit is ${LARGEST_PROMPT_BYTES} bytes.`);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}

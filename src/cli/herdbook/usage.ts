@@ -1,0 +1,44 @@
+import type { UsageTotals } from "../../audit/status/usage.js";
+import { usageReport } from "../../audit/status/usage.js";
+import { inDollars } from "../../commands/budget.js";
+import { duration, table } from "../shared/format.js";
+import { note, print, printJson } from "../shared/terminal.js";
+import type { FleetOptions } from "./support/open.js";
+import { knownAgent, openStore } from "./support/open.js";
+
+const HEADER = ["JOBS", "SUCCESS", "COST", "TOKENS IN", "OUT", "CACHED", "TIME"];
+
+export async function usage(options: FleetOptions & { days: number }, agentName?: string): Promise<void> {
+  const store = await openStore(options, "usage");
+  const report = await usageReport(store, { agent: await knownAgent(options, store, agentName), days: options.days });
+  if (options.json) return printJson(report);
+  const { rows, agents, total, timezone } = report;
+  const span = options.days === 1 ? "today" : `in the last ${options.days} days`;
+  if (rows.length === 0) return print(`No job ended ${span}.`);
+  const sums = rows.length > agents.length && agents.length > 1 ? agents : [];
+  print(
+    table(
+      ["DAY", "AGENT", ...HEADER],
+      [
+        ...rows.map((row) => [row.day, row.agent, ...cellsOf(row)]),
+        ...sums.map((sum) => ["total", sum.agent, ...cellsOf(sum)]),
+        ["total", "", ...cellsOf(total)],
+      ],
+    ),
+  );
+  note(`Jobs that ended ${span}, with days as in ${timezone}.`);
+}
+
+function cellsOf(totals: UsageTotals) {
+  const { jobs, successRate, costUsd, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = totals;
+  const tokens = [inputTokens, outputTokens, cacheReadTokens + cacheWriteTokens].map((count) =>
+    count.toLocaleString("en-US"),
+  );
+  return [
+    jobs,
+    successRate === null ? null : `${Math.floor(successRate * 100)}%`,
+    inDollars(costUsd),
+    ...tokens,
+    duration(totals.durationSeconds * 1000),
+  ];
+}

@@ -1,0 +1,90 @@
+import { randomBytes } from "node:crypto";
+import { dirname, join } from "node:path";
+import { hostInUrl } from "../../adapters/web-server.js";
+import { findConfig } from "../../config/discover.js";
+import { readDotenv } from "../../config/environment.js";
+import type { Environment } from "../../config/home.js";
+import { isUnchanged } from "../../config/outline-cache.js";
+import { readTextFile } from "../../config/text-file.js";
+import { WEB_TOKEN_VARIABLE } from "../../config/tokens.js";
+import type { LoadedFleet } from "../../config/types.js";
+import { InvalidArgumentError } from "../../errors/base.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { isLoopback } from "../../web/guard.js";
+import { serveDashboard } from "../../web/server.js";
+import type { Site } from "../../web/site.js";
+import { oneLine, print, printJson } from "../shared/terminal.js";
+import { world } from "../shared/world.js";
+import { currentOutline } from "./support/fleet-view.js";
+import { configPathOf, loadConfig, warn } from "./support/open.js";
+import type { AuditOptions } from "./support/open-ledgers.js";
+import { openLedgers } from "./support/open-ledgers.js";
+import { whileWatching } from "./support/watching.js";
+import { withFleet } from "./support/with-fleet.js";
+
+interface WebOptions extends AuditOptions {
+  port?: number;
+  host?: string;
+  /** It was started by `herdbook start`, and ends with that. */
+  attached?: boolean;
+}
+
+const SHORTEST_TOKEN = 16;
+
+export async function web(options: WebOptions): Promise<void> {
+  const { env, fixture } = world;
+  const ledgers = await openLedgers(options, "web");
+  // A config that does not load is a good reason to look at the dashboard.
+  const store = fixture ? undefined : ledgers.fleet;
+  const load = keepingLoader();
+  const loaded = store && (await load(options, store).catch((error: Error) => warn(error.message)));
+  // A fault in .env itself has just been told.
+  const dotenv = loaded?.dotenv ?? (store && (await dotenvAlone(options, store).catch(() => undefined)));
+  const settings = loaded?.config.fleet.web;
+  const host = options.host ?? settings?.host ?? "localhost";
+  const chosenToken = env[WEB_TOKEN_VARIABLE] || dotenv?.[WEB_TOKEN_VARIABLE];
+  if (chosenToken && chosenToken.length < SHORTEST_TOKEN) {
+    throw new InvalidArgumentError(`${WEB_TOKEN_VARIABLE} must have at least ${SHORTEST_TOKEN} characters.`);
+  }
+  const token = chosenToken || randomBytes(24).toString("base64url");
+
+  const site: Site = {
+    present: {
+      ...ledgers,
+      env,
+      sightings: fixture?.sightings,
+      outline: (store) => currentOutline(options, store, { isQuiet: true }),
+    },
+    fixture,
+    withFleet: (work) => withFleet(options, "web", work),
+    readFleet: (work) => withFleet(options, "web", work, load),
+    withWatcher: whileWatching,
+  };
+  const { port } = await serveDashboard(site, { host, port: options.port ?? settings?.port ?? 3232, token });
+  const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : hostInUrl(host);
+  const url = `http://${name}:${port}/?token=${chosenToken ? `$${WEB_TOKEN_VARIABLE}` : token}`;
+  if (!isLoopback(host))
+    warn(`The dashboard is open to other machines on ${host}, and plain HTTP shows its token to the network.`);
+  if (options.json) printJson({ url });
+  else print(oneLine(`Dashboard: ${url}`));
+
+  const quit = () => process.exit(0);
+  process.on("SIGINT", quit).on("SIGTERM", quit);
+  if (options.attached) {
+    process.on("SIGHUP", () => {});
+    process.stdin.on("end", quit).resume();
+  }
+}
+
+function keepingLoader(): typeof loadConfig {
+  let kept: LoadedFleet | undefined;
+  return async (options, store) => {
+    if (!kept || !isUnchanged(kept)) kept = await loadConfig(options, store);
+    return kept;
+  };
+}
+
+async function dotenvAlone(options: WebOptions, store: FleetStore): Promise<Environment> {
+  const file = join(dirname(findConfig(configPathOf(options, store))), ".env");
+  return readDotenv(file, readTextFile(file));
+}

@@ -1,0 +1,51 @@
+import { systemHost } from "../../adapters/host.js";
+import type { Errand } from "../../adapters/notify/send.js";
+import { ServiceError } from "../../errors/work.js";
+
+// The detached watcher sees its work to the end, and exits. It has nobody to tell of a fault: if it dies, the next
+// command that writes does what it left undone.
+
+async function watchJobs(place = "", ...jobIds: string[]): Promise<void> {
+  const [{ Watcher }, { FleetStore }] = await Promise.all([
+    import("../../jobs/watcher.js"),
+    import("../../state/fleet-store.js"),
+  ]);
+  const store = new FleetStore(systemHost, JSON.parse(place), "herdbook watcher");
+  await new Watcher(store, () => {}).takeOver(jobIds);
+}
+
+async function openDispatch([home = "", configPath = "", stateDir = ""]: string[]) {
+  const { Dispatch } = await import("../../dispatch/dispatch.js");
+  return new Dispatch(systemHost, process.env, { home, configPath }, stateDir, "herdr-dispatch watcher");
+}
+
+async function watchEvent(eventId = "", ...place: string[]): Promise<void> {
+  const { watchOver } = await import("../../dispatch/waiting.js");
+  await watchOver(await openDispatch(place), eventId);
+}
+
+async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {
+  const { seeVerifierOut } = await import("../../dispatch/handlers/verifier.js");
+  await seeVerifierOut(await openDispatch(place), JSON.parse(verifier));
+}
+
+/** A hook that calls a service has a process of its own, and so outlives its job's watcher as a shell hook does. */
+async function runErrand(): Promise<void> {
+  const [{ send }, { json }] = await Promise.all([
+    import("../../adapters/notify/send.js"),
+    import("node:stream/consumers"),
+  ]);
+  const failure = await send((await json(process.stdin)) as Errand).catch((error) =>
+    error instanceof ServiceError ? error.message : "it could not be sent",
+  );
+  process.stdout.write(failure ?? "", () => process.exit(failure ? 1 : 0));
+}
+
+const [kind, ...operands] = process.argv.slice(2);
+const duties: Record<string, (...operands: string[]) => Promise<void>> = {
+  jobs: watchJobs,
+  event: watchEvent,
+  verifier: watchVerifier,
+  errand: runErrand,
+};
+void duties[kind ?? ""]?.(...operands);

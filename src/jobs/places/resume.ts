@@ -1,0 +1,44 @@
+import { checkSessionId } from "../../adapters/transcripts/location.js";
+import { take } from "../../common/take.js";
+import { parseDuration } from "../../config/duration.js";
+import { workerNamed } from "../../projections/cluster.js";
+import { fleetKey } from "../../projections/keys.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { recordedJob } from "../../state/job-history.js";
+import type { JobRequest } from "../plan.js";
+import { transcriptOf } from "../transcripts/location.js";
+import { userOfSession } from "../transcripts/session-use.js";
+import type { Draft } from "./site.js";
+
+/** How many jobs back a session to resume is looked for. */
+const SESSION_LOOK_BACK = 20;
+
+/** The session that `resume` names or, where it is `true`, the last that will do. */
+export function sessionToResume(
+  store: FleetStore,
+  draft: Draft,
+  cwd: string,
+  resume: JobRequest["resume"],
+): string | undefined {
+  if (typeof resume === "string") return checkSessionId(resume);
+  return resume ? lastSession(store, draft, cwd) : undefined;
+}
+
+/** The session of the last job like this one, if it is idle, still on disk and within `session.timeout`. */
+function lastSession(store: FleetStore, { agent: { config }, facts: { schedule }, env }: Draft, cwd: string) {
+  const { ledger, host } = store;
+  const state = ledger.read();
+  const oldest = host.clock.now() - (parseDuration(config.session?.timeout ?? "") ?? Number.POSITIVE_INFINITY);
+  for (const { event } of take(ledger.find(fleetKey.sessions(config.qualifiedName, schedule)), SESSION_LOOK_BACK)) {
+    // A fork is a branch, and not where the conversation goes on.
+    if (event.type !== "job.started" || event.cwd !== cwd || event.forkedFrom) continue;
+    const end = recordedJob(store, event.jobId)?.end;
+    if (!end?.sessionId) continue;
+    const transcript = end.worker
+      ? workerNamed(state.workers, end.worker)
+      : transcriptOf(store, config, end.sessionId, { cwd, env });
+    const isUsable = transcript && Date.parse(end.endedAt) >= oldest && !userOfSession(store, state, end.sessionId);
+    return isUsable ? end.sessionId : undefined;
+  }
+  return undefined;
+}

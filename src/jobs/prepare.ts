@@ -1,0 +1,96 @@
+import { dirname } from "node:path";
+import type { Gate } from "../adapters/processes/gate.js";
+import type { RunFolder } from "../adapters/processes/run-folder.js";
+import { unenforceableRestriction } from "../config/restrictions.js";
+import type { ResolvedConfig } from "../config/types.js";
+import type { JobStarted } from "../events/job.js";
+import { RUN_VARIABLE, spawnFault } from "../runs/run.js";
+import { contain } from "../runtimes/containers/invocation.js";
+import { METADATA_FILE } from "../runtimes/containers/mounts.js";
+import type { FileAccess } from "../runtimes/program.js";
+import { PROGRAMS } from "../runtimes/programs.js";
+import type { FleetStore } from "../state/fleet-store.js";
+import { notePrivateFiles } from "../state/private-files.js";
+import { bestEffort } from "../store/cache-file.js";
+import { agentEnvironment, hiddenFiles, withoutFleetLogins } from "./confinement.js";
+import { announceMetadataFile, keptMetadataPath, METADATA_VARIABLE, outsideMetadataPath } from "./metadata-file.js";
+import type { JobPlan } from "./plan.js";
+import { containerTranscriptsOf } from "./transcripts/location.js";
+import { withWorkItems } from "./work-items.js";
+
+/** What a launch has settled before it spawns anything. */
+export interface Setup {
+  jobId: string;
+  folder: RunFolder;
+  config: ResolvedConfig;
+  party: string;
+  capUsd?: number;
+}
+
+type Preparation = Pick<JobStarted, "session" | "process" | "container"> & { gate?: Gate; obstacle?: string };
+
+/** Spawns a job's program behind its gate, or says why it cannot be run. */
+export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): Promise<Preparation> {
+  const { disk, processes } = store.host;
+  const { jobId, folder, config, capUsd } = setup;
+  const agent = plan.agent.config;
+  const { cwd } = plan.facts;
+  const outsidePath = outsideMetadataPath(plan, jobId);
+  const metadataFolder = outsidePath && dirname(outsidePath);
+  const metadataFile = agent.docker?.enabled ? METADATA_FILE : outsidePath;
+  notePrivateFiles(store, jobId, metadataFolder);
+  const obstacle = unenforceableRestriction(agent, config.fleet)?.reason ?? plan.obstacle;
+  if (obstacle || plan.facts.remote) return { obstacle };
+  if (!bestEffort(() => disk.stat(cwd))?.isDirectory) {
+    return { obstacle: `its working directory ${cwd} does not exist, or is not a folder` };
+  }
+
+  const program = PROGRAMS[agent.runtime];
+  const variables = ownVariables(plan, setup, metadataFile);
+  // A model's file tools do not fill in variables.
+  const withMetadataPath = (text: string | undefined) =>
+    program.protocol ? text?.replaceAll(`$${METADATA_VARIABLE}`, () => variables[METADATA_VARIABLE]) : text;
+  try {
+    announceMetadataFile(store, plan, folder);
+    if (metadataFolder) disk.makeDirectory(metadataFolder);
+    const env = { ...(await agentEnvironment(plan.env, config, agent, plan.tokenVariables)), ...variables, PWD: cwd };
+    const containerTranscripts = containerTranscriptsOf(store, agent);
+    // Nothing confines a command on the host.
+    const { hidden, dotenvFile }: FileAccess = metadataFile ? hiddenFiles(store, config, env, cwd) : { hidden: [] };
+    const request = {
+      agent: { ...agent, system_prompt: withMetadataPath(agent.system_prompt) },
+      from: plan.from,
+      ...{ cwd, env, folder, disk, capUsd, containerTranscripts, hidden, dotenvFile, metadataFile, metadataFolder },
+    };
+    const invocation = await program.invoke(request);
+    if ("obstacle" in invocation) return invocation;
+    const command = containerTranscripts
+      ? contain(invocation.argv, request, { jobId, variables, hidden })
+      : { argv: invocation.argv, env, container: undefined };
+    if ("obstacle" in command) return command;
+
+    const stdin = withWorkItems(withMetadataPath(plan.prompt) ?? program.defaultPrompt, plan.facts.workItems) ?? "";
+    const files = { folder, stdin, relayOutput: !program.protocol, maxOutputBytes: plan.facts.maxOutputBytes };
+    const gate = await store.host.spawnGated({ argv: command.argv, cwd, env: command.env, files });
+    const process = processes.identify(gate.pid);
+    if (!process) return { gate, obstacle: "its wrapper died at once" };
+    return { gate, process, session: invocation.session, container: command.container };
+  } catch (error) {
+    return { obstacle: spawnFault(error) };
+  }
+}
+
+/** That of the job's shell hooks, which keep the tokens that a model is not given. */
+export function hookEnvironmentOf(plan: JobPlan, setup: Setup): NodeJS.ProcessEnv {
+  return { ...withoutFleetLogins(plan.env, setup.config), ...ownVariables(plan, setup) };
+}
+
+function ownVariables({ agent, facts }: JobPlan, { jobId, party, folder }: Setup, metadataFile?: string) {
+  return {
+    [RUN_VARIABLE]: jobId,
+    HERDBOOK_AGENT: agent.config.qualifiedName,
+    HERDBOOK_SCHEDULE: facts.schedule,
+    [METADATA_VARIABLE]: metadataFile ?? keptMetadataPath(folder),
+    FLEET_OWNER: party,
+  };
+}

@@ -1,0 +1,89 @@
+import { parseObject } from "../../adapters/json-lines.js";
+import { Mask } from "../../adapters/mask.js";
+import type { HookPayload } from "../../adapters/notify/payload.js";
+import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { ended } from "../../commands/endings.js";
+import type { JobEnded, JobOutcome } from "../../events/job.js";
+import type { Job } from "../../projections/job.js";
+import { durationMsOf, hookEventOf } from "../../projections/job.js";
+import { shortageAt } from "../../state/disk-room.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { explainFailure, finalOutputOf } from "../metadata.js";
+import { keepMetadata, keptMetadata } from "../metadata-file.js";
+import type { HookFile } from "./settings.js";
+import { readHookFile } from "./settings.js";
+
+const LARGEST_OUTPUT_BYTES = 1024 * 1024;
+/** A payload goes through a file, which must fit in the room that was kept in reserve. */
+const LARGEST_OUTPUT_ON_FULL_DISK = 4096;
+
+/** At a job's end, keeps what its hooks will be told. */
+export async function keepForHooks(store: FleetStore, job: Job, outcome: JobOutcome): Promise<void> {
+  const file = job.start.hooks && readHookFile(store, store.folderOf(job.start.jobId));
+  if (!file) return;
+  keepMetadata(store, job, file.metadata);
+  if (file.isOnWorker) await keepWorkerPayload(store, job, ended(job.start, outcome), file);
+}
+
+/** The part of a payload that comes from what the job printed and wrote. */
+type JobReport = Pick<HookPayload, "result" | "metadata"> & { metadataFault?: string };
+
+/** Only a worker can mask its own secrets, so the coordinator's hooks get this copy. */
+async function keepWorkerPayload(store: FleetStore, job: Job, end: JobEnded, { secrets }: HookFile): Promise<void> {
+  const report = await reportOf(store, { ...job, end }, end, new Mask(secrets));
+  store.host.disk.replaceFile(workerPayloadPath(store.folderOf(job.start.jobId)), JSON.stringify(report));
+}
+
+export function workerPayloadPath(folder: RunFolder): string {
+  return `${folder.path}/payload.json`;
+}
+
+/** `metadataFault` says why a metadata file that the job wrote was left out. What is for a service has a `mask`. */
+export async function payloadOf(
+  store: FleetStore,
+  job: Job,
+  end: JobEnded,
+  { displayName }: HookFile,
+  mask = new Mask([]),
+): Promise<{ payload: HookPayload; metadataFault?: string }> {
+  const { jobId, agent, schedule, workItems } = job.start;
+  const { result, metadata, metadataFault } = await reportOf(store, job, end, mask);
+  const payload = {
+    event: hookEventOf(end),
+    job: {
+      id: jobId,
+      agentId: agent,
+      scheduleName: schedule,
+      startedAt: job.startedAt,
+      completedAt: end.endedAt,
+      durationMs: durationMsOf(job) ?? 0,
+      costUsd: end.usage?.costUsd,
+      worker: job.assignment?.worker,
+      workItems: mask.data(workItems),
+      retryAt: store.ledger.read().retries?.find((retry) => retry.jobId === jobId)?.dueAt,
+    },
+    result,
+    agent: { id: agent, name: mask.text(displayName) },
+    metadata,
+  };
+  return { payload, metadataFault };
+}
+
+async function reportOf(store: FleetStore, job: Job, end: JobEnded, mask: Mask): Promise<JobReport> {
+  const folder = store.folderOf(job.start.jobId);
+  const success = end.status === "completed";
+  const { reason } = end;
+  if (job.start.remote) {
+    // The worker has masked its own secrets, and these are the coordinator's.
+    const sent = store.host.disk.readFile(workerPayloadPath(folder))?.toString() ?? "";
+    const { result = { success, output: "", error: end.error, reason }, ...rest }: Partial<JobReport> =
+      parseObject(sent) ?? {};
+    const masked = { output: mask.text(result.output), error: mask.data(result.error) };
+    return { ...rest, result: { ...result, ...masked }, metadata: mask.data(rest.metadata) };
+  }
+  const { metadata, metadataFault } = keptMetadata(store, folder);
+  const mostBytes = shortageAt(store.host.disk, store.stateDir) ? LARGEST_OUTPUT_ON_FULL_DISK : LARGEST_OUTPUT_BYTES;
+  const { text: output } = await finalOutputOf(store, job, mostBytes, mask);
+  const error = success ? undefined : explainFailure(store, job, mask);
+  return { result: { success, output, error, reason }, metadata: mask.data(metadata), metadataFault };
+}

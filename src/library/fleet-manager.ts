@@ -1,0 +1,241 @@
+import { EventEmitter } from "node:events";
+import type { ChatMessage } from "../adapters/transcripts/messages.js";
+import type { LogEntry } from "../audit/logs/entries.js";
+import type { AgentInfo, FleetStatus, ScheduleInfo } from "../audit/status/status.js";
+import type { UsageQuery, UsageReport } from "../audit/status/usage.js";
+import { usageReport } from "../audit/status/usage.js";
+import type { WorkerInfo } from "../cluster/roster.js";
+import { listWorkers } from "../cluster/roster.js";
+import type { AddAgentOptions, AgentConfig } from "../config/added-agents.js";
+import type { ResolvedAgent, ResolvedConfig } from "../config/types.js";
+import type { CancelJobResult } from "../jobs/cancel.js";
+import { type JobMetadata, metadataOf } from "../jobs/metadata.js";
+import { type JobPage, type ListJobsOptions, observeJob } from "../jobs/queries.js";
+import type { ChatSession, ChatSessionOptions, SlashCommand } from "../runtimes/chat-types.js";
+import type { DiscoveredSession, SessionUsage } from "../sessions/sessions.js";
+import { Announcer } from "./announcer.js";
+import { checkNumber } from "./arguments.js";
+import * as jobs from "./jobs-api.js";
+import { Lifecycle } from "./lifecycle.js";
+import * as logs from "./logs-api.js";
+import * as status from "./status-api.js";
+import type {
+  ConfigReloadedPayload,
+  FleetManagerEventMap,
+  FleetManagerLogger,
+  FleetManagerOptions,
+  FleetManagerState,
+  FleetManagerStopOptions,
+  ForkJobOptions,
+  ForkJobResult,
+  LogStreamOptions,
+  TriggerOptions,
+  TriggerResult,
+} from "./types.js";
+
+const consoleLogger: FleetManagerLogger = {
+  debug: () => {},
+  info: (message) => console.info(`herdbook: ${message}`),
+  warn: (message) => console.warn(`herdbook: ${message}`),
+  error: (message) => console.error(`herdbook: ${message}`),
+};
+
+/** Runs a fleet of agents from a `herdctl.yaml`. Any number of processes may open the same fleet; one may start it. */
+export class FleetManager extends EventEmitter<FleetManagerEventMap> {
+  readonly #life: Lifecycle;
+
+  constructor(options: FleetManagerOptions) {
+    super();
+    const logger = options?.logger ?? consoleLogger;
+    this.#life = new Lifecycle({ ...options }, new Announcer(this as EventEmitter, logger), logger);
+  }
+
+  get state(): FleetManagerState {
+    return { ...this.#life.state, agentCount: this.#life.fleet?.loaded.agents.size ?? 0 };
+  }
+
+  getConfig(): ResolvedConfig | null {
+    return this.#life.fleet?.loaded.config ?? null;
+  }
+
+  getAgents(): ResolvedAgent[] {
+    return this.getConfig()?.agents ?? [];
+  }
+
+  /** Loads the config and prepares the state directory. */
+  initialize(): Promise<void> {
+    return this.#life.inTurn(() => this.#life.initialize());
+  }
+
+  /** Becomes the fleet's supervisor: adopts jobs that outlived the last one, and fires schedules. */
+  start(): Promise<void> {
+    return this.#life.inTurn(() => this.#life.start());
+  }
+
+  /** Fires nothing more, and sees to the jobs that this manager started or adopted. */
+  stop(options: FleetManagerStopOptions = {}): Promise<void> {
+    return this.#life.stop(options ?? {});
+  }
+
+  /** A config that is not valid is thrown, and the old one stays. Running jobs keep theirs. */
+  async reload(): Promise<ConfigReloadedPayload> {
+    return (await this.#life.reconfigure("reload", (reconfigurer) => reconfigurer.reload())).payload;
+  }
+
+  /** The agent lasts through `reload()`, for as long as this manager does. */
+  async addAgent(
+    agent: AgentConfig | (Record<string, unknown> & { name: string }),
+    options: AddAgentOptions = {},
+  ): Promise<AgentInfo> {
+    const added = await this.#life.reconfigure("addAgent", (reconfigurer) => reconfigurer.add(agent, options ?? {}));
+    return status.agentInfo(this.#life.require("addAgent").fleet, added.agent);
+  }
+
+  async removeAgent(name: string): Promise<boolean> {
+    const { changes } = await this.#life.reconfigure("removeAgent", (reconfigurer) => reconfigurer.remove(name));
+    return changes.length > 0;
+  }
+
+  getFleetStatus(): Promise<FleetStatus> {
+    return status.fleetStatus(this.#life);
+  }
+
+  getAgentInfo(): Promise<AgentInfo[]> {
+    return status.allAgentInfo(this.#life.fleet);
+  }
+
+  /** Like every method that takes an agent, it takes a qualified name, or a local name that only one agent has. */
+  async getAgentInfoByName(name: string): Promise<AgentInfo> {
+    const { fleet } = this.#life.require("getAgentInfoByName");
+    return status.agentInfo(fleet, fleet.agent(name));
+  }
+
+  async getSchedules(): Promise<ScheduleInfo[]> {
+    return (await this.getAgentInfo()).flatMap(({ schedules }) => schedules);
+  }
+
+  async getSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
+    return status.scheduleInfo(this.#life.require("getSchedule").fleet, agentName, scheduleName);
+  }
+
+  async enableSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
+    await this.#life.require("enableSchedule").fleet.switchSchedule(agentName, scheduleName, true);
+    return this.getSchedule(agentName, scheduleName);
+  }
+
+  /** Holds for every process and across restarts. A job that is running goes on. */
+  async disableSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
+    await this.#life.require("disableSchedule").fleet.switchSchedule(agentName, scheduleName, false);
+    return this.getSchedule(agentName, scheduleName);
+  }
+
+  /** Resolves once the job has started or, with `wait`, once it has ended. */
+  trigger(agentName: string, scheduleName?: string, options: TriggerOptions = {}): Promise<TriggerResult> {
+    return jobs.trigger(this.#life, agentName, scheduleName ?? undefined, options ?? {});
+  }
+
+  /** Runs a job like an earlier one, from a copy of its conversation if it had one. It resolves as `trigger` does. */
+  forkJob(jobId: string, modifications: ForkJobOptions = {}): Promise<ForkJobResult> {
+    return jobs.fork(this.#life, jobId, modifications ?? {});
+  }
+
+  /** SIGTERM to the job's whole process tree, then SIGKILL after `timeout` milliseconds. Any process's job. */
+  cancelJob(jobId: string, options: { timeout?: number } = {}): Promise<CancelJobResult> {
+    return jobs.cancel(this.#life, jobId, options?.timeout);
+  }
+
+  async getJob(jobId: string): Promise<JobMetadata> {
+    const { store } = this.#life.require("getJob").fleet;
+    return metadataOf(store, await observeJob(store, jobId));
+  }
+
+  async listJobs(options: ListJobsOptions = {}): Promise<JobPage> {
+    return jobs.list(this.#life.require("listJobs").fleet, options ?? {});
+  }
+
+  /** Cost, tokens, duration and success rate, by agent and day. */
+  async getUsage(query: UsageQuery = {}): Promise<UsageReport> {
+    const { fleet } = this.#life.require("getUsage");
+    const days = query?.days === undefined ? undefined : Math.floor(checkNumber("days", query.days, 1));
+    return usageReport(fleet.store, { agent: jobs.pastAgentName(fleet, query?.agent), days });
+  }
+
+  /** The machines that have joined the fleet's cluster. */
+  async getWorkers(): Promise<WorkerInfo[]> {
+    return listWorkers(this.#life.require("getWorkers").fleet.store);
+  }
+
+  /** The agent's last message, or a command's stdout. Waits for a job that is still running. */
+  async getJobFinalOutput(jobId: string): Promise<string> {
+    return jobs.finalOutput(this.#life.require("getJobFinalOutput").fleet, jobId);
+  }
+
+  /** Past entries and then live ones, until the loop is left, the manager stops, or the one job asked for ends. */
+  streamLogs(options: LogStreamOptions = {}): AsyncIterable<LogEntry> {
+    return logs.streamLogs(this.#life, options ?? {});
+  }
+
+  streamAgentLogs(agentName: string): AsyncIterable<LogEntry> {
+    return logs.streamAgentLogs(this.#life, agentName);
+  }
+
+  /** All of the job's output, until it ends. */
+  streamJobOutput(jobId: string): AsyncIterable<LogEntry> {
+    return logs.streamJobOutput(this.#life, jobId);
+  }
+
+  /** The Claude Code sessions of the agent's working directory, newest first. */
+  async getAgentSessions(name: string, options: { limit?: number } = {}): Promise<DiscoveredSession[]> {
+    const limit = options?.limit;
+    const { sessions, agent } = this.#partsFor("getAgentSessions", name);
+    return sessions.list(agent, { limit: limit === undefined ? undefined : checkNumber("limit", limit) });
+  }
+
+  /** What the user and the agent said, without tool calls. Empty if there is no such session. */
+  async getAgentSessionMessages(name: string, sessionId: string): Promise<ChatMessage[]> {
+    const { sessions, agent } = this.#partsFor("getAgentSessionMessages", name);
+    return sessions.messages(agent, sessionId);
+  }
+
+  async getAgentSessionUsage(name: string, sessionId: string): Promise<SessionUsage> {
+    const { sessions, agent } = this.#partsFor("getAgentSessionUsage", name);
+    return sessions.usage(agent, sessionId);
+  }
+
+  async deleteSession(name: string, sessionId: string): Promise<boolean> {
+    const { sessions, agent } = this.#partsFor("deleteSession", name);
+    return sessions.delete(agent, sessionId);
+  }
+
+  async setSessionName(name: string, sessionId: string, customName: string | null): Promise<void> {
+    const { sessions, agent } = this.#partsFor("setSessionName", name);
+    return sessions.rename(agent, sessionId, customName);
+  }
+
+  invalidateSessions(name: string): void {
+    const { sessions, agent } = this.#partsFor("invalidateSessions", name);
+    sessions.invalidate(agent);
+  }
+
+  /** A live conversation through the Agent SDK. `stop()` closes any that are still open. */
+  async openChatSession(agentName: string, options: ChatSessionOptions = {}): Promise<ChatSession> {
+    const { chats, fleet, agent } = this.#partsFor("openChatSession", agentName);
+    return chats.open(fleet, agent, options ?? {});
+  }
+
+  /** Starts `claude` and ends it again, without asking the model anything. */
+  async listAgentCommands(agentName: string, options: ChatSessionOptions = {}): Promise<SlashCommand[]> {
+    const { chats, fleet, agent } = this.#partsFor("listAgentCommands", agentName);
+    const session = await chats.open(fleet, agent, { ...options, prompt: undefined, resume: undefined });
+    try {
+      return await session.listCommands();
+    } finally {
+      await session.close();
+    }
+  }
+
+  #partsFor(operation: string, agentName: string) {
+    const parts = this.#life.require(operation);
+    return { ...parts, agent: parts.fleet.agent(agentName).config };
+  }
+}

@@ -1,0 +1,88 @@
+import type { ActivityFeed } from "../audit/logs/activity.js";
+import { entryOfOutput, LOG_LEVELS, type LogEntry } from "../audit/logs/entries.js";
+import { JobOutputStream, LogStream } from "../audit/logs/stream.js";
+import type { Fleet } from "../jobs/fleet.js";
+import { checkChoice, checkNumber } from "./arguments.js";
+import { pastAgentName } from "./jobs-api.js";
+import type { Lifecycle } from "./lifecycle.js";
+import type { LogStreamOptions } from "./types.js";
+
+interface OpenLog {
+  feed: ActivityFeed;
+  batches: AsyncIterable<LogEntry[]>;
+}
+
+export function streamLogs(life: Lifecycle, options: LogStreamOptions): AsyncIterable<LogEntry> {
+  return iterateLog(
+    () => openLog(life.require("streamLogs").fleet, options),
+    options.jobId === undefined ? life.onStop : undefined,
+  );
+}
+
+export function streamAgentLogs(life: Lifecycle, agentName: string): AsyncIterable<LogEntry> {
+  return iterateLog(() => {
+    const { fleet } = life.require("streamAgentLogs");
+    return openLog(fleet, { agentName: fleet.agent(agentName).config.qualifiedName });
+  }, life.onStop);
+}
+
+export function streamJobOutput(life: Lifecycle, jobId: string): AsyncIterable<LogEntry> {
+  return iterateLog(() => {
+    const stream = new JobOutputStream(life.require("streamJobOutput").fleet.store, jobId);
+    async function* batches() {
+      for await (const outputs of stream.follow()) yield outputs.map((output) => entryOfOutput(stream.job, output));
+    }
+    return { feed: stream.feed, batches: batches() };
+  });
+}
+
+function openLog(fleet: Fleet, options: LogStreamOptions): OpenLog {
+  const level = checkChoice("level", options.level ?? "info", LOG_LEVELS);
+  const history = options.includeHistory === false ? 0 : checkNumber("historyLimit", options.historyLimit ?? 1000);
+  const stream = new LogStream(fleet.store, {
+    level,
+    history,
+    agent: pastAgentName(fleet, options.agentName),
+    jobId: options.jobId,
+  });
+  return { feed: stream.feed, batches: stream.follow() };
+}
+
+/**
+ * A log as a caller iterates it. It is opened at once, so nothing is missed before the first `next()`,
+ * but an error waits for that call. `enders` holds a way to end it for as long as it is being read.
+ */
+function iterateLog(open: () => OpenLog, enders = new Set<() => void>()): AsyncIterableIterator<LogEntry> {
+  let log: OpenLog | undefined;
+  let failure: unknown;
+  try {
+    log = open();
+  } catch (error) {
+    failure = error;
+  }
+  const end = () => log?.feed.end("drain");
+  if (log) enders.add(end);
+
+  async function* entries(): AsyncGenerator<LogEntry> {
+    if (!log) throw failure;
+    try {
+      for await (const batch of log.batches) yield* batch;
+    } finally {
+      enders.delete(end);
+    }
+  }
+
+  const iterator = entries();
+  return {
+    next: () => iterator.next(),
+    return(value) {
+      // A generator that is waiting would not see the return until its next entry.
+      log?.feed.end("now");
+      enders.delete(end);
+      return iterator.return(value);
+    },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import type { Environment } from "../config/home.js";
+import type { LoadedFleet } from "../config/types.js";
+import type { FleetStore } from "../state/fleet-store.js";
+import { livingSupervisor } from "../state/outline.js";
+import { herdctlPid, herdctlSources, recordedSources, refuseIfHerdctlRuns } from "./sources.js";
+
+export interface TakeIn {
+  /** These two are called only if there is something to take in. */
+  configPath(): string;
+  config(): Promise<LoadedFleet> | LoadedFleet;
+  env: Environment;
+  tell(message: string): void;
+}
+
+/** Imports whatever herdctl left that has not been imported whole. Nearly always, that is a few looks at the disk. */
+export async function takeInHerdctl(store: FleetStore, { configPath, config, env, tell }: TakeIn): Promise<void> {
+  for (const source of herdctlSources(store, configPath)) {
+    if (source.progress === "complete") continue;
+    // What herdctl has added since can wait for the next start, and must keep nobody from stopping a fleet.
+    if (source.progress === "changed" && (herdctlPid(store, source) || livingSupervisor(store, store.ledger.read())))
+      continue;
+    const [{ Import }, loaded] = await Promise.all([import("./import.js"), config()]);
+    await new Import(store, loaded, source, tell).run({ ...loaded.dotenv, ...env });
+  }
+}
+
+/** herdctl may have been started again since its state was taken in. */
+export function refuseBesideHerdctl(store: FleetStore): void {
+  for (const source of recordedSources(store)) refuseIfHerdctlRuns(store, source);
+}

@@ -1,0 +1,98 @@
+import { type StdioOptions, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import type { RunFolder } from "../../adapters/processes/run-folder.js";
+import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import type { Disk } from "../../store/disk.js";
+import { PRIVATE_FILE } from "../../store/system-disk.js";
+
+export type ContainerState = { status: "running" | "absent" | "unreachable" } | { status: "exited"; code: number };
+
+const ENGINE_VARIABLE = /^(?:HOME|PATH|XDG_\w+|DOCKER_\w+|CONTAINERS?_\w+|SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS)$/;
+/** A registry's login, such as DOCKER_PASSWORD, is not needed to reach the engine, and the file can outlast the job. */
+const REGISTRY_LOGIN = /TOKEN|PASSWORD|SECRET|AUTH_CONFIG|CONTENT_TRUST|_(?:PAT|PASS|AUTH|KEY)$/;
+const NO_SUCH = /no such (?:container|object)/i;
+const PATIENCE_MS = 30_000;
+
+/** Whoever adopts the job must reach the same engine, whatever its own environment says. */
+export function keepEngineEnvironment(disk: Disk, folder: RunFolder, env: NodeJS.ProcessEnv): void {
+  storeJsonCache(
+    disk,
+    folder.input("engine"),
+    Object.fromEntries(
+      Object.entries(env).filter(([name]) => ENGINE_VARIABLE.test(name) && !REGISTRY_LOGIN.test(name)),
+    ),
+  );
+}
+
+/** One job's container, through the `docker` or `podman` command. */
+export class Container {
+  constructor(
+    private readonly disk: Disk,
+    private readonly folder: RunFolder,
+    private readonly identity: { engine: string; name: string },
+  ) {}
+
+  async inspect(): Promise<ContainerState> {
+    const { isOk, stdout, stderr } = await this.#ask([
+      "container",
+      "inspect",
+      "--format={{.State.Status}} {{.State.ExitCode}}",
+    ]);
+    if (!isOk) return { status: NO_SUCH.test(stderr) ? "absent" : "unreachable" };
+    const [status = "", code] = stdout.trim().split(" ");
+    if (["created", "configured", "initialized"].includes(status)) return { status: "absent" };
+    return ["exited", "stopped", "dead"].includes(status)
+      ? { status: "exited", code: Number(code) }
+      : { status: "running" };
+  }
+
+  async signal(name: "TERM" | "KILL"): Promise<void> {
+    await this.#ask(["kill", `--signal=${name}`]);
+  }
+
+  /** The client writes the container's id to a file between creating it and starting it. */
+  get wasCreated(): boolean {
+    return Boolean(this.disk.stat(this.folder.input("container-id"))?.size);
+  }
+
+  /** Whether it is now known to be gone. */
+  async remove(): Promise<boolean> {
+    const { isOk, stderr } = await this.#ask(["rm", "--force", "--volumes"]);
+    return isOk || NO_SUCH.test(stderr);
+  }
+
+  /** The engine's log has all of the output, where the job's files end with the client that was writing them. */
+  async recoverOutput(): Promise<void> {
+    const targets = [this.folder.stdout, this.folder.stderr];
+    const drafts = targets.map((_, index) => this.folder.input(`log-${index}`));
+    const descriptors = drafts.map((draft) => openSync(draft, "w", PRIVATE_FILE));
+    const { isOk } = await this.#ask(["logs"], ["ignore", ...descriptors]).finally(() =>
+      descriptors.map((descriptor) => closeSync(descriptor)),
+    );
+    const sizeOf = (path: string) => this.disk.stat(path)?.size ?? 0;
+    for (const [index, draft] of drafts.entries()) {
+      const target = targets[index] as string;
+      // A log that the engine rotates may have less.
+      if (isOk && sizeOf(draft) > sizeOf(target)) this.disk.rename(draft, target);
+    }
+  }
+
+  async #ask(words: string[], stdio: StdioOptions = ["ignore", "pipe", "pipe"]) {
+    const env = loadJsonCache<NodeJS.ProcessEnv>(this.disk, this.folder.input("engine"))?.value;
+    const child = spawn(this.identity.engine, [...words, this.identity.name], {
+      env,
+      stdio,
+      cwd: "/",
+      timeout: PATIENCE_MS,
+      killSignal: "SIGKILL",
+    });
+    const [[code], stdout, stderr] = await Promise.all([
+      once(child, "close").catch(() => [1]),
+      child.stdout && text(child.stdout),
+      child.stderr && text(child.stderr),
+    ]);
+    return { isOk: code === 0, stdout: stdout ?? "", stderr: stderr ?? "" };
+  }
+}

@@ -1,0 +1,104 @@
+import { basename } from "node:path";
+import { findProgram } from "../../adapters/processes/find-program.js";
+import { realDirectory } from "../../adapters/transcripts/location.js";
+import { HOST_CONFIG_FLAGS } from "../../config/restrictions.js";
+import type { ResolvedAgent } from "../../config/types.js";
+import type { JobStarted } from "../../events/job.js";
+import type { InvocationRequest } from "../program.js";
+import { type ContainedProgram, containedCodex } from "./codex.js";
+import { keepEngineEnvironment } from "./engine.js";
+import { HOME, mountsOf, WORKSPACE } from "./mounts.js";
+
+export interface Containment {
+  jobId: string;
+  /** herdbook's own variables for the job. */
+  variables: Record<string, string | undefined>;
+  /** The state directory and files of secrets, which a mount may have in it and which the job must not see. */
+  hidden: string[];
+}
+
+/** Of this machine's environment, a container gets only what its program needs to reach its model. */
+const MODEL_VARIABLES = {
+  claude: /^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+))$/,
+  codex: /^(?:OPENAI|CODEX)_API_KEY$|^OPENAI_BASE_URL$/,
+};
+
+export const NO_ENGINE =
+  "docker.enabled is set, and neither `docker` nor `podman` is on PATH. It will not use the host instead";
+
+export function findEngine({ PATH }: NodeJS.ProcessEnv): string | undefined {
+  return findProgram("docker", PATH) ?? findProgram("podman", PATH);
+}
+
+/** The engine's command that runs `argv` in a new container. It is kept when it ends, so that its status can still be asked for. */
+export function contain(
+  argv: string[],
+  request: InvocationRequest,
+  containment: Containment,
+): { argv: string[]; container: JobStarted["container"]; env: NodeJS.ProcessEnv } | { obstacle: string } {
+  const { agent, env, folder, disk } = request;
+  const { docker = {} } = agent;
+  const engine = findEngine(env);
+  if (!engine) return { obstacle: NO_ENGINE };
+  const name = `herdbook-${containment.jobId}`;
+  const given = { argv, variables: { ...modelVariables(agent, env), ...docker.env, ...containment.variables } };
+  const program: ContainedProgram = agent.runtime === "codex" ? containedCodex(given, agent) : given;
+  const mounts = mountsOf(request, containment.hidden, program.isReadOnly || docker.workspace_mode === "ro");
+  if ("obstacle" in mounts) return mounts;
+
+  // Anyone on the machine can read a command line. A file cannot hold a line break, so such a value goes by its name alone.
+  const variables = Object.entries(program.variables).filter(([, value]) => value !== undefined);
+  const multiline = variables.filter(([, value]) => /[\r\n]/.test(String(value)));
+  const lines = variables.filter((entry) => !multiline.includes(entry)).map(([key, value]) => `${key}=${value}\n`);
+  disk.writeFile(folder.input("env"), lines.join(""));
+  keepEngineEnvironment(disk, folder, env);
+
+  const memory = docker.memory ?? "2g";
+  const options: [string, unknown][] = Object.entries({
+    name,
+    label: [
+      `herdbook.job=${containment.jobId}`,
+      ...Object.entries(docker.labels ?? {}).map((entry) => entry.join("=")),
+    ],
+    "cap-drop": "ALL",
+    "security-opt": "no-new-privileges",
+    user: docker.user ?? `${process.getuid?.()}:${process.getgid?.()}`,
+    // Without it, rootless Podman gives the workspace's files to a user that is not the job's.
+    userns: basename(realDirectory(engine)) === "podman" && process.getuid?.() && !docker.user ? "keep-id" : undefined,
+    network: docker.network ?? "bridge",
+    memory,
+    "memory-swap": memory,
+    "cpu-shares": docker.cpu_shares,
+    "cpu-period": docker.cpu_period,
+    "cpu-quota": docker.cpu_quota,
+    "pids-limit": docker.pids_limit,
+    publish: docker.ports,
+    workdir: WORKSPACE,
+    "env-file": folder.input("env"),
+    cidfile: folder.input("container-id"),
+    env: multiline.map(([key]) => key),
+    ...mounts,
+  });
+  for (const [key, value] of Object.entries(docker.host_config ?? {}))
+    options.push([HOST_CONFIG_FLAGS.get(key) ?? key, value]);
+  const flags = options.flatMap(([flag, values]) => [values ?? []].flat().map((value) => `--${flag}=${value}`));
+  return {
+    argv: [
+      engine,
+      "run",
+      "--interactive",
+      "--init",
+      ...flags,
+      docker.image ?? "herdctl/runtime:latest",
+      ...program.argv,
+    ],
+    container: { engine, name },
+    env: { ...env, ...Object.fromEntries(multiline.map(([key, value]) => [key, String(value)])) },
+  };
+}
+
+function modelVariables({ runtime }: ResolvedAgent, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (runtime === "command") return {};
+  const wanted = MODEL_VARIABLES[runtime === "codex" ? runtime : "claude"];
+  return { HOME, ...Object.fromEntries(Object.entries(env).filter(([name]) => wanted.test(name))) };
+}

@@ -1,0 +1,138 @@
+import { chmodSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { trackedText } from "../../adapters/tracked-text.js";
+import { canonicalPath, locate } from "../../adapters/workspaces.js";
+import { resolvePath } from "../../config/environment.js";
+import { herdbookHome } from "../../config/home.js";
+import { isWithin } from "../../projections/workspace.js";
+import { bestEffort } from "../../store/cache-file.js";
+import type { InvocationRequest } from "../program.js";
+import { gitLayout } from "./git.js";
+import { type Guard, guardMounts, isBelow, type Mount } from "./layout.js";
+import { keepRepositories } from "./redirects.js";
+
+// The layout is that of herdctl's image.
+export const WORKSPACE = "/workspace";
+export const HOME = "/home/claude";
+/** Where a job finds its own metadata file. */
+export const METADATA_FILE = "/metadata/metadata.json";
+
+/** The values of the engine's `--mount`, `--tmpfs` and `--volume`. */
+type MountFlags = Record<"mount" | "tmpfs" | "volume", string[]>;
+
+/** All that a job's container sees of this machine, with the `hidden` paths covered wherever a mount would show them. */
+export function mountsOf(
+  request: InvocationRequest,
+  hidden: string[],
+  isReadOnly: boolean,
+): MountFlags | { obstacle: string } {
+  const { agent, cwd, env, folder, disk } = request;
+  const { docker = {}, runtime } = agent;
+  const workspace = { source: canonicalPath(cwd), target: WORKSPACE, isReadOnly };
+  const volume = (docker.volumes ?? []).map((entry) =>
+    entry.replace(/^[.~][^:]*/, (path) => resolvePath(cwd, path, env)),
+  );
+  const tmpfs = [...(docker.tmpfs ?? []), ...(runtime === "codex" ? [`${HOME}/.codex:exec,mode=1777`] : [])];
+  const [volumes, forProgram] = [volume.flatMap(hostVolume), [...programMounts(request), ...metadataMount(request)]];
+
+  // It has the leases, and the state of other fleets. If it were made during the job, nothing would cover it.
+  bestEffort(() => disk.makeDirectory(herdbookHome(env)));
+  const secret = [...hidden, herdbookHome(env)].map(canonicalPath).filter((path) => disk.stat(path));
+  const obstacle = [...volumes, ...forProgram].map(({ source }) => linkFault(source, cwd, secret)).find(Boolean);
+  if (obstacle) return { obstacle };
+
+  let count = 0;
+  const nextInput = () => folder.input(`mount-${++count}`);
+  const keep = (content: string) => {
+    const path = nextInput();
+    disk.writeFile(path, content);
+    return path;
+  };
+  const real = (mount: Mount) => ({ ...mount, source: canonicalPath(mount.source) });
+  const layouts = [workspace, ...volumes.map(real)]
+    // A volume in the place of `.git` is the operator's own arrangement.
+    .filter(({ target }) => !volumes.some((other) => other.target === join(target, ".git")))
+    .flatMap((mount) => gitLayout(disk, mount, keep) ?? []);
+  keepRepositories(
+    disk,
+    folder,
+    layouts.flatMap(({ repositories }) => repositories),
+  );
+
+  const binds = [workspace, ...forProgram, ...layouts.flatMap(({ mounts }) => mounts)];
+  const shown = [...binds, ...volumes].map(real);
+  const taken = [
+    ...binds.map(({ target }) => target),
+    ...volume.map((entry) => resolve("/", entry.split(":")[1] ?? entry)),
+    ...tmpfs.map((entry) => resolve("/", entry.split(":")[0] ?? entry)),
+  ];
+  const guardOf = (path: string): Guard => {
+    const isInMountedCheckout = path === request.dotenvFile && isWithin(locate(path).workspace.path, workspace.source);
+    const text = isInMountedCheckout ? trackedText(path) : undefined;
+    return text === undefined ? { path, access: "hidden" } : { path, access: "read", substitute: keep(text) };
+  };
+  const guards = [...layouts.flatMap((layout) => layout.guards), ...secret.map(guardOf)];
+
+  /** Not a tmpfs, which Podman fills with a copy of what it covers. Podman may answer to `docker`, which refuses `notmpcopyup`. */
+  const cover = ({ source, target }: Mount) => {
+    if (!disk.stat(source)?.isDirectory) return "/dev/null";
+    const empty = nextInput();
+    disk.makeDirectory(empty);
+    // The engine cannot make a mount point in a read-only folder.
+    for (const inner of taken.filter((other) => isBelow(other, target))) {
+      const point = join(empty, relative(target, inner));
+      const isFile = shown.some((mount) => mount.target === inner && disk.stat(mount.source)?.isFile);
+      disk.makeDirectory(isFile ? dirname(point) : point);
+      if (isFile) disk.writeFile(point, "");
+    }
+    return empty;
+  };
+  const guarding = guardMounts(shown, guards, taken).map((mount) =>
+    mount.isHidden ? { ...mount, source: cover(mount) } : mount,
+  );
+  return { mount: [...binds, ...guarding].map(bindFlag), tmpfs, volume };
+}
+
+/** Nothing for a volume that the engine keeps. */
+function hostVolume(entry: string): Mount[] {
+  const [source = "", target, options = ""] = entry.split(":");
+  if (!isAbsolute(source) || !target) return [];
+  return [{ source, target: resolve("/", target), isReadOnly: options.split(",").includes("ro") }];
+}
+
+function metadataMount({ metadataFolder }: InvocationRequest): Mount[] {
+  if (!metadataFolder) return [];
+  // The container may run as any user. The folder above this one keeps this machine's other users out.
+  chmodSync(metadataFolder, 0o777);
+  return [{ source: metadataFolder, target: dirname(METADATA_FILE), isReadOnly: false }];
+}
+
+function programMounts({ agent, folder, disk, containerTranscripts }: InvocationRequest): Mount[] {
+  const { runtime, plugins = [] } = agent;
+  if (runtime === "command" || !containerTranscripts) return [];
+  disk.makeDirectory(containerTranscripts);
+  const transcripts = runtime === "codex" ? ".codex/sessions" : ".claude/projects/-workspace";
+  // At their own paths, which the program's arguments name.
+  const named = [...folder.inputs(), ...plugins.map(({ path }) => path).filter((path) => disk.stat(path))];
+  return [
+    { source: containerTranscripts, target: `${HOME}/${transcripts}`, isReadOnly: false },
+    ...named.map((path) => ({ source: path, target: path, isReadOnly: true })),
+  ];
+}
+
+/** A job can put a link in place of anything in its workspace, and the engine would mount what that leads to. */
+function linkFault(source: string, cwd: string, secret: string[]): string | undefined {
+  const [workspace, real] = [canonicalPath(cwd), canonicalPath(source)];
+  const base = [cwd, workspace].find((path) => isBelow(resolve(source), path));
+  if (!base) return undefined;
+  const named = join(workspace, relative(base, source));
+  const isSecret = (path: string) => secret.some((outer) => isWithin(path, outer) && isBelow(outer, workspace));
+  if (real === named || (isWithin(real, workspace) && !isSecret(real))) return undefined;
+  return `${source} is to be mounted, but it is in the workspace and leads through a link to ${real}. Name that path in the config if it is meant`;
+}
+
+/** `--mount` is read as one line of CSV, and unlike `--volume` it can name a path with a colon in it. */
+function bindFlag({ source, target, isReadOnly }: Mount): string {
+  const fields = ["type=bind", `source=${source}`, `target=${target}`, ...(isReadOnly ? ["readonly"] : [])];
+  return fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join();
+}

@@ -1,0 +1,59 @@
+import type { ResolvedAgent } from "../config/types.js";
+import { FleetManagerError } from "../errors/base.js";
+import { listSome } from "../errors/list-some.js";
+import { isClaude } from "../events/runtime.js";
+import type { Fleet } from "../jobs/fleet.js";
+import type { DiscoveredSession, SessionFilter, Sessions } from "./sessions.js";
+
+export interface AgentSession {
+  agent: ResolvedAgent;
+  session: DiscoveredSession;
+}
+
+/** All that is shown of one session. */
+export interface RecordedSession {
+  session: DiscoveredSession;
+  usage: ReturnType<Sessions["usage"]>;
+  messages: ReturnType<Sessions["messages"]>;
+}
+
+/** The sessions of one agent or of all, newest first. One in a shared directory goes to the agent that began it. */
+export function sessionsAcross(
+  fleet: Fleet,
+  sessions: Sessions,
+  agentName?: string,
+  filter: SessionFilter = {},
+): AgentSession[] {
+  const { agents, config } = fleet.loaded;
+  const chosen =
+    agentName === undefined
+      ? config.agents.filter(({ runtime }) => isClaude(runtime))
+      : [fleet.agent(agentName).config];
+  const placeOf = ({ working_directory, docker, qualifiedName }: ResolvedAgent) =>
+    docker?.enabled ? qualifiedName : working_directory;
+  const onePerPlace = new Map(chosen.toReversed().map((agent) => [placeOf(agent), agent]));
+  const found = [...onePerPlace.values()].flatMap((first) =>
+    sessions.list(first, filter).map((session) => {
+      const creator = agents.get(session.agentName ?? "")?.config;
+      return { agent: creator && placeOf(creator) === placeOf(first) ? creator : first, session };
+    }),
+  );
+  return found
+    .sort((a, b) => Date.parse(b.session.lastModified) - Date.parse(a.session.lastModified))
+    .slice(0, filter.limit);
+}
+
+export function findSession(fleet: Fleet, sessions: Sessions, agentName: string | undefined, id: string): AgentSession {
+  return pickSession(sessionsAcross(fleet, sessions, agentName, { idPrefix: id }), id);
+}
+
+/** The session that has this id, or the only one whose id starts so. */
+export function pickSession<Found extends { session: DiscoveredSession }>(all: Found[], id: string): Found {
+  const matches = all.filter(({ session }) => id && session.sessionId.startsWith(id));
+  const picked = matches.length === 1 ? matches[0] : matches.find(({ session }) => session.sessionId === id);
+  if (picked) return picked;
+  const ids = matches.map(({ session }) => session.sessionId);
+  const message =
+    ids.length > 0 ? `"${id}" starts more than one session's id: ${listSome(ids)}.` : `Session "${id}" not found.`;
+  throw new FleetManagerError(message, { code: "SESSION_NOT_FOUND" });
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { parseExactObject } from "../../adapters/exact-json.js";
+import { asText } from "../../adapters/json-lines.js";
+import type { Exit } from "../../adapters/processes/run-folder.js";
+import { RunFolder } from "../../adapters/processes/run-folder.js";
+import { Alarm } from "../../common/alarm.js";
+import type { Environment } from "../../config/home.js";
+import { ServiceError } from "../../errors/work.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
+import type { WorkItem } from "../../jobs/work-items.js";
+import { withWorkItems } from "../../jobs/work-items.js";
+import { isOver, RUN_VARIABLE, Run, spawnFault } from "../../runs/run.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+
+const LARGEST_LIST_BYTES = 64 * 1024 * 1024;
+const LARGEST_ITEM_BYTES = 512 * 1024;
+/** A line this short is under that limit however it is indented and escaped, and need not be measured. */
+const SHORT_LINE = 500;
+const POLL_MS = 100;
+const GRACE_MS = 1000;
+
+const RUN_ID = /^source-[0-9a-f]{12}$/;
+
+type Owner = Record<"asker" | "wrapper", ProcessIdentity>;
+
+export interface Listing {
+  argv: string[];
+  cwd: string;
+  env: Environment;
+  /** Names the file that keeps the stderr of its last failure. */
+  name: string;
+  signal: AbortSignal;
+}
+
+/** The items that a command prints, one JSON object a line. A list with any fault in it gives none. */
+export async function itemsOfCommand(store: FleetStore, listing: Listing): Promise<WorkItem[]> {
+  const { disk } = store.host;
+  const runId = `source-${randomUUID().slice(-12)}`;
+  const folder = new RunFolder(disk, join(store.stateDir, "sources", runId));
+  await stopOrphans(store);
+  disk.makeDirectory(folder.path);
+  try {
+    const exit = await runToEnd(store, listing, runId, folder);
+    if (exit?.ran && exit.code === 0 && !folder.isOutputCut)
+      return parseItems(new TextDecoder().decode(disk.readFile(folder.stdout)));
+    const kept = join(store.stateDir, "sources", `${listing.name}.stderr`);
+    disk.rename(folder.stderr, kept);
+    const fate = exit?.ran && exit.code ? `exited with status ${exit.code}` : "was cut short";
+    throw new ServiceError(`its command ${fate}, and its stderr is in ${kept}`);
+  } finally {
+    disk.remove(folder.path);
+  }
+}
+
+async function runToEnd(
+  { host }: FleetStore,
+  { argv, cwd, env, signal }: Listing,
+  runId: string,
+  folder: RunFolder,
+): Promise<Exit | undefined> {
+  const request = {
+    argv,
+    cwd,
+    env: { ...env, [RUN_VARIABLE]: runId, PWD: cwd },
+    files: { folder, stdin: "", relayOutput: true },
+  };
+  const gate = await host.spawnGated(request).catch((error) => Promise.reject(new ServiceError(spawnFault(error))));
+  const wrapper = host.processes.identify(gate.pid);
+  if (!wrapper) return undefined;
+  const [run, alarm] = [new Run(host, runId, wrapper, folder), new Alarm(host.clock)];
+  storeJsonCache(host.disk, folder.input("owner"), { asker: host.processes.self, wrapper } satisfies Owner);
+  gate.exited.then(alarm.ring);
+  gate.open();
+  for (;;) {
+    await alarm.sleep(POLL_MS);
+    const seen = run.inspect();
+    const isTooLong = [folder.stdout, folder.stderr].some(
+      (path) => (host.disk.stat(path)?.size ?? 0) > LARGEST_LIST_BYTES,
+    );
+    if (isTooLong || signal.aborted) {
+      await run.terminate(() => GRACE_MS);
+      throw new ServiceError(isTooLong ? "its command printed over 64 MB" : "its command did not end in time");
+    }
+    if (isOver(seen)) return seen.exit;
+  }
+}
+
+/** A command whose asker died has nobody to keep its time. */
+async function stopOrphans({ host, stateDir }: FleetStore): Promise<void> {
+  for (const runId of host.disk.list(join(stateDir, "sources")).filter((name) => RUN_ID.test(name))) {
+    const folder = new RunFolder(host.disk, join(stateDir, "sources", runId));
+    const owner = loadJsonCache<Owner>(host.disk, folder.input("owner"))?.value;
+    if (!owner || host.processes.liveness(owner.asker) !== "dead") continue;
+    await new Run(host, runId, owner.wrapper, folder).terminate(() => GRACE_MS);
+    host.disk.remove(folder.path);
+  }
+}
+
+function parseItems(text: string): WorkItem[] {
+  return text.split("\n").flatMap((line, index) => {
+    if (!line.trim()) return [];
+    const item = parseExactObject(line);
+    const fault = (what: string) => new ServiceError(`line ${index + 1} of its command's output ${what}`);
+    if (!item && /^\s*\{.*\},?\s*$/.test(line))
+      throw fault("is not valid JSON, which allows no NaN, Infinity, single quotes or trailing comma");
+    if (!item) throw fault("is not a JSON object. Print one item a line, as `jq -c '.[]'` does");
+    const id = Number.isSafeInteger(item.id) ? String(item.id) : asText(item.id);
+    if (!id?.trim()) throw fault('has no "id" that is text or a whole number');
+    if (line.length > SHORT_LINE && Buffer.byteLength(withWorkItems("", [item as never]) ?? "") > LARGEST_ITEM_BYTES)
+      throw fault("is an item of over 512 KB");
+    return { ...item, id } as WorkItem;
+  });
+}
