@@ -1,7 +1,9 @@
 import type { RunFolder } from "../adapters/processes/run-folder.js";
+import type { RunState } from "../commands/runs.js";
+import { isOver } from "../commands/runs.js";
 import { pause } from "../common/clock.js";
 import type { JobOutcome, JobStarted } from "../events/job.js";
-import { isOver, type Run, type RunState } from "../runs/run.js";
+import type { Run } from "../runs/run.js";
 import { Container } from "../runtimes/containers/engine.js";
 import { removeRedirects } from "../runtimes/containers/redirects.js";
 import type { FleetStore } from "../state/fleet-store.js";

@@ -1,7 +1,7 @@
 import type { StopJob } from "../commands/deferrable.js";
 import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
+import { isOver } from "../commands/runs.js";
 import type { Job } from "../projections/job.js";
-import { isOver } from "../runs/run.js";
 import { defer, readWithDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { Contained } from "./contained.js";

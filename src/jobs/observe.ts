@@ -1,8 +1,8 @@
 import { ended } from "../commands/endings.js";
+import { isOver } from "../commands/runs.js";
 import { fleetProjection } from "../projections/fleet.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import type { Job } from "../projections/job.js";
-import { isOver } from "../runs/run.js";
 import { readWithDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { orphansOf } from "./orphans.js";

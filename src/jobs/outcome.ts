@@ -1,5 +1,5 @@
 import { parseObject, readWholeLines } from "../adapters/json-lines.js";
-import type { Exit } from "../adapters/processes/run-folder.js";
+import type { Exit } from "../commands/runs.js";
 import { pause } from "../common/clock.js";
 import { isoTime } from "../events/commit.js";
 import type { JobOutcome } from "../events/job.js";

@@ -1,10 +1,11 @@
 import { dirname } from "node:path";
 import type { Gate } from "../adapters/processes/gate.js";
+import { RUN_VARIABLE } from "../adapters/processes/process-table.js";
 import type { RunFolder } from "../adapters/processes/run-folder.js";
 import { unenforceableRestriction } from "../config/restrictions.js";
 import type { ResolvedConfig } from "../config/types.js";
+import { RunStartError } from "../errors/runs.js";
 import type { JobStarted } from "../events/job.js";
-import { RUN_VARIABLE, spawnFault } from "../runs/run.js";
 import { contain } from "../runtimes/containers/invocation.js";
 import { METADATA_FILE } from "../runtimes/containers/mounts.js";
 import type { FileAccess } from "../runtimes/program.js";
@@ -76,7 +77,7 @@ export async function prepare(store: FleetStore, plan: JobPlan, setup: Setup): P
     if (!process) return { gate, obstacle: "its wrapper died at once" };
     return { gate, process, session: invocation.session, container: command.container };
   } catch (error) {
-    return { obstacle: spawnFault(error) };
+    return { obstacle: RunStartError.from(error).message };
   }
 }
 

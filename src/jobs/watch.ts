@@ -1,5 +1,6 @@
-import type { Exit } from "../adapters/processes/run-folder.js";
 import { endJob } from "../commands/jobs.js";
+import type { Exit } from "../commands/runs.js";
+import { isOver } from "../commands/runs.js";
 import { Alarm } from "../common/alarm.js";
 import { pause } from "../common/clock.js";
 import { isDiskFull } from "../errors/disk.js";
@@ -9,7 +10,6 @@ import type { Job } from "../projections/job.js";
 import { isAway } from "../projections/job.js";
 import { watchedJob } from "../projections/running-jobs.js";
 import { countdown } from "../runs/countdown.js";
-import { isOver } from "../runs/run.js";
 import { commitDeferred, commitOrDefer, hasDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { removePrivateFiles } from "../state/private-files.js";

@@ -7,6 +7,7 @@ import { explainFailure, finalOutputOf, metadataOf } from "../jobs/metadata.js";
 import { JOB_STATUSES, type JobPage, type ListJobsOptions, pageOfJobs } from "../jobs/queries.js";
 import type { Job } from "../projections/job.js";
 import { isSettled } from "../projections/job.js";
+import { forkJob, triggerJob } from "../triggers/manual.js";
 import { nextAttempt } from "../triggers/retries.js";
 import { checkChoice, checkNumber, warnOfUnknown } from "./arguments.js";
 import type { Lifecycle } from "./lifecycle.js";
@@ -24,7 +25,7 @@ export async function trigger(
   const fleet = acting(life, "trigger");
   warnOfUnknown(life.logger, "trigger()", options, [...JOB_OPTIONS, "workingDirectory", "resume"]);
   const { prompt, workingDirectory, workItems, resume, bypassConcurrencyLimit: bypassLimit } = options;
-  const { job, plan } = await fleet.trigger(agent, {
+  const { job, plan } = await triggerJob(fleet, agent, {
     schedule,
     prompt,
     workingDirectory,
@@ -43,7 +44,7 @@ export async function trigger(
 export async function fork(life: Lifecycle, jobId: string, options: ForkJobOptions): Promise<ForkJobResult> {
   const fleet = acting(life, "forkJob");
   warnOfUnknown(life.logger, "forkJob()", options, [...JOB_OPTIONS, "schedule"]);
-  const { job, plan } = await fleet.fork(jobId, options, options.bypassConcurrencyLimit);
+  const { job, plan } = await forkJob(fleet, jobId, options, options.bypassConcurrencyLimit);
   return {
     ...identityOf(job),
     forkedFromJobId: jobId,

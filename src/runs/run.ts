@@ -1,22 +1,12 @@
-import type { ProcessTable } from "../adapters/processes/process-table.js";
-import type { Exit, RunFolder } from "../adapters/processes/run-folder.js";
+import { type ProcessTable, RUN_VARIABLE } from "../adapters/processes/process-table.js";
+import type { RunFolder } from "../adapters/processes/run-folder.js";
 import { terminate } from "../adapters/processes/terminate.js";
+import type { RunState, RunView } from "../commands/runs.js";
 import type { Clock } from "../common/clock.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 
-/** Every process of a run inherits this variable, which finds even those that have left its session. */
-export const RUN_VARIABLE = "HERDBOOK_JOB_ID";
-
 /** The last of a program's output is relayed after it exits. A daemon that it left can hold the pipe open for ever. */
 const LONGEST_DRAIN_MS = 1000;
-
-/** A run that has `vanished` left no exit status. An `unknown` one cannot be seen from here. */
-export type RunState =
-  { state: "running" | "draining" | "unknown" | "vanished"; exit?: undefined } | { state: "exited"; exit: Exit };
-
-export function isOver({ state }: RunState): boolean {
-  return state === "exited" || state === "vanished";
-}
 
 /** Whether the program of a wrapper that was killed is still at work. A daemon that has left the session is not it. */
 export function outlivesWrapper(processes: ProcessTable, id: string, wrapper: ProcessIdentity): boolean {
@@ -49,6 +39,11 @@ export class Run {
     return lateExit ? { state: "exited", exit: lateExit } : { state: "vanished" };
   }
 
+  view(timeLeftMs: number, maxOutputBytes?: number): RunView {
+    const isOutputAtLimit = maxOutputBytes !== undefined && this.folder.outputBytes >= maxOutputBytes;
+    return { ...this.inspect(), timeLeftMs, isOutputAtLimit };
+  }
+
   hasProcesses(): boolean {
     return this.#family().length > 0;
   }
@@ -60,11 +55,4 @@ export class Run {
   terminate(graceMs: () => number): Promise<"graceful" | "forced"> {
     return terminate(this.host, this.wrapper, this.#marker, graceMs, { isWrapper: true });
   }
-}
-
-/** Only the code is kept: the message can quote arguments, which can hold secrets. */
-export function spawnFault(error: unknown): string {
-  const { code } = error as NodeJS.ErrnoException;
-  if (!code) throw error;
-  return `its process could not be created (${code})`;
 }

@@ -3,9 +3,11 @@ import type { Fleet } from "../jobs/fleet.js";
 import { leftoverSweeper } from "../jobs/leftovers.js";
 import { refuseBesideHerdctl } from "../migration/take-in.js";
 import { restoreLink } from "../state/identity/link.js";
+import { fire } from "../triggers/occurrences.js";
 import { startDueRetries } from "../triggers/retries.js";
 import { startWaitingDeliveries } from "../triggers/webhooks/deliveries.js";
 import { WebhookListener } from "../triggers/webhooks/listener.js";
+import { Intake } from "../triggers/work/intake.js";
 import { Chore } from "./background-task.js";
 import { outputPruner } from "./retention.js";
 import { Supervisor, type SupervisorOptions } from "./supervisor.js";
@@ -19,10 +21,11 @@ export async function supervise(fleet: Fleet, options: Options): Promise<Supervi
   const { store, watcher } = fleet;
   refuseBesideHerdctl(store);
   const [webhooks, coordination] = [new WebhookListener(fleet), new Coordination(fleet)];
+  const intake = new Intake(fleet);
   const linking = new Chore(fleet);
   const supervisor = await Supervisor.takeOffice(store, watcher, {
     ...options,
-    fire: (agent, schedule, occurrence) => fleet.fire(agent, schedule, occurrence),
+    fire: (agent, schedule, occurrence) => fire(fleet, intake, agent, schedule, occurrence),
     duties: [
       () => linking.startIfRested(LINK_REST_MS, async () => restoreLink(store)),
       () => webhooks.listen(),
@@ -32,7 +35,10 @@ export async function supervise(fleet: Fleet, options: Options): Promise<Supervi
       () => startDueRetries(fleet),
       () => startWaitingDeliveries(fleet, () => webhooks.isClosed),
     ],
-    onHalted: () => webhooks.close(),
+    onHalted: () => {
+      webhooks.close();
+      void fleet.underWay(intake.halt());
+    },
     onLeft: () => void coordination.close(),
     onError: watcher.onError,
   });

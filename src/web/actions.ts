@@ -2,8 +2,9 @@ import * as z from "zod/mini";
 import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import { cancelJob } from "../jobs/cancel.js";
-import type { Started } from "../jobs/fleet.js";
 import { switchInOutline } from "../operations/schedule-switch.js";
+import { forkJob, triggerJob } from "../triggers/manual.js";
+import type { Started } from "../triggers/work/intake.js";
 import type { Site } from "./site.js";
 import { requireFleet } from "./site.js";
 
@@ -26,11 +27,11 @@ const jobIdOf = ({ job }: Started) => ({ jobId: job.start.jobId });
 export const ACTIONS = {
   trigger: action(
     { agent: text, schedule: optionalText, prompt: optionalText },
-    ({ withFleet }, { agent, ...request }) => withFleet((fleet) => fleet.trigger(agent, request).then(jobIdOf)),
+    ({ withFleet }, { agent, ...request }) => withFleet((fleet) => triggerJob(fleet, agent, request).then(jobIdOf)),
   ),
 
   fork: action({ jobId: text, prompt: optionalText }, ({ withFleet }, { jobId, prompt }) =>
-    withFleet((fleet) => fleet.fork(jobId, { prompt }).then(jobIdOf)),
+    withFleet((fleet) => forkJob(fleet, jobId, { prompt }).then(jobIdOf)),
   ),
 
   cancel: action({ jobId: text }, ({ present, withWatcher }, { jobId }) => {

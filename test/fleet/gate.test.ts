@@ -5,6 +5,7 @@ import { loadFleet } from "../../src/config/load.js";
 import { Fleet } from "../../src/jobs/fleet.js";
 import { Watcher } from "../../src/jobs/watcher.js";
 import { FleetStore } from "../../src/state/fleet-store.js";
+import { triggerJob } from "../../src/triggers/manual.js";
 import { diskWithFiles } from "../support/notes-ledger.js";
 import { isAlive, sandbox } from "../support/sandbox.js";
 
@@ -39,7 +40,7 @@ async function fleetFailingAt(step, eventType) {
 
 test("a start that was not written runs nothing", async () => {
   const { box, fleet, wrappers } = await fleetFailingAt("append", "job.started");
-  await expect(fleet.trigger("a", {})).rejects.toMatchObject({ code: "COMMIT_OUTCOME_UNKNOWN" });
+  await expect(triggerJob(fleet, "a", {})).rejects.toMatchObject({ code: "COMMIT_OUTCOME_UNKNOWN" });
   await expect.poll(() => isAlive(wrappers[0].pid)).toBe(false);
   expect(box.exists("ran")).toBe(false);
   expect(box.events("job.started")).toEqual([]);
@@ -47,14 +48,14 @@ test("a start that was not written runs nothing", async () => {
 
 test("a start that landed without being acknowledged runs nothing, and ends as not started", async () => {
   const { box, fleet } = await fleetFailingAt("sync", "job.started");
-  await expect(fleet.trigger("a", {})).rejects.toMatchObject({ code: "COMMIT_OUTCOME_UNKNOWN" });
+  await expect(triggerJob(fleet, "a", {})).rejects.toMatchObject({ code: "COMMIT_OUTCOME_UNKNOWN" });
   expect(await box.event("job.ended")).toMatchObject({ status: "failed", reason: "not_started" });
   expect(box.exists("ran")).toBe(false);
 });
 
 test.each(["append", "sync"])("an end whose %s fails is reported, and recorded once", async (step) => {
   const { box, fleet, errors } = await fleetFailingAt(step, "job.ended");
-  await fleet.trigger("a", {});
+  await triggerJob(fleet, "a", {});
   await fleet.watcher.drain();
   expect(errors).toMatchObject([{ code: "COMMIT_OUTCOME_UNKNOWN" }]);
   expect(box.events("job.ended")).toMatchObject([{ status: "completed" }]);

@@ -14,6 +14,9 @@ import { Watcher } from "../../src/jobs/watcher.js";
 import { FleetStore } from "../../src/state/fleet-store.js";
 import { stopRunningFleet } from "../../src/supervisor/stop-request.js";
 import { Supervisor } from "../../src/supervisor/supervisor.js";
+import { triggerJob } from "../../src/triggers/manual.js";
+import { fire } from "../../src/triggers/occurrences.js";
+import { Intake } from "../../src/triggers/work/intake.js";
 import { Claims } from "../../src/workspaces/claims.js";
 import { ENV, FLEET_RECORD, HOME, STATE, WORK } from "./site.js";
 
@@ -49,7 +52,7 @@ async function supervise(fleet, self) {
   const dismissed = new Promise((resolve) => (onDismissed = resolve));
   const supervisor = await Supervisor.takeOffice(store, watcher, {
     checkIntervalMs: 1000,
-    fire: (...occurrence) => fleet.fire(...occurrence),
+    fire: (...occurrence) => fire(fleet, new Intake(fleet), ...occurrence),
     onError: self.warn,
     onLedgerLost: self.warn,
     onReloadRequested() {},
@@ -78,7 +81,7 @@ export const COMMANDS = {
     }),
   trigger: (host, self, { agent, detach }) =>
     withFleet(host, self, async (fleet) => {
-      const { job } = await fleet.trigger(agent, {});
+      const { job } = await triggerJob(fleet, agent, {});
       if (!detach) await fleet.watcher.waitForEnd(job.start.jobId);
     }),
   cancel: (host, self, request) =>

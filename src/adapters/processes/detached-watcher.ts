@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import { RUN_VARIABLE } from "../../runs/run.js";
 import { sameProgram } from "./own-program.js";
+import { RUN_VARIABLE } from "./process-table.js";
 
 /** A shell that becomes the watcher when it is released, or when this process ends or dies. */
 export interface Standby {

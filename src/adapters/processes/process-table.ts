@@ -1,5 +1,8 @@
 import type { Liveness, ProcessIdentity } from "../../events/process-identity.js";
 
+/** Every process of a run inherits this variable, which finds even those that have left its session. */
+export const RUN_VARIABLE = "HERDBOOK_JOB_ID";
+
 /** A living process. Zombies are left out. */
 export interface ProcessRow {
   pid: number;

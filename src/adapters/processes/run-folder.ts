@@ -1,16 +1,5 @@
+import type { Exit } from "../../commands/runs.js";
 import { type Disk, withFile } from "../../store/disk.js";
-
-/** What the wrapper left on disk. */
-export type Exit =
-  | { ran: false; atMs: number }
-  | {
-      ran: true;
-      atMs: number;
-      /** 128 plus the signal's number, if a signal ended the program. */
-      code: number;
-      /** Whether the run was told to stop before the program ended. */
-      signalled: boolean;
-    };
 
 export const DEFAULT_MAX_OUTPUT_BYTES = 2_000_000_000;
 

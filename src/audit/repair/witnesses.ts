@@ -1,8 +1,8 @@
 import type { Host } from "../../adapters/host.js";
 import { parseObject } from "../../adapters/json-lines.js";
+import { RUN_VARIABLE } from "../../adapters/processes/process-table.js";
 import { processIdentity } from "../../events/job.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
-import { RUN_VARIABLE } from "../../runs/run.js";
 import type { Disk } from "../../store/disk.js";
 import { withFile } from "../../store/disk.js";
 import { eachLine } from "../../store/lines.js";

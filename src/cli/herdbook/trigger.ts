@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "../../errors/base.js";
 import { LARGEST_PROMPT_BYTES } from "../../jobs/prompt.js";
+import { forkJob, triggerJob } from "../../triggers/manual.js";
 import { type RunOptions, runJob } from "./support/run-job.js";
 
 interface TriggerOptions extends RunOptions {
@@ -12,12 +13,12 @@ export async function trigger(options: TriggerOptions, target: string): Promise<
   const schedule = rest.join("/") || options.schedule;
   if (schedule !== (options.schedule ?? schedule)) throw new InvalidArgumentError("Name one schedule.");
   const prompt = await promptOf(options);
-  return runJob(options, "trigger", (fleet) => fleet.trigger(agent, { schedule, prompt }));
+  return runJob(options, "trigger", (fleet) => triggerJob(fleet, agent, { schedule, prompt }));
 }
 
 export async function fork(options: TriggerOptions, jobId: string): Promise<number> {
   const prompt = await promptOf(options);
-  return runJob(options, "fork", (fleet) => fleet.fork(jobId, { schedule: options.schedule, prompt }));
+  return runJob(options, "fork", (fleet) => forkJob(fleet, jobId, { schedule: options.schedule, prompt }));
 }
 
 async function promptOf({ prompt }: TriggerOptions): Promise<string | undefined> {

@@ -1,10 +1,10 @@
 import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
 import { programFault } from "../../adapters/processes/find-program.js";
 import type { RunRequest } from "../../adapters/processes/gate.js";
+import { RUN_VARIABLE } from "../../adapters/processes/process-table.js";
 import { currentNode } from "../../adapters/program/launcher.js";
 import { expandArgv, isProbe } from "../../commands/freeze.js";
 import type { Delivery } from "../../projections/delivery.js";
-import { RUN_VARIABLE } from "../../runs/run.js";
 import type { Dispatch } from "../dispatch.js";
 import { partyOf } from "../party.js";
 

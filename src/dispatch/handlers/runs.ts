@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Gate, RunRequest } from "../../adapters/processes/gate.js";
-import { type Exit, RunFolder } from "../../adapters/processes/run-folder.js";
+import { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { ClaimedDelivery } from "../../commands/handlers.js";
+import type { Exit } from "../../commands/runs.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import type { DispatchEventOf, Outcome } from "../../events/dispatch.js";
 import { Run } from "../../runs/run.js";

@@ -3,11 +3,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { watcherProgram } from "../../adapters/processes/detached-watcher.js";
 import type { Gate } from "../../adapters/processes/gate.js";
-import type { Exit, RunFolder } from "../../adapters/processes/run-folder.js";
+import { RUN_VARIABLE } from "../../adapters/processes/process-table.js";
+import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { about } from "../../commands/endings.js";
 import { advanceHooks } from "../../commands/jobs.js";
+import type { Exit } from "../../commands/runs.js";
 import { isDiskFull } from "../../errors/disk.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
+import { RunStartError } from "../../errors/runs.js";
 import type { FleetEventOf } from "../../events/fleet.js";
 import { movesLabels } from "../../events/hook-events.js";
 import type { HookOutline, JobStarted } from "../../events/job.js";
@@ -15,7 +18,7 @@ import type { HookRun, Job } from "../../projections/job.js";
 import { hookEventOf, nextHook, runningHook } from "../../projections/job.js";
 import { watchedJob } from "../../projections/running-jobs.js";
 import { countdown } from "../../runs/countdown.js";
-import { RUN_VARIABLE, Run, spawnFault } from "../../runs/run.js";
+import { Run } from "../../runs/run.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { refuseIfOccupied, takeLease } from "../leases.js";
@@ -79,7 +82,7 @@ export class HookRunner {
       if (isDiskFull(error) && !runningHook(watchedJob(store.ledger.read(), jobId) ?? job))
         store.host.disk.remove(store.hookFolderOf(jobId, runId).path);
       if (gate || isDiskFull(error)) throw error;
-      return await this.#end(job, outline, { status: "failed", detail: spawnFault(error) });
+      return await this.#end(job, outline, { status: "failed", detail: RunStartError.from(error).message });
     } finally {
       gate?.close();
       await store.claims.giveUp(lease);

@@ -14,6 +14,7 @@ import type { Waiting } from "../../projections/inbox.js";
 import { isSameDelivery } from "../../projections/inbox.js";
 import { fleetKey } from "../../projections/keys.js";
 import type { FleetStore } from "../../state/fleet-store.js";
+import { skipForLease } from "../occurrences.js";
 
 /** Resolves once the answer is on disk. The job starts later, when there is room. */
 export async function acceptDelivery(fleet: Fleet, delivery: Delivered): Promise<Receipt | "too_large"> {
@@ -54,7 +55,7 @@ async function startOrDrop(fleet: Fleet, waiting: Waiting): Promise<"waits" | un
   try {
     return void (await launch(fleet, plan));
   } catch (error) {
-    if (error instanceof WorkspaceOccupiedError) await fleet.skipForLease(plan, error);
+    if (error instanceof WorkspaceOccupiedError) await skipForLease(fleet, plan, error);
     if (isWantOfRoom(error)) return "waits";
     if (error instanceof InvalidArgumentError) return drop("its prompt would be over the limit");
     throw error;

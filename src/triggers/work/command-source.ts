@@ -2,15 +2,18 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { parseExactObject } from "../../adapters/exact-json.js";
 import { asText } from "../../adapters/json-lines.js";
-import type { Exit } from "../../adapters/processes/run-folder.js";
+import { RUN_VARIABLE } from "../../adapters/processes/process-table.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
+import type { Exit } from "../../commands/runs.js";
+import { isOver } from "../../commands/runs.js";
 import { Alarm } from "../../common/alarm.js";
 import type { Environment } from "../../config/home.js";
+import { RunStartError } from "../../errors/runs.js";
 import { ServiceError } from "../../errors/work.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { WorkItem } from "../../jobs/work-items.js";
 import { withWorkItems } from "../../jobs/work-items.js";
-import { isOver, RUN_VARIABLE, Run, spawnFault } from "../../runs/run.js";
+import { Run } from "../../runs/run.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
 
@@ -66,7 +69,9 @@ async function runToEnd(
     env: { ...env, [RUN_VARIABLE]: runId, PWD: cwd },
     files: { folder, stdin: "", relayOutput: true },
   };
-  const gate = await host.spawnGated(request).catch((error) => Promise.reject(new ServiceError(spawnFault(error))));
+  const gate = await host
+    .spawnGated(request)
+    .catch((error) => Promise.reject(new ServiceError(RunStartError.from(error).message)));
   const wrapper = host.processes.identify(gate.pid);
   if (!wrapper) return undefined;
   const [run, alarm] = [new Run(host, runId, wrapper, folder), new Alarm(host.clock)];

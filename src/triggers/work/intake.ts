@@ -1,14 +1,20 @@
-import { skipEmptySource } from "../../commands/schedules.js";
+import { skipEmptySource, skipOccurrence } from "../../commands/schedules.js";
 import type { WorkSource } from "../../config/work-source.js";
 import { toError } from "../../errors/base.js";
 import { DiskFullError } from "../../errors/disk.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import { ServiceError, WorkItemTakenError, WorkSourceError } from "../../errors/work.js";
 import { refuseEarly } from "../../jobs/admission.js";
-import type { Fleet, Started } from "../../jobs/fleet.js";
+import type { Fleet } from "../../jobs/fleet.js";
 import { launch } from "../../jobs/launch.js";
 import type { JobPlan } from "../../jobs/plan.js";
 import { recordedItems } from "../../jobs/work-items.js";
+import type { Job } from "../../projections/job.js";
+
+export interface Started {
+  job: Job;
+  plan: JobPlan;
+}
 
 type ScheduledPlan = JobPlan & Required<Pick<JobPlan, "occurrence">>;
 type NothingFree = { passedOver: string | undefined };
@@ -82,7 +88,9 @@ export class Intake {
       const restMs = Math.max(askedMs, Math.min(FIRST_REST_MS * 2 ** (failures - 1), LONGEST_REST_MS));
       this.#rests.set(key, { failures, until: host.clock.monotonic() + restMs });
       if (!(error instanceof ServiceError)) throw error;
-      await this.fleet.skip({ agent, schedule, reason: "work_source_failed", detail: error.message });
+      await this.fleet.store.commitIfAny((state, now) =>
+        skipOccurrence(state, { agent, schedule, reason: "work_source_failed", detail: error.message }, now),
+      );
     }
   }
 

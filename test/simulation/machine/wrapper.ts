@@ -1,4 +1,4 @@
-import { RUN_VARIABLE } from "../../../src/runs/run.js";
+import { RUN_VARIABLE } from "../../../src/adapters/processes/process-table.js";
 import { diskOn, FAULTLESS } from "./disk.js";
 
 const [KILLED, TERMINATED] = [137, 143];

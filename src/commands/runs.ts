@@ -1,0 +1,55 @@
+/** What a run's wrapper left on disk. */
+export type Exit =
+  | { ran: false; atMs: number }
+  | {
+      ran: true;
+      atMs: number;
+      /** 128 plus the signal's number, if a signal ended the program. */
+      code: number;
+      /** Whether the run was told to stop before the program ended. */
+      signalled: boolean;
+    };
+
+/**
+ * A `draining` run has exited, and the last of its output is being written. One that has `vanished` left no exit status.
+ * An `unknown` one is in another pid namespace, and cannot be seen from here.
+ */
+export type RunState =
+  { state: "running" | "draining" | "unknown" | "vanished"; exit?: undefined } | { state: "exited"; exit: Exit };
+
+export type Limit = "timeout" | "max_output";
+
+/** One look at a run, and how it stands against its limits. */
+export type RunView = RunState & {
+  timeLeftMs: number;
+  isOutputAtLimit?: boolean;
+  /** Whether this process has already sent its signals. */
+  wasTerminated?: boolean;
+};
+
+export type RunAction =
+  | { action: "wait"; ms: number }
+  /** It has passed a limit. Record that, which makes its stop wanted. */
+  | { action: "stop"; limit: Limit }
+  | { action: "terminate" }
+  | { action: "finish" };
+
+/** How soon to look again at a run whose exit will not be announced. */
+export const RUN_POLL_MS = 100;
+
+export function isOver({ state }: RunState): boolean {
+  return state === "exited" || state === "vanished";
+}
+
+/** The one rule for watching a run, whatever it is for. */
+export function nextRunAction(view: RunView, isStopWanted: boolean): RunAction {
+  const { state, exit, timeLeftMs, wasTerminated } = view;
+  if (state === "draining") return { action: "wait", ms: RUN_POLL_MS };
+  // A run that was signalled, or has vanished, may have left processes behind.
+  const endedByItself = exit && !(exit.ran && exit.signalled);
+  if (isStopWanted && !wasTerminated && !endedByItself && state !== "unknown") return { action: "terminate" };
+  if (isOver(view)) return { action: "finish" };
+  if (isStopWanted || wasTerminated) return { action: "wait", ms: Number.POSITIVE_INFINITY };
+  if (timeLeftMs <= 0) return { action: "stop", limit: "timeout" };
+  return view.isOutputAtLimit ? { action: "stop", limit: "max_output" } : { action: "wait", ms: timeLeftMs };
+}
