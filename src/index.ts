@@ -12,7 +12,7 @@ export type {
   ScheduleInfo,
 } from "./audit/status/status.js";
 export type { UsageQuery, UsageReport, UsageTotals } from "./audit/status/usage.js";
-export type { RemoteState, WorkerInfo } from "./cluster/roster.js";
+export type { WorkerInfo } from "./cluster/roster.js";
 export type { BudgetStanding } from "./commands/budget.js";
 export type { AddAgentOptions, AgentConfig } from "./config/added-agents.js";
 export type { ResolvedAgent, ResolvedConfig, Schedule } from "./config/types.js";
@@ -54,6 +54,7 @@ export type { ExitReason, JobStatus } from "./events/job.js";
 export type { CancelJobResult } from "./jobs/cancel.js";
 export type { JobModifications } from "./jobs/fork.js";
 export type { JobMetadata, JobUsage, TokenUsage } from "./jobs/metadata.js";
+export type { RemoteState } from "./jobs/phase.js";
 export type { JobPage, ListJobsOptions } from "./jobs/queries.js";
 export type { WorkItem } from "./jobs/work-items.js";
 export { FleetManager } from "./library/fleet-manager.js";

@@ -2,12 +2,9 @@ import { forgetWorker } from "../commands/cluster.js";
 import { FleetManagerError } from "../errors/base.js";
 import { ClusterError } from "../errors/cluster.js";
 import { workerNamed } from "../projections/cluster.js";
-import type { Job } from "../projections/job.js";
 import { jobsOfWorker } from "../projections/running-jobs.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { livingSupervisor } from "../state/outline.js";
-
-export type RemoteState = "queued" | "running" | "unreachable";
 
 export interface WorkerInfo {
   name: string;
@@ -40,16 +37,6 @@ export function listWorkers(store: FleetStore): WorkerInfo[] {
     };
   });
   return infos.sort((a, b) => (a.name < b.name ? -1 : 1));
-}
-
-/** Nothing for a job that is local, or has ended. */
-export function remoteStateOf(store: FleetStore, { start, end, assignment }: Job): RemoteState | undefined {
-  if (!start.remote || end) return undefined;
-  if (!assignment) return "queued";
-  const state = store.ledger.read();
-  return workerNamed(state.workers, assignment.worker)?.absence || !livingSupervisor(store, state)
-    ? "unreachable"
-    : "running";
 }
 
 /** For a worker that is gone for good. Gives the ids of the jobs that this ends. */

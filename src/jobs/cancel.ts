@@ -1,4 +1,3 @@
-import { remoteStateOf } from "../cluster/roster.js";
 import { declareLost, withdrawJob } from "../commands/cluster.js";
 import { ending } from "../commands/endings.js";
 import { changeWatcher } from "../commands/jobs.js";
@@ -11,6 +10,7 @@ import { refuseIfNearlyFull } from "../state/disk-room.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { requireJob } from "../state/job-history.js";
 import { terminateJob } from "./limits.js";
+import { remoteStateOf } from "./phase.js";
 import type { Watcher } from "./watcher.js";
 
 export interface CancelJobResult {

@@ -1,6 +1,4 @@
 import { Mask } from "../adapters/mask.js";
-import type { RemoteState } from "../cluster/roster.js";
-import { remoteStateOf } from "../cluster/roster.js";
 import type { ExitReason, JobStarted, JobStatus, Tokens, Usage } from "../events/job.js";
 import type { Runtime } from "../events/runtime.js";
 import { durationMsOf, itemIdsOf, type Job, statusOf } from "../projections/job.js";
@@ -9,6 +7,7 @@ import type { FleetStore } from "../state/fleet-store.js";
 import { withFile } from "../store/disk.js";
 import { lastMessageOf } from "./outcome.js";
 import { OutputTail } from "./output.js";
+import { type RemoteState, remoteStateOf } from "./phase.js";
 import { promptOf } from "./prompt.js";
 
 export interface TokenUsage {

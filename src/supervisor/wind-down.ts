@@ -1,7 +1,7 @@
-import { remoteStateOf } from "../cluster/roster.js";
 import { FleetManagerShutdownError } from "../errors/fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
 import type { Fleet } from "../jobs/fleet.js";
+import { remoteStateOf } from "../jobs/phase.js";
 import type { Job } from "../projections/job.js";
 
 /** What a stop does with the jobs that are running. */

@@ -1,9 +1,9 @@
-import { remoteStateOf } from "../../cluster/roster.js";
 import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
 import { listSome } from "../../errors/list-some.js";
 import type { JobEnded } from "../../events/job.js";
 import { explainFailure } from "../../jobs/metadata.js";
 import { orphansOf } from "../../jobs/orphans.js";
+import { phaseOf } from "../../jobs/phase.js";
 import { observeJob } from "../../jobs/queries.js";
 import type { Job } from "../../projections/job.js";
 import { itemIdsOf, pendingHook } from "../../projections/job.js";
@@ -117,13 +117,13 @@ function ending(store: FleetStore, job: Job, end: JobEnded, own: FleetEntry[]): 
 function standing(store: FleetStore, job: Job): string {
   const doing = job.stop ? `being stopped (${job.stop.reason})` : "running";
   const worker = job.assignment?.worker;
-  const remoteState = remoteStateOf(store, job);
-  if (remoteState && !livingSupervisor(store, store.ledger.read()))
+  const phase = phaseOf(store, job);
+  if (phase !== "running" && !livingSupervisor(store, store.ledger.read()))
     return "The fleet is not running, so no worker is heard. `herdbook start` picks it up.";
-  if (remoteState === "queued") return `It waits for a worker: ${job.wait ?? ALL_BUSY}.`;
-  if (remoteState === "running") return `It is ${doing} on ${worker}.`;
-  if (remoteState)
+  if (phase === "queued") return `It waits for a worker: ${job.wait ?? ALL_BUSY}.`;
+  if (phase === "unreachable")
     return `Its worker, ${worker}, is unreachable. It keeps its slot until that reports, or \`herdbook cancel --force\` declares it lost.`;
+  if (worker) return `It is ${doing} on ${worker}.`;
   return orphansOf(store, [job]).length > 0
     ? `It is ${doing}, and nobody is watching it. \`herdbook start\` adopts it.`
     : `It is ${doing}, watched by pid ${job.watcher.pid}.`;
