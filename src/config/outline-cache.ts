@@ -12,7 +12,7 @@ import type { LoadedFleet } from "./types.js";
 import { variableNames } from "./variable-names.js";
 
 /** Raised when the same files would give another outline. */
-const CACHE_NAME = "outline-v5";
+const CACHE_NAME = "outline-v6";
 const COARSEST_FILE_TIME_MS = 2000;
 
 interface Cached {

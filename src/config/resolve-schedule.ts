@@ -4,6 +4,7 @@ import { DURATION_EXPECTED, parseDuration } from "./duration.js";
 import type { Reporter } from "./findings.js";
 import { cronFault, hostTimeZone, tidyCron } from "./timing.js";
 import type { Schedule } from "./types.js";
+import { workSourceOf } from "./work-source.js";
 
 export function resolveSchedule(
   name: string,
@@ -25,10 +26,12 @@ export function resolveSchedule(
 
   const schedule: Schedule = Object.assign(settings, { type, enabled });
   const catchUp = settings.catch_up ?? agent.catch_up ?? "once";
+  const hasWorkSource = workSourceOf(agent.work_source, settings.work_source) !== undefined;
+  const common = { name, enabled, catchUp, ...(hasWorkSource && { hasWorkSource }) };
   if (type === "interval") {
     const intervalMs = interval && parseDuration(interval);
     if (!intervalMs) return refuse(`${DURATION_EXPECTED}, but it is missing`, "interval");
-    return { schedule, outline: { name, enabled, catchUp, type, interval, intervalMs } };
+    return { schedule, outline: { ...common, type, interval, intervalMs } };
   }
   if (type === "cron") {
     const pattern = tidyCron(cron ?? "");
@@ -36,7 +39,7 @@ export function resolveSchedule(
     if (fault) return refuse(fault, "cron");
     const named = settings.timezone ?? agent.timezone;
     const zone = named ? { timezone: named } : { timezone: hostTimeZone(), isHostZone: true as const };
-    return { schedule, outline: { name, enabled, catchUp, type, cron: pattern, ...zone } };
+    return { schedule, outline: { ...common, type, cron: pattern, ...zone } };
   }
-  return { schedule, outline: { name, enabled, catchUp, type } };
+  return { schedule, outline: { ...common, type } };
 }

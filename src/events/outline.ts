@@ -1,7 +1,13 @@
 import * as z from "zod/mini";
 import { RUNTIMES } from "./runtime.js";
 
-const common = { name: z.string(), enabled: z.boolean(), catchUp: z.enum(["once", "skip"]) };
+const common = {
+  name: z.string(),
+  enabled: z.boolean(),
+  catchUp: z.enum(["once", "skip"]),
+  /** Its jobs take items from a work source: its own, or its agent's. */
+  hasWorkSource: z.optional(z.literal(true)),
+};
 
 const scheduleOutline = z.discriminatedUnion("type", [
   z.strictObject({ ...common, type: z.literal("interval"), interval: z.string(), intervalMs: z.number() }),

@@ -242,3 +242,16 @@ test.skipIf(!examples)("herdctl's example fleets load unchanged", async () => {
     "price-checker": ["price-checker 4h"],
   });
 });
+
+test("a schedule's outline says whether it has a work source, its own or its agent's", async () => {
+  const work_source = { command: ["list"] };
+  const schedules = { inherits: { interval: "1h" }, off: { cron: "@daily", work_source: "off" } };
+  const agents = [
+    { name: "a", work_source, schedules },
+    { name: "b", schedules: { own: { type: "webhook", work_source }, none: { interval: "1h" } } },
+    { name: "c", work_source: { type: "github" }, schedules: { incomplete: { interval: "1h" } } },
+  ];
+  const loaded = await loadFleet(sandbox({ agents }).dir, {});
+  const outlines = [...loaded.agents.values()].flatMap(({ outline }) => outline.schedules);
+  expect(outlines.filter(({ hasWorkSource }) => hasWorkSource).map(({ name }) => name)).toEqual(["inherits", "own"]);
+});
