@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Issues } from "../../src/adapters/github/issues.js";
 import { workSourceOf } from "../../src/config/work-source.js";

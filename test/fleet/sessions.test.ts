@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { readMessages, summarize } from "../../src/adapters/transcripts/summary.js";
 import { withFile } from "../../src/store/disk.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Joiner, split } from "../../src/adapters/nats/parts.js";
 import { Placement } from "../../src/cluster/placement.js";

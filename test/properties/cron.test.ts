@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextSlot } from "../../src/commands/cron.js";
 import { cronFault } from "../../src/config/timing.js";

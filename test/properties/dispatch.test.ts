@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { freeze } from "../../src/commands/freeze.js";
 import { claimHandler, doubtCallbacks, endHandler, refuseHandler } from "../../src/commands/handlers.js";

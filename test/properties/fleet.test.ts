@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { fleetProjection } from "../../src/projections/fleet.js";
 import { evolveJob } from "../../src/projections/job.js";

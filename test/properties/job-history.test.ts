@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { FleetStore } from "../../src/state/fleet-store.js";

@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { systemHost } from "../../src/adapters/host.js";
 import { lastMessageOf } from "../../src/jobs/outcome.js";

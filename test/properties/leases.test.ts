@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { claimLease, endLease, releaseLease, sweepLeases } from "../../src/commands/leases.js";
 import { FleetManagerError } from "../../src/errors/base.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Mask } from "../../src/adapters/mask.js";
 import { discordMessage, slackMessage } from "../../src/adapters/notify/chat-message.js";

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isWithin } from "../../src/projections/workspace.js";
 import { guardMounts, isBelow } from "../../src/runtimes/containers/layout.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { configureFleet } from "../../src/commands/configure.js";
 import { switchSchedule } from "../../src/commands/schedules.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { allowanceOf } from "../../src/commands/budget.js";
 import { endJob, startJob } from "../../src/commands/jobs.js";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { markPath } from "../../src/store/head-mark.js";
 import { systemDisk } from "../../src/store/system-disk.js";

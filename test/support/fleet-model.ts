@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { configureFleet } from "../../src/commands/configure.js";
 import { changeWatcher, endJob, requestStop, startJob } from "../../src/commands/jobs.js";
 import { nextStep, switchSchedule } from "../../src/commands/schedules.js";

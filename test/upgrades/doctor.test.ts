@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { readLaunchdAgent, readSystemdUnit } from "../../src/adapters/services/read-unit.js";
 import { launchdAgent, systemdUnit } from "../../src/adapters/services/units.js";
