@@ -88,7 +88,7 @@ test("those in a prompt, a comment, the middle of a value or quotes stay as they
   });
 });
 
-test("any one space of a file's layout, swapped for a look-alike, is named by line and column", () => {
+test("any one space of a file's layout, swapped for a look-alike, is named by line and column", async () => {
   const lines = [
     "agents:",
     "  - name: a",
@@ -101,7 +101,7 @@ test("any one space of a file's layout, swapped for a look-alike, is named by li
     "    model: 'm'",
   ];
   const spaces = lines.flatMap((line, row) => Array.from(line.matchAll(/ /g), ({ index }) => [row, index]));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...spaces), fc.constantFrom(..."\u00a0\u2003\u202f\u3000"), ([row, index], other) => {
       const text = lines.with(row, lines[row].slice(0, index) + other + lines[row].slice(index + 1)).join("\n");
       expect(() => new YamlFile("f", text)).toThrow(`f:${row + 1}: column ${index + 1} has`);

@@ -22,10 +22,10 @@ test.each([
   expect(parseExactObject(`{"a": [${written}], "b": true}`)).toEqual({ a: [value], b: true });
 });
 
-test("a whole number keeps its digits, and no string or other value around it changes", () => {
+test("a whole number keeps its digits, and no string or other value around it changes", async () => {
   const text = fc.array(fc.constantFrom('"', "\\", BIG, "e", " ")).map((parts) => parts.join(""));
   const fraction = fc.double({ min: -1e15, max: 1e15, noNaN: true });
-  fc.assert(
+  await fc.assert(
     fc.property(text, fraction, fc.bigInt(), (text, fraction, whole) => {
       const others = JSON.stringify({ [text]: [text, fraction] });
       const { n, before, after } = parseExactObject(`{"before": ${others}, "n": ${whole}, "after": ${others}}`);

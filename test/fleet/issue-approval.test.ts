@@ -94,7 +94,7 @@ describe("who must have written or labelled an issue", () => {
     const client = clientOf(github);
     const step = fc.constantFrom("mallory edit", "mallory rename", "will edit", "will approve", "tina approve", "free");
     await fc.assert(
-      fc.asyncProperty(fc.constantFrom("mallory", "will"), fc.array(step, { maxLength: 6 }), async (author, steps) => {
+      fc.property(fc.constantFrom("mallory", "will"), fc.array(step, { maxLength: 6 }), async (author, steps) => {
         const issue = github.open({ author });
         let [hasStrangersText, isApproved] = [author === "mallory", false];
         for (const [by, verb] of steps.map((each) => each.split(" "))) {

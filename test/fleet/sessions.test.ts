@@ -163,10 +163,10 @@ test("an agent with no working directory has no sessions", async () => {
   ]);
 });
 
-test("a summary that is built up from appends cut at any bytes equals one that is read whole", () => {
+test("a summary that is built up from appends cut at any bytes equals one that is read whole", async () => {
   const path = join(tempDirectory(), "t.jsonl");
   const records = fc.array(fc.constantFrom(...conversation), { maxLength: 30 });
-  fc.assert(
+  await fc.assert(
     fc.property(records, fc.array(fc.nat(), { maxLength: 6 }), (chosen, cuts) => {
       const bytes = Buffer.from(jsonLines(chosen));
       fs.writeFileSync(path, "");

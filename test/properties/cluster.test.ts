@@ -129,9 +129,9 @@ function play(history) {
   return { jobs, runs, events };
 }
 
-test("a remote job runs at most once, on a worker with its labels, and ends once and truly", () => {
+test("a remote job runs at most once, on a worker with its labels, and ends once and truly", async () => {
   const seen = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(histories, (history) => {
       const { jobs, runs, events } = play(history);
       for (const [jobId, { start, end }] of jobs) {
@@ -147,9 +147,9 @@ test("a remote job runs at most once, on a worker with its labels, and ends once
   expect([...seen]).toEqual(expect.arrayContaining(["success", "cancelled", "lost", "job.returned"]));
 });
 
-test("a message that goes in parts arrives whole or not at all", () => {
+test("a message that goes in parts arrives whole or not at all", async () => {
   const messages = fc.array(fc.uint8Array({ minLength: 1, maxLength: 60 }), { maxLength: 8 });
-  fc.assert(
+  await fc.assert(
     fc.property(messages, fc.uniqueArray(fc.nat(40), { maxLength: 3 }), (all, lost) => {
       const parts = all.flatMap((bytes, id) => split(Buffer.from(bytes), id, 20).map((part) => ({ id, part })));
       const joiner = new Joiner();

@@ -27,13 +27,13 @@ function slotIn(timezone, pattern, after) {
   }
 }
 
-test("a pattern is accepted just when it has a next slot, which UTC's offset and its zone agree on", () => {
+test("a pattern is accepted just when it has a next slot, which UTC's offset and its zone agree on", async () => {
   const property = fc.property(patterns, fc.integer({ min: 0, max: 4e12 }), (pattern, after) => {
     const slot = slotIn("Etc/UTC", pattern, after);
     expect(slotIn("UTC", pattern, after)).toBe(slot);
     expect(cronFault(pattern) === undefined).toBe(slot !== undefined);
   });
-  fc.assert(property, {
+  await fc.assert(property, {
     numRuns: 500,
     examples: [
       ["0 0 30 2 *", 0],

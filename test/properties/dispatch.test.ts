@@ -193,9 +193,9 @@ const histories = fc.array(
   { minLength: 40, maxLength: 120 },
 );
 
-test("under any order of submits, callbacks, replacements, crashes and reconciles", () => {
+test("under any order of submits, callbacks, replacements, crashes and reconciles", async () => {
   const reached = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(histories, (history) => {
       const world = new World();
       for (const action of history) {

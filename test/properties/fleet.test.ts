@@ -12,10 +12,10 @@ const forAllHistories = (check) =>
     { numRuns: 200 },
   );
 
-test("the generated histories reach every situation that the properties are about", () => {
-  const events = fc
-    .sample(histories, 50)
-    .flatMap((history) => commitsOf(history).commits.flatMap(({ events }) => events));
+test("the generated histories reach every situation that the properties are about", async () => {
+  const events = (await fc.sample(histories, { numRuns: 50 })).flatMap((history) =>
+    commitsOf(history).commits.flatMap(({ events }) => events),
+  );
   const kinds = new Set(
     events.flatMap(({ type, reason, bypassedLimit }) => [type, reason, bypassedLimit && "bypassed"]),
   );
@@ -32,16 +32,16 @@ test("the generated histories reach every situation that the properties are abou
   expect([...kinds]).toEqual(expect.arrayContaining(wanted));
 });
 
-test("a fold is deterministic, and leaves its events as they were", () => {
-  forAllHistories(({ commits }) => {
+test("a fold is deterministic, and leaves its events as they were", async () => {
+  await forAllHistories(({ commits }) => {
     const pristine = structuredClone(commits);
     expect(saved(fold(commits))).toEqual(saved(fold(structuredClone(commits))));
     expect(commits).toEqual(pristine);
   });
 });
 
-test("a snapshot plus the tail equals the full fold, at any cut", () => {
-  fc.assert(
+test("a snapshot plus the tail equals the full fold, at any cut", async () => {
+  await fc.assert(
     fc.property(histories, (history) => {
       const { commits } = commitsOf(history);
       const whole = saved(fold(commits));
@@ -54,8 +54,8 @@ test("a snapshot plus the tail equals the full fold, at any cut", () => {
   );
 });
 
-test("a job ends at most once, and nothing moves it from its end", () => {
-  forAllHistories(({ commits }) => {
+test("a job ends at most once, and nothing moves it from its end", async () => {
+  await forAllHistories(({ commits }) => {
     const jobs = new Map();
     const history = commits.flatMap((commit) =>
       commit.events.filter(({ type }) => type.startsWith("job.")).map((event) => ({ event, commit })),
@@ -71,8 +71,8 @@ test("a job ends at most once, and nothing moves it from its end", () => {
   });
 });
 
-test("running jobs never exceed the limit, but for those that bypassed it", () => {
-  forAllHistories(({ commits, limits }) => {
+test("running jobs never exceed the limit, but for those that bypassed it", async () => {
+  await forAllHistories(({ commits, limits }) => {
     const running = new Map();
     for (const event of commits.flatMap(({ events }) => events)) {
       if (event.type === "job.ended") running.delete(event.jobId);
@@ -85,8 +85,8 @@ test("running jobs never exceed the limit, but for those that bypassed it", () =
   });
 });
 
-test("no occurrence fires twice, whatever the clock does", () => {
-  forAllHistories(({ commits }) => {
+test("no occurrence fires twice, whatever the clock does", async () => {
+  await forAllHistories(({ commits }) => {
     // An interval that is re-armed after the clock steps back begins a new series, which may meet an old instant.
     let series = 0;
     const keys = commits.flatMap(({ events }) =>
@@ -108,8 +108,8 @@ test("a spent occurrence stays spent when the clock steps back to where it was w
   expect(slots.map(({ dueAt }) => dueAt)).toEqual(["2027-11-07T04:00:00.000Z"]);
 });
 
-test("every firing starts its job in the same commit, and a disabled schedule never fires", () => {
-  forAllHistories(({ commits }) => {
+test("every firing starts its job in the same commit, and a disabled schedule never fires", async () => {
+  await forAllHistories(({ commits }) => {
     const disabled = new Set();
     for (const commit of commits) {
       for (const { agent, schedule } of eventsOf([commit], "schedule.disabled")) disabled.add(`${agent}/${schedule}`);

@@ -87,9 +87,9 @@ function play(history) {
   return { inbox: state.inbox ?? [], received: events.filter(({ type }) => type === "webhook.received"), fates };
 }
 
-test("each accepted delivery waits in its turn, was dropped on record, or has exactly one job that ran", () => {
+test("each accepted delivery waits in its turn, was dropped on record, or has exactly one job that ran", async () => {
   const endings = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(histories, (history) => {
       const { inbox, received, fates } = play(history);
       for (const delivery of history) {

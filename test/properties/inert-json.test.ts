@@ -22,13 +22,13 @@ const PIECES = [
 ];
 const text = fc.array(fc.constantFrom(...PIECES), { maxLength: 12 }).map((pieces) => pieces.join(""));
 
-test("inert JSON has the same value, and nothing that an agent program acts on", () => {
+test("inert JSON has the same value, and nothing that an agent program acts on", async () => {
   const property = fc.property(fc.dictionary(text, fc.oneof(text, fc.array(text), fc.integer())), (value) => {
     const json = inertJson(value);
     expect(JSON.parse(json)).toEqual(value);
     expect(json).not.toMatch(/[@$<]|\s\/|!`|`!|ultra/i);
   });
-  fc.assert(property, { numRuns: 500 });
+  await fc.assert(property, { numRuns: 500 });
 });
 
 test("addresses and relative paths stay easy to read", () => {

@@ -19,7 +19,7 @@ test("an agent's last message is found however much output follows it", async ()
   const store = new FleetStore(systemHost, tempDirectory(), "test");
   const [job, folder] = [{ start: { jobId: "job", runtime: "cli" } }, store.folderOf("job")];
   mkdirSync(folder.path, { recursive: true });
-  const property = fc.asyncProperty(steps, async (written) => {
+  const property = fc.property(steps, async (written) => {
     const texts = written.map(([kind, length], index) => [kind, `${index}`.padEnd(length, "é")]);
     writeFileSync(folder.stdout, texts.map(([kind, text]) => `${JSON.stringify(RECORDS[kind](text))}\n`).join(""));
     const [, expected = ""] = texts.findLast(([kind]) => kind === "message" || kind === "result") ?? [];

@@ -129,7 +129,7 @@ test("a release or an end frees only the lease that it names, and never another 
     }
   }));
 
-test("renaming owners changes no verdict", () => {
+test("renaming owners changes no verdict", async () => {
   const verdicts = (history, names) =>
     play(history, names).map(({ events, refusal, live }) => {
       const actors = actorsOf([], lanesOf(live), live);
@@ -148,7 +148,7 @@ test("renaming owners changes no verdict", () => {
     fc.constantFrom("__proto__", "A", "a", "l1", "/code", "undefined"),
   );
   const names = fc.uniqueArray(name, { minLength: 3, maxLength: 3 });
-  fc.assert(
+  await fc.assert(
     fc.property(histories, names, (history, renamed) => {
       expect(verdicts(history, renamed)).toEqual(verdicts(history, ["a", "b", "c"]));
     }),

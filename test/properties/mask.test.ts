@@ -20,7 +20,7 @@ const fileOf = (bytes) => ({
   read: (offset, length) => Buffer.from(bytes.subarray(offset, offset + length)),
 });
 
-test("no part of a secret survives a cut at any position, and all else does", () => {
+test("no part of a secret survives a cut at any position, and all else does", async () => {
   const property = fc.property(printed, ({ mask, text }) => {
     const bytes = Buffer.from(text);
     for (let kept = 0; kept <= bytes.length; kept++) {
@@ -28,10 +28,10 @@ test("no part of a secret survives a cut at any position, and all else does", ()
       expect(mask.tail(fileOf(bytes), kept).replaceAll("(hidden)", "")).toBe(ordinary);
     }
   });
-  fc.assert(property, { numRuns: 200 });
+  await fc.assert(property, { numRuns: 200 });
 });
 
-test("output that is sent as it grows has no part of a secret, and keeps every other byte in its place", () => {
+test("output that is sent as it grows has no part of a secret, and keeps every other byte in its place", async () => {
   const steps = fc.array(fc.tuple(fc.nat(12), fc.integer({ min: 1, max: 12 })), { maxLength: 30 });
   const property = fc.property(printed, steps, ({ mask, text }, turns) => {
     const bytes = Buffer.from(text);
@@ -43,29 +43,29 @@ test("output that is sent as it grows has no part of a secret, and keeps every o
     sent += mask.read(fileOf(bytes), sent.length, bytes.length - sent.length, bytes.length).toString("latin1");
     expect(sent).toBe(bytes.toString("latin1").replace(/[^ab \n]/g, "*"));
   });
-  fc.assert(property, { numRuns: 500 });
+  await fc.assert(property, { numRuns: 500 });
 });
 
-test("output that was itself cut short in a secret keeps at most three bytes of it", () => {
+test("output that was itself cut short in a secret keeps at most three bytes of it", async () => {
   const property = fc.property(secrets, ([secret]) => {
     const bytes = Buffer.from(`ab ${secret}`);
     for (let size = "ab ".length + 4; size <= bytes.length; size++)
       expect(new Mask([secret]).tail(fileOf(bytes.subarray(0, size)), 100)).toBe("ab (hidden)");
   });
-  fc.assert(property);
+  await fc.assert(property);
 });
 
-test("a chat message has no part of a secret that lies where the message is cut", () => {
+test("a chat message has no part of a secret that lies where the message is cut", async () => {
   const limits = fc.constantFrom(1000, 2500, 3000);
   const property = fc.property(printed, limits, fc.nat(40), ({ mask, text }, limit, before) => {
     const output = mask.text("a".repeat(limit - before) + text);
     const payload = { event: "failed", job: { id: "", durationMs: 1 }, agent: {}, result: { output, error: output } };
     expect(JSON.stringify([slackMessage(payload, "c"), discordMessage(payload, "n")])).not.toMatch(OF_A_SECRET);
   });
-  fc.assert(property);
+  await fc.assert(property);
 });
 
-test("a secret is found in JSON, in a URL, in hex, and in base64 whatever comes before it", () => {
+test("a secret is found in JSON, in a URL, in hex, and in base64 whatever comes before it", async () => {
   const secret = fc.string({ unit: "grapheme", minLength: 12, maxLength: 40 });
   const property = fc.property(secret, fc.nat(5), (value, before) => {
     const mask = new Mask([value]);
@@ -76,5 +76,5 @@ test("a secret is found in JSON, in a URL, in hex, and in base64 whatever comes 
     for (const encoding of ["base64", "base64url"])
       expect(mask.text(among.toString(encoding))).toMatch(/^.{0,7}(?:\(hidden\))+.{0,5}$/);
   });
-  fc.assert(property);
+  await fc.assert(property);
 });

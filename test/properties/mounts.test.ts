@@ -16,8 +16,8 @@ const guards = fc.array(fc.record({ path: pathOf("/host", 4), access: fc.constan
 const mountAt = (all, path) =>
   all.filter(({ target }) => isWithin(path, target)).sort((a, b) => b.target.length - a.target.length)[0];
 
-test("no mount shows a hidden path, or lets a folder above it be renamed, or gains the right to write", () => {
-  fc.assert(
+test("no mount shows a hidden path, or lets a folder above it be renamed, or gains the right to write", async () => {
+  await fc.assert(
     fc.property(mounts, guards, (given, wanted) => {
       const added = guardMounts(
         given,

@@ -16,8 +16,8 @@ const detours = fc.array(
   { maxLength: 12 },
 );
 
-test("a switch outlasts whatever other configs say, and ends when `enabled` changes in its own", () => {
-  fc.assert(
+test("a switch outlasts whatever other configs say, and ends when `enabled` changes in its own", async () => {
+  await fc.assert(
     fc.property(fc.boolean(), detours, (written, visits) => {
       const state = fleetProjection.initial();
       const commit = (events) => {

@@ -74,8 +74,8 @@ const always = (check) =>
     { numRuns: 100 },
   );
 
-test("jobs that keep to their allowances never spend more than the day's budget", () => {
-  always(({ of }) => {
+test("jobs that keep to their allowances never spend more than the day's budget", async () => {
+  await always(({ of }) => {
     const spent = new Map();
     for (const { jobId, endedAt, usage } of of("job.ended")) {
       const day = Math.floor((Date.parse(endedAt) + offsetMs) / DAY_MS);
@@ -86,15 +86,15 @@ test("jobs that keep to their allowances never spend more than the day's budget"
   });
 });
 
-test("no two running jobs hold one item", () => {
-  always(({ state }) => {
+test("no two running jobs hold one item", async () => {
+  await always(({ state }) => {
     const held = [...state.jobs.values()].map(({ start }) => start.workItems[0].id);
     expect(new Set(held).size).toBe(held.length);
   });
 });
 
-test("only a job that failed is tried again, once, and never past its last attempt", () => {
-  always(({ of }) => {
+test("only a job that failed is tried again, once, and never past its last attempt", async () => {
+  await always(({ of }) => {
     const retries = of("job.started").filter(({ retryOf }) => retryOf);
     expect(new Set(retries.map(({ retryOf }) => retryOf)).size).toBe(retries.length);
     for (const { retryOf, retry } of retries) {

@@ -65,7 +65,7 @@ test("opening a long ledger and finding its first event reads only a small part 
 test("deleting, cutting or corrupting any caches changes no answer, in a new process or a running one", async () => {
   const { path, cacheFiles } = await bigLedger(600);
   const harm = fc.record({ file: fc.nat(), how: fc.constantFrom("delete", "cut", "flip"), at: fc.nat() });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(harm, { minLength: 1, maxLength: 3 }), (harms) => {
       const running = notesLedger(path);
       notesIn(running, "id:1198");

@@ -22,13 +22,13 @@ function ledgerWith(times) {
   return { path, checkpoints: join(path, "../cache/checkpoints-v1") };
 }
 
-test("a rewind gives the last commit by then, however the clock stepped and whatever became of the checkpoints", () => {
+test("a rewind gives the last commit by then, however the clock stepped and whatever became of the checkpoints", async () => {
   const steps = fc.array(fc.oneof({ weight: 9, arbitrary: fc.nat(5) }, fc.integer({ min: -60, max: 60 })), {
     minLength: 25,
     maxLength: 50,
   });
   const harms = fc.array(fc.constantFrom("none", "delete", "corrupt"), { minLength: 4, maxLength: 4 });
-  fc.assert(
+  await fc.assert(
     fc.property(
       steps,
       harms,

@@ -5,9 +5,9 @@ import { readingBehind } from "../../src/store/read-behind.js";
 const BYTES = Buffer.from(Uint32Array.from({ length: 50_000 }, (_, index) => index).buffer);
 const read = (offset, length) => BYTES.subarray(offset, offset + length);
 
-test("any run of reads gives the file's own bytes", () => {
+test("any run of reads gives the file's own bytes", async () => {
   const steps = fc.array(fc.tuple(fc.integer({ min: -12_000, max: 4000 }), fc.nat(10_000)), { minLength: 40 });
-  fc.assert(
+  await fc.assert(
     fc.property(steps, (moves) => {
       const file = readingBehind({ read });
       let offset = BYTES.length;

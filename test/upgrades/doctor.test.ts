@@ -81,13 +81,13 @@ test.each([
   expect(check()).toMatchObject({ status: "fail", fix, detail: expect.stringContaining(`${node}, which is gone`) });
 });
 
-test("a command and its variables are read back as they were written, whatever they hold", () => {
+test("a command and its variables are read back as they were written, whatever they hold", async () => {
   const unit = fc.oneof(
     fc.constantFrom(..."$%\"'\\<&#;= \n\x7f"),
     fc.string({ unit: "binary", minLength: 1, maxLength: 1 }),
   );
   const text = fc.string({ unit });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(text), text, (argv, value) => {
       const service = { name: "n", description: "", argv, env: { A: value }, logFile: "" };
       expect(readSystemdUnit(systemdUnit(service, "mark"))).toEqual({ argv, env: service.env });
