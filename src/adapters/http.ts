@@ -1,9 +1,9 @@
+import { backoffMs } from "../common/backoff.js";
 import { pause, systemClock } from "../common/clock.js";
 import type { Environment } from "../config/home.js";
 import { ServiceError } from "../errors/work.js";
 
-const LONGEST_WAIT_MS = 120_000;
-const FIRST_WAIT_MS = 500;
+const BACKOFF = { firstMs: 500, longestMs: 120_000 };
 
 /** With these, no byte of a request has left this machine. */
 const UNSENT = new Set([
@@ -48,7 +48,7 @@ export async function persistently(
       return await attempt(signal);
     } catch (error) {
       if (!(error instanceof ServiceError) || error.waitMs === undefined || attempts === mostAttempts) throw error;
-      const waitMs = error.waitMs || Math.min(FIRST_WAIT_MS * 2 ** (attempts - 1), LONGEST_WAIT_MS);
+      const waitMs = error.waitMs || backoffMs(BACKOFF, attempts - 1);
       if (systemClock.monotonic() + waitMs >= deadline) throw error;
       await pause(systemClock, waitMs);
     }

@@ -1,4 +1,5 @@
 import { needsOf, suits } from "../commands/cluster.js";
+import { backoffMs } from "../common/backoff.js";
 import type { WorkerProfile } from "../events/cluster.js";
 import type { Remote } from "../events/job.js";
 import type { FleetState } from "../projections/fleet-state.js";
@@ -6,10 +7,8 @@ import type { Job } from "../projections/job.js";
 
 /** An offer that gets no answer in this time goes to another worker. Only one of them can claim it. */
 const OFFER_MS = 3000;
-/** How long a worker is spared the jobs that it has declined, or not answered for. */
-const REST_MS = 2000;
-
-const LONGEST_REST_MS = 300_000;
+/** How long a worker is not offered jobs like one that it declined or did not answer for. */
+const DECLINE_BACKOFF = { firstMs: 2000, longestMs: 300_000 };
 
 interface Seat {
   profile: WorkerProfile;
@@ -70,8 +69,8 @@ export class Placement {
 
   decline(job: Job, worker: string, detail: string | undefined, now: number): void {
     if (this.#offers.get(job.start.jobId)?.worker === worker) this.#offers.delete(job.start.jobId);
-    const restMs = Math.min(REST_MS * 2 ** (this.#returns.get(worker) ?? 0), LONGEST_REST_MS);
-    this.#refusals.set(kindOf(job, worker), { until: now + restMs, detail });
+    const waitMs = backoffMs(DECLINE_BACKOFF, this.#returns.get(worker) ?? 0);
+    this.#refusals.set(kindOf(job, worker), { until: now + waitMs, detail });
   }
 
   /** Each job that a worker gives back costs commits, so one that can start nothing is asked less and less. */
