@@ -19,3 +19,7 @@ export function configHome(env: Environment): string {
 export function claudeHome(env: Environment): string {
   return env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude");
 }
+
+export function codexHome(env: Environment): string {
+  return env.CODEX_HOME || join(homeOf(env), ".codex");
+}

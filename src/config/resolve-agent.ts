@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { AgentOutline } from "../events/outline.js";
+import { CAPABILITIES, DEFAULT_COMMAND_RUNTIME, DEFAULT_RUNTIME } from "../events/runtime.js";
 import { type AgentSettings, agentSchema } from "./agent-schema.js";
 import { resolvePath, variablesIn } from "./environment.js";
 import type { Findings, Reporter } from "./findings.js";
@@ -35,7 +36,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const report = findings.about(own, layers);
   const written = merge(layers);
   const ownData = merge(ownLayers);
-  if (ownData.command !== undefined) written.runtime = ownData.runtime ?? "command";
+  if (ownData.command !== undefined) written.runtime = ownData.runtime ?? DEFAULT_COMMAND_RUNTIME;
   if (side.workerLabels && !isForWorker(written, side.workerLabels)) return undefined;
   const acted = side.workerLabels ? withoutCoordination(written) : written;
   const literal = own.isLiteral ? own.data : Array.isArray(acted.runs_on) ? leftToWorkers(acted) : undefined;
@@ -62,14 +63,14 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   // An agent that was given in code has no folder of its own to default to.
   const root = typeof directory === "object" ? directory.root : (directory ?? (own.file && "."));
   const workingDirectory = root && resolvePath(baseDir, root, env);
-  const runtime = settings.runtime ?? "sdk";
+  const runtime = settings.runtime ?? DEFAULT_RUNTIME;
 
   const schedules: ResolvedAgent["schedules"] = {};
   const outline: AgentOutline = {
     runtime,
     maxConcurrent: settings.instances?.max_concurrent ?? 1,
     description: writtenText(written, ["description"]),
-    model: runtime === "command" ? undefined : writtenText(written, ["model"]),
+    model: CAPABILITIES[runtime].actsOn.includes("model") ? writtenText(written, ["model"]) : undefined,
     workingDirectory: runsOn ? undefined : workingDirectory,
     runsOn,
     chat: settings.chat && Object.keys(settings.chat),
@@ -114,10 +115,15 @@ function checkToolRules(settings: AgentSettings, report: Reporter): void {
   }
 }
 
-function checkProgram({ runtime, command, mcp_servers = {} }: AgentSettings, report: Reporter): void {
-  if (runtime === "command" && !command?.[0]) {
-    report.error(["command"], "expected a program and its arguments, such as [git, status], for `runtime: command`");
-  } else if (runtime !== "command" && command) {
+function checkProgram(settings: AgentSettings, report: Reporter): void {
+  const { runtime = DEFAULT_RUNTIME, command, mcp_servers = {} } = settings;
+  const { runsCommand } = CAPABILITIES[runtime];
+  if (runsCommand && !command?.[0]) {
+    report.error(
+      ["command"],
+      `expected a program and its arguments, such as [git, status], for \`runtime: ${runtime}\``,
+    );
+  } else if (!runsCommand && command) {
     report.error(["command"], `expected \`runtime: command\` beside it, but the runtime is ${runtime}`);
   }
   for (const [name, server] of Object.entries(mcp_servers)) {

@@ -1,4 +1,4 @@
-import { isClaude } from "../events/runtime.js";
+import { CAPABILITIES } from "../events/runtime.js";
 import type { FleetConfig } from "./fleet-schema.js";
 import type { ResolvedAgent } from "./types.js";
 
@@ -30,23 +30,24 @@ export function unenforceableRestriction(agent: ResolvedAgent, fleet?: FleetConf
     const reason = `docker.host_config.${raw} cannot be passed to the docker command. These can: ${[...HOST_CONFIG_FLAGS.keys()].join(", ")}`;
     return { key: ["docker", "host_config", raw], reason };
   }
-  if (agent.runtime !== "command" && agent.permission_mode === "delegate") {
-    return { key: ["permission_mode"], reason: 'neither Claude Code nor Codex has the permission mode "delegate"' };
+  const { runtime, permission_mode: mode } = agent;
+  const { hasModel, reportsCost, enforces } = CAPABILITIES[runtime];
+  if (hasModel && mode === "delegate") {
+    return { key: ["permission_mode"], reason: 'no agent program has the permission mode "delegate"' };
   }
-  if (isClaude(agent.runtime)) return undefined;
-  // A command is taken to cost nothing, unless it is given a budget itself.
-  if (agent.budget || (fleet?.budget && agent.budget === undefined && agent.runtime === "codex")) {
+  // A program with no model is taken to cost nothing, unless it is given a budget itself.
+  const hasBudget = agent.budget || (hasModel && fleet?.budget && agent.budget === undefined);
+  if (hasBudget && !reportsCost) {
     return {
       key: ["budget"],
-      reason: `a ${agent.runtime} agent reports no cost, so it cannot keep to a budget. Set \`budget: off\` on it`,
+      reason: `a ${runtime} agent reports no cost, so it cannot keep to a budget. Set \`budget: off\` on it`,
     };
   }
-  const key = (["denied_tools", "tools"] as const).find((candidate) => agent[candidate]?.length);
-  if (key) return { key: [key], reason: `a ${agent.runtime} agent cannot enforce ${key}. Set \`${key}: []\` on it` };
-  const reason = "a command agent cannot enforce permission_mode: plan. Set `permission_mode: default` on it";
-  return agent.runtime === "command" && agent.permission_mode === "plan"
-    ? { key: ["permission_mode"], reason }
-    : undefined;
+  const key = (["denied_tools", "tools"] as const).find((list) => agent[list]?.length && !enforces.includes(list));
+  if (key) return { key: [key], reason: `a ${runtime} agent cannot enforce ${key}. Set \`${key}: []\` on it` };
+  if (mode !== "plan" || enforces.includes("plan")) return undefined;
+  const reason = `a ${runtime} agent cannot enforce permission_mode: plan. Set \`permission_mode: default\` on it`;
+  return { key: ["permission_mode"], reason };
 }
 
 /** A chat with a person runs here, and not as a job. */

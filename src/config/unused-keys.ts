@@ -1,3 +1,4 @@
+import { CAPABILITIES, DEFAULT_RUNTIME, RUNTIME_KEYS } from "../events/runtime.js";
 import type { AgentSettings } from "./agent-schema.js";
 import type { Reporter } from "./findings.js";
 import type { FleetConfig } from "./fleet-schema.js";
@@ -16,12 +17,7 @@ const UNUSED = {
   schedule: ["outputToFile"],
 };
 
-const CLAUDE_KEYS = ["max_turns", "allowed_tools", "setting_sources", "mcp_servers", "plugins"];
-const MODEL_KEYS = [...CLAUDE_KEYS, "model", "system_prompt", "permission_mode", "session"];
-
-const NOT_FOR_CODEX = "has no effect on a `codex` agent";
 const NOT_ACTED_ON = "is a herdctl key that herdbook does not act on";
-const NOT_FOR_COMMANDS = "has no effect on a `command` agent";
 
 export function warnOfUnusedFleetKeys(fleet: FleetConfig, report: Reporter): void {
   warnOf(fleet, [], UNUSED.fleet, NOT_ACTED_ON, report);
@@ -31,7 +27,9 @@ export function warnOfUnusedFleetKeys(fleet: FleetConfig, report: Reporter): voi
 
 /** `own` leaves out the defaults, which may well be meant for other kinds of agent. */
 export function warnOfUnusedAgentKeys(agent: AgentSettings, own: Data, report: Reporter): void {
-  const isCommand = agent.command !== undefined;
+  const { runtime = DEFAULT_RUNTIME } = agent;
+  const { hasModel, hasSessions, actsOn } = CAPABILITIES[runtime];
+  const noEffect = `has no effect on a \`${runtime}\` agent`;
   warnOf(agent, [], UNUSED.agent, NOT_ACTED_ON, report);
   warnOf(agent.working_directory, ["working_directory"], UNUSED.workingDirectory, NOT_ACTED_ON, report);
   warnOf(agent.session, ["session"], UNUSED.session, NOT_ACTED_ON, report);
@@ -39,14 +37,13 @@ export function warnOfUnusedAgentKeys(agent: AgentSettings, own: Data, report: R
   warnOf(agent.docker, ["docker"], UNUSED.docker, NOT_ACTED_ON, report);
   if (agent.docker?.ephemeral === false)
     report.warn(["docker", "ephemeral"], "is not acted on: each job has a new container");
-  if (isCommand) warnOf(own, [], MODEL_KEYS, NOT_FOR_COMMANDS, report);
-  if (agent.runtime === "codex") {
-    warnOf(agent, [], CLAUDE_KEYS, NOT_FOR_CODEX, report);
-    warnOf(agent.session, ["session"], ["max_turns"], NOT_FOR_CODEX, report);
-  }
+  const ignored = RUNTIME_KEYS.filter((key) => !actsOn.includes(key));
+  warnOf(hasModel ? agent : own, [], ignored, noEffect, report);
+  if (actsOn.includes("session") && ignored.includes("max_turns"))
+    warnOf(agent.session, ["session"], ["max_turns"], noEffect, report);
   for (const [name, schedule] of Object.entries(agent.schedules ?? {})) {
     warnOf(schedule, ["schedules", name], UNUSED.schedule, NOT_ACTED_ON, report);
-    if (isCommand) warnOf(schedule, ["schedules", name], ["resume_session"], NOT_FOR_COMMANDS, report);
+    if (!hasSessions) warnOf(schedule, ["schedules", name], ["resume_session"], noEffect, report);
     if (schedule.type === "chat") {
       report.warn(["schedules", name, "type"], "a chat schedule runs only when it is triggered by name");
     }

@@ -9,14 +9,11 @@ import type { ResolvedAgent, ResolvedConfig } from "../config/types.js";
 import { isWithin } from "../projections/workspace.js";
 import type { FileAccess } from "../runtimes/program.js";
 import { PROGRAMS } from "../runtimes/programs.js";
-import type { FleetStore } from "../state/fleet-store.js";
+import { type FleetStore, privateEntries } from "../state/fleet-store.js";
 import { recordsFolder } from "../state/identity/records.js";
 import { bestEffort } from "../store/cache-file.js";
 
 // What is kept from an agent, in a job, a live chat or a session resumed by hand: variables, and files.
-
-/** What a state directory has that is private, for when the agent works in that very directory. */
-const STATE_ENTRIES = ["ledger.jsonl", "cache", "jobs", "sources", "leftovers", "workers"];
 
 /** A shorter token could be part of another variable's value, or the whole of a setting's, by chance. */
 const SHORTEST_EMBEDDED_TOKEN = 16;
@@ -64,7 +61,9 @@ export function hiddenFiles(store: FleetStore, config: ResolvedConfig, env: Envi
   const holdsWorkspace = (path: string) => isWithin(canonicalPath(cwd), path);
   const stateFolders = [store.stateDir, defaultStateDir(config.configPath), recordsFolder(herdbookHome(env))]
     .map(canonicalPath)
-    .flatMap((folder) => (holdsWorkspace(folder) ? STATE_ENTRIES.map((name) => join(folder, name)) : folder));
+    .flatMap((folder) =>
+      holdsWorkspace(folder) ? privateEntries(store.host.disk, folder).map((name) => join(folder, name)) : folder,
+    );
   const paths = [...new Set([...secretFiles.map(canonicalPath), ...stateFolders])];
   const hidden = paths.filter(
     (path) => !holdsWorkspace(path) && !paths.some((outer) => outer !== path && isWithin(path, outer)),

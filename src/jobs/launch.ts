@@ -9,7 +9,7 @@ import { FleetManagerStateDirError } from "../errors/fleet.js";
 import { CommitOutcomeUnknownError } from "../errors/ledger.js";
 import { isoTime } from "../events/commit.js";
 import type { JobStarted } from "../events/job.js";
-import { isClaude } from "../events/runtime.js";
+import { CAPABILITIES } from "../events/runtime.js";
 import type { Job } from "../projections/job.js";
 import { evolveJob, isSettled, sessionWrittenBy } from "../projections/job.js";
 import { keepReserve } from "../state/disk-room.js";
@@ -106,7 +106,9 @@ function withoutOversizedPrompt(plan: JobPlan): JobPlan {
 function budgetOf({ ledger, host }: FleetStore, { granted, agent }: JobPlan, budgets: Budgets): JobStarted["budget"] {
   if (granted) return granted.budget;
   const { runtime, qualifiedName } = agent.config;
-  return isClaude(runtime) ? allowanceOf(ledger.read(), qualifiedName, budgets, host.clock.now()) : undefined;
+  return CAPABILITIES[runtime].reportsCost
+    ? allowanceOf(ledger.read(), qualifiedName, budgets, host.clock.now())
+    : undefined;
 }
 
 /** Adds to the command what must be looked up under the ledger's lock. */

@@ -6,6 +6,7 @@ import { canonicalPath } from "../adapters/workspaces.js";
 import { resolvePath } from "../config/environment.js";
 import { herdbookHome } from "../config/home.js";
 import type { JobStarted } from "../events/job.js";
+import { CAPABILITIES } from "../events/runtime.js";
 import type { Job } from "../projections/job.js";
 import { fleetKey } from "../projections/keys.js";
 import { isWithin } from "../projections/workspace.js";
@@ -42,7 +43,7 @@ export function keptMetadataPath(folder: RunFolder): string {
 
 /** A model or a container cannot reach the state directory, so its job's own file has a folder elsewhere. */
 export function outsideMetadataPath({ agent: { config }, env, facts }: JobPlan, jobId: string): string | undefined {
-  const isConfined = !facts.remote && (config.runtime !== "command" || config.docker?.enabled);
+  const isConfined = !facts.remote && (CAPABILITIES[config.runtime].hasModel || config.docker?.enabled);
   if (!isConfined) return undefined;
   const home = herdbookHome(env);
   return resolve(bestEffort(() => canonicalPath(home)) ?? home, "metadata", jobId, DEFAULT_NAME);

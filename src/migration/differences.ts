@@ -1,23 +1,18 @@
-import type { ResolvedConfig } from "../config/types.js";
+import type { ResolvedAgent, ResolvedConfig } from "../config/types.js";
 import { sourceOf } from "../config/work-source.js";
 import { listSome } from "../errors/list-some.js";
-import { findClaude, SDK_PACKAGE } from "../runtimes/claude-binary.js";
+import { PROGRAMS } from "../runtimes/programs.js";
 
 /** What someone who ran this very config on herdctl will find changed. */
 export function differencesFor({ agents, fleet }: ResolvedConfig, env: NodeJS.ProcessEnv, wakes: string[]): string[] {
-  const about = (matches: (agent: (typeof agents)[number]) => unknown, difference: string) => {
-    const names = agents.filter(matches).map(({ qualifiedName }) => qualifiedName);
-    return names.length > 0 ? [`${difference}: ${listSome(names)}`] : [];
-  };
-  const lacksClaude = !findClaude("sdk", env);
+  const about = (matches: (agent: ResolvedAgent) => unknown, difference: string) =>
+    naming(agents.filter(matches), difference);
+  const byRuntimeChange = Map.groupBy(agents, (agent) => PROGRAMS[agent.runtime].changeFromHerdctl?.(agent, env));
   return [
     "A triggered job starts a fresh chat session, where herdctl resumed the last one",
     "The library's trigger() resolves when the job starts. Pass { wait: true } to wait for its end",
     "max_concurrent counts every job, manual ones too, and schedules no longer wait for each other's jobs",
-    ...about(
-      (agent) => lacksClaude && agent.runtime === "sdk",
-      `herdctl carried Claude Code and herdbook does not. Without \`claude\` on PATH or \`npm install ${SDK_PACKAGE}\`, these will not start`,
-    ),
+    ...[...byRuntimeChange].flatMap(([change, affected]) => (change ? naming(affected, change) : [])),
     ...(wakes.length > 0
       ? [`Wake-ups that these agents set in their chat sessions will not fire: ${listSome(wakes)}`]
       : []),
@@ -35,7 +30,6 @@ export function differencesFor({ agents, fleet }: ResolvedConfig, env: NodeJS.Pr
     ),
     "A schedule backs off after 3 failures in a row. `backoff: off` keeps it firing",
     ...about((agent) => agent.chat, "Discord and Slack will not connect"),
-    ...about((agent) => agent.runtime === "cli" && agent.max_turns, "max_turns now holds on the cli runtime"),
     ...about(
       (agent) => Object.values(agent.schedules).some((schedule) => schedule.resume_session),
       "resume_session now takes effect",
@@ -45,4 +39,8 @@ export function differencesFor({ agents, fleet }: ResolvedConfig, env: NodeJS.Pr
       : []),
     ...(fleet.webhooks?.enabled ? ["Webhook schedules now fire, on signed requests"] : []),
   ];
+}
+
+function naming(agents: ResolvedAgent[], difference: string): string[] {
+  return agents.length > 0 ? [`${difference}: ${listSome(agents.map(({ qualifiedName }) => qualifiedName))}`] : [];
 }

@@ -1,18 +1,18 @@
-import type { HerdctlJob } from "../adapters/herdctl/job-record.js";
-import { HerdctlState } from "../adapters/herdctl/state-directory.js";
 import { ended } from "../commands/endings.js";
 import { pause } from "../common/clock.js";
 import type { LoadedFleet } from "../config/types.js";
 import { listSome } from "../errors/list-some.js";
 import type { FleetEvent } from "../events/fleet.js";
-import { isClaude } from "../events/runtime.js";
+import { CAPABILITIES, DEFAULT_RUNTIME } from "../events/runtime.js";
 import type { FleetState } from "../projections/fleet-state.js";
-import { sessionFacts } from "../sessions/folder-cache.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { recordedJob } from "../state/job-history.js";
+import { sessionFacts } from "../state/session-facts.js";
 import { bestEffort } from "../store/cache-file.js";
 import { withFile } from "../store/disk.js";
 import { differencesFor } from "./differences.js";
+import type { HerdctlJob } from "./herdctl-job.js";
+import { HerdctlState } from "./herdctl-state.js";
 import { refuseIfHerdctlRuns, type Source } from "./sources.js";
 
 // A commit is read whole to find one job in it, so they stay small.
@@ -111,7 +111,8 @@ export class Import {
     for (const job of missing) this.#copyFiles(job);
     const eventsOf = ({ start, startedAt, outcome, prompt }: HerdctlJob, nth: number): FleetEvent[] => {
       const agent = loaded.agents.get(start.agent)?.config;
-      const runtime = agent && isClaude(agent.runtime) ? agent.runtime : "sdk";
+      // herdctl ran only Claude Code, whatever the agent's runtime is now.
+      const runtime = agent && CAPABILITIES[agent.runtime].listsSessions ? agent.runtime : DEFAULT_RUNTIME;
       const facts = {
         runtime,
         promptInFolderOf: prompt ? start.jobId : undefined,

@@ -1,4 +1,4 @@
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { realDirectory } from "../adapters/transcripts/location.js";
 import { configIn } from "../config/discover.js";
 import { FleetManagerError } from "../errors/base.js";
@@ -20,14 +20,10 @@ export interface Source {
 /** A process that began this long after the pid file was written only has its pid by chance. */
 const PID_REUSE_MARGIN_MS = 60_000;
 
-export function sourcePath({ stateDir, location }: FleetStore, name: string): string {
-  return name === "." ? stateDir : resolve(location, name);
-}
-
 /** Those that have been taken in, wholly or in part. */
 export function recordedSources(store: FleetStore): Source[] {
   return (store.ledger.read().imports ?? []).map(({ source: name, digest: recorded, isComplete }) => {
-    const path = sourcePath(store, name);
+    const path = store.importPath(name);
     const digest = digestOf(store, path) ?? recorded;
     return { name, path, digest, progress: !isComplete ? "interrupted" : digest === recorded ? "complete" : "changed" };
   });

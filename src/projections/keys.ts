@@ -2,6 +2,7 @@ import type { ClaimsEvent } from "../events/claims.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import type { FleetEvent } from "../events/fleet.js";
 import type { JobEnded } from "../events/job.js";
+import { CAPABILITIES } from "../events/runtime.js";
 import { isScheduleEvent } from "./schedule.js";
 import { sessionIdOf } from "./session.js";
 import { ancestorsOf } from "./workspace.js";
@@ -55,7 +56,7 @@ export function fleetKeysOf(event: FleetEvent): string[] {
   if ("agent" in event) keys.push(fleetKey.agent(event.agent));
   if ("jobId" in event) keys.push(fleetKey.job(event.jobId));
   if (event.type === "job.ended") keys.push(fleetKey.ended(event.status), fleetKey.ended(event.status, event.agent));
-  if (event.type === "job.started" && (event.session || (event.remote && event.runtime !== "command")))
+  if (event.type === "job.started" && (event.session || (event.remote && CAPABILITIES[event.runtime].hasSessions)))
     keys.push(fleetKey.sessions(event.agent, event.schedule));
   if (event.type === "job.ended" && event.worker && event.sessionId) keys.push(fleetKey.remoteSession(event.sessionId));
   if (event.type === "hook.ended" && (event.status === "failed" || event.status === "lost"))

@@ -1,8 +1,11 @@
+import type { Host } from "../adapters/host.js";
 import type { Json } from "../adapters/json-lines.js";
 import type { RunFolder } from "../adapters/processes/run-folder.js";
 import type { ResolvedAgent } from "../config/types.js";
 import type { JobOutcome, JobSession } from "../events/job.js";
 import type { Disk } from "../store/disk.js";
+import type { ChatSession, ChatSessionOptions } from "./chat-types.js";
+import type { ContainerNeeds } from "./containers/needs.js";
 
 export type OutputType = "stdout" | "stderr" | "assistant" | "tool" | "system";
 
@@ -68,17 +71,41 @@ export interface Protocol {
   verdict(session: JobSession | undefined, disk: Disk): Verdict;
 }
 
+export interface ChatRequest extends ChatSessionOptions, FileAccess {
+  agent: ResolvedAgent;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** The id of the session to resume, or the id to give a new one. */
+  sessionId: string;
+  /** For private files. It is needed only until the chat is open. */
+  folder: RunFolder;
+  onClosed(): Promise<void>;
+}
+
+export const DEFAULT_PROMPT = "Execute your configured task";
+
+/** How one runtime is run. A runtime leaves out the members that it has no use for. */
 export interface AgentProgram {
-  /** The transcript of a chat session, if the program has it. */
+  invoke(request: InvocationRequest): Invocation | Promise<Invocation>;
+  /** For `doctor`: why the program cannot be found on this machine, and how to fix that. Runs nothing. */
+  checkInstalled(agent: ResolvedAgent, env: NodeJS.ProcessEnv): { fault: string; fix: string } | undefined;
+  /** Absent if the output is plain text. */
+  protocol?: Protocol;
+  /** The prompt of a job that was given none. */
+  defaultPrompt?: string;
+  /**
+   * The names of the variables that it needs to reach its model. They are never withheld from it, so they must not
+   * include a hook's token such as `CLAUDE_SLACK_TOKEN`.
+   */
+  loginVariables?(env: NodeJS.ProcessEnv): Promise<string[]>;
+  /** The path of a chat session's transcript, if it exists. */
   findTranscript?(
     sessionId: string,
     place: Pick<InvocationRequest, "cwd" | "env" | "disk" | "containerTranscripts">,
   ): string | undefined;
-  invoke(request: InvocationRequest): Invocation | Promise<Invocation>;
-  /** The names of the variables with which it reaches its model. Absent for a program that has no model. */
-  loginVariables?(env: NodeJS.ProcessEnv): Promise<string[]>;
-  /** What a job with no prompt is given. */
-  defaultPrompt?: string;
-  /** Absent where the output is plain text. */
-  protocol?: Protocol;
+  /** Opens a live chat session, which is not a job. */
+  openChat?(host: Host, request: ChatRequest): Promise<ChatSession>;
+  container?: ContainerNeeds;
+  /** What to tell someone who ran this agent on herdctl, if it now behaves differently. */
+  changeFromHerdctl?(agent: ResolvedAgent, env: NodeJS.ProcessEnv): string | undefined;
 }

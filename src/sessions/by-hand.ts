@@ -5,11 +5,11 @@ import { obstacleToChat } from "../config/restrictions.js";
 import { FleetManagerError } from "../errors/base.js";
 import { agentEnvironment, hiddenFiles } from "../jobs/confinement.js";
 import type { Fleet } from "../jobs/fleet.js";
-import { holdSession } from "../jobs/transcripts/session-use.js";
-import { findClaude } from "../runtimes/claude-binary.js";
-import { claudeArguments } from "../runtimes/claude-invocation.js";
+import { findClaude } from "../runtimes/claude/binary.js";
+import { claudeArguments } from "../runtimes/claude/invocation.js";
 import { inputFile } from "../runtimes/program.js";
 import { withPrivateFolder } from "../state/private-files.js";
+import { holdSession } from "./hold.js";
 import { type AgentSession, findSession, sessionsAcross } from "./lookup.js";
 import { Sessions } from "./sessions.js";
 

@@ -4,13 +4,12 @@ import { obstacleToChat } from "../config/restrictions.js";
 import type { ResolvedAgent } from "../config/types.js";
 import { FleetManagerError, InvalidArgumentError } from "../errors/base.js";
 import { StreamingSessionUnsupportedError } from "../errors/fleet.js";
-import { isClaude } from "../events/runtime.js";
 import { agentEnvironment, hiddenFiles } from "../jobs/confinement.js";
 import type { Fleet } from "../jobs/fleet.js";
-import { holdSession } from "../jobs/transcripts/session-use.js";
 import type { ChatSession, ChatSessionOptions } from "../runtimes/chat-types.js";
 import { PROGRAMS } from "../runtimes/programs.js";
 import { withPrivateFolder } from "../state/private-files.js";
+import { holdSession } from "./hold.js";
 
 /** The live chat sessions that one manager has open. They are not jobs, and take no concurrency slot. */
 export class Chats {
@@ -32,18 +31,18 @@ export class Chats {
 async function open(fleet: Fleet, agent: ResolvedAgent, options: ChatSessionOptions, forget: () => void) {
   const { store, env } = fleet;
   const { disk } = store.host;
-  const obstacle = isClaude(agent.runtime)
-    ? obstacleToChat(agent)
-    : `its runtime is ${agent.runtime}, and live sessions are Claude Code's`;
-  if (obstacle) throw new StreamingSessionUnsupportedError(agent.qualifiedName, obstacle);
+  const { openChat, findTranscript } = PROGRAMS[agent.runtime];
+  const unsupported = (reason: string) => new StreamingSessionUnsupportedError(agent.qualifiedName, reason);
+  if (!openChat) throw unsupported(`its runtime is ${agent.runtime}, and live sessions are Claude Code's`);
+  const obstacle = obstacleToChat(agent);
+  if (obstacle) throw unsupported(obstacle);
   const cwd = resolvePath(".", options.workingDirectory ?? agent.working_directory ?? ".", env);
   if (!disk.stat(cwd)?.isDirectory) throw new InvalidArgumentError(`The working directory ${cwd} does not exist.`);
-  if (options.resume && !PROGRAMS.sdk.findTranscript?.(options.resume, { cwd, env, disk })) {
+  if (options.resume && !findTranscript?.(options.resume, { cwd, env, disk })) {
     throw new FleetManagerError(`Claude Code has no transcript of session ${options.resume}.`, {
       code: "SESSION_NOT_FOUND",
     });
   }
-  const { openChat } = await import("../runtimes/chat-session.js");
   const sessionId = options.resume || randomUUID();
   const release = await holdSession(fleet, agent.qualifiedName, sessionId);
   const onClosed = () => release().finally(forget);

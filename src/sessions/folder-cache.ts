@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { isCurrent, summarize, type TranscriptSummary } from "../adapters/transcripts/summary.js";
 import { entryIn } from "../projections/entry.js";
 import { fleetKey } from "../projections/keys.js";
-import { evolveSession, type SessionFacts, sessionIdOf } from "../projections/session.js";
+import { type SessionFacts, sessionIdOf } from "../projections/session.js";
 import type { FleetStore } from "../state/fleet-store.js";
+import { sessionFacts } from "../state/session-facts.js";
 import { bestEffort, loadJsonCache, storeJsonCache } from "../store/cache-file.js";
 import { BEGINNING, type Position } from "../store/chain.js";
 import { checksum } from "../store/commit-line.js";
@@ -108,12 +109,4 @@ export class FolderCache {
   #entryOf(sessionId: string): SessionEntry {
     return entryIn(this.#entries, sessionId, () => ({}));
   }
-}
-
-/** As of the last read of the ledger. */
-export function sessionFacts({ ledger }: FleetStore, sessionId: string): SessionFacts {
-  return [...ledger.find(fleetKey.session(sessionId))].reduceRight(
-    (facts, { event }) => evolveSession(facts, event),
-    {},
-  );
 }

@@ -1,7 +1,7 @@
 import type { ResolvedAgent } from "../config/types.js";
 import { FleetManagerError } from "../errors/base.js";
 import { listSome } from "../errors/list-some.js";
-import { isClaude } from "../events/runtime.js";
+import { CAPABILITIES } from "../events/runtime.js";
 import type { Fleet } from "../jobs/fleet.js";
 import type { DiscoveredSession, SessionFilter, Sessions } from "./sessions.js";
 
@@ -27,7 +27,7 @@ export function sessionsAcross(
   const { agents, config } = fleet.loaded;
   const chosen =
     agentName === undefined
-      ? config.agents.filter(({ runtime }) => isClaude(runtime))
+      ? config.agents.filter(({ runtime }) => CAPABILITIES[runtime].listsSessions)
       : [fleet.agent(agentName).config];
   const placeOf = ({ working_directory, docker, qualifiedName }: ResolvedAgent) =>
     docker?.enabled ? qualifiedName : working_directory;

@@ -9,13 +9,15 @@ import type { ChatMessage } from "../adapters/transcripts/messages.js";
 import { readMessages, type TranscriptSummary } from "../adapters/transcripts/summary.js";
 import type { ResolvedAgent } from "../config/types.js";
 import { FleetManagerError, InvalidArgumentError } from "../errors/base.js";
+import { CAPABILITIES } from "../events/runtime.js";
 import type { Fleet } from "../jobs/fleet.js";
 import { containerTranscriptsOf } from "../jobs/transcripts/location.js";
 import { refuseIfInUse } from "../jobs/transcripts/session-use.js";
 import { entryIn } from "../projections/entry.js";
+import { sessionFacts } from "../state/session-facts.js";
 import { bestEffort } from "../store/cache-file.js";
 import { withFile } from "../store/disk.js";
-import { FolderCache, sessionFacts } from "./folder-cache.js";
+import { FolderCache } from "./folder-cache.js";
 
 export interface DiscoveredSession {
   sessionId: string;
@@ -154,7 +156,9 @@ export class Sessions {
   #placeOf(agent: ResolvedAgent): Place | undefined {
     const { store, env } = this.fleet;
     const directory = agent.working_directory;
-    if (!directory || agent.runtime === "codex") return undefined;
+    const { hasSessions, listsSessions } = CAPABILITIES[agent.runtime];
+    // An agent with no sessions of its own still shows those that Claude Code has in its directory.
+    if (!directory || (hasSessions && !listsSessions)) return undefined;
     // The transcripts of all containers are in one folder, where the paths in them tell nothing.
     const isContained = agent.docker?.enabled;
     const folder = containerTranscriptsOf(store, agent) ?? transcriptFolder(directory, env);

@@ -8,15 +8,17 @@ import { isLedgerLost, LedgerError } from "../errors/ledger.js";
 import type { Commit } from "../events/commit.js";
 import type { FleetEvent } from "../events/fleet.js";
 import { FLEET_EVENT_TYPES } from "../events/fleet-types.js";
+import { CAPABILITIES } from "../events/runtime.js";
 import { fleetProjection } from "../projections/fleet.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import type { Job } from "../projections/job.js";
 import { FLEET_KEYS_VERSION, fleetKeysOf } from "../projections/keys.js";
 import { Run } from "../runs/run.js";
 import { bestEffort } from "../store/cache-file.js";
+import type { Disk } from "../store/disk.js";
 import type { LedgerKind } from "../store/fold.js";
 import type { Decide, Ledger } from "../store/ledger.js";
-import { isStateEntry, prepareStateDirectory } from "../store/state-directory.js";
+import { isStateEntry, LEDGER_ENTRIES, prepareStateDirectory } from "../store/state-directory.js";
 import { ClaimsLedgers } from "../workspaces/claims-ledgers.js";
 import { DEFERRED_FOLDER } from "./deferred.js";
 import { MARKER_NAME, outsideHeadPath, type Place } from "./identity/records.js";
@@ -35,22 +37,30 @@ const AFTER_LOSS =
   "If an older backup was restored, `herdbook doctor --repair` goes on from it and runs nothing again. " +
   "`herdbook reset` starts afresh.";
 
+/** `herdbook reset` moves the old state into a folder whose name starts with this. */
+export const RESET_PREFIX = "before-reset-";
+
 const OWN_ENTRIES = [
   "jobs",
   "sources",
   "leftovers",
   "workers",
   "intents",
-  "docker-sessions",
-  "docker-rollouts",
+  ...new Set(Object.values(CAPABILITIES).flatMap(({ containerFolder }) => containerFolder ?? [])),
   "service.log",
-  "before-reset-",
+  RESET_PREFIX,
   DEFERRED_FOLDER,
   MARKER_NAME,
 ];
 
 /** Whether this is the name of something that herdbook keeps in a state directory. */
 export const isOwnEntry = (name: string) => isStateEntry(name, OWN_ENTRIES);
+
+/** The names to hide from an agent that works in a state directory. Most need not exist yet. */
+export function privateEntries(disk: Disk, stateDir: string): string[] {
+  const resets = (bestEffort(() => disk.list(stateDir)) ?? []).filter((name) => name.startsWith(RESET_PREFIX));
+  return [...LEDGER_ENTRIES, ...OWN_ENTRIES, ...resets].filter((name) => ![".gitignore", RESET_PREFIX].includes(name));
+}
 
 /** One state directory on one machine: its ledger and its jobs' files. Opening it touches nothing. */
 export class FleetStore {
@@ -133,6 +143,11 @@ export class FleetStore {
 
   async commitIfAny(decide: Decide<FleetState, FleetEvent>): Promise<void> {
     if (this.ledger.wouldCommit(decide)) await this.ledger.commit(decide);
+  }
+
+  /** The herdctl state directory that the ledger's imports know by this name. */
+  importPath(source: string): string {
+    return source === "." ? this.stateDir : resolve(this.location, source);
   }
 
   folderOf(jobId: string): RunFolder {

@@ -6,7 +6,7 @@ import type { Disk } from "./disk.js";
 /** A folder that cannot be opened, or whose file system has no fsync, is not one that this user has just added to. */
 const UNSYNCABLE = ["EACCES", "EPERM", "EINVAL", "ENOTSUP", "EROFS"];
 
-const LEDGER_ENTRIES = [".gitignore", "ledger.jsonl", "ledger.head", "cache"];
+export const LEDGER_ENTRIES = [".gitignore", "ledger.jsonl", "ledger.head", "cache"];
 
 /** Whether it is one of these, or a file that is named after one, such as `ledger.jsonl.lock`. */
 export function isStateEntry(name: string, ownEntries: string[]): boolean {

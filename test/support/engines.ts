@@ -16,7 +16,7 @@ import { join } from "node:path";
 import { execa, execaSync } from "execa";
 import { afterAll, beforeAll, beforeEach, onTestFinished, vi } from "vitest";
 import { findProgram } from "../../src/adapters/processes/find-program.js";
-import { findClaude } from "../../src/runtimes/claude-binary.js";
+import { findClaude } from "../../src/runtimes/claude/binary.js";
 import { ROOT } from "./sandbox.js";
 
 // A real engine runs in network, pid and mount namespaces of its own, with its data in a scratch folder.

@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { claudeHome } from "../../config/home.js";
+import { claudeHome, codexHome } from "../../config/home.js";
 import { FleetManagerError } from "../../errors/base.js";
-import { codexHome } from "../../runtimes/codex-rollouts.js";
 import { asObject, asObjects, parseObject } from "../json-lines.js";
 import { shellLine } from "../shell.js";
 import { canonicalPath } from "../workspaces.js";

@@ -1,4 +1,4 @@
-import { findProgram, programFault } from "../../adapters/processes/find-program.js";
+import { findProgram } from "../../adapters/processes/find-program.js";
 import { shellLine } from "../../adapters/shell.js";
 import type { Adoption } from "../../commands/registry.js";
 import { agentRolesOf } from "../../commands/registry.js";
@@ -8,8 +8,8 @@ import type { LoadedFleet, ResolvedAgent, ResolvedConfig } from "../../config/ty
 import { checkLocations } from "../../dispatch/settings/locations.js";
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import { ConfigurationError, describeProblem } from "../../errors/config.js";
-import { findClaude } from "../../runtimes/claude-binary.js";
-import { findEngine, NO_ENGINE } from "../../runtimes/containers/invocation.js";
+import { findEngine, NO_ENGINE } from "../../runtimes/containers/engine.js";
+import { PROGRAMS } from "../../runtimes/programs.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";
@@ -114,21 +114,9 @@ function tokenFindings(config: ResolvedConfig, env: Environment): Finding[] {
 }
 
 function programFindings(agents: ResolvedAgent[], env: Environment): Finding[] {
-  return agents.flatMap(
-    ({ qualifiedName, runtime, command: [program = ""] = [], working_directory: cwd = ".", docker }) => {
-      const finding = (fault: string | undefined, fix: string) =>
-        fault ? [{ detail: `${qualifiedName}: ${fault}`, fix }] : [];
-      if (docker?.enabled) return finding(findEngine(env) ? undefined : NO_ENGINE, "Install Docker or Podman");
-      if (runtime === "command")
-        return finding(
-          programFault(program, cwd, env.PATH),
-          program.includes("/") ? shellLine(["chmod", "+x", program]) : `Install ${program}, or add its folder to PATH`,
-        );
-      if (runtime === "codex") return finding(programFault("codex", cwd, env.PATH), "npm install -g @openai/codex");
-      return finding(
-        findClaude(runtime, env) ? undefined : "its program, claude, is not on PATH",
-        "npm install -g @anthropic-ai/claude-code",
-      );
-    },
-  );
+  const checkEngine = () => (findEngine(env) ? undefined : { fault: NO_ENGINE, fix: "Install Docker or Podman" });
+  return agents.flatMap((agent) => {
+    const missing = agent.docker?.enabled ? checkEngine() : PROGRAMS[agent.runtime].checkInstalled(agent, env);
+    return missing ? [{ detail: `${agent.qualifiedName}: ${missing.fault}`, fix: missing.fix }] : [];
+  });
 }

@@ -7,14 +7,15 @@ import { findConfig } from "../../config/discover.js";
 import { loadFleet } from "../../config/load.js";
 import { validate } from "../../config/validate.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
-import { findEngine } from "../../runtimes/containers/invocation.js";
+import { CAPABILITIES, DEFAULT_RUNTIME, type Runtime } from "../../events/runtime.js";
+import { findEngine } from "../../runtimes/containers/engine.js";
 import { plain, print, printJson } from "../shared/terminal.js";
 import { warn } from "./support/open.js";
 
 interface InitAgentOptions {
   config?: string;
   description?: string;
-  runtime?: string;
+  runtime?: Runtime;
   permissionMode?: string;
   docker?: boolean;
   discord?: boolean;
@@ -58,10 +59,9 @@ export async function initAgent(options: InitAgentOptions, name?: string): Promi
 }
 
 function settingsFor(name: string, { description, runtime, permissionMode, docker }: InitAgentOptions) {
-  const work =
-    runtime === "command"
-      ? { command: ["echo", `Hello from ${name}`] }
-      : { prompt: "Read this project and say what it is for." };
+  const work = CAPABILITIES[runtime ?? DEFAULT_RUNTIME].runsCommand
+    ? { command: ["echo", `Hello from ${name}`] }
+    : { prompt: "Read this project and say what it is for." };
   const given = {
     name,
     description,

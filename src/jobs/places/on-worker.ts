@@ -2,6 +2,7 @@ import { take } from "../../common/take.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { JobForkError } from "../../errors/fleet.js";
 import type { Remote } from "../../events/job.js";
+import { CAPABILITIES } from "../../events/runtime.js";
 import { workerNamed } from "../../projections/cluster.js";
 import { fleetKey } from "../../projections/keys.js";
 import type { FleetStore } from "../../state/fleet-store.js";
@@ -35,7 +36,7 @@ export const onWorker: Site = {
 
   asFork(store, plan, { start, end, assignment }) {
     const sessionId = end ? end.sessionId : start.session?.id;
-    const hasSession = sessionId !== undefined || (!end && start.runtime !== "command");
+    const hasSession = sessionId !== undefined || (!end && CAPABILITIES[start.runtime].hasSessions);
     if (!hasSession) return plan;
     if (!assignment || !workerNamed(store.ledger.read().workers, assignment.worker))
       throw new JobForkError(start.jobId, "no_session", { message: "no worker has a transcript of it." });

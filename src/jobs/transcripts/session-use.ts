@@ -1,9 +1,7 @@
 import { FleetManagerError } from "../../errors/base.js";
-import type { FleetEvent } from "../../events/fleet.js";
 import type { FleetState } from "../../projections/fleet-state.js";
 import { jobInSession } from "../../projections/running-jobs.js";
 import type { FleetStore } from "../../state/fleet-store.js";
-import type { Fleet } from "../fleet.js";
 
 // Two programs in one chat session would interleave their turns in its transcript.
 
@@ -20,29 +18,4 @@ export function userOfSession({ host }: FleetStore, state: FleetState, sessionId
 export function refuseIfInUse(store: FleetStore, state: FleetState, sessionId: string): void {
   const user = userOfSession(store, state, sessionId);
   if (user) throw new FleetManagerError(`Session ${sessionId} is in use: ${user}.`, { code: "SESSION_IN_USE" });
-}
-
-/** Keeps others out of the session until the returned function is called, or this process dies. */
-export async function holdSession(
-  { store, watcher }: Fleet,
-  agent: string,
-  sessionId: string,
-): Promise<() => Promise<void>> {
-  const { ledger, host } = store;
-  const closed = (chat: { agent: string; sessionId: string }): FleetEvent => ({
-    type: "session.closed",
-    agent: chat.agent,
-    sessionId: chat.sessionId,
-  });
-  await watcher.adoptOrphans();
-  await ledger.commit((state) => {
-    refuseIfInUse(store, state, sessionId);
-    const abandoned = state.chats?.filter((chat) => host.processes.liveness(chat.process) === "dead") ?? [];
-    return [...abandoned.map(closed), { type: "session.opened", agent, sessionId, process: host.processes.self }];
-  });
-  let released: Promise<unknown> | undefined;
-  return async () => {
-    released ??= ledger.commit(() => [closed({ agent, sessionId })]);
-    await released;
-  };
 }

@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fleetKey } from "../../projections/keys.js";
 import { sessionIdOf } from "../../projections/session.js";
-import { sessionFacts } from "../../sessions/folder-cache.js";
 import type { FleetStore } from "../../state/fleet-store.js";
+import { sessionFacts } from "../../state/session-facts.js";
 import { bestEffort } from "../../store/cache-file.js";
 
 const AGENTS = "agents";

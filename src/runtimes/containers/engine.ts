@@ -2,6 +2,7 @@ import { type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { text } from "node:stream/consumers";
+import { findProgram } from "../../adapters/processes/find-program.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
@@ -14,6 +15,13 @@ const ENGINE_VARIABLE = /^(?:HOME|PATH|XDG_\w+|DOCKER_\w+|CONTAINERS?_\w+|SSH_AU
 const REGISTRY_LOGIN = /TOKEN|PASSWORD|SECRET|AUTH_CONFIG|CONTENT_TRUST|_(?:PAT|PASS|AUTH|KEY)$/;
 const NO_SUCH = /no such (?:container|object)/i;
 const PATIENCE_MS = 30_000;
+
+export const NO_ENGINE =
+  "docker.enabled is set, and neither `docker` nor `podman` is on PATH. It will not use the host instead";
+
+export function findEngine({ PATH }: NodeJS.ProcessEnv): string | undefined {
+  return findProgram("docker", PATH) ?? findProgram("podman", PATH);
+}
 
 /** Whoever adopts the job must reach the same engine, whatever its own environment says. */
 export function keepEngineEnvironment(disk: Disk, folder: RunFolder, env: NodeJS.ProcessEnv): void {

@@ -1,13 +1,12 @@
 import { basename } from "node:path";
-import { findProgram } from "../../adapters/processes/find-program.js";
 import { realDirectory } from "../../adapters/transcripts/location.js";
 import { HOST_CONFIG_FLAGS } from "../../config/restrictions.js";
-import type { ResolvedAgent } from "../../config/types.js";
 import type { JobStarted } from "../../events/job.js";
 import type { InvocationRequest } from "../program.js";
-import { type ContainedProgram, containedCodex } from "./codex.js";
-import { keepEngineEnvironment } from "./engine.js";
-import { HOME, mountsOf, WORKSPACE } from "./mounts.js";
+import { PROGRAMS } from "../programs.js";
+import { findEngine, keepEngineEnvironment, NO_ENGINE } from "./engine.js";
+import { mountsOf, WORKSPACE } from "./mounts.js";
+import { CONTAINER_HOME, type ContainedProgram, type ContainerNeeds } from "./needs.js";
 
 export interface Containment {
   jobId: string;
@@ -15,19 +14,6 @@ export interface Containment {
   variables: Record<string, string | undefined>;
   /** The state directory and files of secrets, which a mount may have in it and which the job must not see. */
   hidden: string[];
-}
-
-/** Of this machine's environment, a container gets only what its program needs to reach its model. */
-const MODEL_VARIABLES = {
-  claude: /^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+))$/,
-  codex: /^(?:OPENAI|CODEX)_API_KEY$|^OPENAI_BASE_URL$/,
-};
-
-export const NO_ENGINE =
-  "docker.enabled is set, and neither `docker` nor `podman` is on PATH. It will not use the host instead";
-
-export function findEngine({ PATH }: NodeJS.ProcessEnv): string | undefined {
-  return findProgram("docker", PATH) ?? findProgram("podman", PATH);
 }
 
 /** The engine's command that runs `argv` in a new container. It is kept when it ends, so that its status can still be asked for. */
@@ -41,9 +27,10 @@ export function contain(
   const engine = findEngine(env);
   if (!engine) return { obstacle: NO_ENGINE };
   const name = `herdbook-${containment.jobId}`;
-  const given = { argv, variables: { ...modelVariables(agent, env), ...docker.env, ...containment.variables } };
-  const program: ContainedProgram = agent.runtime === "codex" ? containedCodex(given, agent) : given;
-  const mounts = mountsOf(request, containment.hidden, program.isReadOnly || docker.workspace_mode === "ro");
+  const needs = PROGRAMS[agent.runtime].container;
+  const given = { argv, variables: { ...modelVariables(needs, env), ...docker.env, ...containment.variables } };
+  const program: ContainedProgram = needs?.adapt?.(given, agent) ?? given;
+  const mounts = mountsOf(request, needs, containment.hidden, program.isReadOnly || docker.workspace_mode === "ro");
   if ("obstacle" in mounts) return mounts;
 
   // Anyone on the machine can read a command line. A file cannot hold a line break, so such a value goes by its name alone.
@@ -97,8 +84,8 @@ export function contain(
   };
 }
 
-function modelVariables({ runtime }: ResolvedAgent, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  if (runtime === "command") return {};
-  const wanted = MODEL_VARIABLES[runtime === "codex" ? runtime : "claude"];
-  return { HOME, ...Object.fromEntries(Object.entries(env).filter(([name]) => wanted.test(name))) };
+function modelVariables(needs: ContainerNeeds | undefined, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (!needs) return {};
+  const wanted = Object.entries(env).filter(([name]) => needs.variables.test(name));
+  return { HOME: CONTAINER_HOME, ...Object.fromEntries(wanted) };
 }

@@ -9,11 +9,11 @@ import { bestEffort } from "../../store/cache-file.js";
 import type { InvocationRequest } from "../program.js";
 import { gitLayout } from "./git.js";
 import { type Guard, guardMounts, isBelow, type Mount } from "./layout.js";
+import { CONTAINER_HOME, type ContainerNeeds } from "./needs.js";
 import { keepRepositories } from "./redirects.js";
 
 // The layout is that of herdctl's image.
 export const WORKSPACE = "/workspace";
-export const HOME = "/home/claude";
 /** Where a job finds its own metadata file. */
 export const METADATA_FILE = "/metadata/metadata.json";
 
@@ -23,17 +23,20 @@ type MountFlags = Record<"mount" | "tmpfs" | "volume", string[]>;
 /** All that a job's container sees of this machine, with the `hidden` paths covered wherever a mount would show them. */
 export function mountsOf(
   request: InvocationRequest,
+  needs: ContainerNeeds | undefined,
   hidden: string[],
   isReadOnly: boolean,
 ): MountFlags | { obstacle: string } {
   const { agent, cwd, env, folder, disk } = request;
-  const { docker = {}, runtime } = agent;
+  const { docker = {} } = agent;
   const workspace = { source: canonicalPath(cwd), target: WORKSPACE, isReadOnly };
   const volume = (docker.volumes ?? []).map((entry) =>
     entry.replace(/^[.~][^:]*/, (path) => resolvePath(cwd, path, env)),
   );
-  const tmpfs = [...(docker.tmpfs ?? []), ...(runtime === "codex" ? [`${HOME}/.codex:exec,mode=1777`] : [])];
-  const [volumes, forProgram] = [volume.flatMap(hostVolume), [...programMounts(request), ...metadataMount(request)]];
+  const scratch = (needs?.scratchFolders ?? []).map((name) => `${CONTAINER_HOME}/${name}:exec,mode=1777`);
+  const tmpfs = [...(docker.tmpfs ?? []), ...scratch];
+  const volumes = volume.flatMap(hostVolume);
+  const forProgram = [...(needs ? programMounts(request, needs) : []), ...metadataMount(request)];
 
   // It has the leases, and the state of other fleets. If it were made during the job, nothing would cover it.
   bestEffort(() => disk.makeDirectory(herdbookHome(env)));
@@ -107,17 +110,14 @@ function metadataMount({ metadataFolder }: InvocationRequest): Mount[] {
   return [{ source: metadataFolder, target: dirname(METADATA_FILE), isReadOnly: false }];
 }
 
-function programMounts({ agent, folder, disk, containerTranscripts }: InvocationRequest): Mount[] {
-  const { runtime, plugins = [] } = agent;
-  if (runtime === "command" || !containerTranscripts) return [];
+function programMounts(request: InvocationRequest, { transcripts }: ContainerNeeds): Mount[] {
+  const { agent, folder, disk, containerTranscripts } = request;
+  const plugins = (agent.plugins ?? []).map(({ path }) => path).filter((path) => disk.stat(path));
+  // These keep their host paths, because the program's arguments name them.
+  const inputs = [...folder.inputs(), ...plugins].map((path) => ({ source: path, target: path, isReadOnly: true }));
+  if (!transcripts || !containerTranscripts) return inputs;
   disk.makeDirectory(containerTranscripts);
-  const transcripts = runtime === "codex" ? ".codex/sessions" : ".claude/projects/-workspace";
-  // At their own paths, which the program's arguments name.
-  const named = [...folder.inputs(), ...plugins.map(({ path }) => path).filter((path) => disk.stat(path))];
-  return [
-    { source: containerTranscripts, target: `${HOME}/${transcripts}`, isReadOnly: false },
-    ...named.map((path) => ({ source: path, target: path, isReadOnly: true })),
-  ];
+  return [{ source: containerTranscripts, target: `${CONTAINER_HOME}/${transcripts}`, isReadOnly: false }, ...inputs];
 }
 
 /** A job can put a link in place of anything in its workspace, and the engine would mount what that leads to. */

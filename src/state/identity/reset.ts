@@ -1,12 +1,10 @@
 import { basename, join } from "node:path";
 import { FleetManagerError } from "../../errors/base.js";
 import { fileTime } from "../../store/state-directory.js";
-import { type FleetStore, isOwnEntry } from "../fleet-store.js";
+import { type FleetStore, isOwnEntry, RESET_PREFIX } from "../fleet-store.js";
 import { livingProcessOf } from "./in-use.js";
 import { MARKER_NAME, outsideHeadPath } from "./records.js";
 import { safeguardsPath } from "./safeguards.js";
-
-const KEPT_PREFIX = "before-reset-";
 
 /** Gives a fleet an empty state. The old one is set aside in the folder that this returns, if there was any. */
 export async function resetFleet(store: FleetStore): Promise<string | undefined> {
@@ -30,10 +28,10 @@ function setAside(store: FleetStore): string | undefined {
   // The default folder may also have herdctl's files, which would be taken in again.
   const isState = (name: string) => basename(location) === ".herdctl" || isOwnEntry(name);
   const stays = (name: string) =>
-    [".gitignore", MARKER_NAME, `${basename(ledger.path)}.lock`].includes(name) || name.startsWith(KEPT_PREFIX);
+    [".gitignore", MARKER_NAME, `${basename(ledger.path)}.lock`].includes(name) || name.startsWith(RESET_PREFIX);
   const names = disk.list(stateDir).filter((name) => isState(name) && !stays(name));
   if (names.length === 0) return undefined;
-  const kept = join(stateDir, `${KEPT_PREFIX}${fileTime(clock.now())}`);
+  const kept = join(stateDir, `${RESET_PREFIX}${fileTime(clock.now())}`);
   disk.makeDirectory(kept);
   for (const name of names) disk.rename(join(stateDir, name), join(kept, name));
   return kept;

@@ -1,5 +1,5 @@
 import { plural } from "../../../audit/wording.js";
-import { isClaude } from "../../../events/runtime.js";
+import { CAPABILITIES } from "../../../events/runtime.js";
 import { act } from "../data/api.js";
 import { useView } from "../data/use-view.js";
 import { ActionButton, showJob } from "../parts/action-button.js";
@@ -59,7 +59,7 @@ export function AgentPage({ id }: { id: string }) {
                     }}
                   />
                 </Card>
-                {isClaude(agent.runtime) && <Sessions agent={agent.qualifiedName} />}
+                {CAPABILITIES[agent.runtime].listsSessions && <Sessions agent={agent.qualifiedName} />}
               </div>
             </div>
           </>

@@ -1,5 +1,5 @@
 import { localTime } from "../../../audit/wording.js";
-import { isClaude } from "../../../events/runtime.js";
+import { CAPABILITIES } from "../../../events/runtime.js";
 import type { Views } from "../../views.js";
 import { act, urlOf } from "../data/api.js";
 import { useScene } from "../data/scene.js";
@@ -75,7 +75,9 @@ function Figures({ job }: Views["job"]) {
         Agent: <Link page="agents" id={job.agent} />,
         Duration: <JobDuration job={job} />,
         Cost: costOf(job) ?? (
-          <small>{!job.finished_at && isClaude(job.runtime) ? "known when it ends" : "none reported"}</small>
+          <small>
+            {!job.finished_at && CAPABILITIES[job.runtime].reportsCost ? "known when it ends" : "none reported"}
+          </small>
         ),
         "Tokens in / out": usage && `${compact(usage.input_tokens)} / ${compact(usage.output_tokens)}`,
       }}
@@ -120,7 +122,7 @@ function Details({ job }: Views["job"]) {
           Directory: job.working_directory && <code>{job.working_directory}</code>,
           Session:
             sessionId &&
-            (!isClaude(job.runtime) || job.worker ? (
+            (!CAPABILITIES[job.runtime].listsSessions || job.worker ? (
               <code>{sessionId}</code>
             ) : (
               <Link page="sessions" id={sessionId} query={{ agent }} />

@@ -1,21 +1,17 @@
 import type { ResolvedAgent } from "../../config/types.js";
-import { HOME } from "./mounts.js";
+import { CONTAINER_HOME, type ContainedProgram, type ContainerNeeds } from "../containers/needs.js";
 
-type Variables = Record<string, string | number | boolean | undefined>;
+export const codexContainer: ContainerNeeds = {
+  variables: /^(?:OPENAI|CODEX)_API_KEY$|^OPENAI_BASE_URL$/,
+  transcripts: ".codex/sessions",
+  scratchFolders: [".codex"],
+  adapt,
+};
 
-/** A program as a container is to run it. */
-export interface ContainedProgram {
-  argv: string[];
-  variables: Variables;
-  /** Whether it may only read its workspace. */
-  isReadOnly?: boolean;
-}
-
-/** `codex exec`, changed so that it works in a container. */
-export function containedCodex({ argv, variables }: ContainedProgram, { docker }: ResolvedAgent): ContainedProgram {
+function adapt({ argv, variables }: ContainedProgram, { docker }: ResolvedAgent): ContainedProgram {
   const { OPENAI_API_KEY, CODEX_API_KEY, OPENAI_BASE_URL } = variables;
   // It reads neither OPENAI variable itself. A key would take the place of a login, and be billed instead.
-  const hasLogin = docker?.volumes?.some((entry) => entry.split(":")[1] === `${HOME}/.codex/auth.json`);
+  const hasLogin = docker?.volumes?.some((entry) => entry.split(":")[1] === `${CONTAINER_HOME}/.codex/auth.json`);
   const key = CODEX_API_KEY || (hasLogin ? undefined : OPENAI_API_KEY);
   const endpoint = OPENAI_BASE_URL ? [`--config=openai_base_url=${JSON.stringify(OPENAI_BASE_URL)}`] : [];
   return {

@@ -1,14 +1,16 @@
-import { findProgram } from "../adapters/processes/find-program.js";
-import { trackedText } from "../adapters/tracked-text.js";
-import type { ResolvedAgent } from "../config/types.js";
-import type { JobSession } from "../events/job.js";
-import { findRollout, rolloutFolder, rolloutUsage } from "./codex-rollouts.js";
-import { type Invocation, type InvocationRequest, inputFile } from "./program.js";
+import { findProgram } from "../../adapters/processes/find-program.js";
+import { trackedText } from "../../adapters/tracked-text.js";
+import type { ResolvedAgent } from "../../config/types.js";
+import type { JobSession } from "../../events/job.js";
+import { type Invocation, type InvocationRequest, inputFile } from "../program.js";
+import { findRollout, rolloutFolder, rolloutUsage } from "./rollouts.js";
+
+export const INSTALL_CODEX = "npm install -g @openai/codex";
 
 export async function invokeCodex(request: InvocationRequest): Promise<Invocation> {
   const { agent, cwd, env, disk, from, containerTranscripts } = request;
   const program = containerTranscripts ? "codex" : findProgram("codex", env.PATH);
-  if (!program) return { obstacle: "`codex` is not on PATH. Install it with `npm install -g @openai/codex`" };
+  if (!program) return { obstacle: `\`codex\` is not on PATH. Install it with \`${INSTALL_CODEX}\`` };
   const folder = containerTranscripts ?? rolloutFolder(cwd, env);
   const transcript = from && findRollout(disk, folder, from.sessionId);
   if (from && !transcript) return { obstacle: `Codex has no transcript of session ${from.sessionId}` };
@@ -34,7 +36,7 @@ async function sandboxArguments(request: InvocationRequest) {
   const sandbox = sandboxFor(agent);
   // A container's mounts do the hiding, and with no sandbox nothing can.
   if (containerTranscripts || sandbox === "danger-full-access") return [`--sandbox=${sandbox}`];
-  const { permissionProfile } = await import("./codex-config.js");
+  const { permissionProfile } = await import("./config.js");
   const isInGit = (path: string) => path === dotenvFile && trackedText(path) === String(disk.readFile(path));
   // For a path that does not exist, Codex would show an empty file in the workspace.
   const access = { hidden: hidden.filter((path) => disk.stat(path) && !isInGit(path)), metadataFile };

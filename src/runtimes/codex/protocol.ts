@@ -1,12 +1,12 @@
-import { asObject, asObjects, asText, type Json } from "../adapters/json-lines.js";
-import type { JobSession, Usage } from "../events/job.js";
-import type { Disk } from "../store/disk.js";
-import { apiFailure } from "./api-error.js";
-import { codexTokens, findRollout, rolloutUsage } from "./codex-rollouts.js";
-import { outcomeOfExit } from "./exit-code.js";
-import { say } from "./output-text.js";
-import type { Output, ProgramOutcome, Protocol, Verdict } from "./program.js";
-import { usageSince } from "./usage.js";
+import { asObject, asObjects, asText, type Json } from "../../adapters/json-lines.js";
+import type { JobSession, Usage } from "../../events/job.js";
+import type { Disk } from "../../store/disk.js";
+import { apiFailure } from "../api-error.js";
+import { outcomeOfExit } from "../exit-code.js";
+import { say } from "../output-text.js";
+import type { Output, ProgramOutcome, Protocol, Verdict } from "../program.js";
+import { usageSince } from "../usage.js";
+import { codexTokens, findRollout, rolloutUsage } from "./rollouts.js";
 
 export const codexProtocol: Protocol = { outputsOf, verdict: (session, disk) => new CodexVerdict(session, disk) };
 

@@ -1,4 +1,4 @@
-import type { ResolvedAgent } from "../config/types.js";
+import type { ResolvedAgent } from "../../config/types.js";
 
 /** An agent's config in Claude Code's terms, with herdctl's defaults. An empty tool list counts as unset. */
 export function claudeSettings(agent: ResolvedAgent) {

@@ -1,12 +1,12 @@
-import { asNumber, asObject, asObjects, asText, type Json } from "../adapters/json-lines.js";
-import { textOfContent } from "../adapters/transcripts/content.js";
-import { savedTotals, totalsOf } from "../adapters/transcripts/totals.js";
-import type { JobSession, Usage } from "../events/job.js";
-import type { Disk } from "../store/disk.js";
-import { apiFailure } from "./api-error.js";
-import { outcomeOfExit } from "./exit-code.js";
-import type { ProgramOutcome, Verdict } from "./program.js";
-import { usageSince } from "./usage.js";
+import { asNumber, asObject, asObjects, asText, type Json } from "../../adapters/json-lines.js";
+import { textOfContent } from "../../adapters/transcripts/content.js";
+import { savedTotals, totalsOf } from "../../adapters/transcripts/totals.js";
+import type { JobSession, Usage } from "../../events/job.js";
+import type { Disk } from "../../store/disk.js";
+import { apiFailure } from "../api-error.js";
+import { outcomeOfExit } from "../exit-code.js";
+import type { ProgramOutcome, Verdict } from "../program.js";
+import { usageSince } from "../usage.js";
 
 /** One process can print several results, as when a subagent ends after the main turn. The last one decides. */
 export class ClaudeVerdict implements Verdict {

@@ -1,6 +1,6 @@
-import { type JobOutcome, type JobStarted, TRIGGERS, type Usage } from "../../events/job.js";
-import { asNumber, asObject, asText, type Json } from "../json-lines.js";
-import { isSessionId } from "../transcripts/location.js";
+import { asNumber, asObject, asText, type Json } from "../adapters/json-lines.js";
+import { isSessionId } from "../adapters/transcripts/location.js";
+import { type JobOutcome, type JobStarted, TRIGGERS, type Usage } from "../events/job.js";
 
 /** One of herdctl's job files, in the ledger's terms. */
 export interface HerdctlJob {

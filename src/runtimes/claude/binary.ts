@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
-import { findProgram } from "../adapters/processes/find-program.js";
+import { findProgram } from "../../adapters/processes/find-program.js";
 
 export const SDK_PACKAGE = "@anthropic-ai/claude-agent-sdk";
+export const INSTALL_CLAUDE = "npm install -g @anthropic-ai/claude-code";
 
 /** `sdk` prefers the program that the Agent SDK carries, and `cli` is the one on PATH. */
 export function findClaude(runtime: string, env: NodeJS.ProcessEnv): string | undefined {

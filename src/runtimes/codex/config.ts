@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { asObject, asText, type Json } from "../adapters/json-lines.js";
-import { readTextFile } from "../config/text-file.js";
-import { codexHome } from "./codex-rollouts.js";
-import type { FileAccess } from "./program.js";
+import { asObject, asText, type Json } from "../../adapters/json-lines.js";
+import { codexHome } from "../../config/home.js";
+import { readTextFile } from "../../config/text-file.js";
+import type { FileAccess } from "../program.js";
 
 const PROFILE = "herdbook";
 

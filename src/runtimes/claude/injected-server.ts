@@ -1,4 +1,4 @@
-import type { InjectedMcpServerDef } from "./chat-types.js";
+import type { InjectedMcpServerDef } from "../chat-types.js";
 
 type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
 

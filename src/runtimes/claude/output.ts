@@ -1,7 +1,7 @@
-import { asObject, asObjects, asText, type Json } from "../adapters/json-lines.js";
-import { textOfContent } from "../adapters/transcripts/content.js";
-import { say } from "./output-text.js";
-import type { Output } from "./program.js";
+import { asObject, asObjects, asText, type Json } from "../../adapters/json-lines.js";
+import { textOfContent } from "../../adapters/transcripts/content.js";
+import { say } from "../output-text.js";
+import type { Output } from "../program.js";
 
 /** What a person would want to see of one stream-json record. */
 export function claudeOutputs(record: Json): Output[] {

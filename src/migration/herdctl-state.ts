@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { load } from "js-yaml";
-import { FleetManagerError, toError } from "../../errors/base.js";
-import type { FleetEventOf } from "../../events/fleet.js";
-import type { Disk } from "../../store/disk.js";
-import { asObject, asText, type Json } from "../json-lines.js";
-import { isSessionId } from "../transcripts/location.js";
-import { asTime, type HerdctlJob, readJob } from "./job-record.js";
+import { asObject, asText, type Json } from "../adapters/json-lines.js";
+import { isSessionId } from "../adapters/transcripts/location.js";
+import { FleetManagerError, toError } from "../errors/base.js";
+import type { FleetEventOf } from "../events/fleet.js";
+import type { Disk } from "../store/disk.js";
+import { asTime, type HerdctlJob, readJob } from "./herdctl-job.js";
 
 /** Reads a state directory that herdctl wrote, and never writes to it. */
 export class HerdctlState {

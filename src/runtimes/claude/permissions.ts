@@ -1,6 +1,6 @@
-import { sameProgram } from "../adapters/processes/own-program.js";
-import { shellLine } from "../adapters/shell.js";
-import type { FileAccess } from "./program.js";
+import { sameProgram } from "../../adapters/processes/own-program.js";
+import { shellLine } from "../../adapters/shell.js";
+import type { FileAccess } from "../program.js";
 
 /**
  * Claude Code's settings for these files. A deny rule holds in every permission mode, and for any link that leads to the

@@ -1,18 +1,14 @@
 import { join, resolve } from "node:path";
-import { asNumber, asObject, asText, recordsWith } from "../adapters/json-lines.js";
-import { homeOf } from "../config/home.js";
-import type { Tokens, Usage } from "../events/job.js";
-import { bestEffort } from "../store/cache-file.js";
-import type { Disk } from "../store/disk.js";
-import { sumTokens } from "./usage.js";
+import { asNumber, asObject, asText, recordsWith } from "../../adapters/json-lines.js";
+import { codexHome } from "../../config/home.js";
+import type { Tokens, Usage } from "../../events/job.js";
+import { bestEffort } from "../../store/cache-file.js";
+import type { Disk } from "../../store/disk.js";
+import { sumTokens } from "../usage.js";
 
 // Codex calls a transcript a rollout, and keeps it at sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl.
 const FOLDER_LEVELS = 3;
 const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-
-export function codexHome(env: NodeJS.ProcessEnv): string {
-  return env.CODEX_HOME || join(homeOf(env), ".codex");
-}
 
 export function rolloutFolder(cwd: string, env: NodeJS.ProcessEnv): string {
   return resolve(cwd, codexHome(env), "sessions");

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { findTranscript, transcriptFolder, transcriptPath } from "../adapters/transcripts/location.js";
-import { savedTotals } from "../adapters/transcripts/totals.js";
-import type { ResolvedAgent } from "../config/types.js";
-import type { JobSession } from "../events/job.js";
-import { findClaude, SDK_PACKAGE } from "./claude-binary.js";
-import { claudePermissions } from "./claude-permissions.js";
-import { claudeSettings } from "./claude-settings.js";
-import { type FileAccess, type Invocation, type InvocationRequest, inputFile } from "./program.js";
+import { findTranscript, transcriptFolder, transcriptPath } from "../../adapters/transcripts/location.js";
+import { savedTotals } from "../../adapters/transcripts/totals.js";
+import type { ResolvedAgent } from "../../config/types.js";
+import type { JobSession } from "../../events/job.js";
+import { type FileAccess, type Invocation, type InvocationRequest, inputFile } from "../program.js";
+import { findClaude, INSTALL_CLAUDE, SDK_PACKAGE } from "./binary.js";
+import { claudePermissions } from "./permissions.js";
+import { claudeSettings } from "./settings.js";
 
 export function invokeClaude(request: InvocationRequest): Invocation {
   const { agent, env, from } = request;
@@ -14,7 +14,7 @@ export function invokeClaude(request: InvocationRequest): Invocation {
   if (!program) {
     const alternative = agent.runtime === "sdk" ? `, or \`npm install ${SDK_PACKAGE}\` beside herdbook` : "";
     return {
-      obstacle: `\`claude\` is not on PATH. Install it with \`npm install -g @anthropic-ai/claude-code\`${alternative}`,
+      obstacle: `\`claude\` is not on PATH. Install it with \`${INSTALL_CLAUDE}\`${alternative}`,
     };
   }
   const session = sessionFor(request);

@@ -2,31 +2,18 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
 import type { Options, SDKUserMessage } from "@anthropic-ai/claude-agent-sdk";
-import type { Host } from "../adapters/host.js";
-import type { RunFolder } from "../adapters/processes/run-folder.js";
-import { terminate } from "../adapters/processes/terminate.js";
-import type { ResolvedAgent } from "../config/types.js";
-import { FleetManagerError, toError } from "../errors/base.js";
-import type { ProcessIdentity } from "../events/process-identity.js";
-import type { ChatSession, ChatSessionOptions } from "./chat-types.js";
-import { SDK_PACKAGE } from "./claude-binary.js";
-import { claudePermissions } from "./claude-permissions.js";
-import { claudeSettings } from "./claude-settings.js";
+import type { Host } from "../../adapters/host.js";
+import { terminate } from "../../adapters/processes/terminate.js";
+import { FleetManagerError, toError } from "../../errors/base.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
+import type { ChatSession } from "../chat-types.js";
+import { type ChatRequest, inputFile } from "../program.js";
+import { SDK_PACKAGE } from "./binary.js";
 import { injectedServer } from "./injected-server.js";
-import { type FileAccess, inputFile } from "./program.js";
+import { claudePermissions } from "./permissions.js";
+import { claudeSettings } from "./settings.js";
 
 type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
-
-export interface ChatRequest extends ChatSessionOptions, FileAccess {
-  agent: ResolvedAgent;
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  /** That of the session to resume, or one for a new session. */
-  sessionId: string;
-  /** For private files. It is needed only until the chat is open. */
-  folder: RunFolder;
-  onClosed(): Promise<void>;
-}
 
 const CHAT_VARIABLE = "HERDBOOK_CHAT_ID";
 const GRACE_MS = 5000;

@@ -1,6 +1,6 @@
-import { say } from "../../runtimes/output-text.js";
-import type { Output, Protocol } from "../../runtimes/program.js";
-import { asText, type Json } from "../json-lines.js";
+import { asText, type Json } from "../adapters/json-lines.js";
+import { say } from "./output-text.js";
+import type { Output, Protocol } from "./program.js";
 
 /** The output files of jobs that herdctl ran. */
 export const herdctlProtocol: Protocol = {
