@@ -47,7 +47,7 @@ const commonJs = { format: "cjs", strict: true, minify } as const;
 const results = await build([
   {
     ...shared,
-    input: { ...COMMANDS, library: "src/index.ts" },
+    input: { ...COMMANDS, library: "src/index.ts", execa: "execa" },
     output: { ...commonJs, entryFileNames: "chunks/[name].cjs", chunkFileNames: "chunks/[name].cjs" },
   },
   { ...shared, input: "src/adapters/program/loader.ts", output: { ...commonJs, entryFileNames: LOADER_FILE } },

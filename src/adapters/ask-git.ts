@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execSync } from "./exec.js";
 
 /**
  * What git prints in this folder, or nothing if it fails. A job may have written the repository's config, so git starts
@@ -6,6 +6,6 @@ import { spawnSync } from "node:child_process";
  */
 export function askGit(cwd: string, words: string[], more: NodeJS.ProcessEnv): string | undefined {
   const env = { PATH: process.env.PATH, ...more };
-  const { status, stdout } = spawnSync("git", ["-c", "core.fsmonitor=false", ...words], { cwd, env, encoding: "utf8" });
-  return status === 0 ? stdout : undefined;
+  const { exitCode, stdout } = execSync("git", ["-c", "core.fsmonitor=false", ...words], { cwd, env });
+  return exitCode === 0 ? stdout : undefined;
 }

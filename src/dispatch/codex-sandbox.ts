@@ -1,6 +1,5 @@
-import { execFile } from "node:child_process";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { exec } from "../adapters/exec.js";
 import { Herdr } from "../adapters/herdr/client.js";
 import { parseObject } from "../adapters/json-lines.js";
 import { findProgram } from "../adapters/processes/find-program.js";
@@ -44,11 +43,10 @@ async function isRefused(dispatch: Dispatch, role: Role): Promise<boolean> {
   const program = name.includes("/") ? resolve(role.cwd, name) : findProgram(name, env.PATH);
   // Nothing tells what a wrapper passes on.
   if (hasWrapper(role) || !program || argv.some((word) => NO_SANDBOX.includes(word))) return false;
-  const codex = (...words: string[]) =>
-    promisify(execFile)(program, words, { cwd: role.cwd, env, timeout: PATIENCE_MS }).then(
-      ({ stdout }) => stdout.trim(),
-      () => undefined,
-    );
+  const codex = async (...words: string[]) => {
+    const { exitCode, stdout } = await exec(program, words, { cwd: role.cwd, env, timeout: PATIENCE_MS });
+    return exitCode === 0 ? stdout.trim() : undefined;
+  };
 
   const folders = [join(role.cwd, ".codex"), codexHome(env), "/etc/codex"];
   const rules = folders.flatMap((folder) =>

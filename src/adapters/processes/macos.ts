@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execSync } from "../exec.js";
 import type { ProcessRow, ProcessSource } from "./process-table.js";
 import { sendSignal } from "./signals.js";
 
@@ -66,12 +66,8 @@ function parseRows(output: string): ProcessRow[] {
 function runTool(program: string, parameters: string[]): string {
   // A start time is compared as text, so it must not depend on the reader's locale or zone.
   const env = { LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" };
-  const { stdout, stderr, error, signal } = spawnSync(program, parameters, {
-    env,
-    encoding: "utf8",
-    maxBuffer: 2 ** 28,
-  });
+  const { stdout, stderr, fault } = execSync(program, parameters, { env, maxBuffer: 2 ** 28 });
   // Both tools exit 1 in silence when no process matches. Anything else must not be read as "dead".
-  if (error || signal || stderr) throw error ?? new Error(`${program} failed: ${signal ?? stderr}`);
+  if (fault || stderr) throw new Error(`${program} failed: ${fault ?? stderr}`);
   return stdout;
 }

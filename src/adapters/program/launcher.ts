@@ -1,6 +1,6 @@
-import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
+import { execSync } from "../exec.js";
 import { canonicalPath } from "../workspaces.js";
 
 // Node and the package often lie in folders that are named by a version, which an upgrade removes. So a command that is
@@ -39,7 +39,7 @@ export function currentNode(): string {
   if (existsSync(process.execPath)) return lastingNode();
   const script = ["IFS= nodes=$1 node=$2;", ...FIND_NODE, 'printf %s "$node"'].join(" ");
   const words = ["-c", script, "herdbook", otherVersions(process.execPath), process.execPath];
-  return spawnSync("/bin/sh", words, { encoding: "utf8" }).stdout;
+  return execSync("/bin/sh", words).stdout;
 }
 
 /** This Node by the name that PATH has for it. Homebrew keeps such a link pointing at its newest version. */

@@ -1,5 +1,5 @@
-import { spawnSync } from "node:child_process";
 import { FleetManagerError } from "../../errors/base.js";
+import { execSync } from "../exec.js";
 
 export interface ManagerCommand {
   argv: string[];
@@ -16,13 +16,13 @@ const LOOK_MS = 250;
 export function runAll(commands: ManagerCommand[], env: NodeJS.ProcessEnv, lead: string): void {
   for (const { argv, mayFail, retryOn = [] } of commands) {
     const [program = "", ...parameters] = argv;
-    const { status, stderr, error } = repeatUntil(
-      () => spawnSync(program, parameters, { env, encoding: "utf8", timeout: 120_000 }),
-      (result) => !retryOn.includes(result.status ?? 0),
+    const { exitCode, stderr, fault } = repeatUntil(
+      () => execSync(program, parameters, { env, timeout: 120_000 }),
+      (result) => !retryOn.includes(result.exitCode ?? 0),
       RETRY_FOR_MS,
     );
-    if (status === 0 || mayFail) continue;
-    throw new FleetManagerError(`${lead} \`${argv.join(" ")}\` failed: ${error?.message ?? stderr.trim()}`);
+    if (exitCode === 0 || mayFail) continue;
+    throw new FleetManagerError(`${lead} \`${argv.join(" ")}\` failed: ${fault ?? stderr.trim()}`);
   }
 }
 

@@ -1,7 +1,5 @@
-import { type StdioOptions, spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
-import { text } from "node:stream/consumers";
+import { exec } from "../../adapters/exec.js";
 import { findProgram } from "../../adapters/processes/find-program.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
 import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
@@ -76,7 +74,7 @@ export class Container {
     const targets = [this.folder.stdout, this.folder.stderr];
     const drafts = targets.map((_, index) => this.folder.input(`log-${index}`));
     const descriptors = drafts.map((draft) => openSync(draft, "w", PRIVATE_FILE));
-    const { isOk } = await this.#ask(["logs"], ["ignore", ...descriptors]).finally(() =>
+    const { isOk } = await this.#ask(["logs"], { stdout: descriptors[0], stderr: descriptors[1] }).finally(() =>
       descriptors.map((descriptor) => closeSync(descriptor)),
     );
     const sizeOf = (path: string) => this.disk.stat(path)?.size ?? 0;
@@ -87,20 +85,10 @@ export class Container {
     }
   }
 
-  async #ask(words: string[], stdio: StdioOptions = ["ignore", "pipe", "pipe"]) {
+  async #ask(words: string[], output: { stdout?: number; stderr?: number } = {}) {
     const env = loadJsonCache<NodeJS.ProcessEnv>(this.disk, this.folder.input("engine"))?.value;
-    const child = spawn(this.identity.engine, [...words, this.identity.name], {
-      env,
-      stdio,
-      cwd: "/",
-      timeout: PATIENCE_MS,
-      killSignal: "SIGKILL",
-    });
-    const [[code], stdout, stderr] = await Promise.all([
-      once(child, "close").catch(() => [1]),
-      child.stdout && text(child.stdout),
-      child.stderr && text(child.stderr),
-    ]);
-    return { isOk: code === 0, stdout: stdout ?? "", stderr: stderr ?? "" };
+    const options = { ...output, env, cwd: "/", timeout: PATIENCE_MS, killSignal: "SIGKILL" } as const;
+    const { exitCode, stdout, stderr } = await exec(this.identity.engine, [...words, this.identity.name], options);
+    return { isOk: exitCode === 0, stdout, stderr };
   }
 }

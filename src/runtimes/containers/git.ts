@@ -1,5 +1,5 @@
-import { spawnSync } from "node:child_process";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { execSync } from "../../adapters/exec.js";
 import { lstat } from "../../adapters/lstat.js";
 import { canonicalPath } from "../../adapters/workspaces.js";
 import { isWithin } from "../../projections/workspace.js";
@@ -112,7 +112,7 @@ function workTreeSetting(gitDirectory: string): { file: string; workTree: string
   for (const file of CONFIG_FILES.map((name) => join(gitDirectory, name)).reverse()) {
     if (kindOf(file) !== "file") continue;
     const words = ["config", "--null", "--file", file, "core.worktree"];
-    const value = spawnSync("git", words, { cwd: "/", encoding: "utf8" }).stdout;
+    const value = execSync("git", words, { cwd: "/" }).stdout;
     if (value) return { file, workTree: canonicalPath(resolve(gitDirectory, value.slice(0, -1))) };
   }
   return undefined;

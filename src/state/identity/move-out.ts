@@ -1,6 +1,6 @@
-import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { exec } from "../../adapters/exec.js";
 import { ledgerIn } from "../../adapters/open-ledger.js";
 import { systemCode } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
@@ -104,7 +104,7 @@ export async function copyFolder(from: string, to: string): Promise<void> {
   try {
     await fs.promises.cp(from, draft, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true, filter });
     // Not blocking, since this process must go on refreshing its lock. Another would take it and remove the draft.
-    await new Promise((resolve) => execFile("sync", resolve));
+    await exec("sync", []);
     fs.renameSync(draft, to);
   } finally {
     await remove();
