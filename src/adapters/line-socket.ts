@@ -1,27 +1,24 @@
 import { connect, type Socket } from "node:net";
 import { systemCode, toError } from "../errors/base.js";
 import { DispatchError } from "../errors/dispatch.js";
-import { asObject, asText, type Json, parseObject } from "./json-lines.js";
+import { asObject, asText, type Json } from "./json-lines.js";
+import { parseJsonLines } from "./json-stream.js";
 
-// Herdr and the broker speak alike: on a Unix socket, one line of JSON each way for each connection.
+// Herdr and the broker use the same framing: on a Unix socket, one line of JSON each way for each connection.
 
 const LONGEST_REPLY = 64 * 1024 * 1024;
 
-/** Nothing if the other side closes first. */
-export function readLine(socket: Socket, longest: number): Promise<string | undefined> {
-  return new Promise((resolve, reject) => {
-    let text = "";
-    const onData = (chunk: string) => {
-      const end = chunk.indexOf("\n");
-      text += end < 0 ? chunk : chunk.slice(0, end);
-      if (end < 0 && text.length <= longest) return;
-      socket.off("data", onData);
-      if (text.length <= longest) resolve(text);
-      else reject(new DispatchError("invalid_request", `A line is longer than the limit of ${longest} characters.`));
-    };
-    socket.setEncoding("utf8").on("data", onData).on("error", reject);
-    for (const name of ["end", "close"]) socket.on(name, () => resolve(text || undefined));
-  });
+/** The first message. `null` if it is not a JSON object, and nothing if the other side closes first. */
+export async function readMessage(socket: Socket, longest: number): Promise<Json | null | undefined> {
+  const { promise, resolve, reject } = Promise.withResolvers<Json | null | undefined>();
+  socket.on("error", reject);
+  const values = parseJsonLines(socket, longest)
+    .once("data", (value) => resolve(asObject(value) ?? null))
+    .on("end", () => resolve(undefined))
+    .on("error", (error) =>
+      error instanceof RangeError ? reject(new DispatchError("invalid_request", error.message)) : resolve(null),
+    );
+  return promise.finally(() => values.destroy());
 }
 
 /** Gives the reply's `result`, or throws its `error`. Only `<peer>_unavailable` means that nothing was sent. */
@@ -44,9 +41,9 @@ export async function ask(
   const abandon = () => socket.destroy(new DispatchError("timeout", `${path} has not answered yet.`));
   if (signal?.aborted) abandon();
   signal?.addEventListener("abort", abandon);
-  let line: string | undefined;
+  let reply: Json | null | undefined;
   try {
-    line = await readLine(socket, LONGEST_REPLY);
+    reply = await readMessage(socket, LONGEST_REPLY);
   } catch (error) {
     if (error instanceof DispatchError) throw error;
     if (!isConnected) throw new SocketUnavailableError(peer, path, error);
@@ -54,8 +51,7 @@ export async function ask(
     signal?.removeEventListener("abort", abandon);
     socket.destroy();
   }
-  if (line === undefined) throw new DispatchError(`${peer}_disconnected`, `${path} closed before it answered.`);
-  const reply = parseObject(line);
+  if (reply === undefined) throw new DispatchError(`${peer}_disconnected`, `${path} closed before it answered.`);
   const [result, error] = [asObject(reply?.result), asObject(reply?.error)];
   if (error)
     throw new DispatchError(asText(error.code) ?? `${peer}_error`, asText(error.message) ?? "It gave no reason.");
@@ -67,7 +63,7 @@ export async function ask(
 }
 
 export class SocketUnavailableError extends DispatchError {
-  /** Nothing listens there, as against a socket that this process may not use. */
+  /** Nothing listens there, as opposed to a socket that this process may not use. */
   readonly isAbsent: boolean;
 
   constructor(peer: string, path: string, cause: unknown) {

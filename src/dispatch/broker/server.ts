@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { dirname } from "node:path";
-import { parseObject } from "../../adapters/json-lines.js";
-import { ask, readLine, SocketUnavailableError } from "../../adapters/line-socket.js";
+import { ask, readMessage, SocketUnavailableError } from "../../adapters/line-socket.js";
 import { toError } from "../../errors/base.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import type { Dispatch } from "../dispatch.js";
@@ -51,7 +50,7 @@ async function respond(broker: Broker, socket: Socket): Promise<void> {
   const reply = (body: object) => socket.end(`${JSON.stringify({ id, ...body })}\n`);
   try {
     socket.setTimeout(PATIENCE_MS, () => socket.destroy());
-    const request = parseObject((await readLine(socket, LONGEST_REQUEST)) ?? "");
+    const request = await readMessage(socket, LONGEST_REQUEST);
     socket.setTimeout(0);
     if (!request) throw new DispatchError("invalid_json", "A request is one line with a JSON object.");
     id = request.id ?? null;
