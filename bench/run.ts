@@ -6,6 +6,7 @@ import { scratch, stopServices } from "./processes.js";
 import { survey } from "./survey/survey.js";
 import { agents } from "./targets/agents.js";
 import { audit } from "./targets/audit.js";
+import { cancel } from "./targets/cancel.js";
 import { cluster } from "./targets/cluster.js";
 import { dashboard } from "./targets/dashboard.js";
 import { dispatch } from "./targets/dispatch.js";
@@ -17,7 +18,7 @@ const { positionals: chosen, values: options } = parseArgs({
   allowPositionals: true,
   options: { only: { type: "string" }, sizes: { type: "string" }, runs: { type: "string" }, keep: { type: "boolean" } },
 });
-const PARTS = { agents, occupancy, dispatch, audit, dashboard, cluster, survey: () => survey(options) };
+const PARTS = { agents, cancel, occupancy, dispatch, audit, dashboard, cluster, survey: () => survey(options) };
 
 try {
   const unknown = chosen.find((name) => !(name in PARTS));

@@ -1,13 +1,6 @@
 import { ReleaseConflictError, WorkspaceOccupiedError } from "../errors/occupancy.js";
 import type { LeaseClaimed, LeaseEvent, LeaseReleased } from "../events/claims.js";
-import {
-  type ClaimsState,
-  describeLease,
-  isLive,
-  type Lease,
-  type LeaseEvidence,
-  liveLeases,
-} from "../projections/leases.js";
+import { type ClaimsState, describeLease, isLive, type Lease, type LeaseEvidence } from "../projections/leases.js";
 import { overlaps } from "../projections/workspace.js";
 
 export type LeaseRequest = Omit<LeaseClaimed, "type" | "displaced">;
@@ -16,6 +9,9 @@ export type Contender = Pick<LeaseRequest, "workspace" | "party" | "jobId" | "ex
   callerLeaseIds?: string[];
 };
 
+/** A claim clears dead leases from its workspace. It checks only the oldest, so that its cost does not grow with their number. */
+const MOST_CHECKED_FOR_CLEANUP = 10;
+
 /** The live leases that keep this one out. */
 function blockersOf(state: ClaimsState, wanted: Contender, evidence: LeaseEvidence): Lease[] {
   const areRivalJobs = (lease: Lease) =>
@@ -23,8 +19,11 @@ function blockersOf(state: ClaimsState, wanted: Contender, evidence: LeaseEviden
     wanted.jobId !== undefined &&
     (lease.exclusive || wanted.exclusive) &&
     !wanted.callerLeaseIds?.includes(lease.leaseId);
-  return liveLeases(state, evidence).filter(
-    (lease) => overlaps(lease.workspace, wanted.workspace) && (lease.party !== wanted.party || areRivalJobs(lease)),
+  return [...state.leases.values()].filter(
+    (lease) =>
+      (lease.party !== wanted.party || areRivalJobs(lease)) &&
+      overlaps(lease.workspace, wanted.workspace) &&
+      isLive(lease, evidence),
   );
 }
 
@@ -61,8 +60,12 @@ export function claimLease(
   const own = here.find((lease) => lease.expiresAt && lease.owner === request.owner && isLive(lease, evidence));
   if (expiresAt && own && displaced.length === 0) return [{ type: "lease.renewed", ...about(own), expiresAt, agent }];
 
-  // A dead run's lease is its only record, and stays to show it as stalled.
-  const replaced = here.filter((lease) => (expiresAt && lease === own) || (!isLive(lease, evidence) && !lease.run));
+  // The lease of a dead `fleet run` is its only record, and stays to show it as stalled.
+  const stale = here
+    .filter((lease) => !lease.run)
+    .slice(0, MOST_CHECKED_FOR_CLEANUP)
+    .filter((lease) => !isLive(lease, evidence));
+  const replaced = expiresAt && own ? [own, ...stale] : stale;
   // A step back of the clock would bring an expired claim to life beside this one.
   const lapsed = [...state.leases.values()].filter(
     (lease) => lease.expiresAt && !isLive(lease, evidence) && overlaps(lease.workspace, request.workspace),
@@ -74,15 +77,15 @@ export function claimLease(
   ];
 }
 
-/** A process-bound lease is released by its own end. Only by its id can it be cleared, and only if it is not `running`. */
+/** A process-bound lease ends with its process. It can be released only by its id, and only if that process is not running. */
 export function releaseLease(
   state: ClaimsState,
   { path, owner, leaseId }: { path: string; owner: string; leaseId?: string },
-  running: ReadonlySet<string>,
+  isRunning: (lease: Lease) => boolean,
 ): LeaseEvent[] {
   const here = [...state.leases.values()].filter(({ workspace }) => workspace.path === path);
   const own = here.find((lease) => lease.owner === owner && (leaseId ? lease.leaseId === leaseId : !lease.holder));
-  if (own && !running.has(own.leaseId)) return [released(own, "released")];
+  if (own && !isRunning(own)) return [released(own, "released")];
   const fault = own
     ? `${own.leaseId} ends with its process`
     : `"${owner}" has no ${leaseId ? `current lease ${leaseId}` : "claim"} on ${path}`;

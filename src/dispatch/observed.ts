@@ -4,7 +4,7 @@ import { isoTime } from "../events/commit.js";
 import type { DispatchEvent } from "../events/dispatch.js";
 import { type Delivery, evolveDelivery } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
-import { seenEnd } from "./handlers/runs.js";
+import { observedEnd } from "./handlers/runs.js";
 import type { DispatchStore } from "./store.js";
 
 /** The event as a reader should show it: as of `state`, and then with its unrecorded events. */
@@ -26,7 +26,7 @@ export function unrecorded(
   const delivery = state.deliveries.get(eventId);
   if (!delivery) return [];
   const alone = { roles: {}, deliveries: new Map([[eventId, delivery]]) };
-  const end = isRunning(delivery) ? seenEnd(dispatch, delivery) : undefined;
+  const end = isRunning(delivery) ? observedEnd(dispatch, delivery) : undefined;
   return [
     ...doubtHops(alone, () => undefined, now),
     ...doubtCallbacks(alone, (callback) => dispatch.host.processes.liveness(callback) === "dead"),

@@ -20,8 +20,8 @@ export interface ClaimsState {
 /** What a verdict on leases needs to know of the world. */
 export interface LeaseEvidence {
   now: number;
-  /** The ids of process-bound leases whose holder is known to be dead. */
-  deadHolders: ReadonlySet<string>;
+  /** Whether the holder of a process-bound lease is known to be dead. Each answer costs a look at the process table. */
+  isHolderDead(lease: Lease): boolean;
 }
 
 const MOST_FINISHED_RUNS = 20;
@@ -52,8 +52,8 @@ export const leaseProjection: Projection<ClaimsState, ClaimsEvent, { leases: Lea
   }),
 };
 
-export function isLive({ leaseId, expiresAt }: Lease, { now, deadHolders }: LeaseEvidence): boolean {
-  return expiresAt === undefined ? !deadHolders.has(leaseId) : Date.parse(expiresAt) > now;
+export function isLive(lease: Lease, { now, isHolderDead }: LeaseEvidence): boolean {
+  return lease.expiresAt === undefined ? !isHolderDead(lease) : Date.parse(lease.expiresAt) > now;
 }
 
 export function liveLeases({ leases }: ClaimsState, evidence: LeaseEvidence): Lease[] {

@@ -1,4 +1,4 @@
-import { type ProcessTable, RUN_VARIABLE } from "../adapters/processes/process-table.js";
+import { type ProcessScan, type ProcessTable, RUN_VARIABLE } from "../adapters/processes/process-table.js";
 import type { RunFolder } from "../adapters/processes/run-folder.js";
 import { terminate } from "../adapters/processes/terminate.js";
 import type { RunState, RunView } from "../commands/runs.js";
@@ -9,8 +9,8 @@ import type { ProcessIdentity } from "../events/process-identity.js";
 const LONGEST_DRAIN_MS = 1000;
 
 /** Whether the program of a wrapper that was killed is still at work. A daemon that has left the session is not it. */
-export function outlivesWrapper(processes: ProcessTable, id: string, wrapper: ProcessIdentity): boolean {
-  return processes.family(wrapper, `${RUN_VARIABLE}=${id}`).some(({ group }) => group === wrapper.pid);
+export function outlivesWrapper(scan: ProcessScan, id: string, wrapper: ProcessIdentity): boolean {
+  return scan.family(wrapper, `${RUN_VARIABLE}=${id}`).some(({ group }) => group === wrapper.pid);
 }
 
 /** A program under its wrapper, as any process on the machine can see it. */
@@ -34,7 +34,7 @@ export class Run {
     const isDraining = exit && liveness !== "dead" && Math.abs(clock.now() - exit.atMs) < LONGEST_DRAIN_MS;
     if (exit) return isDraining ? { state: "draining" } : { state: "exited", exit };
     if (liveness !== "dead") return { state: liveness === "alive" ? "running" : "unknown" };
-    if (outlivesWrapper(processes, this.id, this.wrapper)) return { state: "running" };
+    if (outlivesWrapper(processes.scan(), this.id, this.wrapper)) return { state: "running" };
     const lateExit = this.folder.readExit();
     return lateExit ? { state: "exited", exit: lateExit } : { state: "vanished" };
   }
@@ -45,11 +45,7 @@ export class Run {
   }
 
   hasProcesses(): boolean {
-    return this.#family().length > 0;
-  }
-
-  #family() {
-    return this.host.processes.family(this.wrapper, this.#marker);
+    return this.host.processes.family(this.wrapper, this.#marker).length > 0;
   }
 
   terminate(graceMs: () => number): Promise<"graceful" | "forced"> {

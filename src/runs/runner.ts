@@ -7,9 +7,9 @@ import { RunStartError } from "../errors/runs.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 import type { Run } from "./run.js";
 
-export interface Recorder {
-  /** Makes the start durable, and says whether the program is to run. It has not run yet. */
-  record(process: ProcessIdentity): Promise<boolean>;
+export interface Recorder<Recorded = boolean> {
+  /** Makes the start durable, before the program runs. If it gives `false`, the program is not run. */
+  record(process: ProcessIdentity): Promise<Recorded>;
   /** Undoes the preparations if the program is not to run. It is not called if the start may be on record. */
   abandon?(): unknown;
 }
@@ -25,7 +25,17 @@ export interface StartedRun {
  * either nothing running or something recorded. Gives nothing if `record` said no, and throws `RunStartError` if
  * there is no process to record.
  */
-export async function startRun(host: Host, request: RunRequest, recorder: Recorder): Promise<StartedRun | undefined> {
+export function startRun(host: Host, request: RunRequest, recorder: Recorder): Promise<StartedRun | undefined>;
+export function startRun<Recorded extends object>(
+  host: Host,
+  request: RunRequest,
+  recorder: Recorder<Recorded>,
+): Promise<StartedRun & { recorded: Recorded }>;
+export async function startRun(
+  host: Host,
+  request: RunRequest,
+  recorder: Recorder<unknown>,
+): Promise<(StartedRun & { recorded: unknown }) | undefined> {
   let gate: Gate | undefined;
   let mayBeRecorded = false;
   try {
@@ -34,11 +44,12 @@ export async function startRun(host: Host, request: RunRequest, recorder: Record
     });
     const process = host.processes.identify(gate.pid);
     if (!process) throw new RunStartError("its wrapper died at once");
-    if (!(await recorder.record(process))) return undefined;
+    const recorded = await recorder.record(process);
+    if (!recorded) return undefined;
     const { exited } = gate;
     gate.open();
     [gate, mayBeRecorded] = [undefined, true];
-    return { process, exited };
+    return { process, exited, recorded };
   } catch (error) {
     // If the start did land, the wrapper's exit file must be there to say that nothing ran.
     mayBeRecorded = error instanceof CommitOutcomeUnknownError;

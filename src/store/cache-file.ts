@@ -1,8 +1,7 @@
 import { dirname } from "node:path";
 import { systemCode } from "../errors/base.js";
-import { checksum } from "./commit-line.js";
 import type { Disk } from "./disk.js";
-import { NEWLINE } from "./lines.js";
+import { readJsonFile, withChecksum } from "./json-file.js";
 
 /** Caches are disposable: where the disk refuses one, the work goes on without it. */
 export function bestEffort<Result>(work: () => Result): Result | undefined {
@@ -24,19 +23,14 @@ export function storeCache(disk: Disk, path: string, content: Buffer | string): 
   return stored ?? false;
 }
 
-/** Stores JSON behind its checksum, and gives its size. */
+/** Stores JSON behind its checksum, and gives its size. State that cannot be rebuilt needs `writeJsonFile`. */
 export function storeJsonCache(disk: Disk, path: string, value: unknown): number {
   const json = JSON.stringify(value);
-  storeCache(disk, path, `${checksum(json)}\n${json}`);
+  storeCache(disk, path, withChecksum(json));
   return json.length;
 }
 
 /** What `storeJsonCache` stored, unless it is gone or corrupt. */
 export function loadJsonCache<Value>(disk: Disk, path: string): { value: Value; size: number } | undefined {
-  const bytes = bestEffort(() => disk.readFile(path));
-  const split = bytes?.indexOf(NEWLINE) ?? -1;
-  if (!bytes || split < 0) return undefined;
-  const json = bytes.subarray(split + 1);
-  if (bytes.toString("latin1", 0, split) !== checksum(json)) return undefined;
-  return { value: JSON.parse(json.toString()), size: json.length };
+  return bestEffort(() => readJsonFile<Value>(disk, path));
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isAbsolute, join } from "node:path";
 import type { Host } from "../adapters/host.js";
 import { openLedger } from "../adapters/open-ledger.js";
+import type { ProcessScan } from "../adapters/processes/process-table.js";
 import {
   type Contender,
   claimLease,
@@ -17,6 +18,7 @@ import { LedgerUnavailableError } from "../errors/ledger.js";
 import type { ClaimsEvent, LeaseEvent } from "../events/claims.js";
 import { isoTime } from "../events/commit.js";
 import type { Liveness } from "../events/process-identity.js";
+import { entryIn } from "../projections/entry.js";
 import { CLAIMS_KEYS_VERSION, claimsKeysOf } from "../projections/keys.js";
 import { type ClaimsState, type Lease, type LeaseEvidence, leaseProjection } from "../projections/leases.js";
 import { outlivesWrapper } from "../runs/run.js";
@@ -64,7 +66,7 @@ export class Claims {
 
   read(): { state: ClaimsState; evidence: LeaseEvidence } {
     const state = this.ledger.read();
-    return { state, evidence: this.#evidence(state, this.host.clock.now()) };
+    return { state, evidence: this.#evidence(this.host.clock.now()) };
   }
 
   /** A look ahead, which saves preparing for a claim that would be refused. */
@@ -80,7 +82,7 @@ export class Claims {
     let displaced: Lease[] = [];
     const events = await this.#commit((state, now) => {
       const expiresAt = ttlMs === undefined ? undefined : isoTime(now + ttlMs);
-      const decided = claimLease(state, { ...terms, leaseId, expiresAt }, this.#evidence(state, now), steal);
+      const decided = claimLease(state, { ...terms, leaseId, expiresAt }, this.#evidence(now), steal);
       displaced = leasesOf(
         state,
         decided.filter((event) => event.type === "lease.released" && event.reason === "stolen"),
@@ -99,7 +101,9 @@ export class Claims {
   }
 
   async release(request: { path: string; owner: string; leaseId?: string }): Promise<Lease> {
-    const [lease] = await this.#releasing((state) => releaseLease(state, request, this.#holders(state, "alive")));
+    const [lease] = await this.#releasing((state) =>
+      releaseLease(state, request, (held) => this.#holderLiveness()(held) === "alive"),
+    );
     return lease as Lease;
   }
 
@@ -111,7 +115,7 @@ export class Claims {
     const swept: Lease[] = [];
     for (;;) {
       const batch = await this.#releasing((state, now) =>
-        sweepLeases(state, this.#evidence(state, now)).slice(0, MOST_SWEPT_PER_COMMIT),
+        sweepLeases(state, this.#evidence(now)).slice(0, MOST_SWEPT_PER_COMMIT),
       );
       swept.push(...batch);
       if (batch.length < MOST_SWEPT_PER_COMMIT) return swept;
@@ -141,19 +145,24 @@ export class Claims {
     return this.ledger.read().leases.get(leaseId)?.claimedAt ?? isoTime(this.host.clock.now());
   }
 
-  #evidence(state: ClaimsState, now: number): LeaseEvidence {
-    return { now, deadHolders: this.#holders(state, "dead") };
+  #evidence(now: number): LeaseEvidence {
+    const livenessOf = this.#holderLiveness();
+    return { now, isHolderDead: (lease) => livenessOf(lease) === "dead" };
   }
 
-  /** The ids of the process-bound leases whose holder stands so. One whose program outlives its wrapper is alive. */
-  #holders({ leases }: ClaimsState, liveness: Liveness): Set<string> {
+  /** Looks up each lease's holder when first asked. A holder whose program outlives its wrapper is alive. */
+  #holderLiveness(): (lease: Lease) => Liveness | undefined {
     const { processes } = this.host;
-    const bound = [...leases.values()].filter(({ holder, jobId, runId = jobId }) => {
-      if (!holder) return false;
-      const own = processes.liveness(holder);
-      return (own === "dead" && runId && outlivesWrapper(processes, runId, holder) ? "alive" : own) === liveness;
-    });
-    return new Set(bound.map(({ leaseId }) => leaseId));
+    const known = new Map<string, Liveness>();
+    let scan: ProcessScan | undefined;
+    return ({ leaseId, holder, jobId, runId = jobId }) =>
+      holder &&
+      entryIn(known, leaseId, () => {
+        const liveness = processes.liveness(holder);
+        if (liveness !== "dead" || !runId) return liveness;
+        scan ??= processes.scan();
+        return outlivesWrapper(scan, runId, holder) ? "alive" : "dead";
+      });
   }
 }
 

@@ -1,13 +1,14 @@
 import { basename } from "node:path";
 import { OWNER_VARIABLE } from "../adapters/detection/signatures.js";
 import { pause } from "../common/clock.js";
-import { FleetManagerError } from "../errors/base.js";
 import { WorkspaceOccupiedError } from "../errors/occupancy.js";
+import { RunStartError } from "../errors/runs.js";
 import type { Workspace } from "../events/claims.js";
 import type { Lease } from "../projections/leases.js";
+import { startRun } from "../runs/runner.js";
 import type { Claims } from "./claims.js";
 
-export interface RunRequest {
+export interface LeasedRunRequest {
   workspace: Workspace;
   owner: string;
   party: string;
@@ -18,7 +19,7 @@ export interface RunRequest {
   onWaiting(blocked: WorkspaceOccupiedError): void;
 }
 
-export interface StartedRun {
+export interface LeasedRun {
   lease: Lease;
   /** Passes a signal to the command. */
   signal(name: NodeJS.Signals): void;
@@ -28,7 +29,7 @@ export interface StartedRun {
 const POLL_MS = 100;
 
 /** Starts a command on this terminal, under a lease that lasts as long as the command does, even if this process dies. */
-export async function startRun(claims: Claims, request: RunRequest): Promise<StartedRun> {
+export async function startUnderLease(claims: Claims, request: LeasedRunRequest): Promise<LeasedRun> {
   const { clock } = claims.host;
   const deadline = clock.monotonic() + request.waitMs;
   for (let hasWaited = false; ; hasWaited = true) {
@@ -42,23 +43,15 @@ export async function startRun(claims: Claims, request: RunRequest): Promise<Sta
   }
 }
 
-async function attempt(claims: Claims, { workspace, owner, party, argv, cwd, env }: RunRequest): Promise<StartedRun> {
-  const { processes, spawnGated } = claims.host;
+async function attempt(claims: Claims, { workspace, owner, party, argv, cwd, env }: LeasedRunRequest) {
+  const { processes } = claims.host;
   claims.refuseIfBlocked({ workspace, party });
-  const gate = await spawnGated({ argv, cwd, env: { ...env, [OWNER_VARIABLE]: party, PWD: cwd } });
-  try {
-    const holder = processes.identify(gate.pid);
-    if (!holder) throw new FleetManagerError("The command's wrapper died at once.");
-    const run = { supervisor: processes.self, program: basename(argv[0] ?? "") };
-    const { lease } = await claims.claim({ workspace, owner, party, holder, run });
-    gate.open();
-    return {
-      lease,
-      signal: (name) => processes.liveness(holder) === "alive" && processes.signal(holder.pid, name),
-      exited: gate.exited,
-    };
-  } catch (error) {
-    gate.close();
-    throw error;
-  }
+  const run = { supervisor: processes.self, program: basename(argv[0] ?? "") };
+  const request = { argv, cwd, env: { ...env, [OWNER_VARIABLE]: party, PWD: cwd } };
+  const { process, exited, recorded } = await startRun(claims.host, request, {
+    record: (holder) => claims.claim({ workspace, owner, party, holder, run }),
+  }).catch(RunStartError.explain("The command"));
+  const signal = (name: NodeJS.Signals) =>
+    processes.liveness(process) === "alive" && processes.signal(process.pid, name);
+  return { lease: recorded.lease, signal, exited };
 }

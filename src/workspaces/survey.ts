@@ -56,7 +56,7 @@ export function survey(context: Context, asked?: Workspace): Survey {
   const { host, env, sources } = context;
   const nothing = {
     state: leaseProjection.initial(),
-    evidence: { now: host.clock.now(), deadHolders: new Set<string>() },
+    evidence: { now: host.clock.now(), isHolderDead: () => false },
   };
   const { state, evidence } = sources.read("claims", () => openClaims(context).read()) ?? nothing;
   const live = liveLeases(state, evidence);

@@ -42,7 +42,8 @@ const histories = fc.array(
 /** Gives each step with its verdict and the leases around it. */
 function play(history, names = ["a", "b", "c"]) {
   const state = leaseProjection.initial();
-  const evidence = { now: 0, deadHolders: new Set() };
+  const deadHolders = new Set();
+  const evidence = { now: 0, isHolderDead: ({ leaseId }) => deadHolders.has(leaseId) };
   const ids = [];
   const newId = () => `l${ids.push(`l${ids.length + 1}`)}`;
   const recent = (pick) => ids.at(-1 - pick) ?? "none";
@@ -70,13 +71,9 @@ function play(history, names = ["a", "b", "c"]) {
       releaseLease(
         state,
         { path: workspace.path, owner: names[owner], leaseId: pick === undefined ? undefined : recent(pick) },
-        new Set(
-          liveLeases(state, evidence)
-            .filter(({ holder }) => holder)
-            .map(({ leaseId }) => leaseId),
-        ),
+        (lease) => lease.holder && !evidence.isHolderDead(lease),
       ),
-    die: ({ pick }) => void evidence.deadHolders.add(recent(pick)),
+    die: ({ pick }) => void deadHolders.add(recent(pick)),
     end: ({ pick }) => endLease(state, recent(pick)),
     time: ({ ms }) => void Object.assign(evidence, { now: evidence.now + ms }),
     sweep: () => sweepLeases(state, evidence),

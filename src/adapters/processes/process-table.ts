@@ -1,4 +1,5 @@
 import type { Liveness, ProcessIdentity } from "../../events/process-identity.js";
+import { entryIn } from "../../projections/entry.js";
 
 /** Every process of a run inherits this variable, which finds even those that have left its session. */
 export const RUN_VARIABLE = "HERDBOOK_JOB_ID";
@@ -80,30 +81,72 @@ export class ProcessTable {
     return this.source.mayExist(pid) ? "unknown" : "dead";
   }
 
-  /**
-   * A leader with all that it started, parents first. Descent alone misses a child whose parent has exited,
-   * so its group counts too, as does any process that inherited the marker variable or is `known` from an earlier look.
-   * A child that leads a run of its own, under another value of that variable, outlives whoever started it.
-   */
-  family(leader: ProcessIdentity, marker: string, known: ProcessRow[] = []): ProcessRow[] {
-    if (leader.boot !== this.self.boot || leader.namespace !== this.self.namespace) return [];
-    const rows = this.source.rows().filter(({ pid }) => pid !== this.ownPid);
-    const pids = rows.map(({ pid }) => pid);
-    const [name = "", value] = marker.split("=");
-    const marks = this.source.variables(pids, name);
-    const isKnown = (row: ProcessRow) =>
-      [leader, ...known].some(({ pid, start }) => pid === row.pid && start === row.start);
-    const members = new Set(rows.filter((row) => marks.get(row.pid) === value || isKnown(row)));
-    // A group's number can be reused once it is empty, so it counts only while it has a proven member.
-    const ownsGroup = [...members].some(({ group }) => group === leader.pid);
-    if (ownsGroup) for (const row of rows) if (row.group === leader.pid) members.add(row);
-    const leadsOwnRun = ({ pid, group }: ProcessRow) => group === pid && (marks.get(pid) ?? value) !== value;
-    for (const { pid } of members)
-      for (const row of rows) if (row.parent === pid && !leadsOwnRun(row)) members.add(row);
-    return [...members].sort((a, b) => Number(b.pid === leader.pid) - Number(a.pid === leader.pid));
+  /** One look at the table. To find many families, share a `scan`. */
+  family(leader: ProcessIdentity, marker: string): ProcessRow[] {
+    return this.scan().family(leader, marker);
+  }
+
+  /** The table is read when the scan is first asked about it. */
+  scan(): ProcessScan {
+    return new ProcessScan(this.source, this.self);
   }
 
   signal(pid: number, signal: NodeJS.Signals): void {
     this.source.signal(pid, signal);
   }
+}
+
+/** One reading of the process table, indexed so that finding a family costs only as much as the family is large. */
+export class ProcessScan {
+  #index: ReturnType<typeof indexRows> | undefined;
+  #commands: Map<number, string[]> | undefined;
+  readonly #variables = new Map<string, ReturnType<typeof indexValues>>();
+
+  constructor(
+    private readonly source: ProcessSource,
+    private readonly self: ProcessIdentity,
+  ) {}
+
+  /**
+   * A leader and all that it started, leader first. Descent alone misses a child whose parent has exited, so its group
+   * counts too, as does any process that inherited the marker (`NAME=value`) or is `known` from an earlier scan.
+   * A child that leads a run of its own, under another value of that variable, is left out.
+   */
+  family(leader: ProcessIdentity, marker: string, known: ProcessRow[] = []): ProcessRow[] {
+    if (leader.boot !== this.self.boot || leader.namespace !== this.self.namespace) return [];
+    this.#index ??= indexRows(this.source.rows().filter(({ pid }) => pid !== this.self.pid));
+    const { byPid, byParent, byGroup } = this.#index;
+    const [name = "", value = ""] = marker.split("=");
+    const { values, byValue } = entryIn(this.#variables, name, () =>
+      indexValues([...byPid.values()], this.source.variables([...byPid.keys()], name)),
+    );
+    const stillAlive = [leader, ...known].flatMap(({ pid, start }) => {
+      const row = byPid.get(pid);
+      return row?.start === start ? row : [];
+    });
+    const members = new Set([...stillAlive, ...(byValue.get(value) ?? [])]);
+    // A group's number can be reused once it is empty, so it counts only while it has a proven member.
+    const ownsGroup = [...members].some(({ group }) => group === leader.pid);
+    if (ownsGroup) for (const row of byGroup.get(leader.pid) ?? []) members.add(row);
+    const leadsOwnRun = ({ pid, group }: ProcessRow) => group === pid && (values.get(pid) ?? value) !== value;
+    for (const { pid } of members) for (const row of byParent.get(pid) ?? []) if (!leadsOwnRun(row)) members.add(row);
+    return [...members];
+  }
+
+  commandOf(pid: number): string[] | undefined {
+    this.#commands ??= this.source.commands();
+    return this.#commands.get(pid);
+  }
+}
+
+function indexRows(rows: ProcessRow[]) {
+  return {
+    byPid: new Map(rows.map((row) => [row.pid, row])),
+    byParent: Map.groupBy(rows, ({ parent }) => parent),
+    byGroup: Map.groupBy(rows, ({ group }) => group),
+  };
+}
+
+function indexValues(rows: ProcessRow[], values: Map<number, string>) {
+  return { values, byValue: Map.groupBy(rows, ({ pid }) => values.get(pid)) };
 }

@@ -1,8 +1,10 @@
 import { type Clock, pause } from "../../common/clock.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
-import type { ProcessRow, ProcessTable } from "./process-table.js";
+import type { ProcessRow, ProcessScan, ProcessTable } from "./process-table.js";
+import { SharedScans } from "./shared-scans.js";
 
 const POLL_MS = 10;
+const LONGEST_POLL_MS = 200;
 const WRAPPER_EXIT_MS = 200;
 const MOST_FREEZE_ROUNDS = 5;
 /** A process that outlasts SIGKILL this long is stuck in the kernel, or is not ours to signal. */
@@ -16,52 +18,50 @@ export async function terminate(
   graceMs: () => number,
   { isWrapper = false } = {},
 ): Promise<"graceful" | "forced"> {
+  const scans = SharedScans.of({ processes, clock });
   let members: ProcessRow[] = [];
-  const look = () => {
-    members = processes.family(leader, marker, members);
+  const anyLeft = async () => {
+    members = (await scans.next()).family(leader, marker, members);
     return members.length > 0;
   };
   const signalAll = (signal: NodeJS.Signals) => {
     for (const { pid } of members) processes.signal(pid, signal);
   };
-  // Frozen first, so that none can start a child between the last look and the signal.
-  const freeze = () => {
-    for (let frozen = 0, round = 0; members.length > frozen && round < MOST_FREEZE_ROUNDS; round++) {
+  // Frozen first, so that none can start a child between the last scan and the signal.
+  const freezeAndSignal = async (signalFor: (pid: number, scan: ProcessScan) => NodeJS.Signals) => {
+    let scan: ProcessScan;
+    let [frozen, rounds] = [0, 0];
+    do {
       frozen = members.length;
       signalAll("SIGSTOP");
-      look();
-    }
-  };
-  const freezeAndSignal = (signal: NodeJS.Signals) => {
-    freeze();
-    signalAll(signal);
+      scan = await scans.again();
+      members = scan.family(leader, marker, members);
+    } while (members.length > frozen && ++rounds < MOST_FREEZE_ROUNDS);
+    for (const { pid } of members) processes.signal(pid, signalFor(pid, scan));
     signalAll("SIGCONT");
+  };
+  /** Whether they were all gone within the time. */
+  const awaitExit = async (limitMs: () => number) => {
+    const began = clock.monotonic();
+    for (let elapsed = 0; elapsed < limitMs(); elapsed = clock.monotonic() - began) {
+      await pause(clock, Math.min(POLL_MS + elapsed / 10, LONGEST_POLL_MS, limitMs() - elapsed));
+      if (!(await anyLeft())) return true;
+    }
+    return false;
   };
 
-  if (!look()) return "graceful";
-  const began = clock.monotonic();
-  const elapsed = () => clock.monotonic() - began;
-  if (graceMs() > 0) freezeAndSignal("SIGTERM");
-  while (elapsed() < graceMs()) {
-    await pause(clock, Math.min(POLL_MS + elapsed() / 10, 200, graceMs() - elapsed()));
-    if (!look()) return "graceful";
-  }
+  if (!(await anyLeft())) return "graceful";
+  if (graceMs() > 0) await freezeAndSignal(() => "SIGTERM");
+  if (await awaitExit(graceMs)) return "graceful";
   if (isWrapper) {
-    // Its shells are spared for a moment. They collect the program, which would else linger as a zombie.
-    freeze();
-    const commands = processes.source.commands();
-    const isShell = (pid: number) => commands.get(pid)?.join() === commands.get(leader.pid)?.join();
-    for (const { pid } of members) processes.signal(pid, isShell(pid) ? "SIGTERM" : "SIGKILL");
-    signalAll("SIGCONT");
-    for (const until = elapsed() + WRAPPER_EXIT_MS; elapsed() < until;) {
-      await pause(clock, POLL_MS);
-      if (!look()) return "forced";
-    }
+    // The wrapper's shells are spared for a moment. They collect the program, which would otherwise linger as a zombie.
+    await freezeAndSignal((pid, scan) =>
+      scan.commandOf(pid)?.join() === scan.commandOf(leader.pid)?.join() ? "SIGTERM" : "SIGKILL",
+    );
+    if (await awaitExit(() => WRAPPER_EXIT_MS)) return "forced";
   }
-  const giveUpAt = elapsed() + LONGEST_KILL_MS;
-  do {
-    freezeAndSignal("SIGKILL");
-    await pause(clock, POLL_MS);
-  } while (look() && elapsed() < giveUpAt);
+  const giveUpAt = clock.monotonic() + LONGEST_KILL_MS;
+  do await freezeAndSignal(() => "SIGKILL");
+  while (!(await awaitExit(() => POLL_MS)) && clock.monotonic() < giveUpAt);
   return "forced";
 }

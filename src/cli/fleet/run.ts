@@ -4,7 +4,7 @@ import { OWNER_VARIABLE } from "../../adapters/detection/signatures.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { readableClaims } from "../../workspaces/claiming.js";
 import type { DataOf } from "../../workspaces/contracts.js";
-import { type StartedRun, startRun } from "../../workspaces/run.js";
+import { type LeasedRun, startUnderLease } from "../../workspaces/run.js";
 import { leaseView } from "../../workspaces/views.js";
 import { durationOf } from "../shared/duration-option.js";
 import { note, plain } from "../shared/terminal.js";
@@ -29,9 +29,9 @@ export async function run(options: RunOptions, path: string, ...argv: string[]):
     if (!exists || !statSync(cwd).isDirectory()) throw new InvalidArgumentError(`"${path}" is not a folder to run in.`);
     const ledger = readableClaims(context);
     const onWaiting = ({ message }: Error) => note(plain(`Waiting up to ${options.wait}: ${message}`));
-    let started: StartedRun;
+    let started: LeasedRun;
     try {
-      started = await startRun(ledger, {
+      started = await startUnderLease(ledger, {
         workspace,
         owner,
         party: group ?? owner,
@@ -53,7 +53,7 @@ export async function run(options: RunOptions, path: string, ...argv: string[]):
   return exitCode ?? failure;
 }
 
-function passSignals({ signal }: StartedRun): void {
+function passSignals({ signal }: LeasedRun): void {
   // A terminal sends these to the command too, which must not get them twice.
   const fromKeyboard = [0, 1, 2].some(isatty) ? ["SIGINT", "SIGQUIT"] : [];
   for (const name of ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"] as const) {

@@ -25,8 +25,8 @@ async function watchEvent(eventId = "", ...place: string[]): Promise<void> {
 }
 
 async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {
-  const { seeVerifierOut } = await import("../../dispatch/handlers/verifier.js");
-  await seeVerifierOut(await openDispatch(place), JSON.parse(verifier));
+  const { awaitVerifier } = await import("../../dispatch/handlers/verifier.js");
+  await awaitVerifier(await openDispatch(place), JSON.parse(verifier));
 }
 
 /** A hook that calls a service has a process of its own, and so outlives its job's watcher as a shell hook does. */

@@ -14,7 +14,7 @@ import { partyOf } from "../party.js";
 import type { RunHandle } from "./runs.js";
 
 type Hold = Omit<DispatchEventOf<"task.held">, "type" | "eventId">;
-type Lease = DispatchEventOf<"handler.claimed">["lease"];
+export type HandlerLease = DispatchEventOf<"handler.claimed">["lease"];
 
 /** Keeps an event waiting, on record, for as long as its workspace is another's or its task is not as it was frozen. */
 export class Admission {
@@ -41,7 +41,7 @@ export class Admission {
   }
 
   /** Takes the handler's lease, or gives nothing if it must wait. The probe only reads, and is let in with no lease. */
-  async admit(delivery: Delivery, { process, runId }: RunHandle): Promise<{ lease?: Lease } | undefined> {
+  async admit(delivery: Delivery, { process, runId }: RunHandle): Promise<{ lease?: HandlerLease } | undefined> {
     if (isProbe(delivery.payload)) return {};
     try {
       const [claims, wanted] = [this.#ownClaims, contenderOf(delivery)];

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { networkVariablesOf } from "../../adapters/network-variables.js";
-import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { bestEffort } from "../../store/cache-file.js";
 import { checksum } from "../../store/commit-line.js";
+import { readJsonFile, writeJsonFile } from "../../store/json-file.js";
 import type { Dispatch } from "../dispatch.js";
 
 // For a built-in role, any process may be the one that runs a handler. So the handler gets the basic variables of the
@@ -10,12 +11,12 @@ import type { Dispatch } from "../dispatch.js";
 const BASIC_VARIABLE = /^(?:PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|SSH_AUTH_SOCK)$/;
 
 export function keepEnvironment(dispatch: Dispatch, eventId: string): void {
-  storeJsonCache(dispatch.host.disk, pathOf(dispatch, eventId), basicPartOf(dispatch.env));
+  writeJsonFile(dispatch.host.disk, pathOf(dispatch, eventId), basicPartOf(dispatch.env));
 }
 
 /** None were kept for an event that the original took, and this process's own are used. */
 export function submittersEnvironment(dispatch: Dispatch, eventId: string): NodeJS.ProcessEnv {
-  const kept = loadJsonCache<NodeJS.ProcessEnv>(dispatch.host.disk, pathOf(dispatch, eventId));
+  const kept = readJsonFile<NodeJS.ProcessEnv>(dispatch.host.disk, pathOf(dispatch, eventId));
   return kept?.value ?? basicPartOf(dispatch.env);
 }
 

@@ -10,14 +10,19 @@ import {
   overrunHandler,
   refuseHandler,
 } from "../../commands/handlers.js";
-import { CommitOutcomeUnknownError } from "../../errors/ledger.js";
+import { nextRunAction } from "../../commands/runs.js";
+import { RunStartError } from "../../errors/runs.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
 import { type Delivery, executingHop } from "../../projections/delivery.js";
+import { entryIn } from "../../projections/entry.js";
+import { countdown } from "../../runs/countdown.js";
+import { type StartedRun, startRun } from "../../runs/runner.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Dispatch } from "../dispatch.js";
-import type { Admission } from "./admission.js";
+import type { Admission, HandlerLease } from "./admission.js";
 import { forgetEnvironment, submittersEnvironment } from "./environment.js";
 import { invocationOf, obstacleTo } from "./invocation.js";
-import { GRACE_MS, newRunId, runOf, seenEnd, spawnHeld } from "./runs.js";
+import { GRACE_MS, loggedTo, newRun, observedEnd, runOf } from "./runs.js";
 
 /** The watcher of a handler that runs longer is started even while its caller lives, which may get suspended. */
 const STANDBY_MS = 200;
@@ -26,7 +31,8 @@ const STANDBY_MS = 200;
 export class Handlers {
   /** Each that this process starts has a watcher standing by, so that its timeout and result do not rest on this one. */
   readonly #standbys = new Map<string, { watcher: Standby; since: number }>();
-  readonly #stopping = new Set<string>();
+  /** By event id, for each handler that is running. */
+  readonly #watches = new Map<string, { timeLeftMs(): number; wasTerminated: boolean }>();
 
   constructor(
     private readonly dispatch: Dispatch,
@@ -43,9 +49,11 @@ export class Handlers {
       doubtCallbacks(state, (callback) => processes.liveness(callback) === "dead"),
     );
     for (const delivery of [...dispatch.ledger.read().deliveries.values()]) {
-      if (isRunning(delivery)) hasMoved = (await this.#settle(delivery)) || hasMoved;
+      if (isRunning(delivery)) hasMoved = (await this.#watch(delivery)) || hasMoved;
       else if (mayClaim(delivery, processes.self)) hasMoved = (await this.#start(delivery)) || hasMoved;
     }
+    const { deliveries } = dispatch.ledger.read();
+    for (const eventId of this.#watches.keys()) if (!isRunning(deliveries.get(eventId))) this.#watches.delete(eventId);
     this.handOver(clock.monotonic() - STANDBY_MS);
     return hasMoved;
   }
@@ -60,15 +68,15 @@ export class Handlers {
     }
   }
 
-  /** Check all that can be checked, spawn it behind a gate, take its lease, commit the claim, open the gate. */
+  /** Its lease is taken and its claim committed while it waits at the gate. True if anything was recorded. */
   async #start(delivery: Delivery): Promise<boolean> {
     const { dispatch, admission } = this;
     const { processes, clock, disk } = dispatch.host;
     const { eventId, payload } = delivery;
     if (!(await admission.isClear(delivery))) return false;
-    const runId = newRunId("handler");
+    const run = newRun("handler", dispatch.registry.paths.state);
     const inherited = executingHop(delivery)?.process ? dispatch.env : submittersEnvironment(dispatch, eventId);
-    const request = invocationOf(dispatch, delivery, payload.definition.entrypoint, runId, inherited);
+    const request = invocationOf(dispatch, delivery, payload.definition.entrypoint, run.runId, inherited);
     const isLate =
       payload.definition.same_day && calendarAt(clock.now(), payload.trigger_timezone).date !== payload.trigger_date;
     const obstacle = isLate ? `it was for ${payload.trigger_date} only` : obstacleTo(dispatch, request);
@@ -78,56 +86,58 @@ export class Handlers {
       return isRefused;
     }
 
-    const { gate, handle } = await spawnHeld(dispatch, dispatch.registry.paths.state, runId, request);
-    let admitted: Awaited<ReturnType<Admission["admit"]>>;
-    let standing: "refused" | "claimed" | "unknown" = "refused";
-    try {
+    let lease: HandlerLease;
+    const record = async (process: ProcessIdentity) => {
       this.#standbys.set(eventId, { watcher: await dispatch.spawnWatcher("event", eventId), since: clock.monotonic() });
-      admitted = await admission.admit(delivery, handle);
-      const claim = { type: "handler.claimed", eventId, ...handle, lease: admitted?.lease } as const;
-      if (admitted && (await dispatch.commit((state) => claimHandler(state, claim, processes.self))))
-        standing = "claimed";
-    } catch (error) {
-      // If the claim did land, the wrapper's exit file must be there to say that nothing ran.
-      if (error instanceof CommitOutcomeUnknownError) standing = "unknown";
-      throw error;
+      const admitted = await admission.admit(delivery, { ...run, process });
+      if (!admitted) return false;
+      lease = admitted.lease;
+      const claim = { type: "handler.claimed", eventId, ...run, process, lease } as const;
+      return dispatch.commit((state) => claimHandler(state, claim, processes.self));
+    };
+    const abandon = () => {
+      bestEffort(() => disk.remove(run.folder));
+      this.#standbys.get(eventId)?.watcher.dismiss();
+      this.#standbys.delete(eventId);
+    };
+    let started: StartedRun | undefined;
+    try {
+      started = await startRun(dispatch.host, loggedTo(dispatch, run.folder, request), { record, abandon }).catch(
+        RunStartError.explain(`The handler of event ${eventId}`),
+      );
     } finally {
-      if (standing === "refused") {
-        bestEffort(() => disk.remove(handle.folder));
-        this.#standbys.get(eventId)?.watcher.dismiss();
-        this.#standbys.delete(eventId);
-      }
-      if (standing === "claimed") gate.open();
-      else gate.close();
-      if (standing !== "claimed") await admission.claims.giveUp(admitted?.lease);
+      if (!started) await admission.claims.giveUp(lease);
     }
-    if (standing !== "claimed") return false;
+    if (!started) return false;
     forgetEnvironment(dispatch, eventId);
-    void gate.exited.then(this.onExit);
+    void started.exited.then(this.onExit);
     return true;
   }
 
-  async #settle(delivery: ClaimedDelivery): Promise<boolean> {
+  /** Records the end of a running handler, or enforces its timeout. True if anything was recorded. */
+  async #watch(delivery: ClaimedDelivery): Promise<boolean> {
     const { dispatch } = this;
-    const { eventId, claim, payload } = delivery;
-    const end = seenEnd(dispatch, delivery);
+    const { eventId, claim, payload, hasOverrun } = delivery;
+    const watch = entryIn(this.#watches, eventId, () => ({
+      timeLeftMs: countdown(dispatch.host.clock, claim.at, payload.definition.timeout_seconds * 1000),
+      wasTerminated: false,
+    }));
+    const run = runOf(dispatch, claim);
+    const view = { ...run.view(watch.timeLeftMs()), wasTerminated: watch.wasTerminated };
+    const end = observedEnd(dispatch, delivery, view);
     if (end) {
       // First, so that whoever sees the event ended finds its workspace free.
       await this.admission.claims.giveUp(claim.lease);
-      // Looked at again under the lock: a rival may have stopped it for its timeout since the ledger was read.
+      // Checked again under the lock: another process may have stopped it for its timeout since the ledger was read.
       return dispatch.commit((state) =>
-        state.deliveries.get(eventId)?.hasOverrun === delivery.hasOverrun
-          ? endHandler(state, eventId, end.outcome)
-          : [],
+        state.deliveries.get(eventId)?.hasOverrun === hasOverrun ? endHandler(state, eventId, end.outcome) : [],
       );
     }
-    if (!delivery.hasOverrun) {
-      const isOverdue = dispatch.host.clock.now() >= Date.parse(claim.at) + payload.definition.timeout_seconds * 1000;
-      return isOverdue && dispatch.commit((state) => overrunHandler(state, eventId));
-    }
-    if (!this.#stopping.has(eventId)) {
-      this.#stopping.add(eventId);
-      this.inBackground(runOf(dispatch, claim).terminate(() => GRACE_MS));
+    const { action } = nextRunAction(view, hasOverrun ?? false);
+    if (action === "stop") return dispatch.commit((state) => overrunHandler(state, eventId));
+    if (action === "terminate") {
+      watch.wasTerminated = true;
+      this.inBackground(run.terminate(() => GRACE_MS));
     }
     return false;
   }

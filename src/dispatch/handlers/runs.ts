@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import type { Gate, RunRequest } from "../../adapters/processes/gate.js";
+import type { RunRequest } from "../../adapters/processes/gate.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { ClaimedDelivery } from "../../commands/handlers.js";
-import type { Exit } from "../../commands/runs.js";
-import { DispatchError } from "../../errors/dispatch.js";
+import { type Exit, isOver, type RunState } from "../../commands/runs.js";
 import type { DispatchEventOf, Outcome } from "../../events/dispatch.js";
 import { Run } from "../../runs/run.js";
 import type { DispatchStore } from "../store.js";
@@ -13,23 +12,19 @@ export const GRACE_MS = 5000;
 
 export type RunHandle = Pick<DispatchEventOf<"handler.claimed">, "runId" | "folder" | "process">;
 
-export function newRunId(kind: "handler" | "verifier"): string {
-  return `${kind}-${randomUUID().slice(-12)}`;
+/** The id and folder of a handler's or verifier's run, before it has a process. */
+export function newRun(kind: "handler" | "verifier", executionDir: string): Omit<RunHandle, "process"> {
+  const runId = `${kind}-${randomUUID().slice(-12)}`;
+  return { runId, folder: join(executionDir, "runs", runId) };
 }
 
-/** Spawns it behind its gate, with a folder of its own under `executionDir`. */
-export async function spawnHeld(
-  { host }: DispatchStore,
-  executionDir: string,
-  runId: string,
-  request: RunRequest,
-): Promise<{ gate: Gate; handle: RunHandle }> {
-  const folder = new RunFolder(host.disk, join(executionDir, "runs", runId));
-  host.disk.makeDirectory(folder.path);
-  const gate = await host.spawnGated({ ...request, files: { folder, stdin: "", relayOutput: true, inOneFile: true } });
-  const process = host.processes.identify(gate.pid);
-  if (!process) throw new DispatchError("internal_error", "The wrapper died before it was given its program.");
-  return { gate, handle: { runId, folder: folder.path, process } };
+/** Creates the run's folder, and sends all of its output to one log there. */
+export function loggedTo({ host }: DispatchStore, path: string, request: RunRequest): RunRequest {
+  host.disk.makeDirectory(path);
+  return {
+    ...request,
+    files: { folder: new RunFolder(host.disk, path), stdin: "", relayOutput: true, inOneFile: true },
+  };
 }
 
 export function runOf({ host }: DispatchStore, { runId, process, folder }: RunHandle): Run {
@@ -61,15 +56,14 @@ export function outcomeOf({ host }: DispatchStore, handle: RunHandle, exit: Exit
 }
 
 /** Nothing while the handler runs, or cannot be seen. With no `outcome`, it is lost. */
-export function seenEnd(
+export function observedEnd(
   dispatch: DispatchStore,
   { claim, hasOverrun }: ClaimedDelivery,
+  state: RunState = runOf(dispatch, claim).inspect(),
 ): { outcome?: Outcome } | undefined {
-  const run = runOf(dispatch, claim);
-  const seen = run.inspect();
-  if (seen.state !== "exited" && seen.state !== "vanished") return undefined;
-  const exit = seen.state === "exited" ? seen.exit : undefined;
+  if (!isOver(state)) return undefined;
+  const { exit } = state;
   const wasStopped = hasOverrun && (!exit || (exit.ran && exit.signalled));
-  if (wasStopped) return run.hasProcesses() ? undefined : { outcome: outcomeOf(dispatch, claim, undefined) };
-  return { outcome: exit && outcomeOf(dispatch, claim, exit) };
+  if (!wasStopped) return { outcome: exit && outcomeOf(dispatch, claim, exit) };
+  return runOf(dispatch, claim).hasProcesses() ? undefined : { outcome: outcomeOf(dispatch, claim, undefined) };
 }

@@ -1,17 +1,21 @@
 import { isStillRegistered } from "../../commands/freeze.js";
-import { Alarm } from "../../common/alarm.js";
 import { conflict } from "../../errors/dispatch.js";
+import { RunStartError } from "../../errors/runs.js";
+import { isoTime } from "../../events/commit.js";
 import type { Outcome } from "../../events/dispatch.js";
+import type { ProcessIdentity } from "../../events/process-identity.js";
+import { countdown } from "../../runs/countdown.js";
+import { awaitRun, type Limits, startRun } from "../../runs/runner.js";
+import { bestEffort } from "../../store/cache-file.js";
 import type { Dispatch } from "../dispatch.js";
 import { invocationOf, obstacleTo } from "./invocation.js";
-import { GRACE_MS, newRunId, outcomeOf, type RunHandle, runOf, spawnHeld } from "./runs.js";
-
-const LOOK_MS = 250;
+import { GRACE_MS, loggedTo, newRun, outcomeOf, type RunHandle, runOf } from "./runs.js";
 
 /** All that a watcher needs, to take over from a caller that has died. */
 interface Verifier extends RunHandle {
   eventId: string;
-  deadlineMs: number;
+  startedAt: string;
+  timeoutMs: number;
 }
 
 /** Runs the task's verifier and records how it went. Nothing if the task has none. It may be repeated. */
@@ -29,45 +33,42 @@ export async function verify(
     throw conflict(`${project}/${task} has changed since event ${eventId} was frozen.`);
   if (!definition.verify_entrypoint) return undefined;
 
-  const runId = newRunId("verifier");
-  const request = invocationOf(dispatch, delivery, definition.verify_entrypoint, runId, dispatch.env);
+  const run = newRun("verifier", registry.paths.state);
+  const request = invocationOf(dispatch, delivery, definition.verify_entrypoint, run.runId, dispatch.env);
   const reason = obstacleTo(dispatch, request);
   if (reason) return record(dispatch, eventId, { status: "failed", result: { outcome: "not_started", reason } });
 
-  const { gate, handle } = await spawnHeld(dispatch, registry.paths.state, runId, request);
-  const verifier = { ...handle, eventId, deadlineMs: dispatch.host.clock.now() + definition.timeout_seconds * 1000 };
-  const standby = await dispatch.spawnWatcher("verifier", JSON.stringify(verifier)).catch((error) => {
-    gate.close();
-    throw error;
-  });
-  gate.open();
-  const outcome = await seeVerifierOut(dispatch, verifier, gate.exited, signal);
+  const { host } = dispatch;
+  const limit = { startedAt: isoTime(host.clock.now()), timeoutMs: definition.timeout_seconds * 1000 };
+  const verifierOf = (process: ProcessIdentity): Verifier => ({ ...run, process, eventId, ...limit });
+  // Its start is in no ledger: a standby watcher is told of it, and takes over if this process dies.
+  const {
+    process,
+    exited,
+    recorded: standby,
+  } = await startRun(host, loggedTo(dispatch, run.folder, request), {
+    record: (wrapper) => dispatch.spawnWatcher("verifier", JSON.stringify(verifierOf(wrapper))),
+    abandon: () => bestEffort(() => host.disk.remove(run.folder)),
+  }).catch(RunStartError.explain(`The verifier of event ${eventId}`));
+  const outcome = await awaitVerifier(dispatch, verifierOf(process), { exited, signal });
   standby.dismiss();
   return outcome;
 }
 
-/** However it ends is recorded, so that an earlier pass does not stand for it. */
-export async function seeVerifierOut(
+/** Every kind of end is recorded, so that an earlier pass is not taken for this run's result. */
+export async function awaitVerifier(
   dispatch: Dispatch,
   verifier: Verifier,
-  exited?: Promise<unknown>,
-  signal?: AbortSignal,
+  options: Pick<Limits, "exited" | "signal"> = {},
 ): Promise<Required<Outcome>> {
-  const { clock } = dispatch.host;
-  const [run, alarm] = [runOf(dispatch, verifier), new Alarm(clock)];
-  const stopped = (outcome: string): Required<Outcome> => ({
-    status: "failed",
-    result: { ...outcomeOf(dispatch, verifier, undefined).result, outcome },
-  });
-  void exited?.then(alarm.ring);
-  for (; ; await alarm.sleep(LOOK_MS)) {
-    const seen = run.inspect();
-    if (seen.state === "exited") return record(dispatch, verifier.eventId, outcomeOf(dispatch, verifier, seen.exit));
-    if (seen.state === "vanished") return record(dispatch, verifier.eventId, stopped("lost"));
-    if (signal?.aborted || clock.now() >= verifier.deadlineMs) break;
-  }
-  await run.terminate(() => GRACE_MS);
-  return record(dispatch, verifier.eventId, stopped(signal?.aborted ? "interrupted" : "timeout"));
+  const { host } = dispatch;
+  const timeLeftMs = countdown(host.clock, verifier.startedAt, verifier.timeoutMs);
+  const limits = { ...options, timeLeftMs, graceMs: GRACE_MS };
+  const { exit, stoppedFor } = await awaitRun(host, runOf(dispatch, verifier), limits);
+  if (exit && !stoppedFor) return record(dispatch, verifier.eventId, outcomeOf(dispatch, verifier, exit));
+  const outcome = stoppedFor === "aborted" ? "interrupted" : (stoppedFor ?? "lost");
+  const result = { ...outcomeOf(dispatch, verifier, undefined).result, outcome };
+  return record(dispatch, verifier.eventId, { status: "failed", result });
 }
 
 async function record(dispatch: Dispatch, eventId: string, outcome: Required<Outcome>): Promise<Required<Outcome>> {

@@ -2,7 +2,7 @@ import { closeSync, openSync } from "node:fs";
 import { exec } from "../../adapters/exec.js";
 import { findProgram } from "../../adapters/processes/find-program.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { readJsonFile, writeJsonFile } from "../../store/json-file.js";
 import type { Disk } from "../../store/disk.js";
 import { PRIVATE_FILE } from "../../store/system-disk.js";
 
@@ -23,7 +23,7 @@ export function findEngine({ PATH }: NodeJS.ProcessEnv): string | undefined {
 
 /** Whoever adopts the job must reach the same engine, whatever its own environment says. */
 export function keepEngineEnvironment(disk: Disk, folder: RunFolder, env: NodeJS.ProcessEnv): void {
-  storeJsonCache(
+  writeJsonFile(
     disk,
     folder.input("engine"),
     Object.fromEntries(
@@ -86,7 +86,7 @@ export class Container {
   }
 
   async #ask(words: string[], output: { stdout?: number; stderr?: number } = {}) {
-    const env = loadJsonCache<NodeJS.ProcessEnv>(this.disk, this.folder.input("engine"))?.value;
+    const env = readJsonFile<NodeJS.ProcessEnv>(this.disk, this.folder.input("engine"))?.value;
     const options = { ...output, env, cwd: "/", timeout: PATIENCE_MS, killSignal: "SIGKILL" } as const;
     const { exitCode, stdout, stderr } = await exec(this.identity.engine, [...words, this.identity.name], options);
     return { isOk: exitCode === 0, stdout, stderr };

@@ -5,27 +5,28 @@ import { asText } from "../../adapters/json-lines.js";
 import { RUN_VARIABLE } from "../../adapters/processes/process-table.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
 import type { Exit } from "../../commands/runs.js";
-import { isOver } from "../../commands/runs.js";
-import { Alarm } from "../../common/alarm.js";
 import type { Environment } from "../../config/home.js";
 import { RunStartError } from "../../errors/runs.js";
 import { ServiceError } from "../../errors/work.js";
+import { isoTime } from "../../events/commit.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { WorkItem } from "../../jobs/work-items.js";
 import { withWorkItems } from "../../jobs/work-items.js";
+import { countdown } from "../../runs/countdown.js";
 import { Run } from "../../runs/run.js";
+import { awaitRun, startRun } from "../../runs/runner.js";
 import type { FleetStore } from "../../state/fleet-store.js";
-import { loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { readJsonFile, writeJsonFile } from "../../store/json-file.js";
 
 const LARGEST_LIST_BYTES = 64 * 1024 * 1024;
 const LARGEST_ITEM_BYTES = 512 * 1024;
 /** A line this short is under that limit however it is indented and escaped, and need not be measured. */
 const SHORT_LINE = 500;
-const POLL_MS = 100;
 const GRACE_MS = 1000;
 
 const RUN_ID = /^source-[0-9a-f]{12}$/;
 
+/** The process that wants the list (`asker`), and the command's wrapper. */
 type Owner = Record<"asker" | "wrapper", ProcessIdentity>;
 
 export interface Listing {
@@ -34,6 +35,7 @@ export interface Listing {
   env: Environment;
   /** Names the file that keeps the stderr of its last failure. */
   name: string;
+  timeoutMs: number;
   signal: AbortSignal;
 }
 
@@ -59,44 +61,37 @@ export async function itemsOfCommand(store: FleetStore, listing: Listing): Promi
 
 async function runToEnd(
   { host }: FleetStore,
-  { argv, cwd, env, signal }: Listing,
+  { argv, cwd, env, timeoutMs, signal }: Listing,
   runId: string,
   folder: RunFolder,
 ): Promise<Exit | undefined> {
-  const request = {
-    argv,
-    cwd,
-    env: { ...env, [RUN_VARIABLE]: runId, PWD: cwd },
-    files: { folder, stdin: "", relayOutput: true },
+  const files = { folder, stdin: "", relayOutput: true };
+  const record = async (wrapper: ProcessIdentity) => {
+    const owner: Owner = { asker: host.processes.self, wrapper };
+    writeJsonFile(host.disk, folder.input("owner"), owner);
+    return owner;
   };
-  const gate = await host
-    .spawnGated(request)
-    .catch((error) => Promise.reject(new ServiceError(RunStartError.from(error).message)));
-  const wrapper = host.processes.identify(gate.pid);
-  if (!wrapper) return undefined;
-  const [run, alarm] = [new Run(host, runId, wrapper, folder), new Alarm(host.clock)];
-  storeJsonCache(host.disk, folder.input("owner"), { asker: host.processes.self, wrapper } satisfies Owner);
-  gate.exited.then(alarm.ring);
-  gate.open();
-  for (;;) {
-    await alarm.sleep(POLL_MS);
-    const seen = run.inspect();
-    const isTooLong = [folder.stdout, folder.stderr].some(
-      (path) => (host.disk.stat(path)?.size ?? 0) > LARGEST_LIST_BYTES,
-    );
-    if (isTooLong || signal.aborted) {
-      await run.terminate(() => GRACE_MS);
-      throw new ServiceError(isTooLong ? "its command printed over 64 MB" : "its command did not end in time");
-    }
-    if (isOver(seen)) return seen.exit;
-  }
+  const request = { argv, cwd, env: { ...env, [RUN_VARIABLE]: runId, PWD: cwd }, files };
+  const started = await startRun(host, request, { record }).catch((error): never => {
+    throw new ServiceError((error instanceof RunStartError ? error : RunStartError.from(error)).message);
+  });
+  const { exit, stoppedFor } = await awaitRun(host, new Run(host, runId, started.process, folder), {
+    timeLeftMs: countdown(host.clock, isoTime(host.clock.now()), timeoutMs),
+    maxOutputBytes: LARGEST_LIST_BYTES,
+    graceMs: GRACE_MS,
+    signal,
+    exited: started.exited,
+  });
+  if (folder.outputBytes >= LARGEST_LIST_BYTES) throw new ServiceError("its command printed over 64 MB");
+  if (stoppedFor) throw new ServiceError("its command did not end in time");
+  return exit;
 }
 
-/** A command whose asker died has nobody to keep its time. */
+/** Stops each command whose caller died, since nothing else enforces its timeout. */
 async function stopOrphans({ host, stateDir }: FleetStore): Promise<void> {
   for (const runId of host.disk.list(join(stateDir, "sources")).filter((name) => RUN_ID.test(name))) {
     const folder = new RunFolder(host.disk, join(stateDir, "sources", runId));
-    const owner = loadJsonCache<Owner>(host.disk, folder.input("owner"))?.value;
+    const owner = readJsonFile<Owner>(host.disk, folder.input("owner"))?.value;
     if (!owner || host.processes.liveness(owner.asker) !== "dead") continue;
     await new Run(host, runId, owner.wrapper, folder).terminate(() => GRACE_MS);
     host.disk.remove(folder.path);

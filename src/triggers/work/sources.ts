@@ -39,11 +39,20 @@ export async function* candidatesOf(
   stop: AbortSignal,
   onPassedOver?: (summary: string) => void,
 ): AsyncGenerator<Candidate> {
-  const timeout = AbortSignal.timeout(Math.min(parseDuration(source.timeout ?? "") ?? DEFAULT_TIMEOUT_MS, 2 ** 31 - 1));
-  const signal = AbortSignal.any([stop, timeout]);
-  if (source.type === "github") return yield* freeIssues(store, source, plan, signal, onPassedOver);
+  const timeoutMs = Math.min(parseDuration(source.timeout ?? "") ?? DEFAULT_TIMEOUT_MS, 2 ** 31 - 1);
+  if (source.type === "github") {
+    const signal = AbortSignal.any([stop, AbortSignal.timeout(timeoutMs)]);
+    return yield* freeIssues(store, source, plan, signal, onPassedOver);
+  }
   const name = plan.agent.config.qualifiedName;
-  const items = await itemsOfCommand(store, { argv: source.command, cwd: plan.facts.cwd, env: plan.env, name, signal });
+  const items = await itemsOfCommand(store, {
+    argv: source.command,
+    cwd: plan.facts.cwd,
+    env: plan.env,
+    name,
+    timeoutMs,
+    signal: stop,
+  });
   for await (const { item, last } of withLastEvents(store, items)) {
     if (isFree(last)) yield { item, checkItems: unchangedSince(store, item.id, last) };
   }

@@ -1,0 +1,52 @@
+import { type Clock, pause } from "../../common/clock.js";
+import type { ProcessScan, ProcessTable } from "./process-table.js";
+
+/** After a round of scans, the next waits this many times as long as it took. */
+const REST_FACTOR = 3;
+const LONGEST_REST_MS = 500;
+
+/**
+ * Lets all the terminations in a process share each scan of the process table. A scan costs as much as there are
+ * processes, so a scan for each would make stopping many runs quadratic.
+ */
+export class SharedScans {
+  static readonly #byTable = new WeakMap<ProcessTable, SharedScans>();
+  #round: Promise<ProcessScan> | undefined;
+  #rescan: Promise<ProcessScan> | undefined;
+  #restsUntil = 0;
+
+  static of(host: { processes: ProcessTable; clock: Clock }): SharedScans {
+    const scans = SharedScans.#byTable.get(host.processes) ?? new SharedScans(host.processes, host.clock);
+    SharedScans.#byTable.set(host.processes, scans);
+    return scans;
+  }
+
+  private constructor(
+    private readonly processes: ProcessTable,
+    private readonly clock: Clock,
+  ) {}
+
+  /** A scan that is taken after this call. Callers gather during the rest between rounds. */
+  next(): Promise<ProcessScan> {
+    const { clock } = this;
+    this.#round ??= pause(clock, this.#restsUntil - clock.monotonic()).then(() => {
+      this.#round = undefined;
+      const began = clock.monotonic();
+      // This fires once every caller has used the scan, and any further ones that `again` gave it.
+      clock.after(0, () => {
+        this.#restsUntil = clock.monotonic() + Math.min((clock.monotonic() - began) * REST_FACTOR, LONGEST_REST_MS);
+      });
+      return this.processes.scan();
+    });
+    return this.#round;
+  }
+
+  /** Another scan within this turn of the event loop, for callers that have frozen processes and must not leave them so. */
+  again(): Promise<ProcessScan> {
+    this.#rescan ??= Promise.resolve().then(() => {
+      this.#rescan = undefined;
+      return this.processes.scan();
+    });
+    return this.#rescan;
+  }
+}
