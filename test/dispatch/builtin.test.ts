@@ -208,7 +208,7 @@ describe("handlers", () => {
       detail: expect.stringContaining('"neighbour"'),
     });
     await pc.ask("release home/Work/site --owner neighbour");
-    await expect.poll(pc.runs).toEqual(["e"]);
+    await expect.poll(() => pc.runs()).toEqual(["e"]);
     expect((await pc.status()).claims).toMatchObject([{ kind: "handler", party: "dispatch:desk:site", event_id: "e" }]);
     expect((await pc.ask("claim home/Work/site --owner neighbour")).exitCode).toBe(4);
     pc.release();
@@ -219,7 +219,7 @@ describe("handlers", () => {
   test("one that outlives a killed caller has its result recorded, with no other command run", async () => {
     const pc = computer();
     const caller = pc.dispatch("event submit --project site --task held --event-id e --wait");
-    await expect.poll(pc.runs).toEqual(["e"]);
+    await expect.poll(() => pc.runs()).toEqual(["e"]);
     caller.kill("SIGKILL");
     pc.release();
     await pc.logged("hop.accepted", 4);
@@ -260,14 +260,14 @@ describe("handlers", () => {
     expect((await pc.event("e")).waiting.reason).toBe("workspace_occupied");
     await pc.ask("release home/Work/site --owner neighbour");
     await pump();
-    await expect.poll(pc.runs).toEqual([own.HERDBOOK_HOME]);
+    await expect.poll(() => pc.runs()).toEqual([own.HERDBOOK_HOME]);
     expect(fs.readdirSync(pc.path(`${STATE}/environments`))).toEqual([]);
   });
 
   test("one that is killed outright is uncertain, is never run again, and holds its project until it is reconciled", async () => {
     const pc = computer();
     const waiting = pc.submit("e", "held");
-    await expect.poll(pc.runs).toEqual(["e"]);
+    await expect.poll(() => pc.runs()).toEqual(["e"]);
     process.kill(-pc.ledger("handler.claimed")[0].process.pid, "SIGKILL");
     expect(await waiting).toMatchObject({
       exitCode: 1,
@@ -291,7 +291,7 @@ describe("verifying", () => {
     const pc = computer({ tasks: { t: shell("true", { verify_entrypoint, timeout_seconds }) } });
     await pc.submit("e", "t");
     const caller = pc.dispatch("event verify --event-id e");
-    await expect.poll(pc.runs).toHaveLength(1);
+    await expect.poll(() => pc.runs()).toHaveLength(1);
     caller.kill(signal);
     expect(await pc.logged("task.verified")).toMatchObject({ passed: false, result: { outcome } });
     expect(isAlive(Number(pc.runs()[0]))).toBe(false);

@@ -198,7 +198,7 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
     expect(sent("ready")).toEqual([]);
     const waiting = pc.submit("e", "held");
     occupant.status = "done";
-    await expect.poll(pc.runs).toEqual(["e"]);
+    await expect.poll(() => pc.runs()).toEqual(["e"]);
     await pc.call("pump");
     expect((await pc.event("e")).state).toBe("accepted");
     pc.release();
@@ -229,7 +229,7 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
   test("a handler's result is recorded while Herdr is down, and returned once it is back", async () => {
     const { pc, herdr } = await herdrComputer();
     const waiting = pc.submit("e", "held");
-    await expect.poll(pc.runs).toEqual(["e"]);
+    await expect.poll(() => pc.runs()).toEqual(["e"]);
     await herdr.stop();
     pc.release();
     await pc.logged("handler.ended");
@@ -276,7 +276,7 @@ describe.skipIf(!HERDR_SCHEMA)("through a fake Herdr", () => {
     await pc.ask("release home/Work/site --owner neighbour");
     await pc.reconcile("e", "resend");
     const again = pc.submit("e", "held");
-    await expect.poll(pc.runs).toEqual(["e"]);
+    await expect.poll(() => pc.runs()).toEqual(["e"]);
     killCallback();
     await herdr.shells.at(-1).child;
     pc.release();

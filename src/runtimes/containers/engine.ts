@@ -2,8 +2,8 @@ import { closeSync, openSync } from "node:fs";
 import { exec } from "../../adapters/exec.js";
 import { findProgram } from "../../adapters/processes/find-program.js";
 import type { RunFolder } from "../../adapters/processes/run-folder.js";
-import { readJsonFile, writeJsonFile } from "../../store/json-file.js";
 import type { Disk } from "../../store/disk.js";
+import { readJsonFile, writeJsonFile } from "../../store/json-file.js";
 import { PRIVATE_FILE } from "../../store/system-disk.js";
 
 export type ContainerState = { status: "running" | "absent" | "unreachable" } | { status: "exited"; code: number };
