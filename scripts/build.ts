@@ -1,7 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { type BuildOptions, build } from "rolldown";
-import { transformSync } from "rolldown/utils";
 import { type Entry, entryScript, LOADER_FILE, PACK_FILE } from "../src/adapters/program/pack.js";
 import { packOf } from "./pack.js";
 
@@ -10,24 +9,14 @@ const shared = {
   external: ["@anthropic-ai/claude-agent-sdk", "zod"],
   write: false,
   transform: { target: "node26", define: { LOADED_BUILD: "module.build" } },
-  // Its CommonJS build hides its imports from a bundler.
-  resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
-  plugins: [
-    {
-      // On Node 20 an object built by spreading gets a shape of its own each time. js-yaml builds its parser state so,
-      // and takes a third less time over many small files once the spreads are compiled away.
-      name: "js-yaml-without-spread",
-      transform: {
-        filter: { id: /node_modules\/js-yaml\// },
-        handler: (code, id) => ({
-          code: transformSync(id, code, { target: "es2017" }).code.replace(
-            /^import _objectSpread from .*/m,
-            "const _objectSpread = Object.assign;",
-          ),
-        }),
-      },
+  resolve: {
+    alias: {
+      // Its CommonJS build hides its imports from a bundler.
+      "jsonc-parser": "jsonc-parser/lib/esm/main.js",
+      // Its build for Node reads process.env for every token, and prints the token if LOG_TOKENS is set.
+      yaml: resolve("node_modules/yaml/browser/index.js"),
     },
-  ],
+  },
 } satisfies BuildOptions;
 
 // Names stay, so that a stack trace in a bug report can be read.

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { dump } from "js-yaml";
+import { stringify } from "yaml";
 import { type Commit, isoTime } from "../../src/events/commit.js";
 import type { DispatchEvent } from "../../src/events/dispatch.js";
 import { type Place, run } from "../processes.js";
@@ -21,7 +21,7 @@ export function writeComputer(place: Place, home: string, projects: number, hasA
   });
   const computer = { id: "studio", mode: "standalone", timezone: "America/Denver", orchestrator: { kind: "builtin" } };
   const registry = { version: 1, computer, projects: Object.fromEntries(ids.map((id) => [id, project(id)])) };
-  writeFileSync(join(home, "Work/projects.yaml"), dump(registry));
+  writeFileSync(join(home, "Work/projects.yaml"), stringify(registry));
   run(place, "herdr-dispatch event submit --project site --task nothing --wait --event-id first");
 }
 

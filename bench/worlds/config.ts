@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { dump } from "js-yaml";
+import { stringify } from "yaml";
 import { Dice } from "./dice.js";
 
 const ZONES = ["America/Denver", "Asia/Kolkata", "Europe/Lisbon", "Pacific/Auckland"];
@@ -24,7 +24,7 @@ export function writeConfig(fleet: string, agents: number): void {
     const [name, folder] = [`agent-${index}`, `work/service-${Math.floor(index / AGENTS_PER_FOLDER)}`];
     mkdirSync(join(fleet, folder), { recursive: true });
     const agent = { name, working_directory: `../${folder}`, ...settings(dice) };
-    writeFileSync(join(fleet, `agents/${name}.yaml`), dump(agent, { skipInvalid: true }));
+    writeFileSync(join(fleet, `agents/${name}.yaml`), stringify(agent));
     return { path: `agents/${name}.yaml`, overrides: dice.chance(0.1) ? { max_turns: 5 } : undefined };
   });
   const named = NAMED.map((agent) => ({ runtime: "command", ...agent }));
@@ -33,7 +33,7 @@ export function writeConfig(fleet: string, agents: number): void {
     defaults: { runtime: "cli", timeout: "45m" },
     agents: [...entries, ...named],
   };
-  writeFileSync(join(fleet, "herdctl.yaml"), dump(config, { skipInvalid: true }));
+  writeFileSync(join(fleet, "herdctl.yaml"), stringify(config));
 }
 
 function settings(dice: Dice) {

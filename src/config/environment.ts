@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { invalidConfig } from "../errors/config.js";
+import { type Data, isData, valueAt } from "./data.js";
 import { dotenvFaults } from "./dotenv-faults.js";
 import type { Reporter } from "./findings.js";
 import { type Environment, homeOf } from "./home.js";
-import { type Data, isData, valueAt } from "./layer.js";
 import type { FileContent } from "./text-file.js";
 
 const VARIABLE = /(\$?)\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;

@@ -1,6 +1,6 @@
 import { type ConfigProblem, describeProblem, invalidConfig } from "../errors/config.js";
+import type { KeyPath } from "./data.js";
 import { type Layer, problemAt, supplierOf } from "./layer.js";
-import type { KeyPath } from "./yaml-positions.js";
 
 /** Reports at the place where a key was written, whichever layer that is. */
 export interface Reporter {

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { agentSchema } from "./agent-schema.js";
+import { type Data, isData } from "./data.js";
 import { agentReference, fleetReference, fleetSchema } from "./fleet-schema.js";
-import { type Data, isData } from "./layer.js";
 import { OLDER_SPELLINGS } from "./spellings.js";
 
 const VARIABLE = { type: "string", pattern: "\\$\\{\\w+.*\\}" };

@@ -1,8 +1,17 @@
 import { type ConfigProblem, invalidConfig } from "../errors/config.js";
-import type { YamlFile } from "./yaml-file.js";
-import type { KeyPath } from "./yaml-positions.js";
-
-export type Data = Record<string, unknown>;
+import {
+  type Data,
+  DEEPEST_NESTING,
+  isData,
+  type KeyPath,
+  MOST_VALUES,
+  mergeData,
+  TOO_DEEP,
+  TOO_MANY_VALUES,
+  valueAt,
+} from "./data.js";
+import type { YamlFile } from "./yaml/file.js";
+import { lineOf } from "./yaml/lines.js";
 
 /** One source of settings: a file, or a block of one such as `defaults` or `overrides`. */
 export interface Layer {
@@ -17,22 +26,15 @@ export interface Layer {
   isLiteral?: boolean;
 }
 
-const MOST_VALUES = 2_000_000;
-export const DEEPEST_NESTING = 64;
-
-export function isData(value: unknown): value is Data {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** A layer with its own copy of the data. A key with nothing after it counts as absent, and so unsets nothing. */
 export function layerOf(raw: unknown, baseDir: string, file?: YamlFile): Layer {
   const refuse = (message: string) =>
-    invalidConfig([{ file: file?.path, line: file?.lineOf([]), path: "", message }], file?.path);
+    invalidConfig([{ file: file?.path, line: file && lineOf(file, []), path: "", message }], file?.path);
   let values = 0;
   const copy = (value: unknown, depth: number): unknown => {
     // Aliases let a few lines stand for billions of values, or for a loop.
-    if (++values > MOST_VALUES) throw refuse(`has more than the limit of ${MOST_VALUES} values`);
-    if (depth > DEEPEST_NESTING) throw refuse(`is nested deeper than the limit of ${DEEPEST_NESTING} levels`);
+    if (++values > MOST_VALUES) throw refuse(TOO_MANY_VALUES);
+    if (depth > DEEPEST_NESTING) throw refuse(TOO_DEEP);
     if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
     if (!isData(value)) return value;
     const data: Data = {};
@@ -60,23 +62,6 @@ export function merge(layers: Layer[]): Data {
   return layers.reduce<Data>((merged, { data }) => mergeData(merged, data), {});
 }
 
-export function mergeData(low: Data, high: Data): Data {
-  const merged = Object.assign({}, low);
-  for (const key of Object.keys(high)) {
-    const [under, over] = [low[key], high[key]];
-    merged[key] = isData(under) && isData(over) ? mergeData(under, over) : over;
-  }
-  return merged;
-}
-
-export function valueAt(data: unknown, path: KeyPath): unknown {
-  return path.reduce(
-    (value, key) =>
-      typeof value === "object" && value && Object.hasOwn(value, key) ? (value as Data)[key] : undefined,
-    data,
-  );
-}
-
 /** The layer whose value at this path wins. */
 export function supplierOf(layers: Layer[], path: KeyPath): Layer | undefined {
   return layers.findLast(({ data }) => valueAt(data, path) !== undefined);
@@ -85,5 +70,5 @@ export function supplierOf(layers: Layer[], path: KeyPath): Layer | undefined {
 export function problemAt({ file, at }: Layer, path: KeyPath, message: string): ConfigProblem {
   const full = [...at, ...path];
   const key = full.map((part, index) => (typeof part === "number" ? `[${part}]` : index ? `.${part}` : part)).join("");
-  return { file: file?.path, line: file?.lineOf(full), path: key, message };
+  return { file: file?.path, line: file && lineOf(file, full), path: key, message };
 }

@@ -4,12 +4,13 @@ import type * as z from "zod/mini";
 import { ConfigurationError, invalidConfig } from "../errors/config.js";
 import { FLEET_DOCKER_KEYS } from "./agent-schema.js";
 import { checkCluster } from "./cluster.js";
+import { isData, valueAt } from "./data.js";
 import { findConfig } from "./discover.js";
 import { readDotenv, resolvePath } from "./environment.js";
 import { Findings } from "./findings.js";
 import { agentReference, type FleetConfig, fleetReference, fleetSchema } from "./fleet-schema.js";
 import type { Environment } from "./home.js";
-import { isData, type Layer, layerOf, merge, supplierOf, valueAt, within } from "./layer.js";
+import { type Layer, layerOf, merge, supplierOf, within } from "./layer.js";
 import { resolveAgent } from "./resolve-agent.js";
 import { respellFleet } from "./respell.js";
 import { unenforceableRestriction } from "./restrictions.js";
@@ -21,7 +22,7 @@ import { resembles } from "./unknown-key.js";
 import { warnOfUnusedFleetKeys } from "./unused-keys.js";
 import { validate } from "./validate.js";
 import { isName, NAME_EXPECTED } from "./values.js";
-import { YamlFile } from "./yaml-file.js";
+import { readYaml } from "./yaml/file.js";
 
 /**
  * Loads a fleet with its agents and sub-fleets, or throws one error that lists every fault.
@@ -222,8 +223,8 @@ function refersToFile({ data }: Layer): boolean {
 }
 
 function parseLayer(path: string, text: string): Layer {
-  const file = new YamlFile(path, text);
-  return layerOf(file.data, dirname(path), file);
+  const file = { path, text };
+  return layerOf(readYaml(file), dirname(path), file);
 }
 
 function entriesOf({ layers }: Fleet, key: "agents" | "fleets"): Layer[] {

@@ -1,4 +1,4 @@
-import { type Data, isData } from "./layer.js";
+import { type Data, isData } from "./data.js";
 import type { LoadedAgent, LoadedFleet } from "./types.js";
 
 const HIDDEN = "(hidden)";

@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import type { AgentOutline } from "../events/outline.js";
 import { CAPABILITIES, DEFAULT_COMMAND_RUNTIME, DEFAULT_RUNTIME } from "../events/runtime.js";
 import { type AgentSettings, agentSchema } from "./agent-schema.js";
+import type { KeyPath } from "./data.js";
+import { type Data, valueAt } from "./data.js";
 import { resolvePath, variablesIn } from "./environment.js";
 import type { Findings, Reporter } from "./findings.js";
 import type { Environment } from "./home.js";
-import { type Data, type Layer, merge, supplierOf, valueAt } from "./layer.js";
+import { type Layer, merge, supplierOf } from "./layer.js";
 import { policyOutline } from "./policies.js";
 import { resolveSchedule } from "./resolve-schedule.js";
 import { respellAgent } from "./respell.js";
@@ -16,7 +18,6 @@ import type { LoadedAgent, ResolvedAgent } from "./types.js";
 import { warnOfUnusedAgentKeys } from "./unused-keys.js";
 import { validate } from "./validate.js";
 import { checkWorkSource, workSourceOf } from "./work-source.js";
-import type { KeyPath } from "./yaml-positions.js";
 
 export interface AgentSource {
   defaults: Layer[];

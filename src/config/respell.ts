@@ -1,7 +1,8 @@
+import type { KeyPath } from "./data.js";
+import { type Data, isData } from "./data.js";
 import type { Findings, Reporter } from "./findings.js";
-import { type Data, isData, type Layer } from "./layer.js";
+import type { Layer } from "./layer.js";
 import { OLDER_SPELLINGS } from "./spellings.js";
-import type { KeyPath } from "./yaml-positions.js";
 
 /** Brings a layer of agent settings to one spelling, in place, so that it merges with the others key by key. */
 export function respellAgent(layer: Layer, findings: Findings): Layer {

@@ -1,5 +1,4 @@
-import type { Data } from "./layer.js";
-import { isData, valueAt } from "./layer.js";
+import { type Data, isData, valueAt } from "./data.js";
 // A coordinator and its workers read the same files, and each needs only the variables of the keys that it acts on.
 
 /** `workerLabels` is absent on the machine that supervises the fleet. */

@@ -1,9 +1,9 @@
 import { CAPABILITIES, DEFAULT_RUNTIME, RUNTIME_KEYS } from "../events/runtime.js";
 import type { AgentSettings } from "./agent-schema.js";
+import type { KeyPath } from "./data.js";
+import { type Data, isData } from "./data.js";
 import type { Reporter } from "./findings.js";
 import type { FleetConfig } from "./fleet-schema.js";
-import { type Data, isData } from "./layer.js";
-import type { KeyPath } from "./yaml-positions.js";
 
 // Keys that herdctl accepts. They load, and each one that is set is reported by name.
 const UNUSED = {

@@ -1,11 +1,11 @@
 import type * as z from "zod/mini";
+import type { KeyPath } from "./data.js";
+import { type Data, isData, valueAt } from "./data.js";
 import { fillVariables } from "./environment.js";
 import type { Reporter } from "./findings.js";
 import type { Environment } from "./home.js";
 import { showInvisible } from "./invisible.js";
-import { type Data, isData, valueAt } from "./layer.js";
 import { unknownKey } from "./unknown-key.js";
-import type { KeyPath } from "./yaml-positions.js";
 
 /** With more than this, it is the wrong file. */
 const MOST_UNKNOWN_KEYS = 100;

@@ -78,12 +78,9 @@ type Shape = Record<string, z.ZodMiniType>;
 
 /** A block with known keys. For an unknown key, the issue's message lists the known ones. */
 export function block<Keys extends Shape>(shape: Keys) {
-  const schema = z.strictObject(shape, {
+  return z.strictObject(shape, {
     error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(" ") : BLOCK_EXPECTED),
   });
-  // Full zod's compiled check. The mini one spends most of its time on the keys that are absent.
-  z.core.$ZodObjectJIT.init(schema, schema.def);
-  return schema;
 }
 
 export function optionals<Keys extends Shape>(shape: Keys): { [Key in keyof Keys]: z.ZodMiniOptional<Keys[Key]> } {

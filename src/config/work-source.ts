@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import type { KeyPath } from "./data.js";
+import { type Data, mergeData } from "./data.js";
 import type { Reporter } from "./findings.js";
-import { type Data, mergeData } from "./layer.js";
-import type { ResolvedAgent } from "./types.js";
 import {
   argv,
   block,
@@ -16,7 +16,6 @@ import {
   unlessOff,
   variableName,
 } from "./values.js";
-import type { KeyPath } from "./yaml-positions.js";
 
 const TRUST_EXPECTED = 'expected anyone, or a list of GitHub logins such as [octocat, "renovate[bot]"]';
 const login = textWhere(
@@ -66,7 +65,12 @@ export interface GitHubSource {
 
 export type WorkSource = (GitHubSource | { type: "command"; command: string[] }) & { timeout?: string };
 
-export function sourceOf(agent: ResolvedAgent, schedule: string | undefined): WorkSource | undefined {
+type WithWorkSource = { work_source?: WorkSourceSettings | false };
+
+export function sourceOf(
+  agent: WithWorkSource & { schedules: Record<string, WithWorkSource> },
+  schedule: string | undefined,
+): WorkSource | undefined {
   return workSourceOf(agent.work_source, schedule === undefined ? undefined : agent.schedules[schedule]?.work_source);
 }
 

@@ -1,11 +1,13 @@
 import { join } from "node:path";
-import { load } from "js-yaml";
+import { parse } from "yaml";
 import { asObject, asText, type Json } from "../adapters/json-lines.js";
 import { isSessionId } from "../adapters/transcripts/location.js";
 import { FleetManagerError, toError } from "../errors/base.js";
 import type { FleetEventOf } from "../events/fleet.js";
 import type { Disk } from "../store/disk.js";
 import { asTime, type HerdctlJob, readJob } from "./herdctl-job.js";
+
+const parseYaml = (text: string): unknown => parse(text, { logLevel: "error" });
 
 /** Reads a state directory that herdctl wrote, and never writes to it. */
 export class HerdctlState {
@@ -19,7 +21,7 @@ export class HerdctlState {
 
   /** None if they cannot be told. */
   agentNames(): string[] {
-    return this.#read("state.yaml", (text) => Object.keys(asObject(asObject(load(text))?.agents) ?? {})) ?? [];
+    return this.#read("state.yaml", (text) => Object.keys(asObject(asObject(parseYaml(text))?.agents) ?? {})) ?? [];
   }
 
   /** The agents that had asked to be woken later in a chat session. */
@@ -33,11 +35,11 @@ export class HerdctlState {
     const file = join(this.path, "state.yaml");
     try {
       const text = this.disk.readFile(file)?.toString() ?? "";
-      const state = text.trim() ? asObject(load(text)) : {};
+      const state = text.trim() ? asObject(parseYaml(text)) : {};
       if (!state || !asObject(state.agents ?? {})) throw new Error("it is not in herdctl's format");
       return state;
     } catch (cause) {
-      const fault = toError(cause).message.split("\n")[0];
+      const fault = toError(cause).message.split(/:?\n/)[0];
       const remedy = "Mend it, or move it away to go on without herdctl's last runs and disabled schedules.";
       throw new FleetManagerError(`herdctl's ${file} cannot be read: ${fault}. ${remedy}`, {
         code: "IMPORT_ERROR",
@@ -70,7 +72,7 @@ export class HerdctlState {
 
   job(fileName: string): HerdctlJob | undefined {
     return this.#read(join("jobs", fileName), (text) =>
-      readJob(fileName.replace(/\.yaml$/, ""), asObject(load(text)) ?? {}),
+      readJob(fileName.replace(/\.yaml$/, ""), asObject(parseYaml(text)) ?? {}),
     );
   }
 

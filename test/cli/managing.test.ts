@@ -1,7 +1,7 @@
 import Ajv from "ajv";
-import { load } from "js-yaml";
 import { describe, expect, test } from "vitest";
-import { withAgentEntry } from "../../src/config/add-entry.js";
+import { parse } from "yaml";
+import { withAgentEntry } from "../../src/config/yaml/edit.js";
 import { sandbox } from "../support/sandbox.js";
 import { reply, user, writeTranscript } from "../support/transcripts.js";
 
@@ -138,14 +138,25 @@ describe("init agent", () => {
 
   test.each([
     ["version: 1", "version: 1\nagents:\n  - path: n.yaml\n"],
-    ["agents: [] # none yet\nversion: 1\n", "agents: # none yet\n  - path: n.yaml\nversion: 1\n"],
+    ["agents: [] # none yet\nversion: 1\n", "agents:\n  # none yet\n  - path: n.yaml\nversion: 1\n"],
     [
       "agents:\r\n- path: a.yaml\r\n\r\n# web\r\nweb: {}\r\n",
       "agents:\r\n- path: a.yaml\r\n- path: n.yaml\r\n\r\n# web\r\nweb: {}\r\n",
     ],
-    ["agents: [{path: a.yaml}]", undefined],
+    ["agents: [{path: a.yaml}] # all\nx-id: 007", "agents: [{path: a.yaml}, {path: n.yaml}] # all\nx-id: 007\n"],
+    [
+      "agents:\n    -   path: a.yaml   # first\nweb:   {}",
+      "agents:\n    -   path: a.yaml   # first\n    - path: n.yaml\nweb:   {}",
+    ],
+    [
+      "agents:\n  - name: a\n    prompt: |\n      Go\n\n# end\n",
+      "agents:\n  - name: a\n    prompt: |\n      Go\n  - path: n.yaml\n\n# end\n",
+    ],
+    ["# Mine\nagents:\nversion: 1\n", "# Mine\nagents:\n  - path: n.yaml\nversion: 1\n"],
+    ["", "agents:\n  - path: n.yaml\n"],
+    ["x-all: &all [{path: a.yaml}]\nagents: *all", undefined],
   ])("adds its entry to %j", (text, expected) => {
-    expect(withAgentEntry("herdctl.yaml", text, "n.yaml")).toBe(expected);
+    expect(withAgentEntry({ path: "herdctl.yaml", text }, "n.yaml")).toBe(expected);
   });
 });
 
@@ -164,7 +175,7 @@ test("config schema accepts what the loader accepts, and catches a mistake", asy
     "x-base": 1,
   };
   expect([
-    isFleet(load(box.read("herdctl.yaml"))),
+    isFleet(parse(box.read("herdctl.yaml"))),
     isFleet({ agents: [{ path: "a", overrides: { model: "m" } }] }),
     isAgent(older),
   ]).toEqual([true, true, true]);

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadFleet } from "../../src/config/load.js";
 import { loadRegistry } from "../../src/config/projects/load.js";
-import { YamlFile } from "../../src/config/yaml-file.js";
+import { readYaml } from "../../src/config/yaml/file.js";
 import { describeProblem } from "../../src/errors/config.js";
 import { sandbox } from "../support/sandbox.js";
 
@@ -104,7 +104,7 @@ test("any one space of a file's layout, swapped for a look-alike, is named by li
   await fc.assert(
     fc.property(fc.constantFrom(...spaces), fc.constantFrom(..."\u00a0\u2003\u202f\u3000"), ([row, index], other) => {
       const text = lines.with(row, lines[row].slice(0, index) + other + lines[row].slice(index + 1)).join("\n");
-      expect(() => new YamlFile("f", text)).toThrow(`f:${row + 1}: column ${index + 1} has`);
+      expect(() => readYaml({ path: "f", text })).toThrow(`f:${row + 1}: column ${index + 1} has`);
     }),
     { numRuns: 300 },
   );

@@ -3,8 +3,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import Ajv from "ajv";
 import { execa } from "execa";
-import { load } from "js-yaml";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { findProgram } from "../../src/adapters/processes/find-program.js";
 import { planServices } from "../../src/adapters/services/deployment.js";
 import { CONFIG, computer, DISPATCH, STATE } from "../support/computer.js";
@@ -283,8 +283,8 @@ describe("install", () => {
     );
     const presence = (await machine().install("--dry-run")).files.at(-1).content;
     for (const text of [presence, fs.readFileSync(join(ROOT, "examples/dispatch/digest.dag.yaml"), "utf8")]) {
-      expect(validate(load(text)), JSON.stringify(validate.errors)).toBe(true);
+      expect(validate(parse(text)), JSON.stringify(validate.errors)).toBe(true);
     }
-    expect(validate({ ...load(presence), overlap_policy: "nonsense" })).toBe(false);
+    expect(validate({ ...parse(presence), overlap_policy: "nonsense" })).toBe(false);
   });
 });

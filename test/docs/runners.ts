@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { load } from "js-yaml";
 import { expect } from "vitest";
+import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
 import { ROOT } from "../support/sandbox.js";
 import { patternOf, shapeOf } from "./claimed-output.js";
@@ -59,7 +59,7 @@ export const RUNNERS = {
     const [, verb, name = "herdctl.yaml"] = /^# (At the end of )?(\S+\.yaml)\n/.exec(code) ?? [];
     const file = name.replace("~", "home");
     if (verb) appendFileSync(box.path(file), code);
-    else if (code.startsWith("# On an agent")) box.write(file, { agents: [{ name: "a", ...load(code) }] });
+    else if (code.startsWith("# On an agent")) box.write(file, { agents: [{ name: "a", ...parse(code) }] });
     else box.write(file, adaptConfig(code));
     const isRegistry = name.endsWith("projects.yaml");
     const checker = isRegistry ? "herdr-dispatch check" : "herdbook config validate";

@@ -25,8 +25,8 @@ export async function show(options: FleetOptions): Promise<void> {
   if (options.json) return printJson(config);
   warnOfConfig({ config });
   const { configPath, fleet, agents } = config;
-  const { dump } = await import("js-yaml");
-  print(plain(dump({ configPath, ...fleet, agents }, { skipInvalid: true, noRefs: true, lineWidth: -1 })).trimEnd());
+  const { toYaml } = await import("../../config/yaml/edit.js");
+  print(plain(toYaml({ configPath, ...fleet, agents })).trimEnd());
 }
 
 export async function schema(_options: unknown, kind = "fleet"): Promise<void> {

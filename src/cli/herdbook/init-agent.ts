@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { dump } from "js-yaml";
-import { withAgentEntry } from "../../config/add-entry.js";
 import { agentSchema } from "../../config/agent-schema.js";
 import { findConfig } from "../../config/discover.js";
 import { loadFleet } from "../../config/load.js";
 import { validate } from "../../config/validate.js";
+import { toYaml, withAgentEntry } from "../../config/yaml/edit.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { CAPABILITIES, DEFAULT_RUNTIME, type Runtime } from "../../events/runtime.js";
 import { findEngine } from "../../runtimes/containers/engine.js";
@@ -43,9 +42,9 @@ export async function initAgent(options: InitAgentOptions, name?: string): Promi
   if (rival && rival !== agentPath)
     throw new FleetManagerError(`The fleet already has an agent named "${name}", in ${rival}.`);
 
-  const fleetText = withAgentEntry(configPath, readFileSync(configPath, "utf8"), entry);
+  const fleetText = withAgentEntry({ path: configPath, text: readFileSync(configPath, "utf8") }, entry);
   mkdirSync(dirname(agentPath), { recursive: true });
-  writeFileSync(agentPath, dump(settings, { lineWidth: -1 }) + SCHEDULE_HINT);
+  writeFileSync(agentPath, toYaml(settings) + SCHEDULE_HINT);
   if (fleetText) writeFileSync(configPath, fleetText);
   else
     warn(

@@ -10,7 +10,7 @@ import type { Environment } from "../home.js";
 import { layerOf } from "../layer.js";
 import { readTextFile } from "../text-file.js";
 import { validate } from "../validate.js";
-import { YamlFile } from "../yaml-file.js";
+import { readYaml } from "../yaml/file.js";
 import { checkRules, enabledIds } from "./rules.js";
 import { type LaunchSettings, type ProjectsFile, projectsSchema } from "./schema.js";
 import { DEFAULT_SOCKET, DEFAULT_STATE_DIR, type RegistrySource } from "./source.js";
@@ -35,8 +35,8 @@ export function loadRegistry(
 ): WrittenRegistry {
   const content = readTextFile(configPath, LARGEST_FILE_BYTES);
   if ("fault" in content) throw invalidConfig([{ file: configPath, path: "", message: content.fault }], configPath);
-  const yaml = new YamlFile(configPath, content.text);
-  const layer = layerOf(yaml.data, dirname(configPath), yaml);
+  const yaml = { path: configPath, text: content.text };
+  const layer = layerOf(readYaml(yaml), dirname(configPath), yaml);
   const check = <Result>(work: (report: Reporter) => Result): Result => {
     const findings = new Findings();
     const result = work(findings.about(layer));

@@ -1,7 +1,7 @@
 import { PROBE, referencedInputs } from "../../commands/freeze.js";
 import { BUILTIN } from "../../commands/registry.js";
+import type { KeyPath } from "../data.js";
 import type { Reporter } from "../findings.js";
-import type { KeyPath } from "../yaml-positions.js";
 import type { LaunchSettings, ProjectsFile } from "./schema.js";
 
 const ID = /^[a-z][a-z0-9_-]{0,63}$/;

@@ -2,7 +2,7 @@ import type { Standing } from "../../adapters/github/issues.js";
 import { Mask } from "../../adapters/mask.js";
 import type { HookPayload } from "../../adapters/notify/payload.js";
 import type { Errand, ErrandWork } from "../../adapters/notify/send.js";
-import { valueAt } from "../../config/layer.js";
+import { valueAt } from "../../config/data.js";
 import type { FleetEventOf } from "../../events/fleet.js";
 import { CLAIM_LABELS } from "../../events/hook-events.js";
 import type { JobEnded } from "../../events/job.js";

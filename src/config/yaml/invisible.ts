@@ -1,5 +1,5 @@
-import { toError } from "../errors/base.js";
-import { ANY_INVISIBLE, asSeen, describeInvisible, INVISIBLE } from "./invisible.js";
+import { ANY_INVISIBLE, asSeen, describeInvisible, INVISIBLE } from "../invisible.js";
+import { YamlError } from "./document.js";
 
 // To YAML an invisible character is a letter like any other. So each is swapped for a mark that holds its position,
 // and the parsed data then shows which of them landed in a key or at the edge of a value. Any parser will do.
@@ -48,13 +48,14 @@ export function invisibleInYaml(text: string, parse: Parse): { line: number; mes
     .map(([row, index]) => ({ line: row + 1, message: describeInvisible(lines[row] ?? "", index) }));
 }
 
-/** The characters that are out of place, or the parser's complaint without the lines that it quotes. */
+/** The characters that are out of place, or the parser's error. */
 function tryMarked(lines: string[], parse: Parse): Position[] | string {
   const marked = lines.map((line, row) => line.replace(ANY_INVISIBLE, (_, index) => markOf({ row, index })));
   try {
     return misplacedIn(parse(marked.join("\n")), lines);
   } catch (error) {
-    return toError(error).message.replace(/\n.*/s, "");
+    if (error instanceof YamlError) return `${error.line}: ${error.message}`;
+    throw error;
   }
 }
 
