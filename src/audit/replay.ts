@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import stringify from "fast-json-stable-stringify";
 import type { DispatchEvent } from "../events/dispatch.js";
 import type { FleetEvent } from "../events/fleet.js";
+import { type BrokerTask, evolveBrokerTask } from "../projections/broker-task.js";
 import type { Projection } from "../projections/projection.js";
 import { evolveSession, type SessionFacts, sessionIdOf } from "../projections/session.js";
-import { evolveWorker, type Worker } from "../projections/worker.js";
 import { BEGINNING, readChain } from "../store/chain.js";
 import { withFile } from "../store/disk.js";
 import { Fold } from "../store/fold.js";
@@ -39,14 +39,14 @@ const foldSessions: PerId<SessionFacts, FleetEvent> = (sessions, event) => {
   if (id) sessions.set(id, evolveSession(sessions.get(id) ?? {}, event));
 };
 
-const foldWorkers: PerId<Worker | undefined, DispatchEvent> = (workers, event, { at }) => {
-  if ("taskId" in event) workers.set(event.taskId, evolveWorker(workers.get(event.taskId), event, at));
+const foldBrokerTasks: PerId<BrokerTask | undefined, DispatchEvent> = (workers, event, { at }) => {
+  if ("taskId" in event) workers.set(event.taskId, evolveBrokerTask(workers.get(event.taskId), event, at));
 };
 
 const FOLDS = {
   fleet: { own: "fleet", perId: ["sessions", foldSessions] },
   claims: { own: "leases", perId: undefined },
-  dispatch: { own: "dispatch", perId: ["workers", foldWorkers] },
+  dispatch: { own: "dispatch", perId: ["workers", foldBrokerTasks] },
 } as const;
 
 /** Every projection of the ledgers that exist, or one, from the first line. No cache is read or written. */

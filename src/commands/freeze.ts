@@ -51,7 +51,7 @@ export function isStillRegistered(registry: Registry, payload: Payload): boolean
   return isSame || isProbe(payload);
 }
 
-/** Of an event that the original left only a claim for, the task is not known. */
+/** If the original herdr-dispatch left only a claim for an event, its task is unknown, and any task matches. */
 export function refuseIfForAnother(eventId: string, stored: TaskName, meant: Partial<TaskName>): void {
   const { project = stored.project, task = stored.task } = meant;
   if (stored.project && (project !== stored.project || task !== stored.task))

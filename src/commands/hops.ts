@@ -2,63 +2,64 @@ import { conflict } from "../errors/dispatch.js";
 import { isoTime } from "../events/commit.js";
 import type { DispatchEvent, Generation, Stage } from "../events/dispatch.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
-import { currentHop, type Delivery, holdsProject, stageOf } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
 import { type Hop, isInFlight, isSameGeneration } from "../projections/hop.js";
+import { currentHop, holdsProject, type Submission, stageOf } from "../projections/submission.js";
 
-/** A hop's place. Readiness has no delivery. */
-export interface Leg {
+/** Says which hop is meant, whether or not it has been sent. The readiness hop has no submission. */
+export interface HopTarget {
   stage: Stage;
-  delivery?: Delivery;
+  submission?: Submission;
 }
 
-export type SentLeg = Leg & { hop: Hop };
+/** A hop that has been sent and not yet accepted. */
+export type OpenHop = HopTarget & { hop: Hop };
 
 /** The role that a hop is sent to, as it is now. */
-export interface Addressee {
+export interface Recipient {
   generation: Generation;
   /** A digest of the rules that the Computer role must have read. */
   rules: string;
 }
 
 /** The hops that have been sent and not accepted. Their nonces are the only live ones. */
-export function openLegs({ readiness, deliveries }: DispatchState): SentLeg[] {
-  const legs: SentLeg[] = readiness && readiness.state !== "accepted" ? [{ stage: "ready", hop: readiness }] : [];
-  for (const delivery of deliveries.values()) {
-    const [stage, hop] = [stageOf(delivery), currentHop(delivery)];
-    if (hop && stage !== "handler") legs.push({ stage, delivery, hop });
+export function openHops({ readiness, unfinished }: DispatchState): OpenHop[] {
+  const targets: OpenHop[] = readiness && readiness.state !== "accepted" ? [{ stage: "ready", hop: readiness }] : [];
+  for (const submission of unfinished.values()) {
+    const [stage, hop] = [stageOf(submission), currentHop(submission)];
+    if (hop && stage !== "handler") targets.push({ stage, submission, hop });
   }
-  return legs;
+  return targets;
 }
 
 /** The next hop for each free project. */
-export function dueProjectLegs({ deliveries }: DispatchState): Leg[] {
-  const all = [...deliveries.values()];
+export function dueProjectHops({ unfinished }: DispatchState): HopTarget[] {
+  const all = [...unfinished.values()];
   const taken = new Set(all.filter(holdsProject).map(({ payload }) => payload.project));
-  return all.flatMap((delivery) => {
-    if (!isQueuedAt(delivery, "project-consume") || taken.has(delivery.payload.project)) return [];
-    taken.add(delivery.payload.project);
-    return { stage: "project-consume", delivery };
+  return all.flatMap((submission) => {
+    if (!isQueuedAt(submission, "project-consume") || taken.has(submission.payload.project)) return [];
+    taken.add(submission.payload.project);
+    return { stage: "project-consume", submission };
   });
 }
 
 /** What waits for the Computer role: results before new events. */
-export function queuedComputerLeg({ deliveries }: DispatchState): Leg | undefined {
+export function queuedComputerHop({ unfinished }: DispatchState): HopTarget | undefined {
   for (const stage of ["computer-complete", "consume"] as const) {
-    for (const delivery of deliveries.values()) if (isQueuedAt(delivery, stage)) return { stage, delivery };
+    for (const submission of unfinished.values()) if (isQueuedAt(submission, stage)) return { stage, submission };
   }
   return undefined;
 }
 
-/** One hop at a time. An uncertain one does not keep the rest waiting, unless it is the readiness that they rest on. */
-export function dueComputerLeg(state: DispatchState, { generation, rules }: Addressee): Leg | undefined {
-  if (openLegs(state).some(({ stage, hop }) => stage !== "project-consume" && isInFlight(hop))) return undefined;
+/** One hop at a time. An uncertain hop does not block the others, unless it is the readiness hop. */
+export function dueComputerHop(state: DispatchState, { generation, rules }: Recipient): HopTarget | undefined {
+  if (openHops(state).some(({ stage, hop }) => stage !== "project-consume" && isInFlight(hop))) return undefined;
   const { readiness } = state;
   if (readiness?.rules !== rules || !isSameGeneration(readiness.generation, generation)) return { stage: "ready" };
-  return readiness.state === "accepted" ? queuedComputerLeg(state) : undefined;
+  return readiness.state === "accepted" ? queuedComputerHop(state) : undefined;
 }
 
-export interface SendHop extends Leg, Addressee {
+export interface SendHop extends HopTarget, Recipient {
   nonceHash: string;
   timeoutMs: number;
   /** A built-in role answers in the same commit, so no crash can leave its hop in doubt. */
@@ -68,9 +69,9 @@ export interface SendHop extends Leg, Addressee {
 /** No events if the hop is no longer due. */
 export function sendHop(state: DispatchState, command: SendHop, now: number): DispatchEvent[] {
   const { stage, generation, rules, nonceHash } = command;
-  const eventId = command.delivery?.eventId;
-  const due = stage === "project-consume" ? dueProjectLegs(state) : [dueComputerLeg(state, command)];
-  if (!due.some((leg) => leg?.stage === stage && leg.delivery?.eventId === eventId)) return [];
+  const eventId = command.submission?.eventId;
+  const due = stage === "project-consume" ? dueProjectHops(state) : [dueComputerHop(state, command)];
+  if (!due.some((target) => target?.stage === stage && target.submission?.eventId === eventId)) return [];
   const about = { eventId, stage, nonceHash };
   const deadline = isoTime(now + command.timeoutMs);
   const sent: DispatchEvent = {
@@ -85,23 +86,24 @@ export function sendHop(state: DispatchState, command: SendHop, now: number): Di
 
 export type PromptReport = { typed: true; fault?: string } | { typed: false; fault: string };
 
-/** What Herdr said of the prompt. An answer that came sooner wins. */
+/** Records what Herdr said about the prompt, unless the role has already answered it. */
 export function reportPrompt(state: DispatchState, nonceHash: string, report: PromptReport): DispatchEvent[] {
-  const leg = openLegs(state).find(({ hop }) => hop.nonceHash === nonceHash && hop.state === "sending");
-  if (!leg) return [];
+  const target = openHops(state).find(({ hop }) => hop.nonceHash === nonceHash && hop.state === "sending");
+  if (!target) return [];
   return [
     report.typed
-      ? { type: "hop.submitted", ...about(leg), fault: report.fault }
-      : { type: "hop.refused", ...about(leg), fault: report.fault },
+      ? { type: "hop.submitted", ...about(target), fault: report.fault }
+      : { type: "hop.refused", ...about(target), fault: report.fault },
   ];
 }
 
 /** The open hop that a callback answers. */
-export function answeredLeg(state: DispatchState, stage: Stage, nonceHash: string): SentLeg {
-  const leg = openLegs(state).find(({ hop }) => hop.nonceHash === nonceHash);
-  if (!leg) throw conflict("That nonce is wrong, already used or superseded. Nothing was changed.");
-  if (leg.stage !== stage) throw conflict(`That nonce is for ${leg.stage}, and not for ${stage}. Nothing was changed.`);
-  return leg;
+export function answeredHop(state: DispatchState, stage: Stage, nonceHash: string): OpenHop {
+  const target = openHops(state).find(({ hop }) => hop.nonceHash === nonceHash);
+  if (!target) throw conflict("That nonce is wrong, already used or superseded. Nothing was changed.");
+  if (target.stage !== stage)
+    throw conflict(`That nonce is for ${target.stage}, and not for ${stage}. Nothing was changed.`);
+  return target;
 }
 
 export interface AcceptHop {
@@ -111,32 +113,32 @@ export interface AcceptHop {
   process: ProcessIdentity;
 }
 
-/** However late. */
+/** An answer is accepted however late it is. */
 export function acceptHop(state: DispatchState, { stage, nonceHash, generation, process }: AcceptHop): DispatchEvent[] {
-  const leg = answeredLeg(state, stage, nonceHash);
-  if (!isSameGeneration(leg.hop.generation, generation)) {
+  const target = answeredHop(state, stage, nonceHash);
+  if (!isSameGeneration(target.hop.generation, generation)) {
     throw conflict("The role's agent was replaced after this hop was sent. An operator must reconcile it.");
   }
-  return [{ type: "hop.accepted", ...about(leg), process }];
+  return [{ type: "hop.accepted", ...about(target), process }];
 }
 
 /** `generationOf` gives nothing for a role that cannot be seen, which is no proof that it was replaced. */
 export function doubtHops(
   state: DispatchState,
-  generationOf: (leg: SentLeg) => Generation | undefined,
+  generationOf: (target: OpenHop) => Generation | undefined,
   now: number,
 ): DispatchEvent[] {
-  return openLegs(state).flatMap((leg) => {
-    const isReplaced = !isSameGeneration(leg.hop.generation, generationOf(leg) ?? leg.hop.generation);
-    if (!isInFlight(leg.hop) || (!isReplaced && now < Date.parse(leg.hop.deadline))) return [];
-    return { type: "hop.doubted", ...about(leg), reason: isReplaced ? "role_replaced" : "unanswered" };
+  return openHops(state).flatMap((target) => {
+    const isReplaced = !isSameGeneration(target.hop.generation, generationOf(target) ?? target.hop.generation);
+    if (!isInFlight(target.hop) || (!isReplaced && now < Date.parse(target.hop.deadline))) return [];
+    return { type: "hop.doubted", ...about(target), reason: isReplaced ? "role_replaced" : "unanswered" };
   });
 }
 
-function isQueuedAt(delivery: Delivery, stage: Stage): boolean {
-  return !delivery.doubt && stageOf(delivery) === stage && !delivery.hops[stage];
+function isQueuedAt(submission: Submission, stage: Stage): boolean {
+  return !submission.doubt && stageOf(submission) === stage && !submission.hops[stage];
 }
 
-function about({ delivery, stage, hop }: SentLeg) {
-  return { eventId: delivery?.eventId, stage, nonceHash: hop.nonceHash };
+function about({ submission, stage, hop }: OpenHop) {
+  return { eventId: submission?.eventId, stage, nonceHash: hop.nonceHash };
 }

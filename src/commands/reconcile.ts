@@ -1,24 +1,24 @@
 import { conflict } from "../errors/dispatch.js";
 import type { DispatchEvent, DispatchEventOf } from "../events/dispatch.js";
-import { type Delivery, isClaimed } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
+import { isClaimed, type Submission } from "../projections/submission.js";
 import { isRunning } from "./handlers.js";
 
 export type Reconciliation = Pick<DispatchEventOf<"task.reconciled">, "decision" | "reason" | "result">;
 
-/** An operator's word. It kills every live nonce of the event, and never clears a claim. */
-export function reconcile(delivery: Delivery, command: Reconciliation, canSeeHandler: boolean): DispatchEvent[] {
-  const { eventId, end, outcome, hops, doubt } = delivery;
+/** Records an operator's decision. It invalidates the event's open nonces, and never clears a handler's claim. */
+export function reconcile(submission: Submission, command: Reconciliation, canSeeHandler: boolean): DispatchEvent[] {
+  const { eventId, end, outcome, hops, doubt } = submission;
   // The effects of a handler that was stopped are unknown, so an operator may still say how it came out.
   const isOpenTimeout = end?.result?.outcome === "timeout" && end === outcome && command.decision !== "resend";
   if (end && !isOpenTimeout) throw conflict(`Event ${eventId} has already ended as ${end.status}.`);
-  if (isRunning(delivery) && canSeeHandler) {
+  if (isRunning(submission) && canSeeHandler) {
     throw conflict(
-      `The handler of ${eventId} is still running, in process group ${delivery.claim.process.pid}. Wait for it, or stop it.`,
+      `The handler of ${eventId} is still running, in process group ${submission.claim.process.pid}. Wait for it, or stop it.`,
     );
   }
   if (command.decision === "resend") {
-    if (isClaimed(delivery) && !outcome) {
+    if (isClaimed(submission) && !outcome) {
       throw conflict(
         `The handler of ${eventId} was claimed and is never run again. Inspect its effects, then decide completed or drop.`,
       );

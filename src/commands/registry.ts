@@ -17,9 +17,9 @@ export function agentRolesOf(registry: Registry): Role[] {
   return rolesOf(registry).filter(({ kind }) => kind !== BUILTIN);
 }
 
-/** No events if these are the active settings. `isMigration` allows what would strand a live role or a service. */
+/** No events if these are the active settings. `isMigration` allows changes that would leave a running role or service behind. */
 export function adoptRegistry(
-  { active, deliveries }: DispatchState,
+  { active, unfinished }: DispatchState,
   next: Adoption,
   isMigration = false,
 ): DispatchEvent[] {
@@ -32,11 +32,11 @@ export function adoptRegistry(
       (moved.includes(HOME) ? " A second computer needs a runtime.broker_state_dir of its own instead." : "");
     throw new DispatchError("deployment_changed", `These have changed: ${listSome(moved)}. ${remedy}`);
   }
-  if (deliveries.size > 0) {
+  if (unfinished.size > 0) {
     const remedy = "Keep the YAML as it was until they finish, or reconcile them.";
     throw new DispatchError(
       "configuration_busy",
-      `The settings have changed while events are unfinished: ${listSome([...deliveries.keys()])}. ${remedy}`,
+      `The settings have changed while events are unfinished: ${listSome([...unfinished.keys()])}. ${remedy}`,
     );
   }
   return [next];

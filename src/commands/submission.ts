@@ -4,7 +4,7 @@ import type { DispatchState } from "../projections/dispatch.js";
 import { freeze, isStillRegistered, refuseIfForAnother, type TaskName } from "./freeze.js";
 import type { Adoption } from "./registry.js";
 
-interface Submission {
+interface SubmitTask {
   eventId: string;
   name: TaskName;
   /** The settings as the file has them now. */
@@ -19,7 +19,7 @@ interface Submission {
 /** No events for an id that is known, as long as the same task is meant. */
 export function submitTask(
   { active }: DispatchState,
-  { eventId, name, adoption, env, stored, wasLost }: Submission,
+  { eventId, name, adoption, env, stored, wasLost }: SubmitTask,
   now: number,
 ): DispatchEventOf<"task.submitted">[] {
   if (stored) {
@@ -39,13 +39,13 @@ export function submitTask(
   return [{ type: "task.submitted", eventId, payload: freeze(adoption, name, env, now) }];
 }
 
-/** What the original has recorded of an unfinished event since that was taken in. */
+/** Records what the original herdr-dispatch has learned about an unfinished event since it was imported. */
 export function reimportTask(
-  { deliveries }: DispatchState,
+  { unfinished }: DispatchState,
   { eventId, wasClaimed, outcome, isFinished }: DispatchEventOf<"task.imported">,
 ): DispatchEventOf<"task.reimported">[] {
-  const taken = deliveries.get(eventId);
-  if (taken?.doubt !== "imported") return [];
-  const isNews = isFinished || (wasClaimed && !taken.wasClaimed) || (outcome && !taken.outcome);
+  const imported = unfinished.get(eventId);
+  if (imported?.doubt !== "imported") return [];
+  const isNews = isFinished || (wasClaimed && !imported.wasClaimed) || (outcome && !imported.outcome);
   return isNews ? [{ type: "task.reimported", eventId, wasClaimed, outcome, isFinished }] : [];
 }

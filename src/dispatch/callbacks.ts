@@ -1,7 +1,7 @@
 import { Herdr } from "../adapters/herdr/client.js";
 import { SocketUnavailableError } from "../adapters/line-socket.js";
 import { canonicalPath } from "../adapters/workspaces.js";
-import { acceptHop, answeredLeg, openLegs, type SentLeg } from "../commands/hops.js";
+import { acceptHop, answeredHop, type OpenHop, openHops } from "../commands/hops.js";
 import { conflict, DispatchError } from "../errors/dispatch.js";
 import type { Stage } from "../events/dispatch.js";
 import type { Role } from "../events/registry.js";
@@ -9,7 +9,7 @@ import type { Dispatch } from "./dispatch.js";
 import { CALLBACK_VARIABLE } from "./handlers/invocation.js";
 import { hashOfNonce } from "./ids.js";
 import { callbackOptions, pinnedCommand } from "./prompts.js";
-import { roleOf, seeRole } from "./roles/roles.js";
+import { inspectRole, roleOf } from "./roles/roles.js";
 
 export interface Callback {
   stage: Stage;
@@ -19,30 +19,30 @@ export interface Callback {
 
 const CONFIRMATION_MS = 20_000;
 
-/** Accepts the hop, and gives its event's id. Readiness has none. */
+/** Accepts the hop, and gives its event's id. A readiness hop has no event. */
 export async function answerHop(dispatch: Dispatch, callback: Callback): Promise<string | undefined> {
-  const { leg, acceptance } = await examine(dispatch, callback);
+  const { target, acceptance } = await validateCallback(dispatch, callback);
   await dispatch.commit((state) => acceptHop(state, acceptance));
-  return leg.delivery?.eventId;
+  return target.submission?.eventId;
 }
 
 /** Run by the agent, which may be in a sandbox. It writes nothing, and has a new pane's shell run the callback. */
 export async function bridgeHop(dispatch: Dispatch, callback: Callback) {
-  const { leg, role, paneId, herdr } = await examine(dispatch, callback).catch(explainRefusal);
-  await checkCaller(dispatch, herdr, leg, role, paneId);
+  const { target, role, paneId, herdr } = await validateCallback(dispatch, callback).catch(explainRefusal);
+  await checkCaller(dispatch, herdr, target, role, paneId);
   const command = pinnedCommand(dispatch, [
     "event",
-    leg.stage,
-    ...callbackOptions(leg, callback.nonce),
+    target.stage,
+    ...callbackOptions(target, callback.nonce),
     "--close-pane",
   ]);
   const split = { target_pane_id: paneId, direction: "down", cwd: role.cwd, focus: false } as const;
   const { pane } = await herdr.call("pane.split", { ...split, env: { [CALLBACK_VARIABLE]: command } });
   // Herdr has been seen to cut a long line that is typed into a new pane.
   await herdr.runInShell(pane.pane_id, `sh -c "$${CALLBACK_VARIABLE}"`);
-  const isAnswered = () => !openLegs(dispatch.ledger.read()).some(({ hop }) => hop.nonceHash === leg.hop.nonceHash);
+  const isAnswered = () => !openHops(dispatch.ledger.read()).some(({ hop }) => hop.nonceHash === target.hop.nonceHash);
   if (await herdr.poll(CONFIRMATION_MS, isAnswered))
-    return { callback: leg.stage, pane_id: pane.pane_id, submission: "acknowledged" };
+    return { callback: target.stage, pane_id: pane.pane_id, submission: "acknowledged" };
   throw new DispatchError(
     "callback_unconfirmed",
     `The callback in pane ${pane.pane_id} has not acknowledged. Running this same command again is safe.`,
@@ -56,13 +56,13 @@ function explainRefusal(error: unknown): never {
   throw new DispatchError(error.code, `${error.message} ${advice}`);
 }
 
-/** The pane that the bridge opened has done its work. One whose callback failed stays, to be read. */
+/** Closes the pane that the bridge opened. After a failed callback it is left open, so that the error can be read. */
 export async function closeOwnPane({ host, env }: Dispatch): Promise<void> {
   if (env.HERDR_PANE_ID && env[CALLBACK_VARIABLE])
     await new Herdr(host.clock, env).call("pane.close", { pane_id: env.HERDR_PANE_ID });
 }
 
-async function examine(dispatch: Dispatch, { stage, nonce, project }: Callback) {
+async function validateCallback(dispatch: Dispatch, { stage, nonce, project }: Callback) {
   const { env, host, ledger } = dispatch;
   const herdr = new Herdr(host.clock, env);
   const nonceHash = hashOfNonce(nonce);
@@ -72,21 +72,21 @@ async function examine(dispatch: Dispatch, { stage, nonce, project }: Callback) 
       "A callback is run from a pane of the default Herdr server, and this is not one.",
     );
   }
-  const leg = answeredLeg(ledger.read(), stage, nonceHash);
-  if (stage === "project-consume" && project !== leg.delivery?.payload.project)
+  const target = answeredHop(ledger.read(), stage, nonceHash);
+  if (stage === "project-consume" && project !== target.submission?.payload.project)
     throw conflict("--project is not that of the nonce's event. Nothing was changed.");
-  const role = roleOf(dispatch.registry, leg);
-  const { generation, agent } = await seeRole(dispatch, role);
+  const role = roleOf(dispatch.registry, target);
+  const { generation, agent } = await inspectRole(dispatch, role);
   const acceptance = { stage, nonceHash, generation, process: host.processes.self };
-  // Throws now what the commit would, so that the bridge opens no pane in vain.
+  // Throws now what the commit would, so that the bridge opens no pane for a callback that would fail.
   acceptHop(ledger.read(), acceptance);
-  return { leg, role, paneId: agent?.pane_id ?? "", herdr, acceptance };
+  return { target, role, paneId: agent?.pane_id ?? "", herdr, acceptance };
 }
 
 async function checkCaller(
   { env }: Dispatch,
   herdr: Herdr,
-  { stage }: SentLeg,
+  { stage }: OpenHop,
   role: Role,
   paneId: string,
 ): Promise<void> {
@@ -96,7 +96,7 @@ async function checkCaller(
   const current = claimed
     ? await herdr.call("pane.current", { caller_pane_id: claimed }).catch(() => undefined)
     : undefined;
-  // Codex's tools can have a stale pane id, or none. Their folder, with the live nonce, then has to do.
+  // Codex's tools can have a stale pane id, or none. Then the right folder and a valid nonce are accepted as proof.
   if (current?.pane.pane_id === paneId || (stage === "project-consume" && canonicalPath(process.cwd()) === role.cwd))
     return;
   throw new DispatchError(

@@ -7,7 +7,7 @@ import { codexHome, herdbookHome } from "../config/home.js";
 import type { Role } from "../events/registry.js";
 import type { Dispatch } from "./dispatch.js";
 import { pinnedCommand } from "./prompts.js";
-import { hasWrapper, launchArgv } from "./roles/evidence.js";
+import { hasWrapper, launchArgv } from "./roles/foreground.js";
 
 // Codex's sandbox refuses every Unix socket unless it allows all of the network, and the bridge needs Herdr's.
 // Leaving the sandbox is the operator's decision, so this only finds out, by asking Codex itself, and says what to do.
@@ -16,7 +16,7 @@ const NO_SANDBOX = ["--yolo", "--dangerously-bypass-approvals-and-sandbox"];
 /** In the sandbox, `console.log` to a parent that is Node prints nothing. */
 const PROBE = `net.connect(process.argv[1], () => process.exit()).on("error", ({ code }) => fs.writeSync(1, code))`;
 const SANDBOX_MODE = /^sandbox_mode\s*=\s*["']([\w-]+)/m;
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 /** What to tell the operator, if any of these Codex roles would be refused when it answers a hop. */
 export async function bridgeRefusal(dispatch: Dispatch, roles: Role[]): Promise<string | undefined> {
@@ -41,10 +41,10 @@ async function isRefused(dispatch: Dispatch, role: Role): Promise<boolean> {
   const argv = launchArgv(role);
   const [name = ""] = argv;
   const program = name.includes("/") ? resolve(role.cwd, name) : findProgram(name, env.PATH);
-  // Nothing tells what a wrapper passes on.
+  // There is no way to know which arguments a wrapper passes on.
   if (hasWrapper(role) || !program || argv.some((word) => NO_SANDBOX.includes(word))) return false;
   const codex = async (...words: string[]) => {
-    const { exitCode, stdout } = await exec(program, words, { cwd: role.cwd, env, timeout: PATIENCE_MS });
+    const { exitCode, stdout } = await exec(program, words, { cwd: role.cwd, env, timeout: TIMEOUT_MS });
     return exitCode === 0 ? stdout.trim() : undefined;
   };
 

@@ -5,7 +5,6 @@ import type { WrittenRegistry } from "../config/projects/load.js";
 import type { RegistrySource } from "../config/projects/source.js";
 import { DispatchError } from "../errors/dispatch.js";
 import type { Registry } from "../events/registry.js";
-
 import { RegistryFile } from "./settings/registry-file.js";
 import { DispatchStore } from "./store.js";
 
@@ -32,13 +31,13 @@ export class Dispatch extends DispatchStore {
     );
   }
 
-  /** As adopted, so that every process takes a handler's lease in one place. */
+  /** The adopted HERDBOOK_HOME, so that every process takes a handler's lease in the same claims ledger. */
   get leaseEnv(): NodeJS.ProcessEnv {
     return { HERDBOOK_HOME: this.ledger.read().herdbookHome ?? herdbookHome(this.env) };
   }
 
   /** The settings as the file has them now, which may not have been adopted. */
-  written(): Promise<WrittenRegistry> {
+  fileSettings(): Promise<WrittenRegistry> {
     return this.file.read();
   }
 

@@ -1,17 +1,17 @@
 import { Alarm } from "../common/alarm.js";
 import { isInFlight } from "../projections/hop.js";
-import { Courier } from "./courier.js";
 import type { Dispatch } from "./dispatch.js";
 import { Admission } from "./handlers/admission.js";
 import { Handlers } from "./handlers/handlers.js";
+import { HopSender } from "./hop-sender.js";
 
-/** For what the ledger does not announce: an agent going idle, a lease ending, another process's handler exiting. */
-const LOOK_MS = 250;
+/** Polling finds what the ledger does not announce: an agent going idle, a lease ending, another process's handler exiting. */
+const POLL_MS = 250;
 const SLOW_HERDR_MS = 1000;
 
-/** Advances every event as far as it can go. Any number of processes may drive one ledger, and none has to. */
+/** Advances every event as far as it can go. Any number of processes may drive one ledger, and no daemon is needed. */
 export class Driver {
-  readonly courier: Courier;
+  readonly sender: HopSender;
   readonly #handlers: Handlers;
   readonly #alarm: Alarm;
   readonly #background = new Set<Promise<unknown>>();
@@ -23,39 +23,39 @@ export class Driver {
   ) {
     const admission = new Admission(dispatch);
     this.#alarm = new Alarm(dispatch.host.clock);
-    this.courier = new Courier(dispatch, admission, this.#inBackground);
+    this.sender = new HopSender(dispatch, admission, this.#inBackground);
     this.#handlers = new Handlers(dispatch, admission, this.#inBackground, this.wake);
   }
 
   readonly wake = (): void => this.#alarm.ring();
 
-  /** Does all that needs no waiting. */
-  async advance(isEnough = () => false, isOutOfPatience = isEnough): Promise<void> {
-    for (let hasMoved = true; hasMoved && !isEnough();) {
+  /** Does everything that can be done without waiting. */
+  async advance(shouldStop = () => false, shouldAbort = shouldStop): Promise<void> {
+    for (let hasRecorded = true; hasRecorded && !shouldStop();) {
       this.#throwFailure();
-      hasMoved = [await this.#handlers.advance(), await this.#sendHops(isOutOfPatience)].includes(true);
+      hasRecorded = [await this.#handlers.advance(), await this.#sendHops(shouldAbort)].includes(true);
     }
   }
 
-  /** A Herdr that hangs holds up neither a handler's timeout nor a caller that wants to leave. */
-  async #sendHops(isOutOfPatience: () => boolean): Promise<boolean> {
+  /** If Herdr hangs, handlers still time out, and the caller can still stop waiting. */
+  async #sendHops(shouldAbort: () => boolean): Promise<boolean> {
     const [alarm, abandon] = [new Alarm(this.dispatch.host.clock), new AbortController()];
     let isDone = false;
-    const round = this.courier.advance(this.keepsReady, abandon.signal).finally(() => {
+    const round = this.sender.advance(this.keepsReady, abandon.signal).finally(() => {
       isDone = true;
       alarm.ring();
     });
-    const tendHandlers = async () => {
-      for (await alarm.sleep(SLOW_HERDR_MS); !isDone; await alarm.sleep(LOOK_MS)) {
+    const advanceHandlersMeanwhile = async () => {
+      for (await alarm.sleep(SLOW_HERDR_MS); !isDone; await alarm.sleep(POLL_MS)) {
         if (await this.#handlers.advance()) this.wake();
-        if (isOutOfPatience()) abandon.abort();
+        if (shouldAbort()) abandon.abort();
       }
     };
-    return (await Promise.all([round, tendHandlers()]))[0];
+    return (await Promise.all([round, advanceHandlersMeanwhile()]))[0];
   }
 
   /** Advances whenever the ledger changes. False if the time ran out first. */
-  async until(isDone: () => boolean, timeoutMs = Number.POSITIVE_INFINITY, onLook = () => {}): Promise<boolean> {
+  async until(isDone: () => boolean, timeoutMs = Number.POSITIVE_INFINITY, onRound = () => {}): Promise<boolean> {
     const { ledger, host } = this.dispatch;
     const deadline = host.clock.monotonic() + timeoutMs;
     const leftMs = () => deadline - host.clock.monotonic();
@@ -63,12 +63,12 @@ export class Driver {
     try {
       for (;;) {
         await this.advance(isDone, () => isDone() || leftMs() <= 0);
-        onLook();
+        onRound();
         if (isDone()) return true;
         if (leftMs() <= 0) return false;
-        const { deliveries, readiness } = ledger.read();
-        const isIdle = deliveries.size === 0 && !isInFlight(readiness) && this.courier.awaited.size === 0;
-        await this.#alarm.sleep(Math.min(leftMs(), isIdle ? this.dispatch.registry.pollSeconds * 1000 : LOOK_MS));
+        const { unfinished, readiness } = ledger.read();
+        const isIdle = unfinished.size === 0 && !isInFlight(readiness) && this.sender.awaited.size === 0;
+        await this.#alarm.sleep(Math.min(leftMs(), isIdle ? this.dispatch.registry.pollSeconds * 1000 : POLL_MS));
       }
     } finally {
       unfollow();

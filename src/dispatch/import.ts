@@ -6,8 +6,8 @@ import type { Dispatch } from "./dispatch.js";
 // A commit is read whole to find one event in it, and a payload may have 200 KB.
 const EVENTS_PER_COMMIT = 20;
 
-/** Each commit checks what is there, so an import can be resumed, raced or repeated. */
-export async function takeInOriginal(
+/** Imports the original herdr-dispatch's events. Each commit skips known ones, so this can be resumed, raced or repeated. */
+export async function importOriginal(
   dispatch: Dispatch,
   paths: OriginalPaths,
   stamp: string,
@@ -20,8 +20,8 @@ export async function takeInOriginal(
     const batch = events.slice(done, done + EVENTS_PER_COMMIT);
     await dispatch.commit((state) => batch.filter(({ eventId }) => !dispatch.find(state, eventId)));
   }
-  // A handler of the original's that was running at the switch leaves its result later.
-  const unfinishedHere = dispatch.ledger.read().deliveries;
+  // A handler that the original herdr-dispatch was running at the switch writes its result later.
+  const unfinishedHere = dispatch.ledger.read().unfinished;
   for (const event of all.filter(({ eventId }) => unfinishedHere.has(eventId)))
     await dispatch.commitIfAny((state) => reimportTask(state, event));
   await dispatch.commit((state) =>

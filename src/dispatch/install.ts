@@ -11,14 +11,17 @@ import { ownProgram, pinnedCommand } from "./prompts.js";
 import { adoptSettings } from "./settings/adoption.js";
 import { checkLocations } from "./settings/locations.js";
 
-/** This and the units' names are the original's, so that its units are replaced and do not run beside these. */
+/**
+ * The original herdr-dispatch uses this marker and the same unit names, so its units are replaced and do not run beside
+ * these.
+ */
 const MARKER = "Managed by workspace-orchestrator";
 const PINNED_VARIABLES = ["PATH", "HERDBOOK_HOME", "XDG_CONFIG_HOME"];
 
 /** Installs `watch`, and `server-watch` if any role needs Herdr, as the user's services. */
 export async function install(dispatch: Dispatch, { isDryRun = false, platform = process.platform } = {}) {
   const { host, env } = dispatch;
-  const written = await dispatch.written();
+  const written = await dispatch.fileSettings();
   const { registry } = written.adoption;
   checkLocations(written, env);
   adoptRegistry(dispatch.ledger.read(), written.adoption, true);
@@ -64,9 +67,12 @@ function servicesOf({ env, source }: Dispatch, registry: Registry): Service[] {
   ];
 }
 
-/** Only where Dagu is in use. By default it looks in no subfolder. A link there is to the user's own workflow, and stays. */
+/**
+ * Written only where Dagu is in use, and in no subfolder, which Dagu ignores by default. A symlink there is the user's,
+ * and stays.
+ */
 function presenceWorkflow(dispatch: Dispatch, { paths }: Registry): Deployment["files"] {
-  // Not the name of the original's link: where Dagu finds two files of one name, it loads neither.
+  // The original herdr-dispatch's link has another name on purpose: if Dagu finds two files of one name, it loads neither.
   const path = join(paths.dags, "herdr-dispatch-presence.yaml");
   if (!dispatch.host.disk.stat(paths.dags) || isLink(path)) return [];
   const command = JSON.stringify(pinnedCommand(dispatch, ["check", "--live"]));

@@ -8,7 +8,7 @@ import { RegistryFile } from "./settings/registry-file.js";
 export interface OpenOptions {
   config?: string;
   asker: string;
-  /** Nobody will repeat a callback, so a file that is being edited must not fail it. */
+  /** A callback is never repeated, so it must not fail because the registry file is being edited. */
   isCallback?: boolean;
   tell(message: string): void;
 }
@@ -27,18 +27,18 @@ export async function openDispatch(
   const file = new RegistryFile(disk, source, env);
   const { registry } = (await file.read()).adoption;
   const { computerId, stateDir } = registry;
-  pins.refuseIfStranded(computerId, stateDir);
+  pins.refuseIfLedgerMissing(computerId, stateDir);
 
   const dispatch = new Dispatch(host, env, source, stateDir, asker, file);
   dispatch.beforeCommit = () => pins.keep(computerId, stateDir);
-  const legacy = {
+  const originalPaths = {
     store: join(stateDir, "orchestrator-events.json"),
     claims: join(registry.paths.state, "execution-claims"),
   };
-  const found = Object.values(legacy).map((path) => disk.stat(path));
+  const found = Object.values(originalPaths).map((path) => disk.stat(path));
   const stamp = found.map((info) => `${info?.size}@${info?.modifiedMs}`).join();
   if (found.some(Boolean) && dispatch.ledger.read().importedStamp !== stamp) {
-    await (await import("./import.js")).takeInOriginal(dispatch, legacy, stamp, tell);
+    await (await import("./import.js")).importOriginal(dispatch, originalPaths, stamp, tell);
   }
   return dispatch;
 }

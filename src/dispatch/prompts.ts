@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { currentProgram, installedProgram } from "../adapters/processes/own-program.js";
 import { shellLine } from "../adapters/shell.js";
 import { canonicalPath } from "../adapters/workspaces.js";
-import type { Leg } from "../commands/hops.js";
+import type { HopTarget } from "../commands/hops.js";
 import { homeOf } from "../config/home.js";
 import type { Stage } from "../events/dispatch.js";
 import type { Role } from "../events/registry.js";
@@ -31,16 +31,16 @@ export function pinnedCommand({ source, env }: Dispatch, words: string[]): strin
   return shellLine(["env", ...variables, ...program, "--config", source.configPath, ...words]);
 }
 
-export function callbackOptions({ stage, delivery }: Leg, nonce: string): string[] {
+export function callbackOptions({ stage, submission }: HopTarget, nonce: string): string[] {
   return [
     "--nonce",
     nonce,
-    ...(stage === "project-consume" && delivery ? ["--project", delivery.payload.project] : []),
+    ...(stage === "project-consume" && submission ? ["--project", submission.payload.project] : []),
   ];
 }
 
-export function hopPrompt(dispatch: Dispatch, leg: Leg, nonce: string): string {
-  const { eventId, payload, outcome } = leg.delivery ?? {};
+export function hopPrompt(dispatch: Dispatch, target: HopTarget, nonce: string): string {
+  const { eventId, payload, outcome } = target.submission ?? {};
   const event = `Event ${inertJson(eventId ?? "")}, task ${payload?.project}/${payload?.task},`;
   const scope = JSON.stringify(payload?.definition.scope.replace(/\p{Cc}+/gu, " ").slice(0, LONGEST_SCOPE));
   const leads: Record<Stage, string> = {
@@ -49,8 +49,14 @@ export function hopPrompt(dispatch: Dispatch, leg: Leg, nonce: string): string {
     "project-consume": `${event} is for you. Its scope is ${scope}. Acknowledging it runs its registered handler: do not do the work yourself.`,
     "computer-complete": `${event} has ${outcome?.status}. Accept the result.`,
   };
-  const command = pinnedCommand(dispatch, ["event", "bridge", "--callback", leg.stage, ...callbackOptions(leg, nonce)]);
-  return `[herdr-dispatch] ${leads[leg.stage]} ${RUN_IT}\n${command}`;
+  const command = pinnedCommand(dispatch, [
+    "event",
+    "bridge",
+    "--callback",
+    target.stage,
+    ...callbackOptions(target, nonce),
+  ]);
+  return `[herdr-dispatch] ${leads[target.stage]} ${RUN_IT}\n${command}`;
 }
 
 export function introduction(dispatch: Dispatch, role: Role): string {

@@ -1,13 +1,13 @@
 import { isoTime } from "../events/commit.js";
-import { type Delivery, evolveDelivery, isClaimed } from "../projections/delivery.js";
 import type { DispatchState } from "../projections/dispatch.js";
 import type { Hop } from "../projections/hop.js";
 import { dispatchKey } from "../projections/keys.js";
+import { evolveSubmission, isClaimed, type Submission } from "../projections/submission.js";
 import { explainUncertainty, explainWait } from "./explain.js";
-import { unrecorded } from "./observed.js";
+import { unrecordedEvents } from "./observed.js";
 import type { DispatchStore } from "./store.js";
 
-// An event as `herdr-dispatch` prints it, in the original's shape. Not even the hash of a nonce is in it.
+// An event as `herdr-dispatch` prints it, in the original program's shape. It holds no nonce, nor the hash of one.
 
 interface Transition {
   stage?: string;
@@ -16,26 +16,26 @@ interface Transition {
   at: string;
 }
 
-/** As of `state`, which is the last that was read, with what has lapsed since and nobody has yet recorded. */
+/** As of `state`, which must be the last that was read, plus what has happened since and is not yet recorded. */
 export function recordOf(dispatch: DispatchStore, state: DispatchState, eventId: string) {
   const now = dispatch.host.clock.now();
   const history = [
-    ...dispatch.historyOf(dispatchKey.delivery(eventId)).map(({ event, commit }) => ({ event, at: commit.at })),
-    ...unrecorded(dispatch, state, eventId, now).map((event) => ({ event, at: isoTime(now) })),
+    ...dispatch.historyOf(dispatchKey.submission(eventId)).map(({ event, commit }) => ({ event, at: commit.at })),
+    ...unrecordedEvents(dispatch, state, eventId, now).map((event) => ({ event, at: isoTime(now) })),
   ];
-  let delivery: Delivery | undefined;
+  let submission: Submission | undefined;
   const [transitions, handoffs]: [Transition[], Transition[]] = [[], []];
   for (const { event, at } of history) {
-    const before = delivery && statesOf(delivery);
-    delivery = evolveDelivery(delivery, event, at);
-    for (const [stage, to] of Object.entries(delivery ? statesOf(delivery) : {})) {
+    const before = submission && statesOf(submission);
+    submission = evolveSubmission(submission, event, at);
+    for (const [stage, to] of Object.entries(submission ? statesOf(submission) : {})) {
       const from = before?.[stage as keyof typeof before] ?? null;
       if (from === to) continue;
       if (stage === "state") transitions.push({ from, to, at });
       else handoffs.push({ stage, from, to, at });
     }
   }
-  return delivery && { ...viewOf(state, delivery), transitions, handoffs };
+  return submission && { ...viewOf(state, submission), transitions, handoffs };
 }
 
 function hopView(hop: Hop | undefined, state: string | null) {
@@ -51,23 +51,23 @@ function hopView(hop: Hop | undefined, state: string | null) {
     : undefined;
 }
 
-function viewOf(state: DispatchState, delivery: Delivery) {
-  const { hops, claim, reconciliation, verification } = delivery;
-  const states = statesOf(delivery);
+function viewOf(state: DispatchState, submission: Submission) {
+  const { hops, claim, reconciliation, verification } = submission;
+  const states = statesOf(submission);
   return {
-    event_id: delivery.eventId,
+    event_id: submission.eventId,
     ...hopView(hops.consume, states.state),
-    uncertainty: explainUncertainty(delivery),
-    waiting: explainWait(state, delivery),
-    result: delivery.end?.result,
-    created_at: delivery.createdAt,
-    updated_at: delivery.updatedAt,
-    payload: delivery.payload,
+    uncertainty: explainUncertainty(submission),
+    waiting: explainWait(state, submission),
+    result: submission.end?.result,
+    created_at: submission.createdAt,
+    updated_at: submission.updatedAt,
+    payload: submission.payload,
     project_delivery: hopView(hops["project-consume"], states.project_delivery),
-    execution_claim: isClaimed(delivery)
+    execution_claim: isClaimed(submission)
       ? { at: claim?.at, pid: claim?.process.pid, folder: claim?.folder, lease_id: claim?.lease?.id }
       : undefined,
-    project_result: delivery.outcome?.result,
+    project_result: submission.outcome?.result,
     computer_return: hopView(hops["computer-complete"], states.computer_return),
     reconciliation: reconciliation && {
       decision: reconciliation.decision,
@@ -84,7 +84,7 @@ function statesOf({
   outcome,
   doubt,
   payload,
-}: Delivery): Record<"state" | "project_delivery" | "computer_return", string | null> {
+}: Submission): Record<"state" | "project_delivery" | "computer_return", string | null> {
   const hasProject = payload.project_agent !== undefined;
   const isUnknown = doubt !== undefined && (doubt === "imported" || doubt === "ledger_repaired" || !hasProject);
   const isForwarded = hasProject && (hops.consume?.state === "accepted" || outcome !== undefined);

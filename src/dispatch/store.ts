@@ -2,9 +2,9 @@ import type { Host } from "../adapters/host.js";
 import { openLedger } from "../adapters/open-ledger.js";
 import { DispatchError } from "../errors/dispatch.js";
 import type { DispatchEvent } from "../events/dispatch.js";
-import { type Delivery, evolveDelivery } from "../projections/delivery.js";
 import { type DispatchState, dispatchProjection } from "../projections/dispatch.js";
 import { DISPATCH_KEYS_VERSION, dispatchKey, dispatchKeysOf } from "../projections/keys.js";
+import { evolveSubmission, type Submission } from "../projections/submission.js";
 import type { LedgerKind } from "../store/fold.js";
 import type { Decide, Found, Ledger } from "../store/ledger.js";
 import { prepareStateDirectory } from "../store/state-directory.js";
@@ -53,7 +53,7 @@ export const dispatchLedgerKind: LedgerKind<DispatchState, DispatchEvent> = {
 /** One dispatch ledger. Opening it touches nothing. */
 export class DispatchStore {
   readonly ledger: Ledger<DispatchState, DispatchEvent>;
-  /** Lets whoever opened it note where the ledger is, only once it is written to. */
+  /** Lets the opener pin the ledger's location, which it must do only once the ledger is written to. */
   beforeCommit = () => {};
 
   constructor(
@@ -80,16 +80,16 @@ export class DispatchStore {
     return [...this.ledger.find(key)].reverse();
   }
 
-  /** Finished or not. `state` is the last that was read. */
-  find(state: DispatchState, eventId: string): Delivery | undefined {
-    const evolve = (delivery: Delivery | undefined, { event, commit }: Found<DispatchEvent>) =>
-      evolveDelivery(delivery, event, commit.at);
-    return state.deliveries.get(eventId) ?? this.historyOf(dispatchKey.delivery(eventId)).reduce(evolve, undefined);
+  /** Finds an event, finished or not. `state` must be the last that was read. */
+  find(state: DispatchState, eventId: string): Submission | undefined {
+    const evolve = (submission: Submission | undefined, { event, commit }: Found<DispatchEvent>) =>
+      evolveSubmission(submission, event, commit.at);
+    return state.unfinished.get(eventId) ?? this.historyOf(dispatchKey.submission(eventId)).reduce(evolve, undefined);
   }
 
-  require(eventId: string): Delivery {
-    const delivery = this.find(this.ledger.read(), eventId);
-    if (delivery) return delivery;
+  require(eventId: string): Submission {
+    const submission = this.find(this.ledger.read(), eventId);
+    if (submission) return submission;
     throw new DispatchError("event_not_found", `No event has the id ${eventId}.`);
   }
 }

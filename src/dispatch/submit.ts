@@ -15,7 +15,7 @@ export async function submit(dispatch: Dispatch, eventId: string, name: TaskName
   if (!/^\P{Cc}+$/u.test(eventId) || Buffer.byteLength(eventId) > LONGEST_ID_BYTES) {
     throw new InvalidArgumentError(`An event id has 1 to ${LONGEST_ID_BYTES} bytes, and no control characters.`);
   }
-  const written = await dispatch.written();
+  const written = await dispatch.fileSettings();
   const { adoption } = written;
   const known = dispatch.ledger.read();
   const isOfAnotherHome = known.active && known.active.registry.paths.workspace !== dispatch.source.home;
@@ -26,7 +26,7 @@ export async function submit(dispatch: Dispatch, eventId: string, name: TaskName
   }
   await dispatch.commit((state, now) => {
     const stored = dispatch.find(state, eventId)?.payload;
-    const wasLost = !stored && dispatch.historyOf(dispatchKey.delivery(eventId)).length > 0;
+    const wasLost = !stored && dispatch.historyOf(dispatchKey.submission(eventId)).length > 0;
     const events = submitTask(state, { eventId, name, adoption, env: dispatch.env, stored, wasLost }, now);
     for (const { payload } of events)
       if ((payload.project_agent ?? adoption.registry.computer).kind === BUILTIN) keepEnvironment(dispatch, eventId);

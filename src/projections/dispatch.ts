@@ -1,33 +1,34 @@
 import type { DispatchEvent, DispatchEventOf } from "../events/dispatch.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
-import { type Delivery, evolveDelivery } from "./delivery.js";
 import { evolveHop, type Hop } from "./hop.js";
 import type { Projection } from "./projection.js";
 import { evolveRole, type RoleRecord } from "./role.js";
+import { evolveSubmission, type Submission } from "./submission.js";
 
-/** What is live. Finished deliveries and workers are found through the ledger's index. */
+/** What is live. Finished submissions and broker tasks are found through the ledger's index. */
 export interface DispatchState {
   active?: DispatchEventOf<"registry.adopted">;
   herdbookHome?: string;
   readiness?: Hop;
-  /** The unfinished ones, oldest first. */
-  deliveries: Map<string, Delivery>;
-  /** By role name, which always has a hyphen and so is never a key that objects have already. */
+  /** By event id, oldest first. */
+  unfinished: Map<string, Submission>;
+  /** By role name, which always has a hyphen, and so cannot clash with a key of Object.prototype. */
   roles: Record<string, RoleRecord>;
   broker?: ProcessIdentity;
   importedStamp?: string;
 }
 
-type Saved = Omit<DispatchState, "deliveries"> & { deliveries: Delivery[] };
+/** Snapshots and their digests hold `unfinished` under this name. */
+type Saved = Omit<DispatchState, "unfinished"> & { deliveries: Submission[] };
 
 export const dispatchProjection: Projection<DispatchState, DispatchEvent, Saved> = {
   version: 3,
-  initial: () => ({ deliveries: new Map(), roles: {} }),
+  initial: () => ({ unfinished: new Map(), roles: {} }),
   evolve(state, event, { at }) {
     if ("eventId" in event && event.eventId !== undefined) {
-      const delivery = evolveDelivery(state.deliveries.get(event.eventId), event, at);
-      if (delivery && !delivery.end) state.deliveries.set(event.eventId, delivery);
-      else state.deliveries.delete(event.eventId);
+      const submission = evolveSubmission(state.unfinished.get(event.eventId), event, at);
+      if (submission && !submission.end) state.unfinished.set(event.eventId, submission);
+      else state.unfinished.delete(event.eventId);
     } else if ("stage" in event) state.readiness = evolveHop(state.readiness, event, at);
     else if ("role" in event) state.roles[event.role] = evolveRole(state.roles[event.role], event, at);
     else if (event.type === "readiness.reconciled" || event.type === "ledger.repaired") state.readiness = undefined;
@@ -36,9 +37,9 @@ export const dispatchProjection: Projection<DispatchState, DispatchEvent, Saved>
     else if (event.type === "broker.started") state.broker = event.process;
     else if (event.type === "import.completed") state.importedStamp = event.stamp;
   },
-  save: (state) => ({ ...state, deliveries: [...state.deliveries.values()] }),
-  restore: (saved) => ({
-    ...saved,
-    deliveries: new Map(saved.deliveries.map((delivery) => [delivery.eventId, delivery])),
+  save: ({ unfinished, ...rest }) => ({ deliveries: [...unfinished.values()], ...rest }),
+  restore: ({ deliveries, ...rest }) => ({
+    ...rest,
+    unfinished: new Map(deliveries.map((submission) => [submission.eventId, submission])),
   }),
 };

@@ -18,7 +18,7 @@ export const commonKey = {
   type: (type: string) => `type:${type}`,
   agent: (agent?: string) => (agent === undefined ? "all" : `agent:${agent}`),
   job: (jobId: string) => `job:${jobId}`,
-  delivery: (eventId: string) => `event:${eventId}`,
+  submission: (eventId: string) => `event:${eventId}`,
   /** A lease's own events, and the waits for it. */
   lease: (leaseId: string) => `lease:${leaseId}`,
   owner: (owner: string) => `owner:${owner}`,
@@ -47,8 +47,8 @@ export const dispatchKey = {
   ...commonKey,
   submissions: "submissions",
   nonce: (nonceHash: string) => `nonce:${nonceHash}`,
-  /** With no id, the events of every worker. */
-  worker: (taskId = "") => `worker:${taskId}`,
+  /** With no id, the events of every broker task. */
+  brokerTask: (taskId = "") => `worker:${taskId}`,
 };
 
 export function fleetKeysOf(event: FleetEvent): string[] {
@@ -81,14 +81,14 @@ export function claimsKeysOf(event: ClaimsEvent): string[] {
   const keys = keysOfAny(event, "path" in event ? event.path : event.workspace.path);
   keys.push(commonKey.lease(event.leaseId), commonKey.owner(event.owner));
   if (event.jobId) keys.push(commonKey.job(event.jobId), commonKey.agent(event.agentName));
-  if (event.eventId) keys.push(commonKey.delivery(event.eventId));
+  if (event.eventId) keys.push(commonKey.submission(event.eventId));
   return keys;
 }
 
 export function dispatchKeysOf(event: DispatchEvent): string[] {
   const keys = keysOfAny(event, "payload" in event ? event.payload.project_cwd : undefined);
-  if ("taskId" in event) keys.push(dispatchKey.worker(), dispatchKey.worker(event.taskId));
-  if ("eventId" in event && event.eventId !== undefined) keys.push(dispatchKey.delivery(event.eventId));
+  if ("taskId" in event) keys.push(dispatchKey.brokerTask(), dispatchKey.brokerTask(event.taskId));
+  if ("eventId" in event && event.eventId !== undefined) keys.push(dispatchKey.submission(event.eventId));
   if ("payload" in event) keys.push(dispatchKey.submissions);
   if (event.type === "hop.sent") keys.push(dispatchKey.nonce(event.nonceHash));
   if (event.type === "task.held" && event.leaseId) keys.push(dispatchKey.lease(event.leaseId));

@@ -17,7 +17,7 @@ export interface ClaimsState {
   finishedRuns: FinishedRun[];
 }
 
-/** What a verdict on leases needs to know of the world. */
+/** What must be known of the machine to tell whether a lease is live. */
 export interface LeaseEvidence {
   now: number;
   /** Whether the holder of a process-bound lease is known to be dead. Each answer costs a look at the process table. */
@@ -64,7 +64,7 @@ export function kindOf({ jobId, eventId, holder }: Lease): "job" | "handler" | "
   return jobId ? "job" : eventId ? "handler" : holder ? "run" : "claim";
 }
 
-/** Who holds it and until when, in a sentence's worth. */
+/** Who holds it and until when, as one sentence. */
 export function describeLease({ leaseId, owner, party, workspace, expiresAt, holder, jobId, eventId }: Lease): string {
   const group = party === owner ? "" : ` of group "${party}"`;
   const work = jobId ? `job ${jobId}` : eventId ? `the handler of ${eventId}` : `pid ${holder?.pid}`;

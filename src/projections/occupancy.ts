@@ -10,12 +10,12 @@ interface Party {
   isProven: boolean;
 }
 
-/** A workspace with all who have a stake in it. */
-export interface Site {
+/** A workspace, with the leases on it and the agents that work in it. */
+export interface Occupancy {
   workspace: Workspace;
   /** The live leases that cover it, nearest first. */
   leases: Lease[];
-  /** An actor is only where it works: one in a parent directory is not in all that lies under it. */
+  /** Only those in exactly this workspace, and not those in a parent directory. */
   actors: Actor[];
   parties: Party[];
   state: "claimed" | "active" | "coordinated" | "collision";
@@ -27,11 +27,11 @@ export interface Caller {
   lineage: ProcessIdentity[];
 }
 
-export function sitesOf(live: Lease[], actors: Actor[]): Site[] {
+export function occupanciesOf(live: Lease[], actors: Actor[]): Occupancy[] {
   const workspaces = new Map([...live, ...actors].map(({ workspace }) => [workspace.path, workspace]));
   const leasesAt = new Map<string, Lease[]>();
   for (const lease of live) entryIn(leasesAt, lease.workspace.path, () => []).push(lease);
-  const sites = Array.from(workspaces.values(), (workspace): Site => {
+  const occupancies = Array.from(workspaces.values(), (workspace): Occupancy => {
     const leases = ancestorsOf(workspace.path)
       .flatMap((path) => leasesAt.get(path) ?? [])
       .filter((lease) => covers(lease.workspace, workspace));
@@ -47,16 +47,16 @@ export function sitesOf(live: Lease[], actors: Actor[]): Site[] {
       parties.length > 1 ? "collision" : here.length > 1 ? "coordinated" : here.length > 0 ? "active" : "claimed";
     return { workspace, leases, actors: here, parties, state };
   });
-  return sites.sort((a, b) => (a.workspace.path < b.workspace.path ? -1 : 1));
+  return occupancies.sort((a, b) => (a.workspace.path < b.workspace.path ? -1 : 1));
 }
 
-export function isProvenCollision({ parties }: Site): boolean {
+export function isProvenCollision({ parties }: Occupancy): boolean {
   return parties.filter(({ isProven }) => isProven).length > 1;
 }
 
 /** Writers whose party has no lease on where they work. */
-export function unclaimedWriters(sites: Site[]): Actor[] {
-  return sites.flatMap(({ actors, leases }) =>
+export function unclaimedWriters(occupancies: Occupancy[]): Actor[] {
+  return occupancies.flatMap(({ actors, leases }) =>
     actors.filter(({ party }) => !leases.some((lease) => lease.party === party)),
   );
 }
@@ -71,7 +71,7 @@ export function occupantsOf(workspace: Workspace, live: Lease[], actors: Actor[]
   };
 }
 
-/** A name is its own party, and that of any run which it owns under a group. */
+/** The parties that a name belongs to: its own, and the group of each lease that it owns. */
 export function partiesNamed(name: string, live: Lease[]): string[] {
   return [name, ...live.filter(({ owner }) => owner === name).map(({ party }) => party)];
 }

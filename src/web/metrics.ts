@@ -67,7 +67,7 @@ export async function metricsOf(vantage: Vantage): Promise<string> {
     ),
     family("leases", "Live workspace leases on this machine", [[seen.live.length]]),
     family("dispatch_unfinished", "Dispatch events that have not finished", [
-      [vantage.dispatch.ledger.read().deliveries.size],
+      [vantage.dispatch.ledger.read().unfinished.size],
     ]),
     family(
       "commits_total",

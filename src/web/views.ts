@@ -81,7 +81,7 @@ export const VIEWS = {
   async dispatch({ dispatch }: Vantage, { id, limit }: Query) {
     const [state, count] = [dispatch.ledger.read(), countOf(limit, 50)];
     const recent = id === undefined ? take(submittedIds(dispatch), count + 1) : [dispatch.require(id).eventId];
-    const unfinished = id === undefined ? [...state.deliveries.keys()].reverse() : [];
+    const unfinished = id === undefined ? [...state.unfinished.keys()].reverse() : [];
     const ids = [...new Set([...unfinished, ...recent])];
     return {
       events: ids.slice(0, count).flatMap((eventId) => recordOf(dispatch, state, eventId) ?? []),

@@ -9,14 +9,14 @@ import type { LeaseView } from "./contracts.js";
 import { type Context, openClaims } from "./survey.js";
 import { leaseView } from "./views.js";
 
-/** Throws unless it, and each required source that was read before it, is whole. */
+/** Opens the claims ledger. Throws if it, or a required source that was read earlier, could not be read completely. */
 export function readableClaims(context: Context): Claims {
   const claims = context.sources.read("claims", () => {
     const opened = openClaims(context);
     opened.read();
     return opened;
   });
-  context.sources.insist();
+  context.sources.requireComplete();
   return claims as Claims;
 }
 

@@ -15,7 +15,7 @@ export class ClaimsLedgers {
     return entryIn(this.#opened, directory, () => new Claims(this.host, directory, this.asker));
   }
 
-  /** A failure here hides no result: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */
+  /** Ends a lease, and ignores a failure: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */
   async giveUp(lease: { id: string; ledger: string } | undefined): Promise<void> {
     if (!lease) return;
     await this.at(lease.ledger)

@@ -69,7 +69,7 @@ export class Claims {
     return { state, evidence: this.#evidence(this.host.clock.now()) };
   }
 
-  /** A look ahead, which saves preparing for a claim that would be refused. */
+  /** Checks without the lock, to avoid preparing for a claim that would be refused. */
   refuseIfBlocked(wanted: Contender): void {
     const { state, evidence } = this.read();
     refuseIfBlocked(state, wanted, evidence);

@@ -24,7 +24,7 @@ const lease = z.strictObject({
 
 const actor = z.strictObject({ kind: text, pid: z.int(), workspace: text, party: orNull(text), lane_id: orNull(text) });
 
-const site = z.strictObject({
+const occupancy = z.strictObject({
   workspace: text,
   state: z.enum(["claimed", "active", "coordinated", "collision"]),
   parties: z.array(z.strictObject({ name: text, proven: z.boolean() })),
@@ -32,7 +32,7 @@ const site = z.strictObject({
   claims: z.array(lease),
 });
 
-const collision = z.extend(site, { proven: z.boolean() });
+const collision = z.extend(occupancy, { proven: z.boolean() });
 
 const workflow = z.strictObject({
   id: text,
@@ -51,7 +51,7 @@ const check = z.strictObject({
 });
 
 const status = z.strictObject({
-  workspaces: z.array(site),
+  workspaces: z.array(occupancy),
   actors: z.array(actor),
   claims: z.array(lease),
   collisions: z.array(collision),
@@ -126,6 +126,6 @@ export type Envelope = z.infer<ReturnType<typeof envelopeOf<z.ZodMiniUnknown>>>;
 export type Failure = z.infer<typeof failure>;
 export type LeaseView = z.infer<typeof lease>;
 export type ActorView = z.infer<typeof actor>;
-export type SiteView = z.infer<typeof site>;
+export type OccupancyView = z.infer<typeof occupancy>;
 export type WorkflowView = z.infer<typeof workflow>;
 export type Check = z.infer<typeof check>;

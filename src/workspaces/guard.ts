@@ -39,6 +39,6 @@ function ownParties({ processes }: Host, declared: string | undefined, live: Lea
     lineage.map(({ pid }) => pid),
     OWNER_VARIABLE,
   );
-  const kin = lineage.filter(({ pid }) => owners.get(pid) === declared);
-  return [...partiesOf(kin, lanesOf(live), live), ...partiesNamed(declared, live)];
+  const sameOwner = lineage.filter(({ pid }) => owners.get(pid) === declared);
+  return [...partiesOf(sameOwner, lanesOf(live), live), ...partiesNamed(declared, live)];
 }

@@ -9,7 +9,7 @@ export interface Source {
 
 const MOST_FAULTS_SHOWN = 3;
 
-/** Keeps account of where one command's evidence came from, and of what could not be had. */
+/** Records which sources of evidence a command read, and which of them failed. */
 export class Sources {
   readonly #byName = new Map<Source["name"], Source>();
 
@@ -41,8 +41,8 @@ export class Sources {
     if (faults.length > 0) this.#set(name, "partial", faults.slice(0, MOST_FAULTS_SHOWN).join("; ") + more);
   }
 
-  /** Throws unless every required source is whole or, with `partial`, at least did not fail. */
-  insist(enough: "whole" | "partial" = "whole"): void {
+  /** Throws unless every required source was read completely. With `partial`, throws only if one failed. */
+  requireComplete(enough: "whole" | "partial" = "whole"): void {
     const lacking = this.all.filter(
       ({ required, status }) => required && status !== "ok" && (enough === "whole" || status === "failed"),
     );

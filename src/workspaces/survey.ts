@@ -19,9 +19,9 @@ export interface Context {
   env: NodeJS.ProcessEnv;
   sources: Sources;
   asker: string;
-  /** Recorded ones, in place of a look at this machine. */
+  /** Recorded observations, to use instead of inspecting this machine. */
   sightings?: Sightings;
-  /** One that is open already, or that shows the past. */
+  /** A claims ledger that is already open, or that is rewound to a past moment. */
   claims?: Claims;
 }
 
@@ -61,7 +61,8 @@ export function survey(context: Context, asked?: Workspace): Survey {
   const { state, evidence } = sources.read("claims", () => openClaims(context).read()) ?? nothing;
   const live = liveLeases(state, evidence);
   const leased = [...state.leases.values()].map(({ workspace }) => workspace.path);
-  const sightings = context.sightings ?? lookAround(context, [...leased, ...(asked ? ancestorsOf(asked.path) : [])]);
+  const sightings =
+    context.sightings ?? inspectMachine(context, [...leased, ...(asked ? ancestorsOf(asked.path) : [])]);
   sources.add(sightings.sources);
   const { agents, lineage } = sightings;
   const lanes = [...lanesOf(live), ...sightings.lanes];
@@ -86,7 +87,7 @@ export function survey(context: Context, asked?: Workspace): Survey {
 }
 
 /** Reads the process table, and then delegate's records: in `places`, and wherever an agent or a supervisor is. */
-function lookAround({ host, env }: Context, places: string[]): Sightings {
+function inspectMachine({ host, env }: Context, places: string[]): Sightings {
   const sources = new Sources();
   const seen = sources.read("processes", () => {
     const census = new Census(host, env);

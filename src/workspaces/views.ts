@@ -1,8 +1,8 @@
 import type { Actor } from "../projections/actors.js";
 import { kindOf, type Lease } from "../projections/leases.js";
-import { isProvenCollision, type Site, sitesOf, unclaimedWriters } from "../projections/occupancy.js";
+import { isProvenCollision, type Occupancy, occupanciesOf, unclaimedWriters } from "../projections/occupancy.js";
 import type { WorkflowRecord } from "../projections/workflows.js";
-import type { ActorView, DataOf, LeaseView, SiteView, WorkflowView } from "./contracts.js";
+import type { ActorView, DataOf, LeaseView, OccupancyView, WorkflowView } from "./contracts.js";
 import type { Survey } from "./survey.js";
 
 export function leaseView(lease: Lease, live: boolean): LeaseView {
@@ -28,14 +28,14 @@ export function actorView({ kind, process, workspace, party, laneId }: Actor): A
   return { kind, pid: process.pid, workspace: workspace.path, party: party ?? null, lane_id: laneId ?? null };
 }
 
-export function collisionViews(sites: Site[]): DataOf<"collisions">["collisions"] {
-  return sites
+export function collisionViews(occupancies: Occupancy[]): DataOf<"collisions">["collisions"] {
+  return occupancies
     .filter(({ state }) => state === "collision")
-    .map((site) => ({ ...siteView(site), proven: isProvenCollision(site) }));
+    .map((occupancy) => ({ ...occupancyView(occupancy), proven: isProvenCollision(occupancy) }));
 }
 
 export function statusView({ live, actors, workflows }: Survey, withHistory: boolean): DataOf<"status"> {
-  const sites = sitesOf(live, actors);
+  const occupancies = occupanciesOf(live, actors);
   const records = workflows();
   const historical = records.filter(({ state }) => state === "historical").map(workflowView);
   const counts = new Map<string, DataOf<"status">["historical_counts"][number]>();
@@ -44,18 +44,18 @@ export function statusView({ live, actors, workflows }: Survey, withHistory: boo
     counts.set(key, { workspace, status, count: (counts.get(key)?.count ?? 0) + 1 });
   }
   return {
-    workspaces: sites.map(siteView),
+    workspaces: occupancies.map(occupancyView),
     actors: actors.map(actorView),
     claims: live.map(liveLeaseView),
-    collisions: collisionViews(sites),
-    unclaimed_writers: unclaimedWriters(sites).map(actorView),
+    collisions: collisionViews(occupancies),
+    unclaimed_writers: unclaimedWriters(occupancies).map(actorView),
     stalled_workflows: records.filter(({ state }) => state === "stalled").map(workflowView),
     historical_counts: [...counts.values()],
     historical_records: withHistory ? historical : undefined,
   };
 }
 
-function siteView({ workspace, state, parties, actors, leases }: Site): SiteView {
+function occupancyView({ workspace, state, parties, actors, leases }: Occupancy): OccupancyView {
   const named = parties.map(({ name, isProven }) => ({ name, proven: isProven }));
   return {
     workspace: workspace.path,

@@ -5,16 +5,16 @@ import { claimHandler, doubtCallbacks, endHandler, refuseHandler } from "../../s
 import {
   acceptHop,
   doubtHops,
-  dueComputerLeg,
-  dueProjectLegs,
+  dueComputerHop,
+  dueProjectHops,
   reportPrompt,
   sendHop,
 } from "../../src/commands/hops.js";
 import { reconcile } from "../../src/commands/reconcile.js";
 import { asFault } from "../../src/errors/dispatch.js";
 import { dispatchEvent } from "../../src/events/dispatch.js";
-import { evolveDelivery } from "../../src/projections/delivery.js";
 import { dispatchProjection } from "../../src/projections/dispatch.js";
+import { evolveSubmission } from "../../src/projections/submission.js";
 import { processNumber } from "../support/fleet-model.js";
 
 const definition = { entrypoint: ["x"], scope: "s", timeout_seconds: 1, same_day: false, input_env: ["A"] };
@@ -36,7 +36,7 @@ const PAYLOADS = Object.fromEntries(
 class World {
   state = dispatchProjection.initial();
   log = [];
-  deliveries = new Map();
+  submissions = new Map();
   now = 0;
   generations = { computer: 0, p: 0, q: 0 };
   dead = new Set();
@@ -54,14 +54,14 @@ class World {
     for (const event of events) {
       dispatchProjection.evolve(this.state, dispatchEvent.parse(event), { at: "" });
       if (event.eventId)
-        this.deliveries.set(event.eventId, evolveDelivery(this.deliveries.get(event.eventId), event, ""));
+        this.submissions.set(event.eventId, evolveSubmission(this.submissions.get(event.eventId), event, ""));
       this.log.push(event);
     }
     return events.length > 0;
   }
 
-  roleOf = ({ stage, delivery }) => (stage === "project-consume" ? delivery.payload.project : "computer");
-  generationOf = (leg) => ({ terminal: "t", pid: this.generations[this.roleOf(leg)] });
+  roleOf = ({ stage, submission }) => (stage === "project-consume" ? submission.payload.project : "computer");
+  generationOf = (target) => ({ terminal: "t", pid: this.generations[this.roleOf(target)] });
   recent = (pick) => this.prompts.at(-1 - pick);
 
   kill(isMeant) {
@@ -71,7 +71,7 @@ class World {
   submit({ id, input = "" }) {
     const payload = { ...PAYLOADS[PROJECT_OF[id]], trigger_env: { A: input } };
     if (!this.frozen.has(id)) this.frozen.set(id, payload);
-    this.commit(() => (this.deliveries.has(id) ? [] : [{ type: "task.submitted", eventId: id, payload }]));
+    this.commit(() => (this.submissions.has(id) ? [] : [{ type: "task.submitted", eventId: id, payload }]));
   }
 
   /** Each is sent twice, as by two drivers that saw the same state. */
@@ -81,19 +81,20 @@ class World {
       ...doubtCallbacks(state, ({ pid }) => this.dead.has(pid)),
     ]);
     const due = [
-      dueComputerLeg(this.state, { generation: this.generationOf({}), rules: "" }) ?? [],
-      dueProjectLegs(this.state),
+      dueComputerHop(this.state, { generation: this.generationOf({}), rules: "" }) ?? [],
+      dueProjectHops(this.state),
     ].flat();
-    for (const leg of [...due, ...due]) {
+    for (const target of [...due, ...due]) {
       const prompt = {
-        leg,
-        id: leg.delivery?.eventId,
+        target,
+        id: target.submission?.eventId,
         nonceHash: `n${this.prompts.length}`,
-        generation: this.generationOf(leg),
+        generation: this.generationOf(target),
         isLive: true,
       };
-      if (!this.commit((state) => sendHop(state, { ...leg, ...prompt, rules: "", timeoutMs: 10 }, this.now))) continue;
-      if (leg.stage === "ready") this.kill((other) => other.leg.stage === "ready");
+      if (!this.commit((state) => sendHop(state, { ...target, ...prompt, rules: "", timeoutMs: 10 }, this.now)))
+        continue;
+      if (target.stage === "ready") this.kill((other) => other.target.stage === "ready");
       else expect(this.prompts.filter((other) => other.isLive && other.id === prompt.id)).toEqual([]);
       this.prompts.push(prompt);
     }
@@ -101,10 +102,10 @@ class World {
 
   answer({ pick, prompt = this.recent(pick), wrong }) {
     if (!prompt) return;
-    const { leg, nonceHash, generation: sentTo } = prompt;
-    const generation = this.generationOf(leg);
+    const { target, nonceHash, generation: sentTo } = prompt;
+    const generation = this.generationOf(target);
     const process = processNumber(this.prompts.indexOf(prompt));
-    const stage = wrong === "stage" ? (leg.stage === "ready" ? "consume" : "ready") : leg.stage;
+    const stage = wrong === "stage" ? (target.stage === "ready" ? "consume" : "ready") : target.stage;
     const isAccepted = this.commit((state) =>
       acceptHop(state, { stage, nonceHash: wrong === "nonce" ? "other" : nonceHash, generation, process }),
     );
@@ -145,14 +146,14 @@ class World {
   }
 
   reconcile({ id, decision }) {
-    const delivery = this.deliveries.get(id);
-    if (delivery && this.commit(() => reconcile(delivery, { decision, reason: "r" }, false)))
+    const submission = this.submissions.get(id);
+    if (submission && this.commit(() => reconcile(submission, { decision, reason: "r" }, false)))
       this.kill((prompt) => prompt.id === id);
   }
 
   resendReadiness() {
     this.commit(() => [{ type: "readiness.reconciled", reason: "r" }]);
-    this.kill(({ leg }) => leg.stage === "ready");
+    this.kill(({ target }) => target.stage === "ready");
   }
 
   restart() {
@@ -163,8 +164,8 @@ class World {
   cooperate() {
     this.pump();
     for (const prompt of this.prompts.filter(({ isLive }) => isLive)) this.answer({ prompt });
-    for (const id of this.deliveries.keys()) this.end({ id, status: "completed" });
-    for (const id of this.deliveries.keys()) this.claim({ id });
+    for (const id of this.submissions.keys()) this.end({ id, status: "completed" });
+    for (const id of this.submissions.keys()) this.claim({ id });
   }
 }
 
@@ -200,12 +201,12 @@ test("under any order of submits, callbacks, replacements, crashes and reconcile
       const world = new World();
       for (const action of history) {
         world[action.type](action);
-        const running = [...world.state.deliveries.values()]
+        const running = [...world.state.unfinished.values()]
           .filter(({ claim, outcome }) => claim && !outcome)
           .map(({ payload }) => payload.project);
         expect(new Set(running).size, "one handler for each project").toBe(running.length);
       }
-      for (const [id, { payload, end }] of world.deliveries) {
+      for (const [id, { payload, end }] of world.submissions) {
         const events = world.log.filter(({ eventId }) => eventId === id);
         const told = events.map(({ type, stage, decision }) => [type, stage ?? decision].join(" ").trim());
         expect(told.filter((line) => line === "handler.claimed").length, "claims").toBeLessThanOrEqual(1);
@@ -218,12 +219,12 @@ test("under any order of submits, callbacks, replacements, crashes and reconcile
         for (const line of told) reached.add(line);
       }
 
-      for (const id of [...world.state.deliveries.keys()]) world.reconcile({ id, decision: "drop" });
+      for (const id of [...world.state.unfinished.keys()]) world.reconcile({ id, decision: "drop" });
       world.resendReadiness();
       for (const id of ["freshP", "freshQ"]) world.submit({ id });
       for (let round = 0; round < 10; round++) world.cooperate();
       expect(
-        ["freshP", "freshQ"].map((id) => world.deliveries.get(id).end?.status),
+        ["freshP", "freshQ"].map((id) => world.submissions.get(id).end?.status),
         "free after a reconcile",
       ).toEqual(["completed", "completed"]);
     }),

@@ -5,7 +5,7 @@ import { FleetManagerError } from "../../src/errors/base.js";
 import { claimsEvent } from "../../src/events/claims.js";
 import { actorsOf, lanesOf } from "../../src/projections/actors.js";
 import { leaseProjection, liveLeases } from "../../src/projections/leases.js";
-import { occupantsOf, sitesOf } from "../../src/projections/occupancy.js";
+import { occupanciesOf, occupantsOf } from "../../src/projections/occupancy.js";
 import { processNumber } from "../support/fleet-model.js";
 
 const WORKSPACES = [
@@ -134,7 +134,7 @@ test("renaming owners changes no verdict", async () => {
       return {
         refusal,
         events: events.map(({ type, leaseId }) => `${type} ${leaseId}`),
-        sites: sitesOf(live, actors).map(({ state }) => state),
+        sites: occupanciesOf(live, actors).map(({ state }) => state),
         blockers: WORKSPACES.map((asked) =>
           occupantsOf(asked, live, actors, caller).leases.map(({ leaseId }) => leaseId),
         ),

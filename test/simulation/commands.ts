@@ -7,7 +7,7 @@ import { reconcileEvent } from "../../src/dispatch/reconcile.js";
 import { adoptOnFirstUse } from "../../src/dispatch/settings/adoption.js";
 import { RegistryFile } from "../../src/dispatch/settings/registry-file.js";
 import { submit } from "../../src/dispatch/submit.js";
-import { awaitCompletion, watchOver } from "../../src/dispatch/waiting.js";
+import { awaitCompletion, watchDetached } from "../../src/dispatch/waiting.js";
 import { cancelJob } from "../../src/jobs/cancel.js";
 import { Fleet } from "../../src/jobs/fleet.js";
 import { Watcher } from "../../src/jobs/watcher.js";
@@ -113,5 +113,5 @@ export const COMMANDS = {
 /** The detached watcher. */
 export async function watcherMain(host, kind, subject, ...jobIds) {
   if (kind === "jobs") await new Watcher(storeOn(host), () => {}).takeOver(jobIds);
-  else await watchOver(dispatchOn(host), subject);
+  else await watchDetached(dispatchOn(host), subject);
 }

@@ -1,4 +1,4 @@
-import { uncertaintyOf } from "../../src/projections/delivery.js";
+import { uncertaintyOf } from "../../src/projections/submission.js";
 import { COMMANDS } from "./commands.js";
 import { AGENTS, CLAIMABLE, PROJECTS } from "./site.js";
 
@@ -57,10 +57,10 @@ export class Workload {
     if (living.length > 0) return true;
     const [job] = fleet.state.jobs.keys();
     if (job) return this.#run("cancel", { jobId: job, graceMs: 0 });
-    const deliveries = [...dispatch.state.deliveries.values()];
-    const uncertain = deliveries.find(uncertaintyOf);
+    const submissions = [...dispatch.state.unfinished.values()];
+    const uncertain = submissions.find(uncertaintyOf);
     if (uncertain) return this.#run("reconcile", { eventId: uncertain.eventId, decision: "drop" });
-    const [{ eventId, payload } = {}] = deliveries;
+    const [{ eventId, payload } = {}] = submissions;
     if (eventId) return this.#run("submit", { eventId, project: payload.project, waitMs: 2000 });
     return claims.state.leases.size > 0 && this.#run("sweep");
   }
@@ -107,7 +107,7 @@ export class Workload {
   }
 
   #reconcile() {
-    const uncertain = [...this.replays.dispatch.state.deliveries.values()].find(uncertaintyOf);
+    const uncertain = [...this.replays.dispatch.state.unfinished.values()].find(uncertaintyOf);
     const decision = this.random.pick(["resend", "drop", "completed"]);
     return uncertain && ["reconcile", { eventId: uncertain.eventId, decision }];
   }

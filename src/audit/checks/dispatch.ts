@@ -1,9 +1,9 @@
 import { shellLine } from "../../adapters/shell.js";
 import { explainUncertainty, explainWait, READINESS_ADVICE } from "../../dispatch/explain.js";
-import { observedDelivery } from "../../dispatch/observed.js";
+import { observedSubmission } from "../../dispatch/observed.js";
 import { readinessOf } from "../../dispatch/record.js";
 import type { DispatchStore } from "../../dispatch/store.js";
-import { currentHop, type Delivery, isClaimed } from "../../projections/delivery.js";
+import { currentHop, isClaimed, type Submission } from "../../projections/submission.js";
 import { type Check, checkOf, type Finding, type Findings, PATIENCE_MS } from "./check.js";
 
 export function dispatchWorkChecks(dispatch: DispatchStore): Check[] {
@@ -19,14 +19,14 @@ export function dispatchFindings(dispatch: DispatchStore): Findings {
       fix: "herdr-dispatch event reconcile-readiness --confirmed --decision resend --reason WHY",
     });
   }
-  for (const [eventId, recorded] of state.deliveries) {
-    const delivery = observedDelivery(dispatch, state, eventId) ?? recorded;
-    const uncertainty = explainUncertainty(delivery);
+  for (const [eventId, recorded] of state.unfinished) {
+    const submission = observedSubmission(dispatch, state, eventId) ?? recorded;
+    const uncertainty = explainUncertainty(submission);
     if (uncertainty)
-      uncertain.push({ eventId, detail: `${eventId}: ${uncertainty.detail}`, fix: reconciliation(delivery) });
-    const isAtWork = currentHop(delivery) !== undefined || (isClaimed(delivery) && !delivery.outcome);
+      uncertain.push({ eventId, detail: `${eventId}: ${uncertainty.detail}`, fix: reconciliation(submission) });
+    const isAtWork = currentHop(submission) !== undefined || (isClaimed(submission) && !submission.outcome);
     if (uncertainty || isAtWork || now - Date.parse(recorded.updatedAt) <= PATIENCE_MS) continue;
-    const wait = explainWait(state, delivery);
+    const wait = explainWait(state, submission);
     const detail = `${eventId} has not moved since ${recorded.updatedAt}. ${wait?.detail ?? "Nothing is advancing it, or its role is busy or absent."}`;
     stalled.push({
       eventId,
@@ -38,7 +38,7 @@ export function dispatchFindings(dispatch: DispatchStore): Findings {
   return { uncertain_hops: uncertain, stalled_events: stalled };
 }
 
-function reconciliation(delivery: Delivery): string {
-  const decision = isClaimed(delivery) && !delivery.outcome ? "drop" : "resend";
-  return `herdr-dispatch event reconcile ${shellLine(["--event-id", delivery.eventId])} --confirmed --decision ${decision} --reason WHY`;
+function reconciliation(submission: Submission): string {
+  const decision = isClaimed(submission) && !submission.outcome ? "drop" : "resend";
+  return `herdr-dispatch event reconcile ${shellLine(["--event-id", submission.eventId])} --confirmed --decision ${decision} --reason WHY`;
 }

@@ -23,7 +23,7 @@ export class EntryFilter {
       value === undefined ? [] : [key(value)];
     this.#conditions = [
       one(job, commonKey.job),
-      one(eventId, commonKey.delivery),
+      one(eventId, commonKey.submission),
       one(agent, commonKey.agent),
       one(owner, commonKey.owner),
       workspaces?.map(commonKey.place) ?? [],
@@ -67,7 +67,7 @@ export class EntryFilter {
   #placesOf(eventId: string): string[] {
     if (this.#placesByDelivery.size >= MOST_REMEMBERED_DELIVERIES) this.#placesByDelivery.clear();
     return entryIn(this.#placesByDelivery, eventId, () => {
-      const [submission] = this.ledgers.dispatch.ledger.find(commonKey.delivery(eventId), { oldestFirst: true });
+      const [submission] = this.ledgers.dispatch.ledger.find(commonKey.submission(eventId), { oldestFirst: true });
       return submission ? dispatchKeysOf(submission.event).filter(isPlace) : [];
     });
   }

@@ -1,6 +1,6 @@
 import { listSome } from "../../errors/list-some.js";
 import type { FleetState } from "../../projections/fleet-state.js";
-import { sitesOf } from "../../projections/occupancy.js";
+import { occupanciesOf } from "../../projections/occupancy.js";
 import { collisionViews } from "../../workspaces/views.js";
 import type { Finding } from "../checks/check.js";
 import { dispatchFindings } from "../checks/dispatch.js";
@@ -32,7 +32,7 @@ export function attentionOf(
     !state.supervisor &&
     agents.some(({ schedules }) => schedules.some(({ nextRunAt }) => nextRunAt));
   const findings: Record<string, Omit<Attention, "kind">[]> = {
-    collisions: collisionViews(sitesOf(seen.live, seen.actors)).map(({ workspace, parties, proven }) => ({
+    collisions: collisionViews(occupanciesOf(seen.live, seen.actors)).map(({ workspace, parties, proven }) => ({
       workspace,
       detail: `${listSome(parties.map(({ name }) => name))} ${proven ? "are" : "may be"} at work in ${workspace} at once`,
       fix: "fleet collisions",

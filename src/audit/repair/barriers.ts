@@ -144,15 +144,15 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
     writers: (state) => [
       ...labelled("the dispatch daemon", state.broker),
       // A handler stands for its watcher, which is in no ledger and lives as long as the handler does.
-      ...[...state.deliveries.values()]
+      ...[...state.unfinished.values()]
         .filter(isRunning)
         .flatMap(({ eventId, claim }) => labelled(`the handler of ${eventId}`, claim.process)),
       ...leasesOfHandlers(store, state, claims).flatMap(({ eventId, holder }) =>
-        state.deliveries.get(eventId ?? "")?.claim ? [] : labelled(`the handler of ${eventId}`, holder),
+        state.unfinished.get(eventId ?? "")?.claim ? [] : labelled(`the handler of ${eventId}`, holder),
       ),
     ],
     barrier(state) {
-      const unfinished = [...state.deliveries.keys()];
+      const unfinished = [...state.unfinished.keys()];
       const lost = [
         ...new Set([...mentioned, ...leasesOfHandlers(store, state, claims).flatMap(({ eventId }) => eventId ?? [])]),
       ].filter((id) => !submitted.has(id));

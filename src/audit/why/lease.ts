@@ -15,7 +15,7 @@ export function explainLease(causes: Causes, leaseId: string): string[] {
     summary.push(`${describeEntry(first)}, through ${describeActor(first.commit.by)}.`);
     for (const old of displaced) causes.addLease(old.leaseId);
     if (jobId) causes.addJob(jobId);
-    if (eventId) causes.add(causes.find("dispatch", commonKey.delivery(eventId)));
+    if (eventId) causes.add(causes.find("dispatch", commonKey.submission(eventId)));
   }
 
   const key = commonKey.lease(leaseId);

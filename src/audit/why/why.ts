@@ -29,7 +29,7 @@ export async function why(ledgers: Ledgers, question: Question): Promise<Explana
   const isKnown = {
     job: take(causes.find("fleet", commonKey.job(id)), 1).length > 0,
     lease: take(causes.find("claims", commonKey.lease(id)), 1).length > 0,
-    event: take(causes.find("dispatch", commonKey.delivery(id)), 1).length > 0,
+    event: take(causes.find("dispatch", commonKey.submission(id)), 1).length > 0,
     schedule: fleet && matchAgent(fleet.ledger.read().agents, id.split("/")[0] ?? "") !== undefined,
   };
   const kinds = SUBJECT_KINDS.filter((kind) => isKnown[kind] && kind === (question.kind ?? kind));

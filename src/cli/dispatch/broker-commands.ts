@@ -25,7 +25,7 @@ export function addBrokerCommands(broker: Command): void {
 
   operation("health", "ping Herdr");
   operation("snapshot", "print Herdr's workspaces, panes and agents");
-  operation("tasks", "list the workers that have been started");
+  operation("tasks", "list the tasks that have been started");
   onTask("dispatch", "start an agent and give it a prompt: from --prompt, --prompt-file or stdin")
     .option("--confirmed", "the user has asked for this")
     .requiredOption("--kind <kind>", "the agent, such as codex")
@@ -44,15 +44,15 @@ export function addBrokerCommands(broker: Command): void {
     .option("--discord-message-id <id>", "kept with the task")
     .option("--prompt <text>")
     .option("--prompt-file <path>");
-  onTask("status", "show a worker and its agent");
-  onTask("read", "read a worker's terminal").option(...LINES);
-  onTask("wait", "wait for a worker's status")
+  onTask("status", "show a task and its agent");
+  onTask("read", "read a task's terminal").option(...LINES);
+  onTask("wait", "wait for a task's status")
     .option("--timeout-ms <ms>", "up to an hour, which is the default", wholeNumber(1, 3_600_000))
     .option("--until <status>", "repeat for more (default: idle, done, blocked)", repeatable);
-  operation("history", "list what happened to workers, newest first")
+  operation("history", "list what happened to tasks, newest first")
     .option("--task-id <id>", "only this task's")
     .option("--discord-thread-id <id>", "only this thread's")
     .option("--limit <count>", "how many, up to 200 (default: 20)", wholeNumber(1, 200))
     .option("--before <time>", "the next_before of the last page");
-  onTask("result", "show all that is known of a worker, even if it is gone").option(...LINES);
+  onTask("result", "show all that is known of a task, even if it is gone").option(...LINES);
 }

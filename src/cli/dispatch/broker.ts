@@ -19,7 +19,7 @@ interface BrokerOptions extends DispatchOptions {
 }
 
 /** Longer than the longest operation, which is a wait of an hour. */
-const PATIENCE_MS = 3_700_000;
+const TIMEOUT_MS = 3_700_000;
 
 export const performer = (operation: string) => async (options: BrokerOptions) => {
   const { config: _config, socket: _socket, promptFile: _promptFile, agentArg, cwd, ...flags } = options;
@@ -36,10 +36,13 @@ export const performer = (operation: string) => async (options: BrokerOptions) =
   await write(jsonLine(await perform(options, operation, { ...Object.fromEntries(named), ...own }), 2));
 };
 
-/** A daemon's allowed roots hold while it runs. With none, this process does the same work on the same ledger. */
+/**
+ * A running daemon is always asked, so that its allowed roots apply. Without one, this process does the same work on
+ * the same ledger.
+ */
 async function perform(options: BrokerOptions, op: string, params: object): Promise<object> {
   const request = (socket: string) =>
-    ask("broker", resolvePath(".", socket, process.env), { id: op, op, params }, PATIENCE_MS);
+    ask("broker", resolvePath(".", socket, process.env), { id: op, op, params }, TIMEOUT_MS);
   const isAbsent = (error: unknown) => error instanceof SocketUnavailableError && error.isAbsent;
   if (world.fixture) return performHere(await open(options, `broker ${op}`), op, params);
   const named = options.socket ?? process.env.HERDR_DISPATCH_SOCKET;
@@ -50,7 +53,7 @@ async function perform(options: BrokerOptions, op: string, params: object): Prom
   // A client may have been given the socket and nothing else.
   if (dispatch instanceof ConfigurationError)
     return request(DEFAULT_SOCKET).catch((error) => Promise.reject(isAbsent(error) ? dispatch : error));
-  return request((await dispatch.written()).adoption.registry.socket).catch(async (error) => {
+  return request((await dispatch.fileSettings()).adoption.registry.socket).catch(async (error) => {
     if (!isAbsent(error)) throw error;
     return performHere(dispatch, op, params);
   });

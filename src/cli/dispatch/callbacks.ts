@@ -1,7 +1,7 @@
 import { answerHop, bridgeHop, type Callback, closeOwnPane } from "../../dispatch/callbacks.js";
 import { eventFailed, explainUncertainty } from "../../dispatch/explain.js";
 import { readinessOf } from "../../dispatch/record.js";
-import { seeHandlerOut } from "../../dispatch/waiting.js";
+import { awaitHandler } from "../../dispatch/waiting.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import { printJson } from "../shared/terminal.js";
@@ -22,12 +22,12 @@ export async function callback(options: CallbackOptions): Promise<void> {
   const stage = options.callback;
   const dispatch = await open(options, `event ${stage}`, true);
   const eventId = await answerHop(dispatch, { ...options, stage });
-  await seeHandlerOut(dispatch, eventId);
+  await awaitHandler(dispatch, eventId);
   if (eventId === undefined) printJson(readinessOf(dispatch.ledger.read(), dispatch.host.clock.now()) ?? {});
   else printRecord(dispatch, eventId);
 
-  const delivery = stage === "project-consume" && eventId !== undefined ? dispatch.require(eventId) : undefined;
-  if (delivery?.outcome?.status === "failed") throw eventFailed(delivery);
-  if (delivery?.doubt) throw new DispatchError("delivery_unknown", `${explainUncertainty(delivery)?.detail}`);
+  const submission = stage === "project-consume" && eventId !== undefined ? dispatch.require(eventId) : undefined;
+  if (submission?.outcome?.status === "failed") throw eventFailed(submission);
+  if (submission?.doubt) throw new DispatchError("delivery_unknown", `${explainUncertainty(submission)?.detail}`);
   if (options.closePane) await closeOwnPane(dispatch);
 }

@@ -34,7 +34,7 @@ export async function list(options: DispatchOptions & { limit?: number; unfinish
     const ready = readinessOf(state, dispatch.host.clock.now());
     yield jsonLine({ ready, legacy_names: {}, events: {} }).slice(0, -"}}\n".length);
     let count = 0;
-    for (const eventId of options.unfinished ? [...state.deliveries.keys()].reverse() : submittedIds(dispatch)) {
+    for (const eventId of options.unfinished ? [...state.unfinished.keys()].reverse() : submittedIds(dispatch)) {
       yield `${count++ > 0 ? "," : ""}${jsonText(eventId)}:${jsonText(recordOf(dispatch, state, eventId))}`;
       if (count === options.limit) break;
     }

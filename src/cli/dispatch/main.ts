@@ -90,7 +90,7 @@ program
   .option("--herdr-socket <path>", "must be the default Herdr server's")
   .option(
     "--allowed-root <path>",
-    "where workers may be started; repeat for more (default: the Computer home)",
+    "where agents may be started; repeat for more (default: the Computer home)",
     repeatable,
   )
   .action(lazily(async () => (await services()).daemon));
@@ -110,7 +110,7 @@ program
   .action(lazily(async () => (await services()).install));
 
 addBrokerCommands(
-  program.command("broker").alias("dispatch").description("start and observe ordinary workers in Herdr"),
+  program.command("broker").alias("dispatch").description("start and observe ordinary agents in Herdr"),
 );
 
 const [, invokedAs = "", first = ""] = process.argv;

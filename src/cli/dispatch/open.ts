@@ -16,7 +16,7 @@ export async function open({ config }: DispatchOptions, command: string, isCallb
   const { active } = new DispatchStore(host, fixture.places.dispatch, asker).ledger.read();
   if (!active) throw new DispatchError("fixture_error", "The fixture has no dispatch ledger.");
   const source = { home: active.registry.paths.workspace, configPath: active.source };
-  // The settings that were adopted stand for the file, and there is no disk to check them against.
+  // A fixture has no registry file, so its adopted settings are used, with no check of their paths.
   const written = { adoption: active, relativeProjects: new Set<string>(), check() {} };
   return new Dispatch(host, env, source, fixture.places.dispatch, asker, { read: async () => written });
 }

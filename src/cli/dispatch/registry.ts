@@ -2,7 +2,7 @@ import { shellLine } from "../../adapters/shell.js";
 import { rolesOf } from "../../commands/registry.js";
 import { type RegistrySource, registrySource } from "../../config/projects/source.js";
 import { Dispatch } from "../../dispatch/dispatch.js";
-import { seeRole } from "../../dispatch/roles/roles.js";
+import { inspectRole } from "../../dispatch/roles/roles.js";
 import { checkLocations, rulesFolder } from "../../dispatch/settings/locations.js";
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import type { Registry } from "../../events/registry.js";
@@ -75,7 +75,7 @@ async function liveRoles(options: DispatchOptions, registry: Registry) {
   const dispatch = await open(options, "check");
   const roles = [];
   for (const role of rolesOf(registry)) {
-    const { status, generation, agent } = await seeRole(dispatch, role);
+    const { status, generation, agent } = await inspectRole(dispatch, role);
     roles.push({
       name: role.name,
       kind: role.kind,

@@ -13,7 +13,7 @@ import { jsonLine, neverBlockOnTerminal, print, printJson } from "../shared/term
 import { reportFailure } from "./failure.js";
 import { type DispatchOptions, interruption, open } from "./open.js";
 
-const SERVER_LOOK_MS = 5000;
+const SERVER_POLL_MS = 5000;
 
 async function openActive(options: DispatchOptions, command: string): Promise<Dispatch> {
   const dispatch = await open(options, command);
@@ -88,7 +88,7 @@ export async function watchServer({ binary, once }: { binary?: string; once?: bo
   };
   if (once) return look();
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => process.exit(0));
-  for (; ; await pause(systemClock, SERVER_LOOK_MS)) await look().catch(reportFailure);
+  for (; ; await pause(systemClock, SERVER_POLL_MS)) await look().catch(reportFailure);
 }
 
 export async function install(options: DispatchOptions & { dryRun?: boolean }): Promise<void> {

@@ -67,7 +67,7 @@ export function envelope({ data, error }: Answer<unknown>, { all: sources }: Sou
   return { ok: !error, data, error, meta };
 }
 
-/** The sources that are not whole, leaving out any whose reason has been said. */
+/** A line for each source that failed or is partial, unless its reason is already in `said`. */
 export function sourceLines({ all }: Sources, said = ""): string[] {
   const lacking = all.filter(({ status, reason = "" }) => status !== "ok" && !said.includes(reason));
   return lacking.map(({ name, status, reason }) => oneLine(`source ${name} ${status}: ${reason}`));

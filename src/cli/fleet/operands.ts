@@ -7,7 +7,7 @@ import { isWithin } from "../../projections/workspace.js";
 import { Claims, claimsDirectory } from "../../workspaces/claims.js";
 import { world } from "../shared/world.js";
 
-/** A file that is yet to be made in a repository is fine. Any other path that does not exist is likely a slip. */
+/** A file that is yet to be made in a repository is fine. Any other path that does not exist is probably a typo. */
 export function existingLocation(path = "."): Location {
   if (world.fixture) return recordedLocation(world.fixture, path);
   const location = path === "" ? undefined : locate(path);

@@ -1,4 +1,4 @@
-import { occupantsOf, sitesOf } from "../../projections/occupancy.js";
+import { occupanciesOf, occupantsOf } from "../../projections/occupancy.js";
 import { overlaps } from "../../projections/workspace.js";
 import type { DataOf } from "../../workspaces/contracts.js";
 import { survey } from "../../workspaces/survey.js";
@@ -16,7 +16,7 @@ export function repo(options: { for?: string; json?: boolean }, path?: string): 
     const claims = others.leases.map(liveLeaseView);
     const occupied = claims.length + others.actors.length > 0;
     // "Occupied" holds whatever else is unknown. "Safe" needs every required source.
-    if (!occupied) context.sources.insist();
+    if (!occupied) context.sources.requireComplete();
     const data = {
       workspace: workspace.path,
       for: name ?? null,
@@ -33,12 +33,12 @@ export function collisions(options: { json?: boolean }, path?: string): Promise<
   return respond<DataOf<"collisions">>("collisions", options.json, async (context) => {
     const asked = path === undefined ? undefined : existingLocation(path).workspace;
     const { live, actors } = survey(context, asked);
-    const sites = sitesOf(live, actors).filter(
+    const occupancies = occupanciesOf(live, actors).filter(
       ({ workspace, state }) => state === "collision" && (!asked || overlaps(asked, workspace)),
     );
-    if (sites.length === 0) context.sources.insist();
-    const data = { collisions: collisionViews(sites) };
-    return sites.length > 0
+    if (occupancies.length === 0) context.sources.requireComplete();
+    const data = { collisions: collisionViews(occupancies) };
+    return occupancies.length > 0
       ? { data, error: (await import("./refusals.js")).collisionFailure(context, data.collisions) }
       : { data, text: () => "No collisions." };
   });

@@ -1,7 +1,7 @@
 import { findProgram } from "../../adapters/processes/find-program.js";
 import type { Actor } from "../../projections/actors.js";
 import { describeLease, type Lease } from "../../projections/leases.js";
-import type { Failure, SiteView } from "../../workspaces/contracts.js";
+import type { Failure, OccupancyView } from "../../workspaces/contracts.js";
 import type { Context } from "../../workspaces/survey.js";
 import { liveLeaseView } from "../../workspaces/views.js";
 
@@ -18,8 +18,8 @@ export function occupiedFailure(context: Context, { leases, actors }: { leases: 
   return { code: "workspace_occupied", message, hint: occupiedHint(context), claims: leases.map(liveLeaseView) };
 }
 
-export function collisionFailure(context: Context, sites: SiteView[]): Failure {
-  const lines = sites.map(({ workspace, parties, claims }) => {
+export function collisionFailure(context: Context, occupancies: OccupancyView[]): Failure {
+  const lines = occupancies.map(({ workspace, parties, claims }) => {
     const described = parties.map(({ name, proven }) => {
       const claim = claims.find(({ party }) => party === name);
       const lease =
@@ -29,7 +29,7 @@ export function collisionFailure(context: Context, sites: SiteView[]): Failure {
     return `${workspace} has ${parties.length} parties: ${described.join(", ")}.`;
   });
   const hint = occupiedHint(context, " Launch no more writers.");
-  return { code: "collision", message: lines.join("\n"), hint, claims: sites.flatMap(({ claims }) => claims) };
+  return { code: "collision", message: lines.join("\n"), hint, claims: occupancies.flatMap(({ claims }) => claims) };
 }
 
 export function occupiedHint({ env }: Context, more = ""): string {

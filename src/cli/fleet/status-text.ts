@@ -17,8 +17,8 @@ export function leaseTable(leases: LeaseView[]): string {
 
 export function statusText(status: Status, sourceFaults: string[]): string {
   const { bold, yellow } = colors.stdout;
-  const sites = status.workspaces.filter(({ actors }) => actors.length > 0);
-  const actorRows = sites.flatMap(({ workspace, state, actors }) =>
+  const occupancies = status.workspaces.filter(({ actors }) => actors.length > 0);
+  const actorRows = occupancies.flatMap(({ workspace, state, actors }) =>
     actors.map((actor, index) => [
       index ? "" : workspace,
       index ? "" : state,

@@ -46,7 +46,7 @@ function look(
   const proven = data.collisions.filter((collision) => collision.proven);
   if (proven.length > 0) return { ...answer, error: collisionFailure(context, proven) };
   try {
-    context.sources.insist("partial");
+    context.sources.requireComplete("partial");
     return answer;
   } catch (error) {
     return { ...answer, error: failureOf(error) };

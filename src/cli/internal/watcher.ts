@@ -20,8 +20,8 @@ async function openDispatch([home = "", configPath = "", stateDir = ""]: string[
 }
 
 async function watchEvent(eventId = "", ...place: string[]): Promise<void> {
-  const { watchOver } = await import("../../dispatch/waiting.js");
-  await watchOver(await openDispatch(place), eventId);
+  const { watchDetached } = await import("../../dispatch/waiting.js");
+  await watchDetached(await openDispatch(place), eventId);
 }
 
 async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {

@@ -1,13 +1,16 @@
 import type { Agent } from "../../adapters/herdr/api.js";
 import { Herdr } from "../../adapters/herdr/client.js";
 import { asFault, DispatchError } from "../../errors/dispatch.js";
-import type { Worker } from "../../projections/worker.js";
+import type { BrokerTask } from "../../projections/broker-task.js";
 import type { Dispatch } from "../dispatch.js";
-import { dispatchWorker } from "./dispatch-worker.js";
 import { LONGEST_WAIT_MS, type RequestOf, readRequest } from "./requests.js";
-import { allWorkers, noteState, requireWorker, workerHistory } from "./workers.js";
+import { startTask } from "./start-task.js";
+import { allTasks, recordState, requireTask, taskHistory } from "./tasks.js";
 
-/** The operations for ordinary workers, whether they are asked for over the socket or in this process. */
+/**
+ * Starts and observes ordinary agents in Herdr, each as a broker task. The operations are the same whether they are
+ * asked for over the socket or in this process.
+ */
 export class Broker {
   readonly #herdr: Herdr;
 
@@ -26,13 +29,13 @@ export class Broker {
       case "snapshot":
         return herdr.call("session.snapshot", {});
       case "tasks":
-        return { type: "tasks", tasks: allWorkers(dispatch) };
+        return { type: "tasks", tasks: allTasks(dispatch) };
       case "history":
-        return workerHistory(dispatch, readRequest("history", params));
+        return taskHistory(dispatch, readRequest("history", params));
       case "dispatch":
-        return dispatchWorker(dispatch, herdr, this.allowedRoots, readRequest("dispatch", params));
+        return startTask(dispatch, herdr, this.allowedRoots, readRequest("dispatch", params));
       case "status":
-        return { type: "task_status", ...(await this.#look(readRequest("read", params).task_id)) };
+        return { type: "task_status", ...(await this.#findAgent(readRequest("read", params).task_id)) };
       case "read":
         return this.#read(readRequest("read", params));
       case "wait":
@@ -48,16 +51,16 @@ export class Broker {
   }
 
   /** A name can pass to another agent, so only the task's own terminal counts. */
-  async #look(taskId: string): Promise<{ task: Worker; agent: Agent }> {
-    const known = requireWorker(this.dispatch, taskId);
+  async #findAgent(taskId: string): Promise<{ task: BrokerTask; agent: Agent }> {
+    const known = requireTask(this.dispatch, taskId);
     const agent = await this.#herdr.findAgent(known.agent_name);
     if (!agent || agent.terminal_id !== known.terminal_id)
       throw new DispatchError("agent_not_found", `The agent of task ${taskId} is gone.`);
-    return { task: await noteState(this.dispatch, taskId, agent.agent_status), agent };
+    return { task: await recordState(this.dispatch, taskId, agent.agent_status), agent };
   }
 
   async #read({ task_id, lines = 120 }: RequestOf<"read">) {
-    const { task, agent } = await this.#look(task_id);
+    const { task, agent } = await this.#findAgent(task_id);
     return {
       type: "task_read",
       task,
@@ -66,30 +69,30 @@ export class Broker {
   }
 
   async #wait({ task_id, timeout_ms = LONGEST_WAIT_MS, until }: RequestOf<"wait">) {
-    const { agent } = await this.#look(task_id);
+    const { agent } = await this.#findAgent(task_id);
     const params = { target: agent.pane_id, until: until?.length ? until : ["idle", "done", "blocked"], timeout_ms };
     const wait = await this.#herdr.call("agent.wait", params, timeout_ms);
-    return { type: "task_wait", task: await noteState(this.dispatch, task_id, wait.agent.agent_status), wait };
+    return { type: "task_wait", task: await recordState(this.dispatch, task_id, wait.agent.agent_status), wait };
   }
 
-  /** What is on record is given even when nothing live is left. */
+  /** Gives the task's record even if its agent and pane are gone. */
   async #result(request: RequestOf<"read">) {
     const { task_id } = request;
-    const { pane_id } = requireWorker(this.dispatch, task_id);
-    // What to report if the next look fails.
+    const { pane_id } = requireTask(this.dispatch, task_id);
+    // What to report if the next query fails.
     let availability = "unavailable";
     const look = async () => {
       const { panes } = await this.#herdr.snapshot();
       availability = panes.some((pane) => pane.pane_id === pane_id) ? "original_agent_missing" : "pane_missing";
-      const { agent } = await this.#look(task_id);
+      const { agent } = await this.#findAgent(task_id);
       availability = "output_unavailable";
       return { availability: "agent_present", agent, read: (await this.#read(request)).read };
     };
     const live = await look().catch((error) => ({ availability, error: asFault(error).code }));
     return {
       type: "task_result",
-      record: requireWorker(this.dispatch, task_id),
-      history: workerHistory(this.dispatch, readRequest("history", { task_id })),
+      record: requireTask(this.dispatch, task_id),
+      history: taskHistory(this.dispatch, readRequest("history", { task_id })),
       live,
       success_verified: false,
       next_step: "An agent's status is not its result. Check the files, tests or commits that it was asked for.",

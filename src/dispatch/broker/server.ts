@@ -8,8 +8,8 @@ import type { Dispatch } from "../dispatch.js";
 import type { Broker } from "./broker.js";
 
 const LONGEST_REQUEST = 1_000_000;
-const PATIENCE_MS = 10_000;
-/** The size of `sun_path` on macOS, less its NUL. A longer path is cut short without a word. */
+const TIMEOUT_MS = 10_000;
+/** The size of `sun_path` on macOS, less its NUL. A longer path is silently truncated. */
 const LONGEST_SOCKET_PATH = 103;
 
 /** Serves the broker's operations on its socket, and gives the function that stops. */
@@ -20,13 +20,13 @@ export async function serve(dispatch: Dispatch, broker: Broker, path: string): P
       "invalid_request",
       `${path} is too long for a socket: the limit is ${LONGEST_SOCKET_PATH} bytes.`,
     );
-  await dispatch.commit(({ broker: incumbent }) => {
-    if (incumbent && processes.liveness(incumbent) === "alive")
-      throw new DispatchError("broker_running", `The broker is already running, as pid ${incumbent.pid}.`);
+  await dispatch.commit(({ broker: running }) => {
+    if (running && processes.liveness(running) === "alive")
+      throw new DispatchError("broker_running", `The broker is already running, as pid ${running.pid}.`);
     return [{ type: "broker.started", process: processes.self }];
   });
-  // The original's broker is not in the ledger, and must not lose its socket either.
-  const answer = await ask("broker", path, { id: "probe", op: "tasks", params: {} }, PATIENCE_MS).catch(toError);
+  // The original herdr-dispatch's broker is in no ledger, and its socket must not be taken either.
+  const answer = await ask("broker", path, { id: "probe", op: "tasks", params: {} }, TIMEOUT_MS).catch(toError);
   if (!(answer instanceof SocketUnavailableError && answer.isAbsent))
     throw new DispatchError("broker_running", `Something is already listening at ${path}.`);
   const leftover = disk.stat(path);
@@ -49,7 +49,7 @@ async function respond(broker: Broker, socket: Socket): Promise<void> {
   let id: unknown = null;
   const reply = (body: object) => socket.end(`${JSON.stringify({ id, ...body })}\n`);
   try {
-    socket.setTimeout(PATIENCE_MS, () => socket.destroy());
+    socket.setTimeout(TIMEOUT_MS, () => socket.destroy());
     const request = await readMessage(socket, LONGEST_REQUEST);
     socket.setTimeout(0);
     if (!request) throw new DispatchError("invalid_json", "A request is one line with a JSON object.");

@@ -1,12 +1,12 @@
 import { locate } from "../../adapters/workspaces.js";
 import { isProbe, isStillRegistered } from "../../commands/freeze.js";
-import { holdDelivery } from "../../commands/handlers.js";
+import { holdSubmission } from "../../commands/handlers.js";
 import type { Contender } from "../../commands/leases.js";
 import { ConfigurationError } from "../../errors/config.js";
 import { CommitOutcomeUnknownError, LedgerError } from "../../errors/ledger.js";
 import { WorkspaceOccupiedError } from "../../errors/occupancy.js";
 import type { DispatchEventOf } from "../../events/dispatch.js";
-import { type Delivery, executingHop } from "../../projections/delivery.js";
+import { executingHop, type Submission } from "../../projections/submission.js";
 import { type Claims, claimsDirectory } from "../../workspaces/claims.js";
 import { ClaimsLedgers } from "../../workspaces/claims-ledgers.js";
 import type { Dispatch } from "../dispatch.js";
@@ -16,7 +16,7 @@ import type { RunHandle } from "./runs.js";
 type Hold = Omit<DispatchEventOf<"task.held">, "type" | "eventId">;
 export type HandlerLease = DispatchEventOf<"handler.claimed">["lease"];
 
-/** Keeps an event waiting, on record, for as long as its workspace is another's or its task is not as it was frozen. */
+/** Holds an event, and records why, while another party has its workspace or its task differs from what was frozen. */
 export class Admission {
   readonly claims: ClaimsLedgers;
 
@@ -24,56 +24,56 @@ export class Admission {
     this.claims = new ClaimsLedgers(dispatch.host, dispatch.asker);
   }
 
-  async isClear(delivery: Delivery): Promise<boolean> {
-    if (isProbe(delivery.payload)) return true;
-    if (!(await this.#isAsFrozen(delivery))) {
+  async isClear(submission: Submission): Promise<boolean> {
+    if (isProbe(submission.payload)) return true;
+    if (!(await this.#isAsFrozen(submission))) {
       const detail = "The YAML no longer has the task as it was frozen. Restore it, or drop the event.";
-      await this.#hold(delivery, { reason: "definition_changed", detail });
+      await this.#hold(submission, { reason: "definition_changed", detail });
       return false;
     }
     try {
-      this.#ownClaims.refuseIfBlocked(contenderOf(delivery));
+      this.#ownClaims.refuseIfBlocked(contenderOf(submission));
       return true;
     } catch (error) {
-      await this.#hold(delivery, holdFor(error));
+      await this.#hold(submission, holdFor(error));
       return false;
     }
   }
 
   /** Takes the handler's lease, or gives nothing if it must wait. The probe only reads, and is let in with no lease. */
-  async admit(delivery: Delivery, { process, runId }: RunHandle): Promise<{ lease?: HandlerLease } | undefined> {
-    if (isProbe(delivery.payload)) return {};
+  async admit(submission: Submission, { process, runId }: RunHandle): Promise<{ lease?: HandlerLease } | undefined> {
+    if (isProbe(submission.payload)) return {};
     try {
-      const [claims, wanted] = [this.#ownClaims, contenderOf(delivery)];
-      // An adopted agent has no FLEET_OWNER, so only being named in the lease makes it this party's.
-      const { pid } = executingHop(delivery)?.generation ?? {};
+      const [claims, wanted] = [this.#ownClaims, contenderOf(submission)];
+      // An adopted agent has no FLEET_OWNER, so it counts as this party's only if the lease names it.
+      const { pid } = executingHop(submission)?.generation ?? {};
       const agent = pid === undefined ? undefined : this.dispatch.host.processes.identify(pid);
       const { lease } = await claims.claim({
         ...wanted,
         owner: wanted.party,
         holder: process,
         agent,
-        eventId: delivery.eventId,
+        eventId: submission.eventId,
         runId,
       });
       return { lease: { id: lease.leaseId, ledger: claims.directory } };
     } catch (error) {
-      await this.#hold(delivery, holdFor(error));
+      await this.#hold(submission, holdFor(error));
       return undefined;
     }
   }
 
-  async #isAsFrozen({ payload }: Delivery): Promise<boolean> {
+  async #isAsFrozen({ payload }: Submission): Promise<boolean> {
     try {
-      return isStillRegistered((await this.dispatch.written()).adoption.registry, payload);
+      return isStillRegistered((await this.dispatch.fileSettings()).adoption.registry, payload);
     } catch (error) {
       if (error instanceof ConfigurationError) return false;
       throw error;
     }
   }
 
-  async #hold({ eventId }: Delivery, hold: Hold): Promise<void> {
-    await this.dispatch.commitIfAny((state) => holdDelivery(state, { type: "task.held", eventId, ...hold }));
+  async #hold({ eventId }: Submission, hold: Hold): Promise<void> {
+    await this.dispatch.commitIfAny((state) => holdSubmission(state, { type: "task.held", eventId, ...hold }));
   }
 
   get #ownClaims(): Claims {
@@ -81,7 +81,7 @@ export class Admission {
   }
 }
 
-function contenderOf({ payload }: Delivery): Contender {
+function contenderOf({ payload }: Submission): Contender {
   return {
     workspace: locate(payload.project_cwd).workspace,
     party: partyOf(payload.trigger_computer_id, payload.project),

@@ -6,7 +6,7 @@ import { readJsonFile, writeJsonFile } from "../../store/json-file.js";
 import type { Dispatch } from "../dispatch.js";
 
 // For a built-in role, any process may be the one that runs a handler. So the handler gets the basic variables of the
-// event's submitter, which wait in a file, since no such value may enter the ledger.
+// event's submitter, which are kept in a file, since no variable's value may enter the ledger.
 
 const BASIC_VARIABLE = /^(?:PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|SSH_AUTH_SOCK)$/;
 
@@ -14,7 +14,7 @@ export function keepEnvironment(dispatch: Dispatch, eventId: string): void {
   writeJsonFile(dispatch.host.disk, pathOf(dispatch, eventId), basicPartOf(dispatch.env));
 }
 
-/** None were kept for an event that the original took, and this process's own are used. */
+/** An event that was imported from the original herdr-dispatch has none stored, and gets this process's. */
 export function submittersEnvironment(dispatch: Dispatch, eventId: string): NodeJS.ProcessEnv {
   const kept = readJsonFile<NodeJS.ProcessEnv>(dispatch.host.disk, pathOf(dispatch, eventId));
   return kept?.value ?? basicPartOf(dispatch.env);

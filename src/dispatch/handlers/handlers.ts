@@ -1,6 +1,6 @@
 import type { Standby } from "../../adapters/processes/detached-watcher.js";
 import { calendarAt } from "../../commands/freeze.js";
-import type { ClaimedDelivery } from "../../commands/handlers.js";
+import type { ClaimedSubmission } from "../../commands/handlers.js";
 import {
   claimHandler,
   doubtCallbacks,
@@ -13,23 +13,29 @@ import {
 import { nextRunAction } from "../../commands/runs.js";
 import { RunStartError } from "../../errors/runs.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
-import { type Delivery, executingHop } from "../../projections/delivery.js";
 import { entryIn } from "../../projections/entry.js";
+import { executingHop, type Submission } from "../../projections/submission.js";
 import { countdown } from "../../runs/countdown.js";
 import { type StartedRun, startRun } from "../../runs/runner.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Dispatch } from "../dispatch.js";
 import type { Admission, HandlerLease } from "./admission.js";
 import { forgetEnvironment, submittersEnvironment } from "./environment.js";
-import { invocationOf, obstacleTo } from "./invocation.js";
+import { invocationOf, whyNotRunnable } from "./invocation.js";
 import { GRACE_MS, loggedTo, newRun, observedEnd, runOf } from "./runs.js";
 
-/** The watcher of a handler that runs longer is started even while its caller lives, which may get suspended. */
+/**
+ * After this long, a handler's standby watcher is started even though its caller is alive, since the caller may get
+ * suspended.
+ */
 const STANDBY_MS = 200;
 
 /** Starts handlers and records their ends. Every step is safe for any number of processes to take at once. */
 export class Handlers {
-  /** Each that this process starts has a watcher standing by, so that its timeout and result do not rest on this one. */
+  /**
+   * Each handler that this process starts has a standby watcher, which enforces its timeout and records its result if
+   * this process dies.
+   */
   readonly #standbys = new Map<string, { watcher: Standby; since: number }>();
   /** By event id, for each handler that is running. */
   readonly #watches = new Map<string, { timeLeftMs(): number; wasTerminated: boolean }>();
@@ -45,23 +51,23 @@ export class Handlers {
   async advance(): Promise<boolean> {
     const { dispatch } = this;
     const { processes, clock } = dispatch.host;
-    let hasMoved = await dispatch.commitIfAny((state) =>
+    let hasRecorded = await dispatch.commitIfAny((state) =>
       doubtCallbacks(state, (callback) => processes.liveness(callback) === "dead"),
     );
-    for (const delivery of [...dispatch.ledger.read().deliveries.values()]) {
-      if (isRunning(delivery)) hasMoved = (await this.#watch(delivery)) || hasMoved;
-      else if (mayClaim(delivery, processes.self)) hasMoved = (await this.#start(delivery)) || hasMoved;
+    for (const submission of [...dispatch.ledger.read().unfinished.values()]) {
+      if (isRunning(submission)) hasRecorded = (await this.#watch(submission)) || hasRecorded;
+      else if (mayClaim(submission, processes.self)) hasRecorded = (await this.#start(submission)) || hasRecorded;
     }
-    const { deliveries } = dispatch.ledger.read();
-    for (const eventId of this.#watches.keys()) if (!isRunning(deliveries.get(eventId))) this.#watches.delete(eventId);
+    const { unfinished } = dispatch.ledger.read();
+    for (const eventId of this.#watches.keys()) if (!isRunning(unfinished.get(eventId))) this.#watches.delete(eventId);
     this.handOver(clock.monotonic() - STANDBY_MS);
-    return hasMoved;
+    return hasRecorded;
   }
 
-  /** Leaves each handler that was started by then to its watcher, and dismisses the watchers of those that have ended. */
+  /** Starts the standby watcher of each handler that began by `startedBy`, and dismisses those of handlers that have ended. */
   handOver(startedBy = Number.POSITIVE_INFINITY): void {
     for (const [eventId, { watcher, since }] of this.#standbys) {
-      if (!isRunning(this.dispatch.ledger.read().deliveries.get(eventId))) watcher.dismiss();
+      if (!isRunning(this.dispatch.ledger.read().unfinished.get(eventId))) watcher.dismiss();
       else if (since <= startedBy) watcher.release();
       else continue;
       this.#standbys.delete(eventId);
@@ -69,19 +75,19 @@ export class Handlers {
   }
 
   /** Its lease is taken and its claim committed while it waits at the gate. True if anything was recorded. */
-  async #start(delivery: Delivery): Promise<boolean> {
+  async #start(submission: Submission): Promise<boolean> {
     const { dispatch, admission } = this;
     const { processes, clock, disk } = dispatch.host;
-    const { eventId, payload } = delivery;
-    if (!(await admission.isClear(delivery))) return false;
+    const { eventId, payload } = submission;
+    if (!(await admission.isClear(submission))) return false;
     const run = newRun("handler", dispatch.registry.paths.state);
-    const inherited = executingHop(delivery)?.process ? dispatch.env : submittersEnvironment(dispatch, eventId);
-    const request = invocationOf(dispatch, delivery, payload.definition.entrypoint, run.runId, inherited);
+    const inherited = executingHop(submission)?.process ? dispatch.env : submittersEnvironment(dispatch, eventId);
+    const request = invocationOf(dispatch, submission, payload.definition.entrypoint, run.runId, inherited);
     const isLate =
       payload.definition.same_day && calendarAt(clock.now(), payload.trigger_timezone).date !== payload.trigger_date;
-    const obstacle = isLate ? `it was for ${payload.trigger_date} only` : obstacleTo(dispatch, request);
-    if (obstacle) {
-      const isRefused = await dispatch.commit((state) => refuseHandler(state, eventId, obstacle, processes.self));
+    const refusal = isLate ? `it was for ${payload.trigger_date} only` : whyNotRunnable(dispatch, request);
+    if (refusal) {
+      const isRefused = await dispatch.commit((state) => refuseHandler(state, eventId, refusal, processes.self));
       if (isRefused) forgetEnvironment(dispatch, eventId);
       return isRefused;
     }
@@ -89,7 +95,7 @@ export class Handlers {
     let lease: HandlerLease;
     const record = async (process: ProcessIdentity) => {
       this.#standbys.set(eventId, { watcher: await dispatch.spawnWatcher("event", eventId), since: clock.monotonic() });
-      const admitted = await admission.admit(delivery, { ...run, process });
+      const admitted = await admission.admit(submission, { ...run, process });
       if (!admitted) return false;
       lease = admitted.lease;
       const claim = { type: "handler.claimed", eventId, ...run, process, lease } as const;
@@ -115,22 +121,22 @@ export class Handlers {
   }
 
   /** Records the end of a running handler, or enforces its timeout. True if anything was recorded. */
-  async #watch(delivery: ClaimedDelivery): Promise<boolean> {
+  async #watch(submission: ClaimedSubmission): Promise<boolean> {
     const { dispatch } = this;
-    const { eventId, claim, payload, hasOverrun } = delivery;
+    const { eventId, claim, payload, hasOverrun } = submission;
     const watch = entryIn(this.#watches, eventId, () => ({
       timeLeftMs: countdown(dispatch.host.clock, claim.at, payload.definition.timeout_seconds * 1000),
       wasTerminated: false,
     }));
     const run = runOf(dispatch, claim);
     const view = { ...run.view(watch.timeLeftMs()), wasTerminated: watch.wasTerminated };
-    const end = observedEnd(dispatch, delivery, view);
+    const end = observedEnd(dispatch, submission, view);
     if (end) {
       // First, so that whoever sees the event ended finds its workspace free.
       await this.admission.claims.giveUp(claim.lease);
       // Checked again under the lock: another process may have stopped it for its timeout since the ledger was read.
       return dispatch.commit((state) =>
-        state.deliveries.get(eventId)?.hasOverrun === hasOverrun ? endHandler(state, eventId, end.outcome) : [],
+        state.unfinished.get(eventId)?.hasOverrun === hasOverrun ? endHandler(state, eventId, end.outcome) : [],
       );
     }
     const { action } = nextRunAction(view, hasOverrun ?? false);

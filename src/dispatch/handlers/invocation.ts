@@ -4,7 +4,7 @@ import type { RunRequest } from "../../adapters/processes/gate.js";
 import { RUN_VARIABLE } from "../../adapters/processes/process-table.js";
 import { currentNode } from "../../adapters/program/launcher.js";
 import { expandArgv, isProbe } from "../../commands/freeze.js";
-import type { Delivery } from "../../projections/delivery.js";
+import type { Submission } from "../../projections/submission.js";
 import type { Dispatch } from "../dispatch.js";
 import { partyOf } from "../party.js";
 
@@ -15,11 +15,11 @@ const PROBE_SCRIPT = `const fs = require("fs");
 const agents_sha256 = fs.existsSync("AGENTS.md") ? require("crypto").hash("sha256", fs.readFileSync("AGENTS.md")) : null;
 console.log(JSON.stringify({ cwd: process.cwd(), agents_sha256, read_only: true }));`;
 
-/** How to run one of a task's two programs, with all that was frozen. */
+/** The run request for a task's handler or verifier, from the event's frozen payload. */
 export function invocationOf(
   dispatch: Dispatch,
-  { eventId, payload }: Delivery,
-  written: string[],
+  { eventId, payload }: Submission,
+  entrypoint: string[],
   runId: string,
   inherited: NodeJS.ProcessEnv,
 ): RunRequest {
@@ -36,11 +36,11 @@ export function invocationOf(
     [RUN_VARIABLE]: runId,
     [CALLBACK_VARIABLE]: undefined,
   };
-  return { argv: isProbe(payload) ? [currentNode(), "-e", PROBE_SCRIPT] : expandArgv(written, payload), cwd, env };
+  return { argv: isProbe(payload) ? [currentNode(), "-e", PROBE_SCRIPT] : expandArgv(entrypoint, payload), cwd, env };
 }
 
 /** Why it could not be run, as far as that can be told without running it. */
-export function obstacleTo({ host }: Dispatch, { argv: [program = ""], cwd, env }: RunRequest): string | undefined {
+export function whyNotRunnable({ host }: Dispatch, { argv: [program = ""], cwd, env }: RunRequest): string | undefined {
   if (!host.disk.stat(cwd)?.isDirectory) return `${cwd} is no longer a folder`;
   return programFault(program, cwd, env.PATH);
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { RunRequest } from "../../adapters/processes/gate.js";
 import { RunFolder } from "../../adapters/processes/run-folder.js";
-import type { ClaimedDelivery } from "../../commands/handlers.js";
+import type { ClaimedSubmission } from "../../commands/handlers.js";
 import { type Exit, isOver, type RunState } from "../../commands/runs.js";
 import type { DispatchEventOf, Outcome } from "../../events/dispatch.js";
 import { Run } from "../../runs/run.js";
@@ -58,7 +58,7 @@ export function outcomeOf({ host }: DispatchStore, handle: RunHandle, exit: Exit
 /** Nothing while the handler runs, or cannot be seen. With no `outcome`, it is lost. */
 export function observedEnd(
   dispatch: DispatchStore,
-  { claim, hasOverrun }: ClaimedDelivery,
+  { claim, hasOverrun }: ClaimedSubmission,
   state: RunState = runOf(dispatch, claim).inspect(),
 ): { outcome?: Outcome } | undefined {
   if (!isOver(state)) return undefined;

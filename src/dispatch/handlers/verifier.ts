@@ -8,10 +8,10 @@ import { countdown } from "../../runs/countdown.js";
 import { awaitRun, type Limits, startRun } from "../../runs/runner.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Dispatch } from "../dispatch.js";
-import { invocationOf, obstacleTo } from "./invocation.js";
+import { invocationOf, whyNotRunnable } from "./invocation.js";
 import { GRACE_MS, loggedTo, newRun, outcomeOf, type RunHandle, runOf } from "./runs.js";
 
-/** All that a watcher needs, to take over from a caller that has died. */
+/** What a standby watcher needs to take over if the caller dies. */
 interface Verifier extends RunHandle {
   eventId: string;
   startedAt: string;
@@ -24,18 +24,20 @@ export async function verify(
   eventId: string,
   signal: AbortSignal,
 ): Promise<Required<Outcome> | undefined> {
-  const delivery = dispatch.require(eventId);
-  const { definition, project, task } = delivery.payload;
-  const { registry } = (await dispatch.written()).adoption;
-  if (delivery.end?.status !== "completed")
-    throw conflict(`Event ${eventId} ${delivery.end ? "failed" : "has not completed"}, so there is nothing to verify.`);
-  if (!isStillRegistered(registry, delivery.payload))
+  const submission = dispatch.require(eventId);
+  const { definition, project, task } = submission.payload;
+  const { registry } = (await dispatch.fileSettings()).adoption;
+  if (submission.end?.status !== "completed")
+    throw conflict(
+      `Event ${eventId} ${submission.end ? "failed" : "has not completed"}, so there is nothing to verify.`,
+    );
+  if (!isStillRegistered(registry, submission.payload))
     throw conflict(`${project}/${task} has changed since event ${eventId} was frozen.`);
   if (!definition.verify_entrypoint) return undefined;
 
   const run = newRun("verifier", registry.paths.state);
-  const request = invocationOf(dispatch, delivery, definition.verify_entrypoint, run.runId, dispatch.env);
-  const reason = obstacleTo(dispatch, request);
+  const request = invocationOf(dispatch, submission, definition.verify_entrypoint, run.runId, dispatch.env);
+  const reason = whyNotRunnable(dispatch, request);
   if (reason) return record(dispatch, eventId, { status: "failed", result: { outcome: "not_started", reason } });
 
   const { host } = dispatch;

@@ -6,7 +6,7 @@ import { rolesOf } from "../../commands/registry.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import type { Registry, Role } from "../../events/registry.js";
 import { partyOf } from "../party.js";
-import { isAt } from "./evidence.js";
+import { isInDirectory } from "./foreground.js";
 
 const HOME_LABEL = "Work";
 
@@ -26,7 +26,7 @@ export async function newPaneFor(herdr: Herdr, snapshot: Snapshot, registry: Reg
     .map(({ workspace_id }) => workspace_id);
   const candidates = snapshot.workspaces.filter(({ workspace_id: id, label: named, worktree }) => {
     if (taken.includes(id)) return false;
-    const hasPaneThere = snapshot.panes.some((other) => other.workspace_id === id && isAt(other, role.cwd));
+    const hasPaneThere = snapshot.panes.some((other) => other.workspace_id === id && isInDirectory(other, role.cwd));
     if (!project) return hasPaneThere && named === HOME_LABEL;
     return hasPaneThere || (worktree && canonicalPath(worktree.checkout_path) === role.cwd);
   });

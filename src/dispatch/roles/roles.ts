@@ -1,46 +1,18 @@
-import type { Agent } from "../../adapters/herdr/api.js";
-import type { Leg, PromptReport } from "../../commands/hops.js";
+import type { HopTarget, PromptReport } from "../../commands/hops.js";
 import { BUILTIN } from "../../commands/registry.js";
-import type { DispatchError } from "../../errors/dispatch.js";
-import type { Generation } from "../../events/dispatch.js";
 import type { Registry, Role } from "../../events/registry.js";
 import type { Dispatch } from "../dispatch.js";
+import type { LaunchAudit, RoleStatus } from "./in-herdr.js";
+import type { Ensured, EnsureOptions } from "./role-start.js";
 
-export interface Presence {
-  generation: Generation;
-  status: string;
-  isPromptable: boolean;
-  agent?: Agent;
-}
-
-export interface EnsureOptions {
-  /** A pane whose unnamed agent should become the role. */
-  adoptPane?: string;
-  /** Nobody is watching, so a role that keeps failing to start is given up on. */
-  isUnattended?: boolean;
-}
-
-export interface Ensured {
-  created: boolean;
-  adopted?: boolean;
-  agent: Agent | { name: string; agent: string; cwd: string; agent_status: string };
-}
-
-export interface LaunchAudit {
-  status: "pending_start" | "matched" | "mismatch_or_unverified";
-  agent?: Agent;
-  argv?: string[][];
-  fault?: DispatchError;
-}
-
-// A role is built in, or is an agent in Herdr. Its kind alone says which: the first never stands in for a missing Herdr.
+// A role is built in, or is an agent in Herdr. Only its kind says which: a missing Herdr never makes a role built in.
 
 const inHerdr = () => import("./in-herdr.js");
 
-/** Throws unless the role is there, and is of its kind and in its folder. */
-export async function seeRole(dispatch: Dispatch, role: Role, signal?: AbortSignal): Promise<Presence> {
+/** Throws unless the role's agent is running, is of the right kind and is in the right folder. */
+export async function inspectRole(dispatch: Dispatch, role: Role, signal?: AbortSignal): Promise<RoleStatus> {
   if (role.kind === BUILTIN) return { generation: { terminal: BUILTIN }, status: "idle", isPromptable: true };
-  return (await inHerdr()).see(dispatch, role, signal);
+  return (await inHerdr()).inspect(dispatch, role, signal);
 }
 
 /** Starts the role if it is missing. One that is there is left as it is. */
@@ -60,10 +32,10 @@ export async function promptRole(dispatch: Dispatch, role: Role, text: string): 
   return (await inHerdr()).prompt(dispatch, role, text);
 }
 
-/** The role as it is set now, since an event may outlast a change of its launch settings. */
-export function roleOf({ computer, projects }: Registry, { stage, delivery }: Leg): Role {
+/** The role that a hop goes to, from the current settings, since they may have changed since the event was frozen. */
+export function roleOf({ computer, projects }: Registry, { stage, submission }: HopTarget): Role {
   if (stage !== "project-consume") return computer;
   return (
-    projects.find(({ id }) => id === delivery?.payload.project)?.role ?? delivery?.payload.project_agent ?? computer
+    projects.find(({ id }) => id === submission?.payload.project)?.role ?? submission?.payload.project_agent ?? computer
   );
 }

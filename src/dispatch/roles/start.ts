@@ -5,8 +5,10 @@ import type { Role } from "../../events/registry.js";
 import type { Dispatch } from "../dispatch.js";
 import { adoptSettings } from "../settings/adoption.js";
 import { checkLocations } from "../settings/locations.js";
+import type { LaunchAudit } from "./in-herdr.js";
 import { arrange } from "./placement.js";
-import { auditRole, type Ensured, ensureRole, type LaunchAudit } from "./roles.js";
+import type { Ensured } from "./role-start.js";
+import { auditRole, ensureRole } from "./roles.js";
 
 interface Issue {
   role?: string;
@@ -18,7 +20,7 @@ const LAUNCH_POLICY = "A live role is reused and never restarted. Launch setting
 
 /** What `start` would do, with the file's settings. It changes nothing. */
 export async function planStart(dispatch: Dispatch, isMigration: boolean) {
-  const written = await dispatch.written();
+  const written = await dispatch.fileSettings();
   const { adoption } = written;
   checkLocations(written, dispatch.env);
   const state = dispatch.ledger.read();
@@ -38,10 +40,10 @@ export async function planStart(dispatch: Dispatch, isMigration: boolean) {
   return { dry_run: true, changed, applied: false, launch_audited: true, roles, issues };
 }
 
-/** Adopts the settings, starts the roles that are missing, and arranges them all if nothing is amiss. */
+/** Adopts the settings, starts the roles that are missing, and arranges them all in Herdr if none has a fault. */
 export async function start(dispatch: Dispatch, isMigration: boolean) {
   const herdr = new Herdr(dispatch.host.clock, dispatch.env);
-  if (agentRolesOf((await dispatch.written()).adoption.registry).length > 0) await herdr.snapshot();
+  if (agentRolesOf((await dispatch.fileSettings()).adoption.registry).length > 0) await herdr.snapshot();
   const changed = await adoptSettings(dispatch, { isMigration, isByOperator: true });
   const { registry } = dispatch;
 

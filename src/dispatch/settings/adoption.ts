@@ -10,7 +10,7 @@ export async function adoptSettings(
   dispatch: Dispatch,
   { isMigration = false, isByOperator = false } = {},
 ): Promise<boolean> {
-  const written = await dispatch.written();
+  const written = await dispatch.fileSettings();
   checkLocations(written, dispatch.env);
   const path = ownHome(dispatch);
   return dispatch.commitIfAny((state) => [
@@ -25,11 +25,14 @@ export async function adoptOnFirstUse(dispatch: Dispatch): Promise<void> {
   if (!dispatch.ledger.read().active) await adoptSettings(dispatch);
 }
 
-/** A new event is frozen from the file, which must therefore be in force. Only `start` can vouch for live agents. */
+/**
+ * A new event is frozen from the file, so its settings must be the adopted ones. With agent roles, only `start` may
+ * adopt them, since it checks the running agents.
+ */
 export async function adoptForNewEvent(dispatch: Dispatch): Promise<void> {
-  const { adoption } = await dispatch.written();
+  const { adoption } = await dispatch.fileSettings();
   const { active, herdbookHome } = dispatch.ledger.read();
-  // One that is unset says nothing: Dagu does not pass it on.
+  // An unset HERDBOOK_HOME is not a change: Dagu does not pass it on.
   if (herdbookHome && dispatch.env.HERDBOOK_HOME && herdbookHome !== ownHome(dispatch)) {
     throw new DispatchError(
       "deployment_changed",

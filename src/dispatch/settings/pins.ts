@@ -28,7 +28,7 @@ const pinsFolder = (env: NodeJS.ProcessEnv) => join(herdbookHome(env), "dispatch
 
 /**
  * Where each computer of one home last wrote its ledger, in a file named by its id.
- * Without them, an edit that pointed the YAML at an empty folder, or a deleted ledger, would forget every event, and let each run again.
+ * Without pins, a deleted ledger or a YAML edit that names an empty folder would forget every event, and let each run again.
  */
 export class Pins {
   readonly #folder: string;
@@ -48,11 +48,11 @@ export class Pins {
 
   /** The state directory that this config was last used with, if its ledger is still there. */
   lastUsed(): string | undefined {
-    return this.#concerning().find(([, { stateDir }]) => this.#ledgerId(stateDir))?.[1].stateDir;
+    return this.#matching().find(([, { stateDir }]) => this.#ledgerId(stateDir))?.[1].stateDir;
   }
 
-  refuseIfStranded(computerId: string, stateDir: string): void {
-    for (const [name, pin] of this.#concerning(computerId)) {
+  refuseIfLedgerMissing(computerId: string, stateDir: string): void {
+    for (const [name, pin] of this.#matching(computerId)) {
       const toForget = `To forget them, so that each can run again, delete ${join(this.#folder, name)}.`;
       if (pin.stateDir === stateDir) {
         if (!pin.hasLedger || this.#ledgerId(stateDir)) continue;
@@ -63,12 +63,12 @@ export class Pins {
       }
       const [old, next] = [this.#ledgerId(pin.stateDir), this.#ledgerId(stateDir)];
       if (next && (old ?? next) === next) continue;
-      const standing = old
+      const whereabouts = old
         ? `the events are in ${pin.stateDir}`
         : `the events were in ${pin.stateDir} and are in neither`;
       throw new DispatchError(
         "deployment_changed",
-        `runtime.broker_state_dir is now ${stateDir}, but ${standing}. Move that folder so that its ledger is ${ledgerIn(stateDir)}, or restore the YAML. ${toForget}`,
+        `runtime.broker_state_dir is now ${stateDir}, but ${whereabouts}. Move that folder so that its ledger is ${ledgerIn(stateDir)}, or restore the YAML. ${toForget}`,
       );
     }
   }
@@ -80,13 +80,13 @@ export class Pins {
     if (isKnown && known.hasLedger) return;
     const pin = { configPath, stateDir, hasLedger: this.#ledgerId(stateDir) !== undefined };
     storeJsonCache(this.disk, join(this.#folder, computerId), pin);
-    for (const [name] of this.#concerning())
+    for (const [name] of this.#matching())
       if (name !== computerId) bestEffort(() => this.disk.remove(join(this.#folder, name)));
     this.#pins.set(computerId, pin);
   }
 
   /** Either the id or the file's path may have changed along with the state directory. */
-  #concerning(computerId?: string): [string, Pin][] {
+  #matching(computerId?: string): [string, Pin][] {
     return [...this.#pins].filter(([name, pin]) => name === computerId || pin.configPath === this.source.configPath);
   }
 

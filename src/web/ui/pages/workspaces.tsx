@@ -1,4 +1,4 @@
-import type { LeaseView, SiteView } from "../../../workspaces/contracts.js";
+import type { LeaseView, OccupancyView } from "../../../workspaces/contracts.js";
 import { useView } from "../data/use-view.js";
 import { Card, Facts, Page } from "../parts/layout.js";
 import { Badge, Link, Time } from "../parts/marks.js";
@@ -18,7 +18,7 @@ const LEASE_COLUMNS: Column<LeaseView>[] = [
   ["Ends", ({ expires_at: at, pid }) => (at ? <Time at={at} /> : `with pid ${pid}`), "number"],
 ];
 const leaseId = (lease: LeaseView) => lease.lease_id;
-const isCollision = ({ state }: SiteView) => Number(state === "collision");
+const isCollision = ({ state }: OccupancyView) => Number(state === "collision");
 
 export function WorkspacesPage() {
   return (
@@ -69,7 +69,7 @@ export function WorkspacesPage() {
   );
 }
 
-function Workspace({ workspace, state, parties, actors, claims }: SiteView) {
+function Workspace({ workspace, state, parties, actors, claims }: OccupancyView) {
   const tools = (
     <>
       <Link page="history" query={{ workspace }}>

@@ -3,8 +3,8 @@ import { evolveHop, type Hop } from "./hop.js";
 
 type Dated<Type extends DispatchEvent["type"]> = DispatchEventOf<Type> & { at: string };
 
-/** What `herdr-dispatch` calls an event: one submitted task, on its way. Never changed in place. */
-export interface Delivery {
+/** One submission of a registered task. The CLI calls it an event, which is not a ledger event. Never changed in place. */
+export interface Submission {
   readonly eventId: string;
   readonly payload: Payload;
   readonly createdAt: string;
@@ -14,33 +14,37 @@ export interface Delivery {
   /** An uncertainty that no late answer can resolve. */
   readonly doubt?: DispatchEventOf<"task.doubted">["reason"] | "imported";
   readonly claim?: Dated<"handler.claimed">;
-  /** The original claimed it before the switch, or a claim may have been lost in a repair. */
+  /** The original herdr-dispatch claimed its handler before the import, or a repair may have lost a claim. */
   readonly wasClaimed?: boolean;
   readonly hasOverrun?: boolean;
-  /** The handler's. It becomes the `end` when the Computer role accepts it. */
+  /** The handler's result. It becomes the `end` when the Computer role accepts it. */
   readonly outcome?: Outcome;
   readonly end?: Outcome;
   readonly reconciliation?: Dated<"task.reconciled">;
   readonly verification?: Dated<"task.verified">;
 }
 
-export function evolveDelivery(delivery: Delivery | undefined, event: DispatchEvent, at: string): Delivery | undefined {
+export function evolveSubmission(
+  submission: Submission | undefined,
+  event: DispatchEvent,
+  at: string,
+): Submission | undefined {
   if (event.type === "task.submitted") {
-    return delivery ?? { eventId: event.eventId, payload: event.payload, createdAt: at, updatedAt: at, hops: {} };
+    return submission ?? { eventId: event.eventId, payload: event.payload, createdAt: at, updatedAt: at, hops: {} };
   }
   if (event.type === "task.imported") {
     const { eventId, payload, createdAt } = event;
-    return delivery ?? { eventId, payload, createdAt, updatedAt: at, hops: {}, ...standingInOriginal(event) };
+    return submission ?? { eventId, payload, createdAt, updatedAt: at, hops: {}, ...importedState(event) };
   }
-  return delivery && Object.assign({}, delivery, changeOf(delivery, event, at), { updatedAt: at });
+  return submission && Object.assign({}, submission, changeOf(submission, event, at), { updatedAt: at });
 }
 
-function standingInOriginal(event: DispatchEventOf<"task.imported" | "task.reimported">): Partial<Delivery> {
+function importedState(event: DispatchEventOf<"task.imported" | "task.reimported">): Partial<Submission> {
   const { wasClaimed, outcome, isFinished } = event;
   return { wasClaimed, outcome, end: isFinished ? outcome : undefined, doubt: isFinished ? undefined : "imported" };
 }
 
-function changeOf({ hops, outcome, payload }: Delivery, event: DispatchEvent, at: string): Partial<Delivery> {
+function changeOf({ hops, outcome, payload }: Submission, event: DispatchEvent, at: string): Partial<Submission> {
   switch (event.type) {
     case "hop.sent":
     case "hop.submitted":
@@ -51,7 +55,7 @@ function changeOf({ hops, outcome, payload }: Delivery, event: DispatchEvent, at
       return { hops: { ...hops, [event.stage]: evolveHop(hops[event.stage], event, at) }, hold: undefined, end };
     }
     case "task.reimported":
-      return standingInOriginal(event);
+      return importedState(event);
     case "task.held":
       return { hold: { ...event, at } };
     case "task.doubted":
@@ -75,32 +79,35 @@ function changeOf({ hops, outcome, payload }: Delivery, event: DispatchEvent, at
   }
 }
 
-/** What an unfinished delivery is at: the hop that is not yet accepted, or its handler. */
-export function stageOf({ hops, outcome, payload }: Delivery): Exclude<Stage, "ready"> | "handler" {
+/** Where an unfinished submission is: the hop that is not yet accepted, or its handler. */
+export function stageOf({ hops, outcome, payload }: Submission): Exclude<Stage, "ready"> | "handler" {
   if (outcome) return "computer-complete";
   if (hops.consume?.state !== "accepted") return "consume";
   return payload.project_agent && hops["project-consume"]?.state !== "accepted" ? "project-consume" : "handler";
 }
 
-export function currentHop(delivery: Delivery): Hop | undefined {
-  const stage = stageOf(delivery);
-  return stage === "handler" ? undefined : delivery.hops[stage];
+export function currentHop(submission: Submission): Hop | undefined {
+  const stage = stageOf(submission);
+  return stage === "handler" ? undefined : submission.hops[stage];
 }
 
 /** The hop whose acceptance lets the handler run. */
-export function executingHop({ hops, payload }: Delivery): Hop | undefined {
+export function executingHop({ hops, payload }: Submission): Hop | undefined {
   return hops[payload.project_agent ? "project-consume" : "consume"];
 }
 
-export function isClaimed({ claim, wasClaimed }: Delivery): boolean {
+export function isClaimed({ claim, wasClaimed }: Submission): boolean {
   return claim !== undefined || wasClaimed === true;
 }
 
-export function uncertaintyOf(delivery: Delivery) {
-  return delivery.end ? undefined : (delivery.doubt ?? currentHop(delivery)?.doubt);
+export function uncertaintyOf(submission: Submission) {
+  return submission.end ? undefined : (submission.doubt ?? currentHop(submission)?.doubt);
 }
 
-/** From its hop to the project until its handler's end. An uncertain one holds on, since it may yet run or have run. */
-export function holdsProject(delivery: Delivery): boolean {
-  return !delivery.outcome && (delivery.hops["project-consume"] !== undefined || isClaimed(delivery));
+/**
+ * A project runs one event at a time: from the hop to the project until the handler's end. An uncertain event keeps its
+ * turn, since it may have run or may still.
+ */
+export function holdsProject(submission: Submission): boolean {
+  return !submission.outcome && (submission.hops["project-consume"] !== undefined || isClaimed(submission));
 }

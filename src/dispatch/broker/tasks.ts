@@ -1,59 +1,61 @@
 import { DispatchError } from "../../errors/dispatch.js";
 import type { DispatchEvent } from "../../events/dispatch.js";
+import { type BrokerTask, evolveBrokerTask } from "../../projections/broker-task.js";
 import { dispatchKey } from "../../projections/keys.js";
-import { evolveWorker, type Worker } from "../../projections/worker.js";
 import type { Found } from "../../store/ledger.js";
 import type { DispatchStore } from "../store.js";
 import type { RequestOf } from "./requests.js";
 
-const evolve = (worker: Worker | undefined, { event, commit }: Found<DispatchEvent>) =>
-  evolveWorker(worker, event, commit.at);
+const evolve = (task: BrokerTask | undefined, { event, commit }: Found<DispatchEvent>) =>
+  evolveBrokerTask(task, event, commit.at);
 
 /** As of the last read. */
-export function findWorker(dispatch: DispatchStore, taskId: string): Worker | undefined {
-  return dispatch.historyOf(dispatchKey.worker(taskId)).reduce(evolve, undefined);
+export function findTask(dispatch: DispatchStore, taskId: string): BrokerTask | undefined {
+  return dispatch.historyOf(dispatchKey.brokerTask(taskId)).reduce(evolve, undefined);
 }
 
-export function requireWorker(dispatch: DispatchStore, taskId: string): Worker {
+export function requireTask(dispatch: DispatchStore, taskId: string): BrokerTask {
   dispatch.ledger.read();
-  const worker = findWorker(dispatch, taskId);
-  if (worker) return worker;
+  const task = findTask(dispatch, taskId);
+  if (task) return task;
   throw new DispatchError("task_not_found", `No task has the id ${taskId}.`);
 }
 
-export function allWorkers(dispatch: DispatchStore): Worker[] {
+export function allTasks(dispatch: DispatchStore): BrokerTask[] {
   dispatch.ledger.read();
-  const workers = new Map<string, Worker | undefined>();
-  for (const found of dispatch.historyOf(dispatchKey.worker())) {
-    if ("taskId" in found.event) workers.set(found.event.taskId, evolve(workers.get(found.event.taskId), found));
+  const tasks = new Map<string, BrokerTask | undefined>();
+  for (const found of dispatch.historyOf(dispatchKey.brokerTask())) {
+    if ("taskId" in found.event) tasks.set(found.event.taskId, evolve(tasks.get(found.event.taskId), found));
   }
-  return [...workers.values()].flatMap((worker) => worker ?? []);
+  return [...tasks.values()].flatMap((task) => task ?? []);
 }
 
 /** Only a change is recorded. */
-export async function noteState(
+export async function recordState(
   dispatch: DispatchStore,
   taskId: string,
   state: string,
   error?: string,
-): Promise<Worker> {
+): Promise<BrokerTask> {
   await dispatch.commitIfAny(() =>
-    findWorker(dispatch, taskId)?.state === state ? [] : [{ type: "worker.observed", taskId, state, error }],
+    findTask(dispatch, taskId)?.state === state ? [] : [{ type: "worker.observed", taskId, state, error }],
   );
-  return requireWorker(dispatch, taskId);
+  return requireTask(dispatch, taskId);
 }
 
 /** Newest first. The cursor is a time, so a page never ends between two entries of one instant. */
-export function workerHistory(
+export function taskHistory(
   dispatch: DispatchStore,
   { task_id, discord_thread_id: thread, limit = 20, before }: RequestOf<"history">,
 ) {
   dispatch.ledger.read();
-  const events: { at: string; event: string; task_id: string; state?: string; task?: Worker }[] = [];
+  const events: { at: string; event: string; task_id: string; state?: string; task?: BrokerTask }[] = [];
   let nextBefore: string | null = null;
-  for (const { event, commit } of dispatch.ledger.find(dispatchKey.worker(task_id))) {
+  for (const { event, commit } of dispatch.ledger.find(dispatchKey.brokerTask(task_id))) {
     if (!("taskId" in event) || (before && Date.parse(commit.at) >= Date.parse(before))) continue;
-    const past = dispatch.historyOf(dispatchKey.worker(event.taskId)).filter((found) => found.commit.seq <= commit.seq);
+    const past = dispatch
+      .historyOf(dispatchKey.brokerTask(event.taskId))
+      .filter((found) => found.commit.seq <= commit.seq);
     const task = past.reduce(evolve, undefined);
     if (thread && task?.discord_thread_id !== thread) continue;
     const last = events.at(-1);

@@ -1,16 +1,17 @@
 import { BUILTIN } from "../commands/registry.js";
 import { DispatchError } from "../errors/dispatch.js";
-import { currentHop, type Delivery, stageOf } from "../projections/delivery.js";
 import { isSameGeneration } from "../projections/hop.js";
-import type { Courier } from "./courier.js";
+import { currentHop, type Submission, stageOf } from "../projections/submission.js";
 import type { Dispatch } from "./dispatch.js";
 import { explainWait, READINESS_ADVICE } from "./explain.js";
-import { type Presence, roleOf } from "./roles/roles.js";
+import type { HopSender } from "./hop-sender.js";
+import type { RoleStatus } from "./roles/in-herdr.js";
+import { roleOf } from "./roles/roles.js";
 
-/** Tells a waiting caller what holds its event up, once for each reason, and notices what no waiting will clear. */
-export class Obstacles {
+/** Tells a waiting caller why its event is held up, once for each reason. Sets `fault` if waiting cannot help. */
+export class WaitReporter {
   fault: DispatchError | undefined;
-  #told = "";
+  #lastReason = "";
   #hasReachedHerdr = false;
 
   constructor(
@@ -18,32 +19,32 @@ export class Obstacles {
     private readonly tell: (message: string) => void,
   ) {}
 
-  look(delivery: Delivery, courier: Courier): void {
+  update(submission: Submission, sender: HopSender): void {
     const { registry, ledger } = this.dispatch;
-    const stage = stageOf(delivery);
-    const role = stage === "handler" ? undefined : roleOf(registry, { stage, delivery });
-    const seen = role && courier.seen.get(role.name);
-    let reason = explainWait(ledger.read(), delivery)?.detail;
+    const stage = stageOf(submission);
+    const role = stage === "handler" ? undefined : roleOf(registry, { stage, submission });
+    const seen = role && sender.roles.get(role.name);
+    let reason = explainWait(ledger.read(), submission)?.detail;
     if (role && seen) {
       const isHerdrMissing = seen instanceof DispatchError && seen.code === "herdr_unavailable";
       this.#hasReachedHerdr ||= !isHerdrMissing && role.kind !== BUILTIN;
       if (seen instanceof DispatchError) {
         reason ??= seen.message;
-        // A restart of Herdr is waited out. One that was never there is not.
+        // Wait through a restart of Herdr, but not for a Herdr that was never running.
         if (isHerdrMissing && !this.#hasReachedHerdr)
           this.fault = new DispatchError(seen.code, `${seen.message} The event stays queued.`);
-      } else if (role === registry.computer && !currentHop(delivery) && this.#isReadinessUncertain(seen)) {
+      } else if (role === registry.computer && !currentHop(submission) && this.#isReadinessUncertain(seen)) {
         this.fault = new DispatchError("delivery_unknown", READINESS_ADVICE);
-      } else if (courier.awaited.has(role.name)) {
+      } else if (sender.awaited.has(role.name)) {
         reason ??= `${role.name} is ${seen.status}.`;
       }
     }
-    if (!reason || reason === this.#told || this.fault) return;
+    if (!reason || reason === this.#lastReason || this.fault) return;
     this.tell(`Waiting: ${reason}`);
-    this.#told = reason;
+    this.#lastReason = reason;
   }
 
-  #isReadinessUncertain(computer: Presence): boolean {
+  #isReadinessUncertain(computer: RoleStatus): boolean {
     const { readiness } = this.dispatch.ledger.read();
     return readiness?.state === "delivery_unknown" && isSameGeneration(readiness.generation, computer.generation);
   }

@@ -19,7 +19,7 @@ export interface Foreground {
   isBareShell: boolean;
 }
 
-export async function observe(herdr: Herdr, { pane_id, terminal_id, agent }: Pane): Promise<Foreground> {
+export async function inspectPane(herdr: Herdr, { pane_id, terminal_id, agent }: Pane): Promise<Foreground> {
   const { process_info: info } = await herdr.call("pane.process_info", { pane_id });
   const processes = info.foreground_processes ?? [];
   const pid = info.foreground_process_group_id ?? undefined;
@@ -35,12 +35,12 @@ export async function observe(herdr: Herdr, { pane_id, terminal_id, agent }: Pan
   };
 }
 
-export function isAt({ cwd }: Pane, directory: string, seen?: Foreground): boolean {
+export function isInDirectory({ cwd }: Pane, directory: string, seen?: Foreground): boolean {
   return Boolean(cwd) && [cwd, seen?.cwd].every((path) => !path || canonicalPath(path) === directory);
 }
 
-export function isLike(role: Role, pane: Pane, seen: Foreground): boolean {
-  return pane.agent === role.kind && isAt(pane, role.cwd, seen);
+export function matchesRole(role: Role, pane: Pane, seen: Foreground): boolean {
+  return pane.agent === role.kind && isInDirectory(pane, role.cwd, seen);
 }
 
 export function checkIdentity(role: Role, pane: Pane, seen: Foreground): void {
@@ -49,7 +49,7 @@ export function checkIdentity(role: Role, pane: Pane, seen: Foreground): void {
 }
 
 export function identityFault(role: Role, pane: Pane, seen: Foreground): DispatchError | undefined {
-  if (isLike(role, pane, seen)) return undefined;
+  if (matchesRole(role, pane, seen)) return undefined;
   const found = `${pane.agent ?? "an unknown agent"} in ${seen.cwd ?? pane.cwd}`;
   return new DispatchError(
     "orchestrator_conflict",
@@ -65,11 +65,12 @@ export function hasWrapper(role: Role): boolean {
   return basename(launchArgv(role)[0] ?? "") !== role.kind;
 }
 
+/** A digest that ties a launch's settings to the process that it started. */
 export function receiptOf(role: Role, { generation, leaderArgv }: Foreground): string {
   return checksum(stringify([role, generation, leaderArgv]));
 }
 
-/** A wrapper's argv says nothing of what it passed on, so only the receipt of its launch can vouch for it. */
+/** A wrapper's argv does not show what it passed on, so a role under a wrapper is verified only by its launch receipt. */
 export function isLaunchedAsSet(role: Role, seen: Foreground, receipt: string | undefined): boolean {
   if (seen.generation.pid !== undefined && receipt === receiptOf(role, seen)) return true;
   const expected = stringify(launchArgv(role).slice(1));

@@ -7,14 +7,14 @@ import { asFault, DispatchError } from "../../errors/dispatch.js";
 import { isWithin } from "../../projections/workspace.js";
 import type { Dispatch } from "../dispatch.js";
 import type { RequestOf } from "./requests.js";
-import { findWorker, noteState } from "./workers.js";
+import { findTask, recordState } from "./tasks.js";
 
 type Request = RequestOf<"dispatch">;
 
 const ROLE_NAME = /^(?:computer-orchestrator$|project-orchestrator-|orchestrator$)/;
 
 /** Starts an ordinary agent with a prompt, once for each task id. The prompt is not stored. */
-export async function dispatchWorker(dispatch: Dispatch, herdr: Herdr, allowedRoots: string[], request: Request) {
+export async function startTask(dispatch: Dispatch, herdr: Herdr, allowedRoots: string[], request: Request) {
   const {
     task_id: taskId,
     kind,
@@ -37,7 +37,7 @@ export async function dispatchWorker(dispatch: Dispatch, herdr: Herdr, allowedRo
   const before = await herdr.snapshot();
 
   const { parent_task_id, discord_thread_id, discord_message_id } = request;
-  const worker = {
+  const details = {
     agent_name: name,
     agent_kind: kind,
     cwd,
@@ -48,10 +48,10 @@ export async function dispatchWorker(dispatch: Dispatch, herdr: Herdr, allowedRo
     discord_message_id,
   };
   await dispatch.commit(() => {
-    if (findWorker(dispatch, taskId)) throw new DispatchError("task_exists", `A task has the id ${taskId} already.`);
+    if (findTask(dispatch, taskId)) throw new DispatchError("task_exists", `A task has the id ${taskId} already.`);
     if (ROLE_NAME.test(name) || before.agents.some((agent) => agent.name === name))
       throw new DispatchError("agent_name_in_use", `The name ${name} is a role's, or a live agent's.`);
-    return [{ type: "worker.requested", taskId, worker }];
+    return [{ type: "worker.requested", taskId, worker: details }];
   });
   try {
     const { workspace_id, tab_id, pane_id, terminal_id } = await place();
@@ -59,16 +59,16 @@ export async function dispatchWorker(dispatch: Dispatch, herdr: Herdr, allowedRo
       { type: "worker.placed", taskId, place: { workspace_id, tab_id, pane_id, terminal_id } },
     ]);
     const start = await herdr.startAgent({ name, kind, pane_id, args: request.agent_args ?? [], timeout_ms });
-    await noteState(dispatch, taskId, "agent_started");
+    await recordState(dispatch, taskId, "agent_started");
     const agent = await herdr.settledAgent(pane_id, kind, timeout_ms);
     if (agent.agent_status === "blocked")
       throw new DispatchError("agent_blocked", `${name} is asking something in pane ${pane_id}, and was not prompted.`);
     const prompt = await herdr.prompt(name, request.prompt);
-    const task = await noteState(dispatch, taskId, prompt.agent.agent_status);
+    const task = await recordState(dispatch, taskId, prompt.agent.agent_status);
     return { type: "dispatch", task, herdr_snapshot_before: before, start, ready: { agent }, prompt };
   } catch (error) {
     const { code, message } = asFault(error);
-    await noteState(dispatch, taskId, "blocked", code);
+    await recordState(dispatch, taskId, "blocked", code);
     throw new DispatchError(
       "dispatch_failed",
       `${code}: ${message} Task ${taskId} is on record, and is not tried again.`,
@@ -83,7 +83,7 @@ function allowedFolder({ host, env, source }: Dispatch, given: string, allowedRo
   throw new DispatchError("path_not_allowed", `${path} is not under ${allowedRoots.join(" or ")}.`);
 }
 
-/** Checks the request now, and gives what opens its pane. */
+/** Checks the request's layout now, and gives a function that opens its pane. */
 function placement(
   herdr: Herdr,
   { layout, workspace_id, target_pane_id, direction = "right", ratio }: Request,

@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import {
   doubtHops,
-  dueComputerLeg,
-  dueProjectLegs,
-  type Leg,
-  openLegs,
-  queuedComputerLeg,
+  dueComputerHop,
+  dueProjectHops,
+  type HopTarget,
+  type OpenHop,
+  openHops,
+  queuedComputerHop,
   reportPrompt,
-  type SentLeg,
   sendHop,
 } from "../commands/hops.js";
 import { BUILTIN } from "../commands/registry.js";
@@ -20,23 +20,24 @@ import { checksum } from "../store/commit-line.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Admission } from "./handlers/admission.js";
 import { hashOfNonce } from "./ids.js";
-import { type Presence, promptRole, roleOf, seeRole } from "./roles/roles.js";
+import type { RoleStatus } from "./roles/in-herdr.js";
+import { inspectRole, promptRole, roleOf } from "./roles/roles.js";
 import { INSTRUCTIONS, rulesFolder } from "./settings/locations.js";
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 /** The generation of a role that Herdr says is gone. */
-const NOBODY = { terminal: "" };
+const NO_AGENT = { terminal: "" };
 
 /** Sends the hops that are due, and marks those that have gone unanswered. Nothing that may have arrived is sent again. */
-export class Courier {
-  /** By role name, what the last look found. Only roles that had something to do were looked at. */
-  readonly seen = new Map<string, Presence | DispatchError>();
+export class HopSender {
+  /** By role name, what the last round found. It inspects only the roles that have something to do. */
+  readonly roles = new Map<string, RoleStatus | DispatchError>();
   /** The roles that have a hop due, and cannot take it yet. */
   readonly awaited = new Set<string>();
-  /** Whether, after the last whole round, a hop waits only for an agent that is there to finish its turn. */
+  /** Whether, after the last complete round, a hop is waiting only for a running agent to finish its turn. */
   isAwaitingBusyRole = false;
-  /** Ends the present round's looks at Herdr. A prompt is never cut short. */
+  /** Aborts this round's queries to Herdr. A prompt is never aborted. */
   #abandoned: AbortSignal | undefined;
   readonly #refusals = new Map<string, { waitMs: number; until: number }>();
 
@@ -51,54 +52,54 @@ export class Courier {
     const { dispatch } = this;
     const { registry, ledger } = dispatch;
     this.#abandoned = abandoned;
-    this.seen.clear();
+    this.roles.clear();
     this.awaited.clear();
-    // A hop that is sent from here on may be to a newer agent than the look below finds.
-    const inFlight = openLegs(ledger.read()).filter(({ hop }) => isInFlight(hop));
-    for (const leg of inFlight) await this.#see(roleOf(registry, leg));
-    const generationOf = (leg: SentLeg) => {
-      const seen = inFlight.some(({ hop }) => hop.nonceHash === leg.hop.nonceHash)
-        ? this.seen.get(roleOf(registry, leg).name)
+    // Only these are judged: a hop that is sent later may go to a newer agent than the one found below.
+    const inFlight = openHops(ledger.read()).filter(({ hop }) => isInFlight(hop));
+    for (const target of inFlight) await this.#inspect(roleOf(registry, target));
+    const generationOf = (target: OpenHop) => {
+      const seen = inFlight.some(({ hop }) => hop.nonceHash === target.hop.nonceHash)
+        ? this.roles.get(roleOf(registry, target).name)
         : undefined;
       if (!(seen instanceof DispatchError)) return seen?.generation;
-      return seen.code === "agent_not_found" ? NOBODY : undefined;
+      return seen.code === "agent_not_found" ? NO_AGENT : undefined;
     };
-    let hasMoved = await dispatch.commitIfAny((state, now) => doubtHops(state, generationOf, now));
+    let hasRecorded = await dispatch.commitIfAny((state, now) => doubtHops(state, generationOf, now));
 
-    const computer = (keepsReady || queuedComputerLeg(ledger.read())) && (await this.#see(registry.computer));
+    const computer = (keepsReady || queuedComputerHop(ledger.read())) && (await this.#inspect(registry.computer));
     const rules = computer ? this.#rulesDigest() : "";
-    const due = computer && dueComputerLeg(ledger.read(), { generation: computer.generation, rules });
-    if (due) hasMoved = (await this.#send(due, rules)) || hasMoved;
-    for (const leg of dueProjectLegs(ledger.read())) {
-      if (leg.delivery && (await this.admission.isClear(leg.delivery)))
-        hasMoved = (await this.#send(leg, rules)) || hasMoved;
+    const due = computer && dueComputerHop(ledger.read(), { generation: computer.generation, rules });
+    if (due) hasRecorded = (await this.#send(due, rules)) || hasRecorded;
+    for (const target of dueProjectHops(ledger.read())) {
+      if (target.submission && (await this.admission.isClear(target.submission)))
+        hasRecorded = (await this.#send(target, rules)) || hasRecorded;
     }
-    this.isAwaitingBusyRole = [...this.awaited].some((name) => !(this.seen.get(name) instanceof DispatchError));
-    return hasMoved;
+    this.isAwaitingBusyRole = [...this.awaited].some((name) => !(this.roles.get(name) instanceof DispatchError));
+    return hasRecorded;
   }
 
-  async #see(role: Role): Promise<Presence | undefined> {
-    const seen = this.seen.get(role.name) ?? (await seeRole(this.dispatch, role, this.#abandoned).catch(asFault));
-    this.seen.set(role.name, seen);
+  async #inspect(role: Role): Promise<RoleStatus | undefined> {
+    const seen = this.roles.get(role.name) ?? (await inspectRole(this.dispatch, role, this.#abandoned).catch(asFault));
+    this.roles.set(role.name, seen);
     return seen instanceof DispatchError ? undefined : seen;
   }
 
-  async #send(leg: Leg, rules: string): Promise<boolean> {
+  async #send(target: HopTarget, rules: string): Promise<boolean> {
     const { dispatch } = this;
     const { registry } = dispatch;
-    const role = roleOf(registry, leg);
-    const presence = await this.#see(role);
+    const role = roleOf(registry, target);
+    const status = await this.#inspect(role);
     // A prompt to an agent that is asking the user something could press a button.
-    if (!presence?.isPromptable || dispatch.host.clock.monotonic() < (this.#refusals.get(role.name)?.until ?? 0)) {
+    if (!status?.isPromptable || dispatch.host.clock.monotonic() < (this.#refusals.get(role.name)?.until ?? 0)) {
       this.awaited.add(role.name);
       return false;
     }
     const nonce = randomUUID();
     const nonceHash = hashOfNonce(nonce);
-    const text = role.kind !== BUILTIN && (await import("./prompts.js")).hopPrompt(dispatch, leg, nonce);
+    const text = role.kind !== BUILTIN && (await import("./prompts.js")).hopPrompt(dispatch, target, nonce);
     const command = {
-      ...leg,
-      generation: presence.generation,
+      ...target,
+      generation: status.generation,
       rules,
       nonceHash,
       timeoutMs: registry.hopTimeoutSeconds * 1000,
@@ -115,7 +116,7 @@ export class Courier {
     return true;
   }
 
-  /** Each refusal is on record, so a role that keeps refusing is asked less and less often. */
+  /** Each refusal adds to the ledger, so a role that keeps refusing is asked less and less often. */
   #noteRefusal({ name }: Role, wasRefused: boolean): void {
     const waitMs = Math.min((this.#refusals.get(name)?.waitMs ?? FIRST_RETRY_MS / 2) * 2, LONGEST_RETRY_MS);
     if (wasRefused) this.#refusals.set(name, { waitMs, until: this.dispatch.host.clock.monotonic() + waitMs });
