@@ -12,7 +12,7 @@ export interface HerdctlJob {
   summary?: string;
 }
 
-/** Nothing if the record lacks what every job has. */
+/** Undefined if the record lacks a required field. */
 export function readJob(jobId: string, record: Json): HerdctlJob | undefined {
   const [agent, startedAt] = [asText(record.agent), asTime(record.started_at)];
   if (!agent || !startedAt || !record.status) return undefined;

@@ -11,7 +11,7 @@ const parseYaml = (text: string): unknown => parse(text, { logLevel: "error" });
 
 /** Reads a state directory that herdctl wrote, and never writes to it. */
 export class HerdctlState {
-  /** Files that were passed over. */
+  /** Files that were skipped. */
   readonly unreadable: string[] = [];
 
   constructor(
@@ -19,7 +19,7 @@ export class HerdctlState {
     readonly path: string,
   ) {}
 
-  /** None if they cannot be told. */
+  /** Empty if the state file cannot be read. */
   agentNames(): string[] {
     return this.#read("state.yaml", (text) => Object.keys(asObject(asObject(parseYaml(text))?.agents) ?? {})) ?? [];
   }
@@ -30,7 +30,7 @@ export class HerdctlState {
     return [...new Set(wakes.map((wake) => String(asObject(wake)?.agent)))];
   }
 
-  /** Without this file a disabled schedule would fire, so a fault in it is not passed over. */
+  /** Without this file a disabled schedule would fire, so a fault in it stops the import. */
   #state(): Json {
     const file = join(this.path, "state.yaml");
     try {

@@ -20,7 +20,7 @@ const JOBS_PER_COMMIT = 25;
 const NAMES_PER_COMMIT = 200;
 const PROGRESS_EVERY = 2500;
 
-/** Takes a herdctl state directory into the ledger. Each step checks what is there, so it can be resumed or raced. */
+/** Imports a herdctl state directory. Each step checks the ledger first, so it is safe to resume or to run twice at once. */
 export class Import {
   readonly #herdctl: HerdctlState;
 
@@ -83,6 +83,7 @@ export class Import {
   /** A folder above this one, or the one that a command happens to be run in, may hold the state of some other fleet. */
   #belongsToFleet(): boolean {
     if (this.source.name === ".") return true;
+    // A reader of its own, so that an unreadable file is not listed twice.
     const herdctl = new HerdctlState(this.store.host.disk, this.source.path);
     const isOurs = (agent: string | undefined) => agent !== undefined && this.loaded.agents.has(agent);
     const recentJobs = herdctl.jobFiles().sort().slice(-JOBS_PER_COMMIT);
@@ -99,7 +100,7 @@ export class Import {
       this.tell(`Read ${index + 1} of ${files.length} job files`);
       await pause(this.store.host.clock);
     }
-    // Their ids are random within a day.
+    // Job ids do not sort by time within a day.
     return jobs.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
   }
 
@@ -145,7 +146,7 @@ export class Import {
       );
   }
 
-  /** Commits nothing once a rival has completed the import. */
+  /** Commits nothing once another process has completed the import. */
   async #commit(decide: (state: FleetState) => FleetEvent[]): Promise<void> {
     await this.store.ledger.commit((state) => (this.#progress(state)?.isComplete ? [] : decide(state)));
   }

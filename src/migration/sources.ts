@@ -7,20 +7,20 @@ import type { FleetStore } from "../state/fleet-store.js";
 import { bestEffort } from "../store/cache-file.js";
 import { checksum } from "../store/commit-line.js";
 
-/** A state directory of herdctl's. */
+/** A herdctl state directory. */
 export interface Source {
-  /** Relative to herdbook's own, so that it is still known after the project has been moved. */
+  /** Its path relative to herdbook's state directory, which stays the same if the project moves. */
   name: string;
   path: string;
-  /** Of its state file, which herdctl rewrites at every run. */
+  /** The checksum of its state file, which herdctl rewrites at every run. */
   digest: string;
   progress: "new" | "interrupted" | "changed" | "complete";
 }
 
-/** A process that began this long after the pid file was written only has its pid by chance. */
+/** A process that started this long after the pid file was written has reused the pid. */
 const PID_REUSE_MARGIN_MS = 60_000;
 
-/** Those that have been taken in, wholly or in part. */
+/** The directories that have been imported, wholly or in part. */
 export function recordedSources(store: FleetStore): Source[] {
   return (store.ledger.read().imports ?? []).map(({ source: name, digest: recorded, isComplete }) => {
     const path = store.importPath(name);
@@ -29,7 +29,7 @@ export function recordedSources(store: FleetStore): Source[] {
   });
 }
 
-/** The recorded ones, and any other that may be this fleet's. herdctl keeps its state under the folder that it was started in. */
+/** The imported directories, and any other that may be this fleet's. herdctl keeps its state under the folder that it was started in. */
 export function herdctlSources(store: FleetStore, configPath: () => string): Source[] {
   const { stateDir, location } = store;
   const sources = new Map(recordedSources(store).map((source) => [source.name, source]));

@@ -5,18 +5,18 @@ import { livingSupervisor } from "../state/outline.js";
 import { herdctlPid, herdctlSources, recordedSources, refuseIfHerdctlRuns } from "./sources.js";
 
 export interface TakeIn {
-  /** These two are called only if there is something to take in. */
+  /** These two are called only if there is something to import. */
   configPath(): string;
   config(): Promise<LoadedFleet> | LoadedFleet;
   env: Environment;
   tell(message: string): void;
 }
 
-/** Imports whatever herdctl left that has not been imported whole. Nearly always, that is a few looks at the disk. */
+/** Imports whatever herdctl left that has not been imported whole. Usually there is nothing, and this costs a few stat calls. */
 export async function takeInHerdctl(store: FleetStore, { configPath, config, env, tell }: TakeIn): Promise<void> {
   for (const source of herdctlSources(store, configPath)) {
     if (source.progress === "complete") continue;
-    // What herdctl has added since can wait for the next start, and must keep nobody from stopping a fleet.
+    // While herdctl or a supervisor runs, later changes wait for the next start, so that they cannot block `stop`.
     if (source.progress === "changed" && (herdctlPid(store, source) || livingSupervisor(store, store.ledger.read())))
       continue;
     const [{ Import }, loaded] = await Promise.all([import("./import.js"), config()]);
@@ -24,7 +24,7 @@ export async function takeInHerdctl(store: FleetStore, { configPath, config, env
   }
 }
 
-/** herdctl may have been started again since its state was taken in. */
+/** herdctl may have been started again since its state was imported. */
 export function refuseBesideHerdctl(store: FleetStore): void {
   for (const source of recordedSources(store)) refuseIfHerdctlRuns(store, source);
 }

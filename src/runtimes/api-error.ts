@@ -1,8 +1,8 @@
 import type { ProgramOutcome } from "./program.js";
 
-/** `login` says how to mend a refused credential. */
-export function apiFailure(kind: string, status: number | undefined, login: string): ProgramOutcome {
-  const advice = kind === "authentication_failed" ? `. ${login}` : "";
+/** The outcome of a job that the model's API refused. `loginAdvice` is added if authentication failed. */
+export function apiFailure(kind: string, status: number | undefined, loginAdvice: string): ProgramOutcome {
+  const advice = kind === "authentication_failed" ? `. ${loginAdvice}` : "";
   return {
     reason: "error",
     error: `API error${status ? ` ${status}` : ""} (${kind})${advice}`,

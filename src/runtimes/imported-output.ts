@@ -1,8 +1,8 @@
 import { asText, type Json } from "../adapters/json-lines.js";
-import { say } from "./output-text.js";
+import { textOutput } from "./output-text.js";
 import type { Output, Protocol } from "./program.js";
 
-/** The output files of jobs that herdctl ran. */
+/** Reads the output of jobs that were imported from herdctl, which has its own format for every runtime. */
 export const herdctlProtocol: Protocol = {
   outputsOf,
   verdict() {
@@ -26,15 +26,15 @@ function outputsOf(record: Json): Output[] {
   const at = asText(record.timestamp);
   switch (record.type) {
     case "assistant":
-      return record.partial ? [] : say("assistant", asText(record.content), false, at);
+      return record.partial ? [] : textOutput("assistant", asText(record.content), false, at);
     case "system":
-      return say("system", asText(record.content), false, at);
+      return textOutput("system", asText(record.content), false, at);
     case "tool_use":
-      return say("tool", `${record.tool_name} ${textOf(record.input)}`, false, at);
+      return textOutput("tool", `${record.tool_name} ${textOf(record.input)}`, false, at);
     case "tool_result":
-      return say("tool", asText(record.error) ?? textOf(record.result), record.success === false, at);
+      return textOutput("tool", asText(record.error) ?? textOf(record.result), record.success === false, at);
     case "error":
-      return say("system", asText(record.message), true, at);
+      return textOutput("system", asText(record.message), true, at);
     default:
       return [];
   }

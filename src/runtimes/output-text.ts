@@ -2,9 +2,9 @@ import type { Output, OutputType } from "./program.js";
 
 const LONGEST_TOOL_TEXT = 2000;
 
-/** One output that ends in a newline, or none if there is nothing to say. A tool's text is shortened. */
-export function say(type: OutputType, said: string | undefined, isError = false, at?: string): Output[] {
-  const text = type === "tool" && said ? clip(said) : said;
+/** One output that ends in a newline, or none if the text is empty. A tool's text is truncated. */
+export function textOutput(type: OutputType, given: string | undefined, isError = false, at?: string): Output[] {
+  const text = type === "tool" && given ? clip(given) : given;
   return text ? [{ type, text: text.endsWith("\n") ? text : `${text}\n`, isError, at }] : [];
 }
 

@@ -11,14 +11,14 @@ export type OutputType = "stdout" | "stderr" | "assistant" | "tool" | "system";
 
 export interface Output {
   type: OutputType;
-  /** Ends in a newline, unless it is a piece of a very long line or the program's last words had none. */
+  /** Ends in a newline, unless it is a piece of a very long line or the program's output did not end in one. */
   text: string;
   isError?: boolean;
-  /** Only where the program says when. */
+  /** Present only if the program gave a time. */
   at?: string;
 }
 
-/** Absolute paths that the program's own tools are kept from, and the one outside its workspace that they may write. */
+/** Absolute paths: those hidden from the program's tools, and the one file outside its workspace that they may write. */
 export interface FileAccess {
   hidden: string[];
   /** The fleet's `.env`, if it has one. */
@@ -32,12 +32,13 @@ export interface InvocationRequest extends FileAccess {
   env: NodeJS.ProcessEnv;
   folder: RunFolder;
   disk: Disk;
-  /** Present for a job in a container, whose image has the program: the folder here that has its transcripts. */
+  /** The host folder for the container's transcripts. Set if and only if the job runs in a container. */
   containerTranscripts?: string;
   /** The folder on this machine that has `metadataFile`, which a container sees at another path. */
   metadataFolder?: string;
+  /** The most that the job may spend. */
   capUsd?: number;
-  /** A chat session to go on from. */
+  /** The chat session to resume or fork. */
   from?: { sessionId: string; fork: boolean };
 }
 
@@ -65,7 +66,7 @@ export interface Verdict {
   readonly finalOutput: string;
 }
 
-/** A program that prints one JSON record a line. */
+/** How to read a program that prints one JSON record a line. */
 export interface Protocol {
   outputsOf(record: Json): Output[];
   verdict(session: JobSession | undefined, disk: Disk): Verdict;

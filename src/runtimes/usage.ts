@@ -4,7 +4,7 @@ const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 /** One job's share of a session's running totals. */
 export function usageSince(totals: Usage, before: Usage | undefined): Usage {
-  // Totals that fell were started afresh, and are the job's own.
+  // If the totals fell, the program reset them, so all of them belong to this job.
   const restarted = (totals.costUsd ?? 0) < (before?.costUsd ?? 0);
   if (!before || restarted) return totals;
   const models = Object.entries(totals.models)

@@ -5,8 +5,8 @@ import { obstacleToChat } from "../config/restrictions.js";
 import { FleetManagerError } from "../errors/base.js";
 import { agentEnvironment, hiddenFiles } from "../jobs/confinement.js";
 import type { Fleet } from "../jobs/fleet.js";
-import { findClaude } from "../runtimes/claude/binary.js";
-import { claudeArguments } from "../runtimes/claude/invocation.js";
+import type { StoreInput } from "../runtimes/claude/invocation.js";
+import { terminalCommand } from "../runtimes/claude/terminal.js";
 import { inputFile } from "../runtimes/program.js";
 import { withPrivateFolder } from "../state/private-files.js";
 import { holdSession } from "./hold.js";
@@ -17,26 +17,27 @@ import { Sessions } from "./sessions.js";
 export function sessionToResume(fleet: Fleet, agentName: string | undefined, target: string | undefined): AgentSession {
   const named = target === undefined ? undefined : matchAgent(fleet.loaded.agents, target);
   const agent = named ?? agentName;
-  if (target !== undefined && !named) return findSession(fleet, new Sessions(fleet), agent, target);
-  const all = sessionsAcross(fleet, new Sessions(fleet), agent);
+  const sessions = new Sessions(fleet);
+  if (target !== undefined && !named) return findSession(fleet, sessions, agent, target);
+  const all = sessionsAcross(fleet, sessions, agent);
   // In a directory that agents share, an agent's own newest session comes before a neighbour's.
   const picked = (agent && all.find(({ session }) => session.agentName === agent)) || all[0];
   if (picked) return picked;
   throw new FleetManagerError("There is no session to resume.", { code: "SESSION_NOT_FOUND" });
 }
 
-/** Without `fileOf`, it leaves out the private files of a system prompt and MCP servers. */
+/** Without `storeInput`, the command leaves out the system prompt and MCP servers, which need private files. */
 export function resumeCommand(
   { env, store, loaded }: Fleet,
   { agent, session }: AgentSession,
-  fileOf: Parameters<typeof claudeArguments>[2] = () => undefined,
+  storeInput: StoreInput = () => undefined,
 ): [program: string, ...parameters: string[]] {
   const obstacle = obstacleToChat(agent);
   if (obstacle) throw new FleetManagerError(`The session cannot be resumed: ${obstacle}.`);
-  const program = findClaude("cli", env) ?? findClaude("sdk", env);
-  if (!program) throw new FleetManagerError("`claude` is not on PATH.");
   const access = hiddenFiles(store, loaded.config, env, session.workingDirectory);
-  return [program, ...claudeArguments(agent, access, fileOf), "--resume", session.sessionId];
+  const command = terminalCommand(agent, session.sessionId, { access, env, storeInput });
+  if (!command) throw new FleetManagerError("`claude` is not on PATH.");
+  return command;
 }
 
 /** Runs Claude Code on this process's terminal, holding the session meanwhile. Gives its exit status. */

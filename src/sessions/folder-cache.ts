@@ -38,7 +38,7 @@ export class FolderCache {
     this.#path = join(store.stateDir, "cache", `sessions-v2-${checksum(folder)}`);
   }
 
-  /** Takes what other processes have saved. One small transcript is read sooner than that. */
+  /** Loads the saved cache. Callers skip this for one small transcript, which is quicker to read itself. */
   load(): void {
     if (this.#isLoaded) return;
     this.#isLoaded = true;
@@ -54,14 +54,14 @@ export class FolderCache {
     const { ledger } = this.store;
     ledger.read();
     if (ledger.head.sum === this.#head.sum) return;
-    // Past as many events as there are sessions, looking each one up again is cheaper.
-    let budget = ledger.has(this.#head) ? this.#entries.size : -1;
-    for (const { event, commit } of budget > 0 ? ledger.find(fleetKey.session()) : []) {
-      if (commit.seq <= this.#head.seq || --budget < 0) break;
+    // With more new events than cached sessions, it is cheaper to drop all the facts.
+    let eventsLeft = ledger.has(this.#head) ? this.#entries.size : -1;
+    for (const { event, commit } of eventsLeft > 0 ? ledger.find(fleetKey.session()) : []) {
+      if (commit.seq <= this.#head.seq || --eventsLeft < 0) break;
       const entry = this.#entries.get(sessionIdOf(event) ?? "");
       if (entry) entry.facts = undefined;
     }
-    if (budget < 0) for (const entry of this.#entries.values()) entry.facts = undefined;
+    if (eventsLeft < 0) for (const entry of this.#entries.values()) entry.facts = undefined;
     this.#head = ledger.head;
   }
 
@@ -98,7 +98,7 @@ export class FolderCache {
     this.#hasChanged = true;
   }
 
-  /** A cache that was never loaded would replace what others have saved. */
+  /** Does nothing unless the cache was loaded, since it would overwrite what other processes saved. */
   save(): void {
     if (!this.#isLoaded || !this.#hasChanged) return;
     const saved: Saved = { head: this.#head, entries: [...this.#entries] };

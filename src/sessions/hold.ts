@@ -2,7 +2,7 @@ import type { FleetEvent } from "../events/fleet.js";
 import type { Fleet } from "../jobs/fleet.js";
 import { refuseIfInUse } from "../jobs/transcripts/session-use.js";
 
-/** Keeps others out of the session until the returned function is called, or this process dies. */
+/** Locks the session until the returned function is called, or this process dies. */
 export async function holdSession(
   { store, watcher }: Fleet,
   agent: string,

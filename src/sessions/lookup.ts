@@ -17,7 +17,7 @@ export interface RecordedSession {
   messages: ReturnType<Sessions["messages"]>;
 }
 
-/** The sessions of one agent or of all, newest first. One in a shared directory goes to the agent that began it. */
+/** The sessions of one agent or of all, newest first. A session in a shared directory belongs to the agent that started it. */
 export function sessionsAcross(
   fleet: Fleet,
   sessions: Sessions,
@@ -29,13 +29,13 @@ export function sessionsAcross(
     agentName === undefined
       ? config.agents.filter(({ runtime }) => CAPABILITIES[runtime].listsSessions)
       : [fleet.agent(agentName).config];
-  const placeOf = ({ working_directory, docker, qualifiedName }: ResolvedAgent) =>
+  const folderKey = ({ working_directory, docker, qualifiedName }: ResolvedAgent) =>
     docker?.enabled ? qualifiedName : working_directory;
-  const onePerPlace = new Map(chosen.toReversed().map((agent) => [placeOf(agent), agent]));
-  const found = [...onePerPlace.values()].flatMap((first) =>
+  const onePerFolder = new Map(chosen.toReversed().map((agent) => [folderKey(agent), agent]));
+  const found = [...onePerFolder.values()].flatMap((first) =>
     sessions.list(first, filter).map((session) => {
       const creator = agents.get(session.agentName ?? "")?.config;
-      return { agent: creator && placeOf(creator) === placeOf(first) ? creator : first, session };
+      return { agent: creator && folderKey(creator) === folderKey(first) ? creator : first, session };
     }),
   );
   return found
@@ -47,7 +47,7 @@ export function findSession(fleet: Fleet, sessions: Sessions, agentName: string 
   return pickSession(sessionsAcross(fleet, sessions, agentName, { idPrefix: id }), id);
 }
 
-/** The session that has this id, or the only one whose id starts so. */
+/** The session that has this id, or the only one whose id has this prefix. */
 export function pickSession<Found extends { session: DiscoveredSession }>(all: Found[], id: string): Found {
   const matches = all.filter(({ session }) => id && session.sessionId.startsWith(id));
   const picked = matches.length === 1 ? matches[0] : matches.find(({ session }) => session.sessionId === id);

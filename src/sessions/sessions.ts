@@ -46,7 +46,7 @@ export interface SessionFilter {
 }
 
 /** Where an agent's transcripts are, and how to tell them from others in the same folder. */
-interface Place {
+interface AgentTranscripts {
   cache: FolderCache;
   directory: string;
   owns(sessionId: string, summary: TranscriptSummary): boolean;
@@ -65,17 +65,17 @@ export class Sessions {
     agent: ResolvedAgent,
     { limit = Number.POSITIVE_INFINITY, idPrefix = "" }: SessionFilter = {},
   ): DiscoveredSession[] {
-    const place = this.#placeOf(agent);
-    if (!place) return [];
-    const { cache, directory, owns } = place;
+    const transcripts = this.#transcriptsOf(agent);
+    if (!transcripts) return [];
+    const { cache, directory, owns } = transcripts;
     if (!idPrefix) cache.load();
-    const files = this.#transcriptsIn(cache.folder, idPrefix);
+    const files = this.#filesIn(cache.folder, idPrefix);
     const sessions: DiscoveredSession[] = [];
     for (const { sessionId, info } of files) {
       if (sessions.length >= limit) break;
       const summary = cache.summaryOf(sessionId, info);
-      const isSubagents = summary?.hasSidechain && summary.messageCount === 0;
-      if (!summary || isSubagents || !owns(sessionId, summary)) continue;
+      const isSubagentOnly = summary?.hasSidechain && summary.messageCount === 0;
+      if (!summary || isSubagentOnly || !owns(sessionId, summary)) continue;
       const { name, createdByJobId, agent: agentName } = cache.factsOf(sessionId);
       const { firstPrompt, lastAssistant, messageCount } = summary;
       const customName = name === undefined ? summary.title : (name ?? undefined);
@@ -138,42 +138,41 @@ export class Sessions {
 
   /** Listing notices every append by itself. This is for a file that was rewritten with its size and time kept. */
   invalidate(agent: ResolvedAgent): void {
-    this.#placeOf(agent)?.cache.forgetSummaries();
+    this.#transcriptsOf(agent)?.cache.forgetSummaries();
   }
 
   #find(agent: ResolvedAgent, sessionId: string): { path: string; summary: TranscriptSummary } | undefined {
     checkSessionId(sessionId);
-    const place = this.#placeOf(agent);
-    if (!place) return undefined;
-    const path = transcriptPath(place.cache.folder, sessionId);
+    const transcripts = this.#transcriptsOf(agent);
+    if (!transcripts) return undefined;
+    const path = transcriptPath(transcripts.cache.folder, sessionId);
     const info = this.fleet.store.host.disk.stat(path);
     if (!info?.isFile) return undefined;
-    const summary = place.cache.summaryOf(sessionId, info);
+    const summary = transcripts.cache.summaryOf(sessionId, info);
     if (!summary) throw new FleetManagerError(`The transcript ${path} cannot be read.`);
-    return place.owns(sessionId, summary) ? { path, summary } : undefined;
+    return transcripts.owns(sessionId, summary) ? { path, summary } : undefined;
   }
 
-  #placeOf(agent: ResolvedAgent): Place | undefined {
+  #transcriptsOf(agent: ResolvedAgent): AgentTranscripts | undefined {
     const { store, env } = this.fleet;
     const directory = agent.working_directory;
     const { hasSessions, listsSessions } = CAPABILITIES[agent.runtime];
     // An agent with no sessions of its own still shows those that Claude Code has in its directory.
     if (!directory || (hasSessions && !listsSessions)) return undefined;
-    // The transcripts of all containers are in one folder, where the paths in them tell nothing.
-    const isContained = agent.docker?.enabled;
     const folder = containerTranscriptsOf(store, agent) ?? transcriptFolder(directory, env);
     const cache = entryIn(this.#caches, folder, () => new FolderCache(store, folder));
     cache.catchUp();
     const real = realDirectory(directory);
-    // `a.b`, `a_b` and `a/b` share a folder.
-    const owns: Place["owns"] = isContained
+    // Every container works in /workspace, so there the ledger tells whose a session is. On the host the transcript's
+    // own directories do, since `a.b`, `a_b` and `a/b` share a folder.
+    const owns: AgentTranscripts["owns"] = agent.docker?.enabled
       ? (sessionId) => (cache.factsOf(sessionId).agent ?? agent.qualifiedName) === agent.qualifiedName
       : (_, { directories }) =>
           directories.length === 0 || directories.includes(real) || directories.includes(directory);
     return { cache, directory, owns };
   }
 
-  #transcriptsIn(folder: string, idPrefix: string) {
+  #filesIn(folder: string, idPrefix: string) {
     const { disk } = this.fleet.store.host;
     const files = [];
     for (const name of disk.list(folder)) {

@@ -85,6 +85,23 @@ describe("the real claude's file tools", () => {
   });
 });
 
+test.each([
+  ["sdk", (path) => ["Read", { file_path: path }]],
+  ["codex", (path) => ["exec_command", { cmd: `cat ${path}` }]],
+])("a %s agent that works in the state directory reads none of herdbook's entries", async (runtime, reading) => {
+  const { box, model } = await modelSandbox({ agents: [{ name: "a", runtime }] });
+  const own = ["docker-sessions/note", "docker-rollouts/note", "intents/note", "service.log", "before-reset-1/note"];
+  for (const path of own) box.write(path, "private-state");
+  box.write("open.txt", "private-nothing");
+  const calls = [...own, "open.txt"].map((path) => reading(box.path(path)));
+  model.mock.on({}, () => {
+    const [name, input] = calls.shift() ?? [];
+    return name ? { toolCalls: [{ name, arguments: JSON.stringify(input) }] } : { content: "done" };
+  });
+  await (await box.manager({ stateDir: box.dir })).trigger("a", undefined, { prompt: "Work", wait: true });
+  expect(new Set(JSON.stringify(model.requests()).match(/private-[a-z]+/g))).toEqual(new Set(["private-nothing"]));
+});
+
 describe("the real codex's sandbox", () => {
   const configure = (box, toml) =>
     box.write("home/.codex/config.toml", `${toml}\n${box.read("home/.codex/config.toml")}`);

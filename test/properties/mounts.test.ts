@@ -2,7 +2,7 @@ import { dirname, join, relative } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isWithin } from "../../src/projections/workspace.js";
-import { guardMounts, isBelow } from "../../src/runtimes/containers/layout.js";
+import { guardMounts, isBelow } from "../../src/runtimes/containers/guards.js";
 
 const pathOf = (root, maxLength) =>
   fc.array(fc.constantFrom("a", "ab", "b"), { maxLength }).map((names) => join(root, ...names));

@@ -64,7 +64,7 @@ export function realEngine(name) {
       const port = Number(new URL(url).port);
       const listen = `const server = net.createServer().listen(${port}, "127.0.0.1", () => process.send(0, server, process.exit))`;
       const child = execa(found("nsenter"), [...enter(["net"]), process.execPath, "-e", listen], { ipc: true });
-      const [, server] = await once(child, "message");
+      const [, server] = await once(child.nodeChildProcess, "message");
       server.on("connection", (socket) => {
         const mock = connect(port, "127.0.0.1");
         for (const end of [socket, mock]) end.on("error", () => {});

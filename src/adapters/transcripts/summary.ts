@@ -10,7 +10,7 @@ export interface TranscriptSummary {
   file: Pick<FileInfo, "id" | "size" | "modifiedMs">;
   modifiedAt: string;
   offset: number;
-  /** Of the bytes just before `offset`. If they have changed, the file was rewritten and not appended to. */
+  /** The checksum of the bytes just before `offset`. If they have changed, the file was rewritten and not appended to. */
   seam: string;
   directories: string[];
   hasSidechain?: boolean;

@@ -1,11 +1,12 @@
 import { createRequire } from "node:module";
 import { findProgram } from "../../adapters/processes/find-program.js";
+import type { Runtime } from "../../events/runtime.js";
 
 export const SDK_PACKAGE = "@anthropic-ai/claude-agent-sdk";
 export const INSTALL_CLAUDE = "npm install -g @anthropic-ai/claude-code";
 
-/** `sdk` prefers the program that the Agent SDK carries, and `cli` is the one on PATH. */
-export function findClaude(runtime: string, env: NodeJS.ProcessEnv): string | undefined {
+/** `sdk` prefers the program that ships with the Agent SDK. `cli` uses the one on PATH. */
+export function findClaude(runtime: Runtime, env: NodeJS.ProcessEnv): string | undefined {
   return (runtime === "sdk" ? findSdkClaude() : undefined) ?? findProgram("claude", env.PATH);
 }
 

@@ -9,11 +9,9 @@ import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { ChatSession } from "../chat-types.js";
 import { type ChatRequest, inputFile } from "../program.js";
 import { SDK_PACKAGE } from "./binary.js";
-import { injectedServer } from "./injected-server.js";
+import { injectedServer, type Sdk } from "./injected-server.js";
 import { claudePermissions } from "./permissions.js";
-import { claudeSettings } from "./settings.js";
-
-type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
+import { claudeSettings, mcpConfig } from "./settings.js";
 
 const CHAT_VARIABLE = "HERDBOOK_CHAT_ID";
 const GRACE_MS = 5000;
@@ -22,9 +20,8 @@ const GRACE_MS = 5000;
 export async function openChat(host: Host, request: ChatRequest): Promise<ChatSession> {
   const sdk = await loadSdk();
   const options = await optionsFor(sdk, request);
-  const { mcpServers } = claudeSettings(request.agent);
   // The SDK would put MCP credentials on the command line. Claude Code has read this file once it answers.
-  const file = inputFile({ ...request, disk: host.disk }, "mcp.json", mcpServers && JSON.stringify({ mcpServers }));
+  const file = inputFile({ ...request, disk: host.disk }, "mcp.json", mcpConfig(request.agent));
   return connect(host, sdk, { ...options, extraArgs: file ? { "mcp-config": file } : {} }, request);
 }
 
@@ -32,7 +29,7 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
   const chatId = randomUUID();
   const input = new PassThrough({ objectMode: true });
   let child: ProcessIdentity | undefined;
-  let complaint = "";
+  let lastStderr = "";
   let closed: Promise<void> | undefined;
 
   const query = sdk.query({
@@ -41,10 +38,10 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
       ...options,
       env: { ...request.env, [CHAT_VARIABLE]: chatId },
 
-      // Spawned here, so that there is an identity by which to find and end all that it starts.
+      // Spawned here to get its process identity, which `close` needs to end the whole tree.
       spawnClaudeCodeProcess({ command, args, cwd, env }) {
         const spawned = spawn(command, args, { cwd, env });
-        spawned.stderr.on("data", (chunk) => (complaint = String(chunk).trim()));
+        spawned.stderr.on("data", (chunk) => (lastStderr = String(chunk).trim()));
         child = spawned.pid ? host.processes.identify(spawned.pid) : undefined;
         return spawned;
       },
@@ -52,7 +49,7 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
   });
 
   async function shutDown(): Promise<void> {
-    // Begun first, so that the whole tree is seen before its root has a reason to exit.
+    // Started first, so that the process tree is listed before its root exits.
     const ended = child && terminate(host, child, `${CHAT_VARIABLE}=${chatId}`, () => GRACE_MS);
     input.end();
     query.close();
@@ -60,8 +57,8 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
     await request.onClosed();
   }
   const close = () => (closed ??= shutDown());
-  const explained = (cause: unknown) =>
-    new FleetManagerError(`The chat session failed: ${toError(cause).message}${complaint && `: ${complaint}`}`, {
+  const chatError = (cause: unknown) =>
+    new FleetManagerError(`The chat session failed: ${toError(cause).message}${lastStderr && `: ${lastStderr}`}`, {
       cause,
     });
 
@@ -69,7 +66,7 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
     try {
       for await (const message of query) yield message;
     } catch (error) {
-      if (!closed) throw explained(error);
+      if (!closed) throw chatError(error);
     } finally {
       await close();
     }
@@ -85,7 +82,7 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
     await query.initializationResult();
   } catch (error) {
     await close();
-    throw explained(error);
+    throw chatError(error);
   }
   if (request.prompt) await send(request.prompt);
   return {
@@ -111,7 +108,7 @@ async function loadSdk(): Promise<Sdk> {
 
 async function optionsFor(sdk: Sdk, request: ChatRequest): Promise<Options> {
   const { agent, cwd, resume, systemPromptAppend: append, includePartialMessages } = request;
-  const { mcpServers: _, systemPrompt, allowedTools = [], permissionMode, ...settings } = claudeSettings(agent);
+  const { systemPrompt, allowedTools = [], permissionMode, ...settings } = claudeSettings(agent);
   const injected = Object.entries(request.injectedMcpServers ?? {});
   const servers = await Promise.all(
     injected.map(async ([name, server]) => [name, await injectedServer(sdk, server)] as const),
@@ -129,7 +126,7 @@ async function optionsFor(sdk: Sdk, request: ChatRequest): Promise<Options> {
       ? [systemPrompt, append].filter(Boolean).join("\n\n")
       : { type: "preset", preset: "claude_code", append },
     mcpServers: Object.fromEntries(servers),
-    // Whoever injects a tool means it to be used, and nobody is there to approve it.
+    // Injected tools are allowed in advance, since nobody is there to approve them.
     allowedTools: [...allowedTools, ...injected.map(([name]) => `mcp__${name}__*`)],
   };
 }

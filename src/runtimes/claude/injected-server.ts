@@ -1,6 +1,6 @@
 import type { InjectedMcpServerDef } from "../chat-types.js";
 
-type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
+export type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
 
 /** The model is shown each tool's schema as it was given, and the handler gets every argument that the model sent. */
 export async function injectedServer(sdk: Sdk, { name, version, tools }: InjectedMcpServerDef) {

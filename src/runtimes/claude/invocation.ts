@@ -6,7 +6,7 @@ import type { JobSession } from "../../events/job.js";
 import { type FileAccess, type Invocation, type InvocationRequest, inputFile } from "../program.js";
 import { findClaude, INSTALL_CLAUDE, SDK_PACKAGE } from "./binary.js";
 import { claudePermissions } from "./permissions.js";
-import { claudeSettings } from "./settings.js";
+import { claudeSettings, mcpConfig } from "./settings.js";
 
 export function invokeClaude(request: InvocationRequest): Invocation {
   const { agent, env, from } = request;
@@ -20,7 +20,7 @@ export function invokeClaude(request: InvocationRequest): Invocation {
   const session = sessionFor(request);
   if (!session) return { obstacle: `Claude Code has no transcript of session ${from?.sessionId}` };
 
-  // A container has other paths, and its mounts hide what it must not see.
+  // Host paths mean nothing in a container, where the mounts hide the files instead.
   const access = request.containerTranscripts ? { hidden: [], metadataFile: request.metadataFile } : request;
   const argv = [
     ...[program, "--print", "--output-format=stream-json", "--verbose"],
@@ -36,13 +36,12 @@ export function invokeClaude(request: InvocationRequest): Invocation {
   return { argv, session };
 }
 
-/** What makes Claude Code this agent, in a job or at a terminal. `fileOf` stores what must stay out of argv. */
-export function claudeArguments(
-  agent: ResolvedAgent,
-  access: FileAccess,
-  fileOf: (name: string, content?: string) => string | undefined,
-): string[] {
-  const { mcpServers, plugins = [], ...settings } = claudeSettings(agent);
+/** Writes a private file and returns its path. Undefined if there is no content. */
+export type StoreInput = (name: string, content?: string) => string | undefined;
+
+/** The arguments that apply an agent's settings, in a job or at a terminal. */
+export function claudeArguments(agent: ResolvedAgent, access: FileAccess, storeInput: StoreInput): string[] {
+  const { plugins = [], ...settings } = claudeSettings(agent);
   return [
     ...asArguments({
       "permission-mode": settings.permissionMode,
@@ -52,8 +51,8 @@ export function claudeArguments(
       disallowedTools: settings.disallowedTools,
       "setting-sources": settings.settingSources,
       settings: JSON.stringify(claudePermissions(access)),
-      "system-prompt-file": fileOf("system-prompt", settings.systemPrompt),
-      "mcp-config": fileOf("mcp.json", mcpServers && JSON.stringify({ mcpServers })),
+      "system-prompt-file": storeInput("system-prompt", settings.systemPrompt),
+      "mcp-config": storeInput("mcp.json", mcpConfig(agent)),
     }),
     ...plugins.map(({ path, skipMcpDiscovery }) => `--plugin-dir${skipMcpDiscovery ? "-no-mcp" : ""}=${path}`),
   ];
@@ -65,7 +64,7 @@ function asArguments(options: Record<string, string | number | string[] | undefi
   );
 }
 
-/** The id is chosen here, so that it is on record however the job ends. */
+/** The id is chosen here, so that it is recorded even if the job is killed. */
 function sessionFor({ cwd, env, disk, from, containerTranscripts }: InvocationRequest): JobSession | undefined {
   const folder = containerTranscripts ?? transcriptFolder(cwd, env);
   const id = randomUUID();

@@ -1,9 +1,9 @@
 import { asObject, asObjects, asText, type Json } from "../../adapters/json-lines.js";
 import { textOfContent } from "../../adapters/transcripts/content.js";
-import { say } from "../output-text.js";
+import { textOutput } from "../output-text.js";
 import type { Output } from "../program.js";
 
-/** What a person would want to see of one stream-json record. */
+/** The parts of one stream-json record that are shown to the user. */
 export function claudeOutputs(record: Json): Output[] {
   const outputs = untimedOutputs(record);
   for (const output of outputs) output.at = asText(record.timestamp) ?? asText(record.written_at);
@@ -16,20 +16,20 @@ function untimedOutputs(record: Json): Output[] {
   switch (record.type) {
     case "assistant":
       return blocks.flatMap((block) => {
-        if (block.type === "tool_use") return say("tool", `${block.name} ${JSON.stringify(block.input)}`);
+        if (block.type === "tool_use") return textOutput("tool", `${block.name} ${JSON.stringify(block.input)}`);
         if (block.type !== "text") return [];
-        if (record.error) return say("system", asText(block.text), true);
-        // A subagent's words are the result of a tool, not the agent's answer.
-        return say(record.parent_tool_use_id ? "tool" : "assistant", asText(block.text));
+        if (record.error) return textOutput("system", asText(block.text), true);
+        // A subagent's text is a tool result, not the agent's answer.
+        return textOutput(record.parent_tool_use_id ? "tool" : "assistant", asText(block.text));
       });
     case "user":
       return blocks
         .filter((block) => block.type === "tool_result")
-        .flatMap((block) => say("tool", textOfContent(block.content), block.is_error === true));
+        .flatMap((block) => textOutput("tool", textOfContent(block.content), block.is_error === true));
     case "result":
-      return say("system", Array.isArray(record.errors) ? record.errors.join("\n") : undefined, true);
+      return textOutput("system", Array.isArray(record.errors) ? record.errors.join("\n") : undefined, true);
     case "system":
-      return say("system", describeNotice(record), record.subtype !== "init");
+      return textOutput("system", describeNotice(record), record.subtype !== "init");
     default:
       return [];
   }

@@ -63,7 +63,7 @@ export class ClaudeVerdict implements Verdict {
     const reported = this.#result && totalsOf(this.#result.modelUsage, this.#result.total_cost_usd);
     const wasCutShort = !reported || (exitCode !== 0 && exitCode !== 1);
     const saved = wasCutShort && transcript ? savedTotals(this.disk, transcript) : undefined;
-    // Saved totals that have not grown are those of an earlier job, and say nothing of this one.
+    // If the saved totals have not grown, an earlier job wrote them.
     const isNewer = (saved?.costUsd ?? 0) > ((reported ?? usageBefore)?.costUsd ?? 0);
     const totals = isNewer ? saved : reported;
     return totals && { ...usageSince(totals, usageBefore), turns: this.#turns };

@@ -10,7 +10,7 @@ export const codexContainer: ContainerNeeds = {
 
 function adapt({ argv, variables }: ContainedProgram, { docker }: ResolvedAgent): ContainedProgram {
   const { OPENAI_API_KEY, CODEX_API_KEY, OPENAI_BASE_URL } = variables;
-  // It reads neither OPENAI variable itself. A key would take the place of a login, and be billed instead.
+  // Codex ignores both OPENAI variables. The key is not passed beside a mounted login, which it would override.
   const hasLogin = docker?.volumes?.some((entry) => entry.split(":")[1] === `${CONTAINER_HOME}/.codex/auth.json`);
   const key = CODEX_API_KEY || (hasLogin ? undefined : OPENAI_API_KEY);
   const endpoint = OPENAI_BASE_URL ? [`--config=openai_base_url=${JSON.stringify(OPENAI_BASE_URL)}`] : [];

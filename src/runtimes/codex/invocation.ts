@@ -21,7 +21,7 @@ export async function invokeCodex(request: InvocationRequest): Promise<Invocatio
   const instructions = inputFile(request, "system-prompt", agent.system_prompt);
   const argv = [
     ...[program, "exec", "--json", "--skip-git-repo-check", ...(await sandboxArguments(request))],
-    // Nobody is there to ask.
+    // Nobody is there to approve a command.
     '--config=approval_policy="never"',
     ...(agent.model ? [`--model=${agent.model}`] : []),
     ...(instructions ? [`--config=model_instructions_file=${JSON.stringify(instructions)}`] : []),
@@ -34,7 +34,7 @@ export async function invokeCodex(request: InvocationRequest): Promise<Invocatio
 async function sandboxArguments(request: InvocationRequest) {
   const { agent, env, disk, hidden, dotenvFile, metadataFile, containerTranscripts } = request;
   const sandbox = sandboxFor(agent);
-  // A container's mounts do the hiding, and with no sandbox nothing can.
+  // In a container the mounts hide files. Without a sandbox, nothing can hide them.
   if (containerTranscripts || sandbox === "danger-full-access") return [`--sandbox=${sandbox}`];
   const { permissionProfile } = await import("./config.js");
   const isInGit = (path: string) => path === dotenvFile && trackedText(path) === String(disk.readFile(path));

@@ -3,7 +3,7 @@ import type { JobSession, Usage } from "../../events/job.js";
 import type { Disk } from "../../store/disk.js";
 import { apiFailure } from "../api-error.js";
 import { outcomeOfExit } from "../exit-code.js";
-import { say } from "../output-text.js";
+import { textOutput } from "../output-text.js";
 import type { Output, ProgramOutcome, Protocol, Verdict } from "../program.js";
 import { usageSince } from "../usage.js";
 import { codexTokens, findRollout, rolloutUsage } from "./rollouts.js";
@@ -11,18 +11,18 @@ import { codexTokens, findRollout, rolloutUsage } from "./rollouts.js";
 export const codexProtocol: Protocol = { outputsOf, verdict: (session, disk) => new CodexVerdict(session, disk) };
 
 function outputsOf(record: Json): Output[] {
-  if (record.type === "thread.started") return say("system", `Session ${record.thread_id}`);
-  if (record.type === "error") return say("system", asText(record.message), true);
+  if (record.type === "thread.started") return textOutput("system", `Session ${record.thread_id}`);
+  if (record.type === "error") return textOutput("system", asText(record.message), true);
   const item = asObject(record.item) ?? {};
   switch (`${record.type} ${item.type}`) {
     case "item.completed agent_message":
-      return say("assistant", asText(item.text));
+      return textOutput("assistant", asText(item.text));
     case "item.started command_execution":
-      return say("tool", asText(item.command));
+      return textOutput("tool", asText(item.command));
     case "item.completed command_execution":
-      return say("tool", asText(item.aggregated_output), item.status === "failed");
+      return textOutput("tool", asText(item.aggregated_output), item.status === "failed");
     case "item.completed file_change":
-      return say(
+      return textOutput(
         "tool",
         asObjects(item.changes)
           .map(({ kind, path }) => `${kind} ${path}`)
@@ -30,12 +30,12 @@ function outputsOf(record: Json): Output[] {
         item.status === "failed",
       );
     case "item.started mcp_tool_call":
-      return say("tool", `${item.server}.${item.tool} ${JSON.stringify(item.arguments ?? {})}`);
+      return textOutput("tool", `${item.server}.${item.tool} ${JSON.stringify(item.arguments ?? {})}`);
     case "item.completed web_search":
-      return say("tool", `web_search ${item.query}`);
+      return textOutput("tool", `web_search ${item.query}`);
     // An error item is only a notice, such as that of an unknown model name. The turn goes on.
     case "item.completed error":
-      return say("system", asText(item.message));
+      return textOutput("system", asText(item.message));
     default:
       return [];
   }
@@ -79,7 +79,7 @@ class CodexVerdict implements Verdict {
     const rollout = session?.folder && this.#threadId && findRollout(disk, session.folder, this.#threadId);
     const recorded = rollout && rolloutUsage(disk, rollout);
     if (recorded) return usageSince(recorded, session?.usageBefore);
-    // The turn's own figure is the thread's running total, and so this job's only in a new thread.
+    // The turn's own figure is the thread's running total, so it equals this job's usage only in a new thread.
     const reported = !session?.from && this.#lastTurn?.usage;
     return reported ? { models: { codex: codexTokens(reported) } } : undefined;
   }

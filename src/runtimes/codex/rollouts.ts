@@ -14,7 +14,7 @@ export function rolloutFolder(cwd: string, env: NodeJS.ProcessEnv): string {
   return resolve(cwd, codexHome(env), "sessions");
 }
 
-/** Only a UUID can match. Asked to resume anything else, Codex would start a new thread and say nothing. */
+/** Only a UUID can match. Given any other id to resume, Codex silently starts a new thread. */
 export function findRollout(disk: Disk, folder: string, threadId: string, levels = FOLDER_LEVELS): string | undefined {
   if (!UUID.test(threadId)) return undefined;
   for (const name of (bestEffort(() => disk.list(folder)) ?? []).sort().reverse()) {
@@ -26,7 +26,7 @@ export function findRollout(disk: Disk, folder: string, threadId: string, levels
   return undefined;
 }
 
-/** The sum of the responses in a rollout. A fork's has only its own, and a cancelled turn's are there too. */
+/** Sums the tokens in a rollout. That includes cancelled turns, but not the turns that a fork inherited. */
 export function rolloutUsage(disk: Disk, rollout: string): Usage | undefined {
   const byModel = new Map<string, Tokens>();
   for (const { type, payload } of recordsWith(disk, rollout, '"token_usage_record"')) {

@@ -5,7 +5,7 @@ import { canonicalPath } from "../../adapters/workspaces.js";
 import { isWithin } from "../../projections/workspace.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
-import type { Guard, Mount } from "./layout.js";
+import type { Guard, Mount } from "./guards.js";
 
 // The host's git runs what a repository's config and hooks name, so a container may read those and not write them.
 // An earlier job may have written all else that is read here: no link is followed, and a pointer counts only if its

@@ -8,29 +8,29 @@ import { findEngine, keepEngineEnvironment, NO_ENGINE } from "./engine.js";
 import { mountsOf, WORKSPACE } from "./mounts.js";
 import { CONTAINER_HOME, type ContainedProgram, type ContainerNeeds } from "./needs.js";
 
-export interface Containment {
+interface ContainerJob {
   jobId: string;
   /** herdbook's own variables for the job. */
   variables: Record<string, string | undefined>;
-  /** The state directory and files of secrets, which a mount may have in it and which the job must not see. */
+  /** The state directory and files of secrets, which must be covered if a mount contains them. */
   hidden: string[];
 }
 
-/** The engine's command that runs `argv` in a new container. It is kept when it ends, so that its status can still be asked for. */
+/** The engine's command that runs `argv` in a new container. The container is not removed on exit, so its status can be read later. */
 export function contain(
   argv: string[],
   request: InvocationRequest,
-  containment: Containment,
+  job: ContainerJob,
 ): { argv: string[]; container: JobStarted["container"]; env: NodeJS.ProcessEnv } | { obstacle: string } {
   const { agent, env, folder, disk } = request;
   const { docker = {} } = agent;
   const engine = findEngine(env);
   if (!engine) return { obstacle: NO_ENGINE };
-  const name = `herdbook-${containment.jobId}`;
+  const name = `herdbook-${job.jobId}`;
   const needs = PROGRAMS[agent.runtime].container;
-  const given = { argv, variables: { ...modelVariables(needs, env), ...docker.env, ...containment.variables } };
+  const given = { argv, variables: { ...modelVariables(needs, env), ...docker.env, ...job.variables } };
   const program: ContainedProgram = needs?.adapt?.(given, agent) ?? given;
-  const mounts = mountsOf(request, needs, containment.hidden, program.isReadOnly || docker.workspace_mode === "ro");
+  const mounts = mountsOf(request, needs, job.hidden, program.isReadOnly || docker.workspace_mode === "ro");
   if ("obstacle" in mounts) return mounts;
 
   // Anyone on the machine can read a command line. A file cannot hold a line break, so such a value goes by its name alone.
@@ -43,10 +43,7 @@ export function contain(
   const memory = docker.memory ?? "2g";
   const options: [string, unknown][] = Object.entries({
     name,
-    label: [
-      `herdbook.job=${containment.jobId}`,
-      ...Object.entries(docker.labels ?? {}).map((entry) => entry.join("=")),
-    ],
+    label: [`herdbook.job=${job.jobId}`, ...Object.entries(docker.labels ?? {}).map((entry) => entry.join("="))],
     "cap-drop": "ALL",
     "security-opt": "no-new-privileges",
     user: docker.user ?? `${process.getuid?.()}:${process.getgid?.()}`,

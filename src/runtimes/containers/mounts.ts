@@ -8,7 +8,7 @@ import { isWithin } from "../../projections/workspace.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { InvocationRequest } from "../program.js";
 import { gitLayout } from "./git.js";
-import { type Guard, guardMounts, isBelow, type Mount } from "./layout.js";
+import { type Guard, guardMounts, isBelow, type Mount } from "./guards.js";
 import { CONTAINER_HOME, type ContainerNeeds } from "./needs.js";
 import { keepRepositories } from "./redirects.js";
 
@@ -38,7 +38,7 @@ export function mountsOf(
   const volumes = volume.flatMap(hostVolume);
   const forProgram = [...(needs ? programMounts(request, needs) : []), ...metadataMount(request)];
 
-  // It has the leases, and the state of other fleets. If it were made during the job, nothing would cover it.
+  // herdbook's home holds leases and other fleets' state. Create it now, since only an existing folder can be covered.
   bestEffort(() => disk.makeDirectory(herdbookHome(env)));
   const secret = [...hidden, herdbookHome(env)].map(canonicalPath).filter((path) => disk.stat(path));
   const obstacle = [...volumes, ...forProgram].map(({ source }) => linkFault(source, cwd, secret)).find(Boolean);
@@ -46,16 +46,16 @@ export function mountsOf(
 
   let count = 0;
   const nextInput = () => folder.input(`mount-${++count}`);
-  const keep = (content: string) => {
+  const storeInput = (content: string) => {
     const path = nextInput();
     disk.writeFile(path, content);
     return path;
   };
   const real = (mount: Mount) => ({ ...mount, source: canonicalPath(mount.source) });
   const layouts = [workspace, ...volumes.map(real)]
-    // A volume in the place of `.git` is the operator's own arrangement.
+    // If the operator mounts a volume at `.git`, leave that repository alone.
     .filter(({ target }) => !volumes.some((other) => other.target === join(target, ".git")))
-    .flatMap((mount) => gitLayout(disk, mount, keep) ?? []);
+    .flatMap((mount) => gitLayout(disk, mount, storeInput) ?? []);
   keepRepositories(
     disk,
     folder,
@@ -72,7 +72,7 @@ export function mountsOf(
   const guardOf = (path: string): Guard => {
     const isInMountedCheckout = path === request.dotenvFile && isWithin(locate(path).workspace.path, workspace.source);
     const text = isInMountedCheckout ? trackedText(path) : undefined;
-    return text === undefined ? { path, access: "hidden" } : { path, access: "read", substitute: keep(text) };
+    return text === undefined ? { path, access: "hidden" } : { path, access: "read", substitute: storeInput(text) };
   };
   const guards = [...layouts.flatMap((layout) => layout.guards), ...secret.map(guardOf)];
 
@@ -96,7 +96,7 @@ export function mountsOf(
   return { mount: [...binds, ...guarding].map(bindFlag), tmpfs, volume };
 }
 
-/** Nothing for a volume that the engine keeps. */
+/** Empty for a named volume, which has no host path. */
 function hostVolume(entry: string): Mount[] {
   const [source = "", target, options = ""] = entry.split(":");
   if (!isAbsolute(source) || !target) return [];

@@ -8,7 +8,7 @@ export interface Mount {
   isReadOnly: boolean;
 }
 
-/** What a container finds at a real path of this machine, through whichever mount it gets there. */
+/** A container's access to a real path on the host, whichever mount leads to it. */
 export interface Guard {
   path: string;
   access: "hidden" | "read" | "write";
@@ -24,7 +24,7 @@ export const isBelow = (path: string, parent: string) => path !== parent && isWi
 
 /**
  * The mounts that enforce the guards inside `mounts`, whose sources are real paths. `taken` has the target of every
- * mount that the container already has, of any kind. A mount of a guarded path itself was asked for, and stays.
+ * mount that the container already has, of any kind. If the operator mounts a guarded path itself, it is left alone.
  */
 export function guardMounts(mounts: Mount[], guards: Guard[], taken: string[]): GuardMount[] {
   return mounts.flatMap((mount) => {
@@ -33,7 +33,7 @@ export function guardMounts(mounts: Mount[], guards: Guard[], taken: string[]): 
       taken.some((target) => isBelow(target, mount.target) && isWithin(targetOf(path), target));
     const inside = guards.filter(({ path }) => isBelow(path, mount.source) && !isShadowed(path));
     const hidden = inside.filter(({ access }) => access === "hidden");
-    // Of two guards on one path the later counts, and hiding is the stronger.
+    // If a path has two guards, `hidden` wins, and otherwise the later one.
     const effective = [...inside, ...hidden].filter(({ path }) => !hidden.some((outer) => isBelow(path, outer.path)));
     const byPath = new Map(effective.map((guard) => [guard.path, guard]));
 
