@@ -1,4 +1,3 @@
-import { BudgetReachedError } from "../errors/work.js";
 import { isoTime } from "../events/commit.js";
 import type { JobStarted } from "../events/job.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
@@ -64,11 +63,6 @@ export function budgetObstacle(state: FleetState, agent: string, budgets: Budget
   return `${whose} daily budget of ${inDollars(limitUsd)} ${fate}, with ${inDollars(spentUsd)} spent${reserved}. It resets at ${resetsAt}`;
 }
 
-export function refuseIfSpent(state: FleetState, agent: string, budgets: Budgets, now: number): void {
-  const obstacle = budgetObstacle(state, agent, budgets, now);
-  if (obstacle) throw new BudgetReachedError(agent, obstacle);
-}
-
 /** What a job that starts now may spend. Only an allowance of its own is kept for it, or one job would hold the whole day's. */
 export function allowanceOf(state: FleetState, agent: string, budgets: Budgets, now: number): JobStarted["budget"] {
   const { perJobUsd } = budgets;
@@ -78,9 +72,6 @@ export function allowanceOf(state: FleetState, agent: string, budgets: Budgets, 
   );
   return Number.isFinite(capUsd) ? { capUsd, reservedUsd: perJobUsd === undefined ? 0 : capUsd } : undefined;
 }
-
-/** A job is given its allowance before it is spawned, and another job can end or start before it is recorded. */
-export class AllowanceChanged extends Error {}
 
 export function recordedBudgets(state: FleetState, agent: string): Budgets {
   return budgetsOf(state.agents.get(agent)?.outline, state.config?.budget);

@@ -7,9 +7,9 @@ import { workerNamed } from "../projections/cluster.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import type { Job } from "../projections/job.js";
 import { isUnassigned } from "../projections/job.js";
-import { jobsOfWorker } from "../projections/running-jobs.js";
+import { jobsOfWorker, watchedJob } from "../projections/running-jobs.js";
 import { about, ended, ending } from "./endings.js";
-import { DEFAULT_GRACE_MS, requestStop } from "./jobs.js";
+import { DEFAULT_GRACE_MS, requestHookStop, requestStop } from "./jobs.js";
 
 type Claim = Pick<FleetEventOf<"job.returned">, "jobId" | "worker" | "claimId">;
 
@@ -159,6 +159,14 @@ export function passOnStops(
 ): FleetEvent[] {
   const disowned = running.filter((jobId) => !claims.some((claim) => claim.jobId === jobId));
   return [...claims, ...disowned.map((jobId) => ({ jobId, graceMs: DEFAULT_GRACE_MS }))].flatMap(
-    ({ jobId, graceMs }) => (graceMs === undefined ? [] : requestStop(state, { jobId, reason: "cancelled", graceMs })),
+    ({ jobId, graceMs }) => {
+      if (graceMs === undefined) return [];
+      const job = watchedJob(state, jobId);
+      // The coordinator repeats a request until it has the result. One that ended the job must spare the hooks that follow.
+      const isForHooks = job?.end && job.stop?.reason !== "cancelled";
+      return isForHooks
+        ? requestHookStop(state, { jobId, graceMs })
+        : requestStop(state, { jobId, reason: "cancelled", graceMs });
+    },
   );
 }

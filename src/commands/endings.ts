@@ -3,7 +3,8 @@ import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobEnded, JobOutcome, JobStarted } from "../events/job.js";
 import type { Backoff } from "../events/outline.js";
 import type { FleetState } from "../projections/fleet-state.js";
-import { firingOf, isFirstAttempt, itemIdsOf, neverRan } from "../projections/job.js";
+import { firingOf, isFirstAttempt, isManual, itemIdsOf, neverRan } from "../projections/job.js";
+import { retryOfJob } from "../projections/queue.js";
 
 type Start = Omit<JobStarted, "type">;
 type AboutJob = Pick<JobStarted, "jobId" | "agent" | "cwd">;
@@ -31,13 +32,26 @@ export function ending(
   const isUnrun = job ? neverRan(job, outcome.reason) : outcome.reason === "not_started";
   // A job that ends in the commit that starts it has claimed no item.
   const freed = job && isUnrun ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId)) : [];
-  const sequel = end.status === "failed" && (planRetry(state, start, end, now) ?? backOff(state, start, now));
+  const isOfferedAgain = end.wasInterrupted && !job?.stop;
+  const sequel = end.wasInterrupted
+    ? isOfferedAgain && planRepeat(start, now)
+    : end.status === "failed" && (planRetry(state, start, end, now) ?? backOff(state, start, now));
   return [
     end,
     ...freed.map((itemId): FleetEvent => ({ type: "item.released", ...about(start), itemId, reason: "never_started" })),
-    ...(isUnrun ? freeDelivery(start) : []),
+    ...(isUnrun && !isOfferedAgain ? freeDelivery(start) : []),
     ...(sequel ? [sequel] : []),
   ];
+}
+
+/**
+ * The same attempt again, for a job whose start was interrupted. A delivery returns to the queue by the end itself.
+ * A first manual job is not repeated, since the caller who was waiting for it is the one that stopped.
+ */
+function planRepeat(start: Start, now: number): FleetEventOf<"retry.planned"> | undefined {
+  if (start.deliveryId !== undefined || (isManual(start) && start.trigger !== "retry")) return undefined;
+  const attempt = start.retry?.attempt ?? 1;
+  return { type: "retry.planned", ...about(start), dueAt: isoTime(now), attempt, schedule: firingOf(start) };
 }
 
 /** Nothing was done for it, so its sender may deliver it again. */
@@ -92,7 +106,7 @@ function doubled({ delayMs, maxDelayMs }: Pick<Backoff, "delayMs" | "maxDelayMs"
   return Math.min(delayMs * 2 ** times, Math.max(delayMs, maxDelayMs));
 }
 
-export function dropRetry({ retries = [] }: FleetState, jobId: string, detail: string): FleetEvent[] {
-  const planned = retries.find((retry) => retry.jobId === jobId);
+export function dropRetry(state: FleetState, jobId: string, detail: string): FleetEvent[] {
+  const planned = retryOfJob(state, jobId);
   return planned ? [{ type: "retry.dropped", ...about(planned), detail }] : [];
 }

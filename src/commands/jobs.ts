@@ -1,58 +1,65 @@
-import { ConcurrencyLimitError } from "../errors/fleet.js";
 import { WorkItemTakenError } from "../errors/work.js";
 import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import type { JobOutcome, JobStarted, JobStopRequested } from "../events/job.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
 import type { FleetState } from "../projections/fleet-state.js";
-import { isSameDelivery } from "../projections/inbox.js";
 import type { Job } from "../projections/job.js";
-import { awaitsWatcher, itemIdsOf } from "../projections/job.js";
-import { jobsInSlots, watchedJob } from "../projections/running-jobs.js";
-import type { Budgets } from "./budget.js";
-import { AllowanceChanged, allowanceOf, refuseIfSpent } from "./budget.js";
+import { awaitsWatcher, itemIdsOf, needsWorkspace } from "../projections/job.js";
+import { watchedJob } from "../projections/running-jobs.js";
+import type { OwnLimits, StartRequest } from "./admission.js";
+import { admit, limitsOf } from "./admission.js";
+import { allowanceOf } from "./budget.js";
 import { about, ending } from "./endings.js";
-import { isStillDue, type Occurrence } from "./schedules.js";
 import { isSupervising } from "./supervisor.js";
 
 /** The time between SIGTERM and SIGKILL, where nobody has named one. */
 export const DEFAULT_GRACE_MS = 10_000;
 
 export interface StartJob {
+  request: StartRequest;
   job: Omit<JobStarted, "type" | "bypassedLimit">;
-  maxConcurrent: number;
-  bypassLimit?: boolean;
-  budgets?: Budgets;
-  /** Present when the scheduler asks. */
-  occurrence?: Occurrence;
+  ownLimits?: OwnLimits;
   /** Why the program cannot be run. The attempt is then recorded as a job that failed at once. */
   obstacle?: string;
 }
 
-/** No events means that the occurrence, the retry or the webhook's request is no longer due. */
-export function startJob(state: FleetState, command: StartJob, now: number): FleetEvent[] {
-  const { job, occurrence, obstacle, budgets } = command;
-  const { jobId, agent, schedule = "" } = job;
-  const events: FleetEvent[] = [];
-  if (occurrence) {
-    if (!isSupervising(state, job.watcher) || !isStillDue(state, agent, schedule, occurrence, now)) return [];
-    const { dueAt, missed } = occurrence;
-    events.push({ type: "schedule.fired", agent, schedule, jobId, dueAt: isoTime(dueAt), missed });
-  }
-  const retried = state.retries?.find((retry) => retry.jobId === job.retryOf);
-  if (job.retryOf && !retried) return [];
-  if (retried) events.push({ type: "retry.started", ...about(retried), nextJobId: jobId });
-  if (job.deliveryId !== undefined && !state.inbox?.some((waiting) => isSameDelivery(waiting, job))) return [];
+/** What a job was planned from has changed before its start was recorded, so it must be planned again. */
+export class PlanOutdated extends Error {}
+
+/** Throws if the agent has no slot or budget. No events means that the request is not due, or no longer is. */
+export function startJob(
+  state: FleetState,
+  { request, job, ownLimits, obstacle }: StartJob,
+  now: number,
+): FleetEvent[] {
+  const admission = admit(state, request, now, ownLimits);
+  if (request.kind === "schedule" && (admission.verdict !== "start" || !isSupervising(state, job.watcher))) return [];
+  if (admission.verdict === "wait" && admission.toError) throw admission.toError();
+  if (admission.verdict !== "start") return [];
 
   const itemIds = itemIdsOf(job);
   refuseIfHeld(state, itemIds);
-  if (budgets) refuseIfSpent(state, agent, budgets, now);
-  if (budgets && job.budget && job.budget.capUsd !== allowanceOf(state, agent, budgets, now)?.capUsd)
-    throw new AllowanceChanged();
-  const bypassedLimit = checkCapacity(state, agent, command) === "bypassed" || undefined;
-  events.push({ type: "job.started", ...job, bypassedLimit });
+  if (job.budget && request.kind !== "granted") {
+    // Its program was given an allowance when it was spawned, and other jobs may have ended or started since.
+    const allowance = allowanceOf(state, job.agent, limitsOf(state, job.agent, ownLimits).budgets, now);
+    if (job.budget.capUsd !== allowance?.capUsd) throw new PlanOutdated();
+  }
+  const events: FleetEvent[] = [
+    ...takeRequest(request, job.jobId),
+    { type: "job.started", ...job, bypassedLimit: admission.bypassesLimit },
+  ];
   if (obstacle) return [...events, ...ending(state, job, { reason: "not_started", error: obstacle }, now)];
   return [...events, ...itemIds.map((itemId): FleetEvent => ({ type: "item.claimed", ...about(job), itemId }))];
+}
+
+/** What marks the request as answered. For a delivery, that is the job's own start. */
+function takeRequest(request: StartRequest, jobId: string): FleetEvent[] {
+  if (request.kind === "retry") return [{ type: "retry.started", ...about(request), nextJobId: jobId }];
+  if (request.kind !== "schedule" || !request.occurrence) return [];
+  const { agent, schedule, occurrence } = request;
+  const { dueAt, missed } = occurrence;
+  return [{ type: "schedule.fired", agent, schedule, jobId, dueAt: isoTime(dueAt), missed }];
 }
 
 function refuseIfHeld(state: FleetState, itemIds: string[]): void {
@@ -60,17 +67,6 @@ function refuseIfHeld(state: FleetState, itemIds: string[]): void {
     const held = itemIdsOf(start).find((itemId) => itemIds.includes(itemId));
     if (held !== undefined) throw new WorkItemTakenError(held, start.jobId);
   }
-}
-
-export function checkCapacity(
-  state: FleetState,
-  agent: string,
-  { maxConcurrent, bypassLimit }: Pick<StartJob, "maxConcurrent" | "bypassLimit">,
-): "free" | "bypassed" {
-  const running = jobsInSlots(state, agent).length;
-  if (running < maxConcurrent) return "free";
-  if (bypassLimit) return "bypassed";
-  throw new ConcurrencyLimitError(agent, running, maxConcurrent);
 }
 
 /** The first request sets the reason. A later one can only shorten the wait for SIGKILL. */
@@ -81,6 +77,16 @@ export function requestStop(
   const job = state.jobs.get(jobId);
   if (!job || (job.stop && job.stop.graceMs <= graceMs)) return [];
   return [{ type: "job.stop_requested", ...about(job.start), reason: job.stop?.reason ?? reason, graceMs }];
+}
+
+/** For a job that has ended. Its notifications and labels go on. */
+export function requestHookStop(
+  state: FleetState,
+  { jobId, graceMs }: Pick<JobStopRequested, "jobId" | "graceMs">,
+): FleetEvent[] {
+  const job = watchedJob(state, jobId);
+  if (!job?.end || !needsWorkspace(job) || (job.hookStop && job.hookStop.graceMs <= graceMs)) return [];
+  return [{ type: "job.stop_requested", ...about(job.start), reason: "cancelled", graceMs }];
 }
 
 /** Takes effect only while `from` is still the watcher, so that two adopters cannot both win. */
@@ -109,6 +115,10 @@ export function advanceHooks(
   event: FleetEventOf<"hook.started" | "hook.ended">,
 ): FleetEvent[] {
   const job = watchedJob(state, event.jobId);
-  const isAsSeen = job && isSameProcess(job.watcher, seen.watcher) && job.hooks?.at(-1) === seen.hooks?.at(-1);
+  const isAsSeen =
+    job &&
+    isSameProcess(job.watcher, seen.watcher) &&
+    job.hooks?.at(-1) === seen.hooks?.at(-1) &&
+    job.hookStop === seen.hookStop;
   return isAsSeen ? [event] : [];
 }

@@ -5,6 +5,13 @@ import { nextSlot } from "./cron.js";
 /** Counting cron slots takes a calculation for each, so the count stops here. */
 const MOST_MISSED_SLOTS = 10_000;
 
+export interface Occurrence {
+  dueAt: number;
+  missed: number;
+  /** The schedule's cursor when this was worked out. If it has moved since, the occurrence is spent. */
+  cursor: number | undefined;
+}
+
 type Memory = Pick<ScheduleState, "cursor" | "fired">;
 
 /** The oldest occurrence that has not been dealt with. It is in the past when the schedule is overdue. */

@@ -41,6 +41,11 @@ export function isOver({ state }: RunState): boolean {
   return state === "exited" || state === "vanished";
 }
 
+/** How a run that was told to stop did so. SIGKILL gives the status 137, or leaves none if it ends the wrapper too. */
+export function terminationBy(exit: Exit | undefined): "graceful" | "forced" {
+  return exit && !(exit.ran && exit.code === 137) ? "graceful" : "forced";
+}
+
 /** The one rule for watching a run, whatever it is for. */
 export function nextRunAction(view: RunView, isStopWanted: boolean): RunAction {
   const { state, exit, timeLeftMs, wasTerminated } = view;

@@ -2,11 +2,11 @@ import { isoTime } from "../events/commit.js";
 import type { FleetEvent, FleetEventOf, SkipReason } from "../events/fleet.js";
 import type { ScheduleOutline } from "../events/outline.js";
 import type { FleetState } from "../projections/fleet-state.js";
-import { waitingFor } from "../projections/inbox.js";
-import { jobOfSchedule, jobsInSlots, settlingJobOf } from "../projections/running-jobs.js";
+import { waitingFor } from "../projections/queue.js";
 import { backedOffUntil, isEnabled, type ScheduleEvent } from "../projections/schedule.js";
-import { budgetObstacle, recordedBudgets } from "./budget.js";
-import { nextOccurrence, occurrencesThrough, spanOf } from "./occurrences.js";
+import { admit } from "./admission.js";
+import type { Occurrence } from "./occurrences.js";
+import { nextOccurrence, occurrencesThrough } from "./occurrences.js";
 
 /** What the scheduler knows of time at one check. */
 export interface Moment {
@@ -17,32 +17,32 @@ export interface Moment {
   steppedBackMs: number;
 }
 
-export interface Occurrence {
-  dueAt: number;
-  missed: number;
-  /** The schedule's cursor when this was worked out. If it has moved since, the occurrence is spent. */
-  cursor: number | undefined;
-}
-
-export type ScheduleStep =
+export type ScheduleAction =
   | { action: "wait"; until?: number }
   | { action: "record"; event: ScheduleEvent }
   /** `occurrence` counts what was missed, which can take a while, so it is left until the schedule's turn comes. */
   | { action: "fire"; cursor: number | undefined; occurrence(): Occurrence };
 
+type Obstacle = Pick<FleetEventOf<"schedule.skipped">, "reason" | "running" | "detail">;
+
 /** A smaller step back is ordinary clock adjustment. */
 export const CLOCK_SLACK_MS = 1000;
 
-const WAIT: ScheduleStep = { action: "wait" };
+const WAIT: ScheduleAction = { action: "wait" };
 
 /** The one thing that a schedule needs next. */
-export function nextStep(state: FleetState, agent: string, outline: ScheduleOutline, moment: Moment): ScheduleStep {
+export function nextScheduleAction(
+  state: FleetState,
+  agent: string,
+  outline: ScheduleOutline,
+  moment: Moment,
+): ScheduleAction {
   const memory = state.agents.get(agent)?.schedules.get(outline.name);
   if (!memory || (outline.type !== "interval" && outline.type !== "cron")) return WAIT;
   const { now, watchingSince, steppedBackMs } = moment;
   const { cursor } = memory;
   const schedule = outline.name;
-  const record = (event: ScheduleEvent): ScheduleStep => ({ action: "record", event });
+  const record = (event: ScheduleEvent): ScheduleAction => ({ action: "record", event });
   const arm = (from: number, reason: "new" | "clock_stepped_back") =>
     record({ type: "schedule.armed", agent, schedule, from: isoTime(from), reason });
 
@@ -56,45 +56,23 @@ export function nextStep(state: FleetState, agent: string, outline: ScheduleOutl
 
   const backedOff = backedOffUntil(memory, now);
   if (backedOff !== undefined) return { action: "wait", until: backedOff };
-  const standing = memory.skipReported ? reasonToSkip(state, agent, outline, now) : undefined;
+  const standing = memory.skipReported ? obstacleOf(state, agent, schedule, now)?.reason : undefined;
   // A budget may hold it for the rest of the day, and is reported even where it first waited for something else.
   if (standing && (standing !== "budget_reached" || memory.wait?.reason === standing)) return WAIT;
   const dueAt = nextOccurrence(outline, memory, now);
   if (dueAt === undefined || dueAt > now) return { action: "wait", until: dueAt };
 
-  const reason = reasonToSkip(state, agent, outline, now);
-  if (outline.catchUp === "skip" && dueAt < watchingSince && reason !== "disabled") {
+  const obstacle = obstacleOf(state, agent, schedule, now);
+  if (outline.catchUp === "skip" && dueAt < watchingSince && obstacle?.reason !== "disabled") {
     const { count, last } = occurrencesThrough(outline, memory, dueAt, watchingSince - 1);
     return record({ type: "schedule.dropped", agent, schedule, through: isoTime(last), missed: count });
   }
-  if (reason) {
-    const isBudget = reason === "budget_reached";
-    const running = reason === "disabled" || isBudget ? undefined : jobsInTheWay(state, agent, schedule);
-    const detail = isBudget ? budgetObstacle(state, agent, recordedBudgets(state, agent), now) : undefined;
-    return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), reason, running, detail });
-  }
+  if (obstacle) return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), ...obstacle });
   const occurrence = () => {
     const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
     return { dueAt: last, missed: count - 1, cursor };
   };
   return { action: "fire", cursor, occurrence };
-}
-
-/** Whether an occurrence that was worked out on an earlier state may fire on this one. */
-export function isStillDue(
-  state: FleetState,
-  agent: string,
-  schedule: string,
-  occurrence: Occurrence,
-  now: number,
-): boolean {
-  const known = state.agents.get(agent);
-  const outline = known?.outline?.schedules.find(({ name }) => name === schedule);
-  const memory = known?.schedules.get(schedule);
-  if (!outline || memory?.cursor !== occurrence.cursor) return false;
-  // A step back of the clock can bring the cursor to where it once was.
-  if (outline.type === "cron" && spanOf(memory?.fired ?? [], occurrence.dueAt)) return false;
-  return reasonToSkip(state, agent, outline, now) === undefined;
 }
 
 export type OutsideSkip = Pick<
@@ -115,16 +93,15 @@ export function skipOccurrence(state: FleetState, skip: OutsideSkip, now: number
   return dueAt ? [{ type: "schedule.skipped", ...skip, dueAt }] : [];
 }
 
-/** This spends the occurrence. */
+/** This spends the occurrence. `detail` says which items were passed over. */
 export function skipEmptySource(
   state: FleetState,
-  agent: string,
-  schedule: string,
-  occurrence: Occurrence,
+  { agent, schedule, occurrence, detail }: { agent: string; schedule: string; occurrence: Occurrence; detail?: string },
   now: number,
 ): FleetEvent[] {
-  if (!isStillDue(state, agent, schedule, occurrence, now)) return [];
-  return [{ type: "schedule.skipped", agent, schedule, reason: "work_source_empty", dueAt: isoTime(occurrence.dueAt) }];
+  if (admit(state, { kind: "schedule", agent, schedule, occurrence }, now).verdict !== "start") return [];
+  const dueAt = isoTime(occurrence.dueAt);
+  return [{ type: "schedule.skipped", agent, schedule, reason: "work_source_empty", dueAt, detail }];
 }
 
 /** Enabling a schedule that has backed off lets it fire again at once. */
@@ -135,24 +112,10 @@ export function switchSchedule(state: FleetState, agent: string, outline: Schedu
   return [{ type: on ? "schedule.enabled" : "schedule.disabled", agent, schedule: outline.name }];
 }
 
-/** Its own last job, or else all that fill the agent's slots. */
-function jobsInTheWay(state: FleetState, agent: string, schedule: string): string[] {
-  const own =
-    jobOfSchedule(state, agent, schedule) ??
-    settlingJobOf(state, agent, schedule) ??
-    retryOfSchedule(state, agent, schedule)?.jobId;
-  return own ? [own] : jobsInSlots(state, agent);
-}
-
-export function retryOfSchedule({ retries }: FleetState, agent: string, schedule: string) {
-  return retries?.find((retry) => retry.agent === agent && retry.schedule === schedule);
-}
-
-function reasonToSkip(state: FleetState, agent: string, outline: ScheduleOutline, now: number): SkipReason | undefined {
-  const known = state.agents.get(agent);
-  if (!known?.outline || !isEnabled(known.schedules.get(outline.name), outline)) return "disabled";
-  if (jobOfSchedule(state, agent, outline.name) ?? settlingJobOf(state, agent, outline.name)) return "already_running";
-  if (retryOfSchedule(state, agent, outline.name)) return "retry_pending";
-  if (jobsInSlots(state, agent).length >= known.outline.maxConcurrent) return "max_concurrent";
-  return budgetObstacle(state, agent, recordedBudgets(state, agent), now) ? "budget_reached" : undefined;
+/** Why an occurrence of the schedule could not start now. */
+function obstacleOf(state: FleetState, agent: string, schedule: string, now: number): Obstacle | undefined {
+  const admission = admit(state, { kind: "schedule", agent, schedule }, now);
+  if (admission.verdict !== "wait") return admission.verdict === "start" ? undefined : { reason: "disabled" };
+  // A back-off has been ruled out by now, and the other waits that are not recorded are those of queued requests.
+  return { reason: admission.reason as SkipReason, running: admission.running, detail: admission.detail };
 }

@@ -8,7 +8,7 @@ export const hookEnded = z.strictObject({
   type: z.literal("hook.ended"),
   ...aboutHook,
   /** One that was `interrupted` did nothing, or nothing that may not be done twice, and is started again. */
-  status: z.enum(["succeeded", "failed", "skipped", "lost", "interrupted"]),
+  status: z.enum(["succeeded", "failed", "skipped", "lost", "interrupted", "cancelled"]),
   /** In herdbook's own words. */
   detail: z.optional(z.string()),
 });

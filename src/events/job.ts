@@ -77,7 +77,7 @@ const remote = z.strictObject({
   worker: z.optional(z.string()),
   /** As the caller gave it. */
   directory: z.optional(z.string()),
-  /** With no id, the session is that of the job that it forks. One that `isWish` is done without if it is gone. */
+  /** With no id, the session is that of the job that it forks. `isWish` makes it optional: if it is missing, a new one starts. */
   from: z.optional(
     z.strictObject({ sessionId: z.optional(z.string()), fork: z.boolean(), isWish: z.optional(z.boolean()) }),
   ),
@@ -88,7 +88,10 @@ export const jobStarted = z.strictObject({
   ...aboutJob,
   trigger: z.enum(TRIGGERS),
   forkedFrom: z.optional(z.string()),
+  /** The job that failed, or that was interrupted before its program ran. */
   retryOf: z.optional(z.string()),
+  /** The first attempt was a manual job or a fork. */
+  retriesManual: z.optional(z.literal(true)),
   /** Of the webhook request that it answers. */
   deliveryId: z.optional(z.string()),
   schedule: z.optional(z.string()),
@@ -122,6 +125,7 @@ export const jobStarted = z.strictObject({
 
 export const jobAdopted = z.strictObject({ type: z.literal("job.adopted"), ...aboutJob, watcher: processIdentity });
 
+/** After a job's end, this stops its shell hooks. */
 export const jobStopRequested = z.strictObject({
   type: z.literal("job.stop_requested"),
   ...aboutJob,
@@ -141,6 +145,8 @@ export const jobEnded = z.strictObject({
   termination: z.optional(z.enum(["graceful", "forced"])),
   /** In herdbook's own words. What a program printed may hold secrets, and stays in its output files. */
   error: z.optional(z.string()),
+  /** The process that was starting it stopped before its program ran. Nothing was wrong with the job itself. */
+  wasInterrupted: z.optional(z.literal(true)),
   apiError: z.optional(z.strictObject({ kind: z.string(), status: z.optional(z.int()) })),
   sessionId: z.optional(z.string()),
   usage: z.optional(usage),

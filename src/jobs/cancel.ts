@@ -9,6 +9,7 @@ import { commitOrDefer } from "../state/deferred.js";
 import { refuseIfNearlyFull } from "../state/disk-room.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { requireJob } from "../state/job-history.js";
+import { cancelHooks, LAST_PATIENCE_MS, PATIENCE_MS } from "./cancel-hooks.js";
 import { terminateJob } from "./limits.js";
 import { remoteStateOf } from "./phase.js";
 import type { Watcher } from "./watcher.js";
@@ -18,6 +19,8 @@ export interface CancelJobResult {
   success: boolean;
   terminationType: "graceful" | "forced" | "already_stopped";
   canceledAt: string;
+  /** The titles of the shell hooks that were stopped or kept from running, where the job's program had already ended. */
+  cancelledHooks?: string[];
   /** The disk is full. The job has been stopped, and that is recorded once there is room. */
   unrecorded?: true;
 }
@@ -29,15 +32,14 @@ export interface Cancellation {
   graceMs: number;
   /** Records a job whose processes cannot be seen from here as lost. */
   abandonUnseen?: boolean;
+  /** Leaves the shell hooks alone, where the job's program has already ended. */
+  sparesHooks?: boolean;
 }
-
-/** How long past the grace period the job's own watcher is given, and then how long this process gives itself. */
-const PATIENCE_MS = 2000;
-const LAST_PATIENCE_MS = 8000;
 
 /**
  * Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended.
  * A retry that is planned for it is dropped, and one that has begun is the job to end.
+ * If its program has already ended, it is its shell hooks that are stopped.
  */
 export async function cancelJob(store: FleetStore, watcher: Watcher, asked: Cancellation): Promise<CancelJobResult> {
   const request = { ...asked, graceMs: Math.min(asked.graceMs, Number.MAX_SAFE_INTEGER) };
@@ -45,6 +47,20 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, asked: Canc
   requireJob(store, jobId);
   await watcher.adoptOrphans();
   const wasRunning = !requireJob(store, jobId).end;
+  const result = await cancelProgram(store, watcher, request, wasRunning);
+  if (result.terminationType !== "already_stopped" || request.sparesHooks) return result;
+  // A job that this very request declared lost has its hooks still to come.
+  if (wasRunning && requireJob(store, result.jobId).end?.reason === "lost") return result;
+  return { ...result, ...(await cancelHooks(store, watcher, { jobId: result.jobId, graceMs }, wasRunning)) };
+}
+
+async function cancelProgram(
+  store: FleetStore,
+  watcher: Watcher,
+  request: Cancellation,
+  wasRunning: boolean,
+): Promise<CancelJobResult> {
+  const { jobId, graceMs } = request;
   try {
     if (await commitOrDefer(store, { kind: "stop_job", jobId, reason: "cancelled", graceMs }))
       return await awaitCancelled(store, watcher, request, wasRunning);
@@ -86,7 +102,7 @@ async function awaitCancelled(
 async function stopUnrecorded(store: FleetStore, { jobId, graceMs }: Cancellation): Promise<Termination> {
   const job = requireJob(store, jobId);
   if (job.end) return "already_stopped";
-  const state = job.start.remote ? "unknown" : store.runOf(job).inspect().state;
+  const state = job.start.process ? store.runOf(job).inspect().state : "unknown";
   if (state === "unknown") {
     const message = `The disk is full, and ${jobId} cannot be reached from here. It is stopped once there is room.`;
     throw new JobCancelError(jobId, "process_error", { message });

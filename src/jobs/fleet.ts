@@ -1,5 +1,7 @@
+import type { OwnLimits } from "../commands/admission.js";
 import type { FleetOutline } from "../commands/configure.js";
 import { switchSchedule } from "../commands/schedules.js";
+import { take } from "../common/take.js";
 import { requireAgent } from "../config/agent-names.js";
 import { emptyFilesOf } from "../config/empty-files.js";
 import type { Environment } from "../config/home.js";
@@ -7,6 +9,8 @@ import { outlineOf } from "../config/outline-cache.js";
 import { requireSchedule } from "../config/schedule-names.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import type { ScheduleOutline } from "../events/outline.js";
+import type { FleetState } from "../projections/fleet-state.js";
+import { fleetKey } from "../projections/keys.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { isOtherConfig, recordOutline } from "../state/outline.js";
 import type { Watcher } from "./watcher.js";
@@ -16,14 +20,21 @@ export class Fleet {
   outline: FleetOutline;
   #recorded: FleetOutline | undefined;
   readonly #starts = new Set<Promise<unknown>>();
+  /** How far the ledger had been read when the config was loaded. */
+  #loadedAtOffset: number;
 
-  /** `processEnv` is read anew for each job. */
+  /**
+   * `processEnv` is read anew for each job. `loadAgain` is for a command that runs beside a supervisor,
+   * and gives the config that the supervisor has by then.
+   */
   constructor(
     readonly store: FleetStore,
     readonly watcher: Watcher,
     public loaded: LoadedFleet,
     readonly processEnv: Environment,
+    private readonly loadAgain?: () => Promise<LoadedFleet>,
   ) {
+    this.#loadedAtOffset = store.ledger.head.offset;
     this.outline = outlineOf(loaded);
   }
 
@@ -36,8 +47,33 @@ export class Fleet {
     this.outline = outlineOf(loaded);
   }
 
+  /** Whether a supervisor in another process has loaded the config since this one did, as of the ledger's last read. */
+  isBehindSupervisor(state: FleetState): boolean {
+    if (!this.loadAgain || !state.supervisor) return false;
+    const keys = ["fleet.reloaded", "supervisor.started"].map(fleetKey.type);
+    return take(this.store.ledger.find(keys, { from: this.#loadedAtOffset }), 1).length > 0;
+  }
+
+  async catchUpWithSupervisor(): Promise<void> {
+    if (!this.loadAgain || !this.isBehindSupervisor(this.store.ledger.read())) return;
+    this.#loadedAtOffset = this.store.ledger.head.offset;
+    this.replaceConfig(await this.loadAgain());
+  }
+
+  /** For an agent that the ledger has no outline of. */
+  ownLimits(agent: string): OwnLimits | undefined {
+    const outline = this.outline.agents.get(agent);
+    return outline && { agent: outline, fleet: this.outline.budget };
+  }
+
   agent(name: string): LoadedAgent {
     return requireAgent(this.loaded.agents, name)[1];
+  }
+
+  /** By its qualified name. Nothing if a reload has removed it, or that schedule. */
+  agentWithSchedule(name: string, schedule: string): LoadedAgent | undefined {
+    const agent = this.loaded.agents.get(name);
+    return agent && Object.hasOwn(agent.config.schedules, schedule) ? agent : undefined;
   }
 
   schedule(agentName: string, name: string): { agent: string; outline: ScheduleOutline } {
@@ -45,7 +81,7 @@ export class Fleet {
     return { agent, outline: requireSchedule(agent, outline, name) };
   }
 
-  /** Whether a delivery or a retry is neither to start nor be dropped: it is another config's, or a file is empty. */
+  /** Whether a queued request must be left as it is: it is another config's, or its agent's file may be half written. */
   leavesAlone({ agent, configPath }: { agent: string; configPath?: string }): boolean {
     if (isOtherConfig(this.store, configPath, this.outline.configPath)) return true;
     return !this.loaded.agents.has(agent) && emptyFilesOf(this.loaded).length > 0;

@@ -5,6 +5,7 @@ import type { FleetEventOf } from "../events/fleet.js";
 import type { JobStarted, JobStatus } from "../events/job.js";
 import { itemIdsOf, statusOf } from "../projections/job.js";
 import { fleetKey } from "../projections/keys.js";
+import { retryOfJob } from "../projections/queue.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { recordedJob } from "../state/job-history.js";
 import type { Found } from "../store/ledger.js";
@@ -48,7 +49,7 @@ export function itemInfoOf(store: FleetStore, { event, commit }: Found<ItemEvent
   // A repair keeps an item's claim even where the record of its job is lost.
   const job = recordedJob(store, jobId);
   const title = asText(job?.start.workItems?.find(({ id }) => String(id) === itemId)?.title);
-  const isRetrying = store.ledger.read().retries?.some((retry) => retry.jobId === jobId);
+  const isRetrying = retryOfJob(store.ledger.read(), jobId);
   const ofJob = isRetrying ? "retrying" : !job || job.end?.reason === "lost" ? "lost" : statusOf(job);
   const status = event.type === "item.claimed" ? ofJob : event.type === "item.closed" ? "closed" : "released";
   return { itemId, status, jobId, agent, title, at: commit.at };

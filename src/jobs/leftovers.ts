@@ -3,12 +3,8 @@ import { RunFolder } from "../adapters/processes/run-folder.js";
 import { Container } from "../runtimes/containers/engine.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { recordedJob } from "../state/job-history.js";
-import { Chore } from "../supervisor/background-task.js";
-import type { Fleet } from "./fleet.js";
 
-const REST_MS = 5000;
-
-/** Keeps the way to a container that its engine did not remove, and that may still be running. */
+/** Keeps the settings that reach a container which its engine did not remove, and which may still be running. */
 export function keepLeftover(store: FleetStore, jobId: string): void {
   const { disk } = store.host;
   const [from, to] = [store.folderOf(jobId).input("engine"), folderOf(store, jobId)];
@@ -22,13 +18,7 @@ export function leftoversOf({ host, stateDir }: FleetStore): string[] {
   return host.disk.list(join(stateDir, "leftovers"));
 }
 
-/** A duty for the supervisor. An engine can hang, so it is asked in the background. */
-export function leftoverSweeper(fleet: Fleet): () => void {
-  const chore = new Chore(fleet);
-  return () => chore.startIfRested(REST_MS, () => removeLeftovers(fleet.store));
-}
-
-async function removeLeftovers(store: FleetStore): Promise<void> {
+export async function removeLeftovers(store: FleetStore): Promise<void> {
   const { disk } = store.host;
   for (const jobId of leftoversOf(store)) {
     const [folder, container] = [folderOf(store, jobId), recordedJob(store, jobId)?.start.container];

@@ -1,16 +1,9 @@
-import type { StopJob } from "../commands/deferrable.js";
 import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
-import { isOver } from "../commands/runs.js";
+import { isOver, nextRunAction } from "../commands/runs.js";
 import type { Job } from "../projections/job.js";
 import { defer, readWithDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { Contained } from "./contained.js";
-
-/** The stop that a running job is due, if it is past its timeout or has printed too much. */
-export function stopForLimit(store: FleetStore, job: Job, timeLeftMs: number): StopJob | undefined {
-  const reason = timeLeftMs <= 0 ? "timeout" : isOutputAtLimit(store, job) ? "max_output" : undefined;
-  return reason && { jobId: job.start.jobId, reason, graceMs: DEFAULT_GRACE_MS };
-}
 
 export function isOutputAtLimit(store: FleetStore, { start: { jobId, maxOutputBytes } }: Job): boolean {
   return maxOutputBytes !== undefined && store.folderOf(jobId).outputBytes >= maxOutputBytes;
@@ -34,8 +27,13 @@ export async function enforceLimitsUnwatched(store: FleetStore, job: Job): Promi
   const { jobId, process, container, timeoutMs = Number.POSITIVE_INFINITY } = job.start;
   if (job.end || !process || (!container && isOver(store.runOf(job).inspect()))) return;
   const asked = readWithDeferred(store).jobs.get(jobId)?.stop;
-  const stop = asked ?? stopForLimit(store, job, Date.parse(job.startedAt) + timeoutMs - store.host.clock.now());
-  if (!stop) return;
-  if (!asked) await defer(store, { kind: "stop_job", ...stop });
-  await terminateJob(store, job, () => stop.graceMs);
+  const timeLeftMs = Date.parse(job.startedAt) + timeoutMs - store.host.clock.now();
+  const next = nextRunAction(
+    { state: "running", timeLeftMs, isOutputAtLimit: isOutputAtLimit(store, job) },
+    asked !== undefined,
+  );
+  if (next.action === "wait") return;
+  const graceMs = asked?.graceMs ?? DEFAULT_GRACE_MS;
+  if (next.action === "stop") await defer(store, { kind: "stop_job", jobId, reason: next.limit, graceMs });
+  await terminateJob(store, job, () => graceMs);
 }

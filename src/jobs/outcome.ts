@@ -1,5 +1,6 @@
 import { parseObject, readWholeLines } from "../adapters/json-lines.js";
 import type { Exit } from "../commands/runs.js";
+import { terminationBy } from "../commands/runs.js";
 import { pause } from "../common/clock.js";
 import { isoTime } from "../events/commit.js";
 import type { JobOutcome } from "../events/job.js";
@@ -11,8 +12,6 @@ import type { FleetStore } from "../state/fleet-store.js";
 import { isOutputAtLimit } from "./limits.js";
 
 const FIRST_LOOK_BACK_BYTES = 64 * 1024;
-/** The exit status of a program that SIGKILL ended. */
-const KILLED = 137;
 const LOST = "Its processes are gone and left no exit status, so its outcome is unknown";
 const CUT = "Not all of its output could be written, as when the disk is full";
 const NEVER_RAN = "The process that was starting it stopped first, so its program never ran";
@@ -22,12 +21,12 @@ export async function outcomeOf(
   store: FleetStore,
   job: Job,
   exit: Exit | undefined,
-  termination: JobOutcome["termination"] = exit && !(exit.ran && exit.code === KILLED) ? "graceful" : "forced",
+  termination: JobOutcome["termination"] = terminationBy(exit),
 ): Promise<JobOutcome> {
   const now = store.host.clock.now();
   // File times are coarser than the clock, so an instant exit can seem to precede its start.
   const endedAt = isoTime(Math.min(now, Math.max(exit?.atMs ?? now, Date.parse(job.startedAt))));
-  if (exit && !exit.ran) return { reason: "not_started", endedAt, error: NEVER_RAN };
+  if (exit && !exit.ran) return { reason: "not_started", endedAt, error: NEVER_RAN, wasInterrupted: true };
 
   const exitCode = exit?.code;
   const verdict = await readVerdict(store, job);

@@ -1,42 +1,38 @@
-import { endJob } from "../commands/jobs.js";
-import type { Exit } from "../commands/runs.js";
-import { isOver } from "../commands/runs.js";
+import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
+import { isOver, RUN_POLL_MS } from "../commands/runs.js";
+import type { JobAction, JobView } from "../commands/steps.js";
+import { nextStep } from "../commands/steps.js";
 import { Alarm } from "../common/alarm.js";
 import { pause } from "../common/clock.js";
 import { isDiskFull } from "../errors/disk.js";
-import type { JobOutcome } from "../events/job.js";
 import { isSameProcess } from "../events/process-identity.js";
 import type { Job } from "../projections/job.js";
-import { isAway } from "../projections/job.js";
+import { isAway, runningHook } from "../projections/job.js";
 import { watchedJob } from "../projections/running-jobs.js";
-import { countdown } from "../runs/countdown.js";
 import { commitDeferred, commitOrDefer, hasDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { removePrivateFiles } from "../state/private-files.js";
-import { Contained } from "./contained.js";
-import { stopForLimit, terminateJob } from "./limits.js";
-import { outcomeOf } from "./outcome.js";
-import { keepForHooks } from "./steps/payload.js";
-import type { HookRunner } from "./steps/runner.js";
+import { AgentRun } from "./steps/agent-run.js";
+import { dependenciesIn } from "./steps/hooks.js";
+import { readStepFile } from "./steps/step-file.js";
+import { recordStepEnd, StepRun, startStep } from "./steps/step-run.js";
 
-/** How often an adopted job is looked at. A child of this process announces its exit, unless it leaves a daemon. */
-const POLL_MS = 100;
+/** How soon to look again at what announces no change: a claimed workspace, a full disk, a worker. */
 const SLOW_POLL_MS = 1000;
 
-/** The watching of one job: its timeout, its stopping, the record of its end, and its hooks. */
+/** Takes one job through its steps: it looks, asks `nextStep`, and does what that says. */
 export class Watch {
   /** Resolves when the job's end is on record, or the job has another watcher. */
   readonly ended: Promise<void>;
-  #markEnded = () => {};
+  readonly #markEnded: () => void;
   readonly #alarm: Alarm;
   #job: Job | undefined;
-  #timeLeftMs: (() => number) | undefined;
-  #termination: JobOutcome["termination"];
+  #agent: AgentRun | undefined;
+  #step: StepRun | undefined;
+  #dependencies: JobView["dependencies"];
   #hasChild = false;
   #isAbandoned = false;
   #pid: number | undefined;
-  #hooks: HookRunner | undefined;
-  #contained: Contained | undefined;
 
   constructor(
     private readonly store: FleetStore,
@@ -44,9 +40,7 @@ export class Watch {
     childExited?: Promise<unknown>,
   ) {
     this.#alarm = new Alarm(store.host.clock);
-    this.ended = new Promise((resolve) => {
-      this.#markEnded = resolve;
-    });
+    ({ promise: this.ended, resolve: this.#markEnded } = Promise.withResolvers<void>());
     this.#hasChild = childExited !== undefined;
     childExited?.then(() => {
       this.#hasChild = false;
@@ -84,68 +78,76 @@ export class Watch {
       if (!job) removePrivateFiles(store, jobId);
       if (!job || isAway(job) || !isSameProcess(job.watcher, store.host.processes.self)) return this.#markEnded();
       if (job.end) this.#markEnded();
-      if (job.start.hooks) this.#hooks ??= new (await import("./steps/runner.js")).HookRunner(store, this.#alarm.ring);
-      const hooksWaitMs = await this.#stepHooks(job);
-      const waitMs = job.end || hooksWaitMs === 0 ? hooksWaitMs : Math.min(hooksWaitMs, await this.#step(job));
+      const view = await this.#look(job);
+      const waitMs = await this.#act(job, view, nextStep(job, view));
       if (waitMs > 0) await this.#alarm.sleep(waitMs);
     }
     this.#markEnded();
   }
 
-  async #stepHooks(job: Job): Promise<number> {
+  async #look(job: Job): Promise<JobView> {
+    const { store } = this;
+    this.#agent = job.end || !job.start.process ? undefined : (this.#agent ?? new AgentRun(store, job));
+    const started = runningHook(job)?.start;
+    if (started?.runId !== this.#step?.start.runId) this.#step = started && new StepRun(store, job, started);
+    if (job.end && !this.#dependencies) {
+      const file = readStepFile(store, store.folderOf(this.jobId));
+      this.#dependencies = file ? dependenciesIn(file) : {};
+    }
+    return { agent: await this.#agent?.view(), step: this.#step?.view(), dependencies: this.#dependencies };
+  }
+
+  /** Gives the time until there may be more to do. */
+  async #act(job: Job, view: JobView, next: JobAction): Promise<number> {
+    const { store, jobId } = this;
+    switch (next.action) {
+      case "wait":
+        return Math.min(next.ms, this.#step ? RUN_POLL_MS : (this.#agent?.pollMs(this.#hasChild) ?? SLOW_POLL_MS));
+      case "request_stop": {
+        const stop = { kind: "stop_job", jobId, reason: next.limit, graceMs: DEFAULT_GRACE_MS } as const;
+        // A full disk keeps the request out of the ledger, and the limit holds all the same.
+        if (!(await commitOrDefer(store, stop))) await this.#terminateAgent(view, stop.graceMs);
+        return 0;
+      }
+      case "terminate_agent":
+        await this.#terminateAgent(view, next.graceMs);
+        return 0;
+      case "finish_agent":
+        // What is deferred may say why it ended.
+        await (hasDeferred(store) ? commitDeferred(store) : this.#agent?.finish(job, view.agent?.exit));
+        return 0;
+      case "start_step":
+        return this.#doStepWork(job, view, async () => {
+          const started = await startStep(store, job, next.step);
+          if (started === "workspace_occupied") return SLOW_POLL_MS;
+          void started?.exited.then(this.#alarm.ring);
+          return 0;
+        });
+      case "terminate_step":
+        await this.#step?.terminate(() => Math.min(next.graceMs, this.#job?.hookStop?.graceMs ?? next.graceMs));
+        return 0;
+      case "finish_step":
+        return this.#doStepWork(job, view, async () => {
+          await (this.#step?.finish(job, next.step, next.result) ?? recordStepEnd(store, job, next.step, next.result));
+          return 0;
+        });
+    }
+  }
+
+  async #terminateAgent({ agent }: JobView, firstGraceMs: number): Promise<void> {
+    if (agent) await this.#agent?.terminate(agent, () => this.#job?.stop?.graceMs ?? firstGraceMs);
+  }
+
+  /** A step that finds the disk full must not keep the limits of a running agent from being enforced. */
+  async #doStepWork(job: Job, { agent }: JobView, work: () => Promise<number>): Promise<number> {
     try {
-      return (await this.#hooks?.step(job)) ?? Number.POSITIVE_INFINITY;
+      if (!hasDeferred(this.store)) return await work();
+      // It may be a cancel, which changes what is to be done.
+      await commitDeferred(this.store);
+      return 0;
     } catch (error) {
-      // A hook that waits for room must not keep the job's limits from being enforced.
-      if (job.end || !isDiskFull(error)) throw error;
+      if (job.end || (agent && isOver(agent)) || !isDiskFull(error)) throw error;
       return SLOW_POLL_MS;
     }
-  }
-
-  /** Does the next thing, and gives the time until there may be another. */
-  async #step(job: Job): Promise<number> {
-    const { store } = this;
-    if (job.start.remote) return SLOW_POLL_MS;
-    const { container, timeoutMs = Number.POSITIVE_INFINITY } = job.start;
-    if (container) this.#contained ??= new Contained(store, job.start, container);
-    this.#timeLeftMs ??= countdown(store.host.clock, job.startedAt, timeoutMs);
-    const run = store.runOf(job);
-    const seen = this.#contained ? await this.#contained.inspect(run) : run.inspect();
-    const { exit } = seen;
-    const finishedByItself = exit && !(exit.ran && exit.signalled);
-    const isStopping = job.stop !== undefined || this.#termination !== undefined;
-    const timeLeftMs = isStopping ? Number.POSITIVE_INFINITY : this.#timeLeftMs();
-
-    if (seen.state === "draining") return POLL_MS;
-    if (job.stop && !this.#termination && !finishedByItself && seen.state !== "unknown") {
-      const termination = await this.#terminate(job, job.stop.graceMs);
-      this.#termination = seen.state === "vanished" ? "forced" : termination;
-      return 0;
-    }
-    if (isOver(seen)) {
-      // What is deferred may say why it ended.
-      await (hasDeferred(store) ? commitDeferred(store) : this.#recordEnd(job, exit));
-      return 0;
-    }
-    const stop = isStopping ? undefined : stopForLimit(store, job, timeLeftMs);
-    if (!stop) return Math.min(this.#hasChild || container ? SLOW_POLL_MS : POLL_MS, timeLeftMs);
-    if (!(await commitOrDefer(store, { kind: "stop_job", ...stop })))
-      this.#termination = await this.#terminate(job, stop.graceMs);
-    return 0;
-  }
-
-  #terminate(job: Job, firstGraceMs: number): Promise<JobOutcome["termination"]> {
-    return terminateJob(this.store, job, () => this.#job?.stop?.graceMs ?? firstGraceMs, this.#contained);
-  }
-
-  async #recordEnd(job: Job, exit: Exit | undefined): Promise<void> {
-    const { store, jobId } = this;
-    const seen = await outcomeOf(store, job, exit, this.#termination);
-    const outcome = (await this.#contained?.finish(seen)) ?? seen;
-    await keepForHooks(store, job, outcome);
-    store.folderOf(jobId).removeInputs();
-    // First, so that whoever sees the job ended finds its workspace free.
-    await store.claims.giveUp(job.start.lease);
-    await store.ledger.commit((state, now) => endJob(state, { jobId, watcher: job.watcher, outcome }, now));
   }
 }

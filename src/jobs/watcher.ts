@@ -44,16 +44,16 @@ export class Watcher {
     readonly onError: (error: Error) => void,
   ) {}
 
-  get jobIds(): string[] {
-    return [...this.#watches.keys()];
+  isWatching(jobId: string): boolean {
+    return this.#watches.has(jobId);
   }
 
   watch(jobId: string, childExited?: Promise<unknown>): void {
     if (this.#watches.has(jobId)) return;
     this.#unfollow ??= this.store.ledger.follow(() => this.#noticeSoon());
     const watch = new Watch(this.store, jobId, childExited);
-    let finish = () => {};
-    const watching = { watch, finished: new Promise<void>((resolve) => (finish = resolve)), waitsForRoom: false };
+    const { promise: finished, resolve: finish } = Promise.withResolvers<void>();
+    const watching = { watch, finished, waitsForRoom: false };
     const onDiskFull = () => {
       watching.waitsForRoom = true;
       finish();
@@ -131,7 +131,7 @@ export class Watcher {
   async handOver(): Promise<void> {
     const { ledger, host } = this.store;
     const state = ledger.read();
-    const own = this.jobIds
+    const own = [...this.#watches.keys()]
       .flatMap((id) => watchedJob(state, id) ?? [])
       .filter((job) => !isAway(job) && isSameProcess(job.watcher, host.processes.self));
     if (own.length === 0) return;

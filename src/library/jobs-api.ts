@@ -8,7 +8,7 @@ import { JOB_STATUSES, type JobPage, type ListJobsOptions, pageOfJobs } from "..
 import type { Job } from "../projections/job.js";
 import { isSettled } from "../projections/job.js";
 import { forkJob, triggerJob } from "../triggers/manual.js";
-import { nextAttempt } from "../triggers/retries.js";
+import { nextAttempt } from "../triggers/queue.js";
 import { checkChoice, checkNumber, warnOfUnknown } from "./arguments.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { AwaitedOutcome, ForkJobOptions, ForkJobResult, TriggerOptions, TriggerResult } from "./types.js";

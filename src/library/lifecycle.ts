@@ -118,7 +118,7 @@ export class Lifecycle {
     this.#expect("start", ["initialized", "stopped", "error"]);
     this.state.status = "starting";
     this.announcer.attach(fleet);
-    const supervisor = await this.#orFail(() => this.#takeOffice(fleet));
+    const supervisor = await this.#orFail(() => this.#becomeSupervisor(fleet));
     const timestamp = this.#now();
     Object.assign(this.state, { status: "running", startedAt: timestamp, stoppedAt: null, lastError: null });
     this.logger.debug(`Started, with ${fleet.loaded.agents.size} agents`);
@@ -134,6 +134,7 @@ export class Lifecycle {
       timeoutMs: checkNumber("timeout", options.timeout ?? DEFAULT_STOP_TIMEOUT_MS),
       cancelOnTimeout: Boolean(options.cancelOnTimeout),
       graceMs: checkNumber("cancelTimeout", options.cancelTimeout ?? DEFAULT_GRACE_MS),
+      allJobs: Boolean(options.allJobs),
       isSupervisor: () => this.supervisor !== undefined,
       warn: (message) => this.logger.warn(message),
     };
@@ -210,7 +211,7 @@ export class Lifecycle {
     });
   }
 
-  async #takeOffice(fleet: Fleet): Promise<Supervisor> {
+  async #becomeSupervisor(fleet: Fleet): Promise<Supervisor> {
     // Another process may have begun an import since this one was initialized.
     await this.#takeIn(fleet.store, fleet.loaded);
     const supervisor = await supervise(fleet, {
@@ -227,7 +228,7 @@ export class Lifecycle {
         );
       },
       onDismissed: (timeout) => {
-        const options = { waitForJobs: timeout !== undefined, timeout, cancelOnTimeout: true };
+        const options = { waitForJobs: timeout !== undefined, timeout, cancelOnTimeout: true, allJobs: true };
         // A failure has been reported by the time it gets here.
         this.stop(options).catch(() => {});
       },

@@ -47,6 +47,8 @@ export interface FleetManagerStopOptions {
   cancelOnTimeout?: boolean;
   /** The time between SIGTERM and SIGKILL, in milliseconds. 10000 unless given. */
   cancelTimeout?: number;
+  /** Also waits for the jobs that other processes started, and cancels them with `cancelOnTimeout`. */
+  allJobs?: boolean;
 }
 
 export interface TriggerOptions {

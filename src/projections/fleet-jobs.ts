@@ -2,8 +2,8 @@ import type { FleetEvent, FleetEventOf } from "../events/fleet.js";
 import { FINAL_LABELS } from "../events/hook-events.js";
 import { withOwed } from "./cluster.js";
 import { agentOf, type FleetState, scheduleOf } from "./fleet-state.js";
-import { evolveInbox } from "./inbox.js";
 import { evolveJob, firingOf, isFirstAttempt, isSettled, itemIdsOf, type Job } from "./job.js";
+import { withoutDelivery } from "./queue.js";
 import { watchedJob } from "./running-jobs.js";
 import { forgetFailures, markRun } from "./schedule.js";
 import { chargeOf, withCharge } from "./spend.js";
@@ -18,7 +18,7 @@ export function evolveJobs(
   const job = evolveJob(before, event, commit);
   if (job && !before?.end) placeJob(state, job);
   if (event.type === "job.started" && event.deliveryId !== undefined) {
-    state.inbox = evolveInbox(state.inbox, event, commit.at);
+    state.inbox = withoutDelivery(state, event);
     markRun(scheduleOf(agentOf(state, event.agent), event.schedule ?? ""), commit.at, undefined);
   }
   if (event.type === "hook.ended" && job) rememberHook(state, job, event);
@@ -46,6 +46,7 @@ function placeJob(state: FleetState, job: Job): void {
   for (const payer of usd > 0 && !job.start.imported ? [state, agent] : [])
     payer.spend = withCharge(payer.spend, Date.parse(endedAt), usd);
   if (job.end.reason === "lost") leaveItems(state, job);
+  if (job.end.wasInterrupted) requeueDelivery(state, job);
   if (job.assignment && !job.end.worker) state.workers = withOwed(state.workers, job.assignment.worker, jobId);
   if (job.start.imported && endedAt < (agent.lastEnd?.endedAt ?? "")) return;
   agent.lastEnd = { jobId, status, endedAt, error };
@@ -58,8 +59,15 @@ function placeJob(state: FleetState, job: Job): void {
   if (!memory) return;
   if (firingOf(job.start)) memory.lastError = error;
   if (status === "completed") forgetFailures(memory);
-  else if (status === "failed" && isFirstAttempt(job.start) && !job.start.imported)
+  else if (status === "failed" && isFirstAttempt(job.start) && !job.start.imported && !job.end.wasInterrupted)
     memory.failures = (memory.failures ?? 0) + 1;
+}
+
+/** It goes to the front, since it came before any that are waiting. */
+function requeueDelivery(state: FleetState, { start: { agent, schedule = "", deliveryId }, startedAt }: Job): void {
+  if (deliveryId === undefined) return;
+  const waiting = { agent, schedule, deliveryId, at: startedAt, configPath: state.config?.configPath };
+  state.inbox = [waiting, ...(state.inbox ?? [])];
 }
 
 function leaveItems(state: FleetState, { start }: Job, labelFault?: string): void {
@@ -71,7 +79,7 @@ function leaveItems(state: FleetState, { start }: Job, labelFault?: string): voi
 }
 
 function rememberHook(state: FleetState, job: Job, end: FleetEventOf<"hook.ended">): void {
-  if (end.status === "skipped" || end.status === "interrupted") return;
+  if (end.status === "skipped" || end.status === "interrupted" || end.status === "cancelled") return;
   // The next job's success would say nothing of this one's item.
   if (end.hook === FINAL_LABELS) {
     if (end.status !== "succeeded") leaveItems(state, job, end.detail);

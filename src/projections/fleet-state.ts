@@ -4,8 +4,8 @@ import type { AgentOutline, DailyBudget } from "../events/outline.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 import type { ClusterWorker } from "./cluster.js";
 import { entryIn } from "./entry.js";
-import type { Waiting } from "./inbox.js";
 import type { Job } from "./job.js";
+import type { QueueState } from "./queue.js";
 import { newSchedule, type ScheduleState } from "./schedule.js";
 import type { Spend } from "./spend.js";
 
@@ -39,7 +39,7 @@ export interface AgentState {
 }
 
 /** What is live. Finished jobs leave it, and are found through the ledger's index. */
-export interface FleetState {
+export interface FleetState extends QueueState {
   config?: { name?: string; configPath: string; budget?: DailyBudget };
   /** Each time that the config's folder was moved or copied. */
   moves?: { from: string; to: string; seq: number }[];
@@ -56,10 +56,6 @@ export interface FleetState {
   spend?: Spend;
   /** Jobs that have ended, while their hooks have not. */
   settling?: Job[];
-  /** Each with the config file that was in use when it was planned. */
-  retries?: (FleetEventOf<"retry.planned"> & { configPath?: string })[];
-  /** Oldest first. */
-  inbox?: Waiting[];
   /** The work items that wait for a person: those of lost jobs, and those whose final labels could not be set. */
   lostItems?: { itemId: string; jobId: string; agent: string; labelFault?: string }[];
   workers?: ClusterWorker[];

@@ -2,9 +2,9 @@ import type { FleetEvent } from "../events/fleet.js";
 import { evolveWorkers } from "./cluster.js";
 import { evolveJobs } from "./fleet-jobs.js";
 import { type AgentState, agentOf, type FleetState, scheduleOf } from "./fleet-state.js";
-import { evolveInbox } from "./inbox.js";
 import type { Job } from "./job.js";
 import type { Projection } from "./projection.js";
+import { EMPTY_QUEUE, withoutDelivery } from "./queue.js";
 import { evolveRelocation } from "./relocation.js";
 import { evolveSchedule, noteSwitch, raiseBarrier, reconfigure, type ScheduleState } from "./schedule.js";
 
@@ -12,7 +12,7 @@ type SavedAgent = Omit<AgentState, "schedules"> & { schedules: [string, Schedule
 type SavedFleet = Omit<FleetState, "agents" | "jobs"> & { agents: [string, SavedAgent][]; jobs: [string, Job][] };
 
 export const fleetProjection: Projection<FleetState, FleetEvent, SavedFleet> = {
-  version: 12,
+  version: 13,
   initial: () => ({ agents: new Map(), jobs: new Map() }),
   evolve,
   save: (state) => ({
@@ -32,9 +32,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
     case "ledger.repaired":
       state.barrier = Date.parse(commit.at);
       // The record of their starts may be what was lost.
-      state.retries = undefined;
-      state.settling = undefined;
-      state.inbox = undefined;
+      Object.assign(state, EMPTY_QUEUE, { settling: undefined });
       for (const { schedules } of state.agents.values()) {
         for (const schedule of schedules.values()) raiseBarrier(schedule, state.barrier);
       }
@@ -132,9 +130,14 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
       if (state.supervisor) state.supervisor.webhooks = webhooks;
       break;
     }
-    case "webhook.received":
+    case "webhook.received": {
+      const { agent, schedule, deliveryId } = event;
+      const waiting = { agent, schedule, deliveryId, at: commit.at, configPath: state.config?.configPath };
+      state.inbox = [...(state.inbox ?? []), waiting];
+      break;
+    }
     case "webhook.dropped":
-      state.inbox = evolveInbox(state.inbox, event, commit.at, state.config?.configPath);
+      state.inbox = withoutDelivery(state, event);
       break;
     case "cluster.link_changed":
       if (state.supervisor) state.supervisor.linkFault = event.fault;

@@ -13,6 +13,8 @@ export interface Job {
   readonly adoptedAt?: string;
   readonly stop?: JobStopRequested;
   readonly end?: JobEnded;
+  /** A request to stop that came after its end. It is for the shell hooks. */
+  readonly hookStop?: JobStopRequested;
   /** Those that have been started or skipped, in order. */
   readonly hooks?: readonly HookRun[];
   /** The latest word on trying it again. */
@@ -44,7 +46,8 @@ export function evolveJob(
     case "job.adopted":
       return isSettled(job) ? job : { ...job, watcher: event.watcher, adoptedAt: commit.at };
     case "job.stop_requested":
-      return job.end ? job : { ...job, stop: event };
+      if (isSettled(job)) return job;
+      return job.end ? { ...job, hookStop: event } : { ...job, stop: event };
     case "job.ended": {
       const { start, startedAt, seq, watcher, stop, hooks, assignment } = job;
       return job.end ? job : { start, startedAt, seq, watcher, stop, hooks, assignment, end: event };
@@ -91,8 +94,12 @@ export function pendingHook(job: Job): { title: string } | undefined {
 
 /** Whether it, or a hook of its, may yet write in its workspace. */
 export function needsWorkspace(job: Job): boolean {
-  const running = job.start.hooks?.find(({ id }) => id === runningHook(job)?.id);
-  return !job.end || [running, ...hooksDue(job)].some((hook) => hook?.isShell);
+  return !job.end || shellHooksLeft(job).length > 0;
+}
+
+/** The one that is running, and those to come. */
+export function shellHooksLeft(job: Job): HookOutline[] {
+  return (job.start.hooks ?? []).filter(({ id, isShell }) => isShell && hasHookDue(job, id));
 }
 
 export function hasHookDue(job: Job, id: string): boolean {
@@ -114,9 +121,14 @@ export function hookEventOf({ status, reason }: JobEnded): HookEvent {
   return reason === "timeout" ? reason : status;
 }
 
-/** The schedule whose firing this job is, or is a retry of. */
-export function firingOf({ trigger, schedule }: Pick<JobStarted, "trigger" | "schedule">): string | undefined {
-  return trigger === "schedule" || trigger === "webhook" || trigger === "retry" ? schedule : undefined;
+/** Whether somebody asked for it, or for the first attempt that it follows. */
+export function isManual({ trigger, retriesManual }: Pick<JobStarted, "trigger" | "retriesManual">): boolean {
+  return trigger === "retry" ? retriesManual === true : !isFirstAttempt({ trigger });
+}
+
+/** The schedule whose firing this job is, or is a retry of. A manual job only borrows a schedule's settings. */
+export function firingOf(start: Pick<JobStarted, "trigger" | "schedule" | "retriesManual">): string | undefined {
+  return isManual(start) ? undefined : start.schedule;
 }
 
 /** Whether its failure counts toward back-off. A run with its retries counts once. */

@@ -1,5 +1,6 @@
 import type { FleetEventOf } from "../events/fleet.js";
 import type { FleetState } from "./fleet-state.js";
+import { EMPTY_QUEUE } from "./queue.js";
 import { isWithin } from "./workspace.js";
 
 type FolderMove = NonNullable<FleetEventOf<"fleet.moved">["folder"]>;
@@ -10,16 +11,9 @@ export function evolveRelocation(
   seq: number,
 ): void {
   if (event.type === "fleet.copied") {
-    // All of these are the original's to see to.
-    const none = {
-      supervisor: undefined,
-      settling: undefined,
-      retries: undefined,
-      inbox: undefined,
-      chats: undefined,
-      workers: undefined,
-    };
-    Object.assign(state, none, { copyId: event.fleetId });
+    // These stay with the original.
+    const none = { supervisor: undefined, settling: undefined, chats: undefined, workers: undefined };
+    Object.assign(state, none, EMPTY_QUEUE, { copyId: event.fleetId });
   }
   const { folder } = event;
   if (!folder) return;

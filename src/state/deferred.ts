@@ -6,11 +6,11 @@ import { fleetProjection } from "../projections/fleet.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import { bestEffort } from "../store/cache-file.js";
 import type { FleetStore } from "./fleet-store.js";
+import { DEFERRED_FOLDER } from "./fleet-store.js";
 
 // A command that finds the disk full is kept as the name of an empty file, which needs no room,
 // until some process can commit it. Meanwhile every process acts as if it had been committed.
 
-export const DEFERRED_FOLDER = "deferred";
 const NAME = /^\d+ (\{.*\})$/;
 
 /** Whether it is in the ledger. If not, the disk is full, and a detached watcher commits it once there is room. */

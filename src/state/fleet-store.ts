@@ -20,7 +20,6 @@ import type { LedgerKind } from "../store/fold.js";
 import type { Decide, Ledger } from "../store/ledger.js";
 import { isStateEntry, LEDGER_ENTRIES, prepareStateDirectory } from "../store/state-directory.js";
 import { ClaimsLedgers } from "../workspaces/claims-ledgers.js";
-import { DEFERRED_FOLDER } from "./deferred.js";
 import { MARKER_NAME, outsideHeadPath, type Place } from "./identity/records.js";
 import { keepOutside } from "./identity/safeguards.js";
 
@@ -32,6 +31,9 @@ export const fleetLedgerKind: LedgerKind<FleetState, FleetEvent> = {
   keysVersion: FLEET_KEYS_VERSION,
   keysOf: fleetKeysOf,
 };
+
+/** Holds the commands that wait for room on the disk. */
+export const DEFERRED_FOLDER = "deferred";
 
 const AFTER_LOSS =
   "If an older backup was restored, `herdbook doctor --repair` goes on from it and runs nothing again. " +

@@ -8,7 +8,7 @@ import { defer } from "../state/deferred.js";
 import { pathsIn, sizeOf } from "../state/disk-room.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { recordedJob } from "../state/job-history.js";
-import { Chore } from "./background-task.js";
+import { BackgroundTask } from "./background-task.js";
 
 export interface Pruned {
   jobIds: string[];
@@ -18,7 +18,7 @@ export interface Pruned {
 const JOB_ID = /^job-(\d{4}-\d\d-\d\d)-[a-z0-9]+$/;
 const DAY_MS = 86_400_000;
 const JOBS_PER_COMMIT = 200;
-const LONGEST_REST_MS = 3_600_000;
+const LONGEST_PAUSE_MS = 3_600_000;
 
 /** Removes the output of jobs that ended longer ago than this. Their records stay. */
 export async function pruneOutput(store: FleetStore, ageMs: number, { isDryRun = false } = {}): Promise<Pruned> {
@@ -73,10 +73,10 @@ function prunable(store: FleetStore, jobId: string, cutoff: number, now: number)
 
 /** A duty for the supervisor, which prunes as `retention` in the config asks. */
 export function outputPruner(fleet: Fleet): () => void {
-  const chore = new Chore(fleet);
+  const task = new BackgroundTask(fleet);
   return () => {
     const ageMs = parseDuration(fleet.loaded.config.fleet.retention?.job_output ?? "");
     if (ageMs === undefined) return;
-    chore.startIfRested(Math.min(ageMs, LONGEST_REST_MS), () => fleet.underWay(pruneOutput(fleet.store, ageMs)));
+    task.startIfDue(Math.min(ageMs, LONGEST_PAUSE_MS), () => fleet.underWay(pruneOutput(fleet.store, ageMs)));
   };
 }

@@ -1,43 +1,41 @@
 import { Coordination } from "../cluster/coordination.js";
 import type { Fleet } from "../jobs/fleet.js";
-import { leftoverSweeper } from "../jobs/leftovers.js";
 import { refuseBesideHerdctl } from "../migration/take-in.js";
 import { restoreLink } from "../state/identity/link.js";
 import { fire } from "../triggers/occurrences.js";
-import { startDueRetries } from "../triggers/retries.js";
-import { startWaitingDeliveries } from "../triggers/webhooks/deliveries.js";
+import { drainQueue } from "../triggers/queue.js";
 import { WebhookListener } from "../triggers/webhooks/listener.js";
-import { Intake } from "../triggers/work/intake.js";
-import { Chore } from "./background-task.js";
+import { SourcePoller } from "../triggers/work/poller.js";
+import { BackgroundTask } from "./background-task.js";
+import { leftoverSweeper } from "./leftover-sweeper.js";
 import { outputPruner } from "./retention.js";
 import { Supervisor, type SupervisorOptions } from "./supervisor.js";
 
 type Options = Pick<SupervisorOptions, "checkIntervalMs" | "onLedgerLost" | "onReloadRequested" | "onDismissed">;
 
-const LINK_REST_MS = 2000;
+const LINK_PAUSE_MS = 2000;
 
 /** Makes this process the fleet's supervisor, with every duty that a fleet has. They begin at its `run()`. */
 export async function supervise(fleet: Fleet, options: Options): Promise<Supervisor> {
   const { store, watcher } = fleet;
   refuseBesideHerdctl(store);
   const [webhooks, coordination] = [new WebhookListener(fleet), new Coordination(fleet)];
-  const intake = new Intake(fleet);
-  const linking = new Chore(fleet);
-  const supervisor = await Supervisor.takeOffice(store, watcher, {
+  const poller = new SourcePoller(fleet);
+  const linking = new BackgroundTask(fleet);
+  const supervisor = await Supervisor.acquire(store, watcher, {
     ...options,
-    fire: (agent, schedule, occurrence) => fire(fleet, intake, agent, schedule, occurrence),
+    fire: (agent, schedule, occurrence) => fire(fleet, poller, agent, schedule, occurrence),
     duties: [
-      () => linking.startIfRested(LINK_REST_MS, async () => restoreLink(store)),
+      () => linking.startIfDue(LINK_PAUSE_MS, async () => restoreLink(store)),
       () => webhooks.listen(),
       () => coordination.followConfig(),
       outputPruner(fleet),
       leftoverSweeper(fleet),
-      () => startDueRetries(fleet),
-      () => startWaitingDeliveries(fleet, () => webhooks.isClosed),
+      () => drainQueue(fleet, () => webhooks.isClosed),
     ],
     onHalted: () => {
       webhooks.close();
-      void fleet.underWay(intake.halt());
+      void fleet.underWay(poller.halt());
     },
     onLeft: () => void coordination.close(),
     onError: watcher.onError,

@@ -31,7 +31,7 @@ export interface SupervisorOptions {
 export class Supervisor {
   readonly scheduler: Scheduler;
   readonly #alarm: Alarm;
-  #isInOffice = true;
+  #isActive = true;
   /** Finite once it is stopping: the shortest wait for jobs that anyone has asked for. */
   #stopTimeoutMs = Number.POSITIVE_INFINITY;
   #checking: Promise<number | undefined> | undefined;
@@ -49,7 +49,7 @@ export class Supervisor {
   }
 
   /** Throws if another supervisor lives. */
-  static async takeOffice(store: FleetStore, watcher: Watcher, options: SupervisorOptions): Promise<Supervisor> {
+  static async acquire(store: FleetStore, watcher: Watcher, options: SupervisorOptions): Promise<Supervisor> {
     const { processes } = store.host;
     await commitDeferred(store);
     await store.ledger.commit((state) => {
@@ -75,7 +75,7 @@ export class Supervisor {
   }
 
   async resign(): Promise<void> {
-    this.#leaveOffice();
+    this.#deactivate();
     const process = this.store.host.processes.self;
     await commitOrDefer(this.store, { kind: "supervisor_stopped", process, reason: "stopped" });
   }
@@ -83,7 +83,7 @@ export class Supervisor {
   async #loop(): Promise<void> {
     const unfollow = this.store.ledger.follow(this.#alarm.ring);
     await this.#alarm.sleep(0);
-    while (this.#isInOffice) {
+    while (this.#isActive) {
       this.#checking = this.#check().catch((error) => this.#report(error));
       await this.#alarm.sleep((await this.#checking) ?? this.options.checkIntervalMs);
     }
@@ -95,7 +95,7 @@ export class Supervisor {
     const { supervisor } = readWithDeferred(this.store);
     const isReplaced = !isSameProcess(supervisor?.process, this.store.host.processes.self);
     const askedMs = supervisor?.stopTimeoutMs ?? Number.POSITIVE_INFINITY;
-    if (isReplaced) this.#leaveOffice();
+    if (isReplaced) this.#deactivate();
     if (isReplaced || askedMs < this.#stopTimeoutMs) {
       this.#stopTimeoutMs = isReplaced ? 0 : askedMs;
       this.options.onDismissed(isReplaced ? undefined : askedMs);
@@ -104,7 +104,7 @@ export class Supervisor {
     const fresh = reloadIds.filter((id) => !this.#reloadIds.includes(id));
     this.#reloadIds = reloadIds;
     if (fresh.length > 0 && !isReplaced) this.options.onReloadRequested(fresh);
-    const isHalted = () => !this.#isInOffice || Number.isFinite(this.#stopTimeoutMs);
+    const isHalted = () => !this.#isActive || Number.isFinite(this.#stopTimeoutMs);
     if (isHalted()) return undefined;
     // What is deferred may cancel a retry, so nothing starts before it is recorded.
     if (!(await this.watcher.adoptOrphans())) return undefined;
@@ -119,8 +119,8 @@ export class Supervisor {
     return this.scheduler.check(isHalted);
   }
 
-  #leaveOffice(): void {
-    this.#isInOffice = false;
+  #deactivate(): void {
+    this.#isActive = false;
     this.options.onHalted?.();
     this.options.onLeft?.();
     this.#alarm.ring();
@@ -128,8 +128,8 @@ export class Supervisor {
 
   #report(thrown: unknown, source?: unknown): undefined {
     const error = toError(thrown);
-    if (isLedgerLost(error) && this.#isInOffice) {
-      this.#leaveOffice();
+    if (isLedgerLost(error) && this.#isActive) {
+      this.#deactivate();
       this.options.onLedgerLost(error);
     } else if (error.message !== this.#lastFaults.get(source)) {
       this.options.onError(error);

@@ -1,7 +1,7 @@
 import { FleetManagerShutdownError } from "../errors/fleet.js";
 import { cancelJob } from "../jobs/cancel.js";
 import type { Fleet } from "../jobs/fleet.js";
-import { remoteStateOf } from "../jobs/phase.js";
+import { phaseOf } from "../jobs/phase.js";
 import type { Job } from "../projections/job.js";
 
 /** What a stop does with the jobs that are running. */
@@ -10,6 +10,8 @@ export interface WindDown {
   timeoutMs: number;
   cancelOnTimeout: boolean;
   graceMs: number;
+  /** Also the jobs that other processes started and watch, such as the dashboard. */
+  allJobs: boolean;
   /** Only the supervisor answers for the jobs on workers. */
   isSupervisor(): boolean;
   warn(message: string): void;
@@ -23,32 +25,32 @@ export async function windDown(fleet: Fleet, terms: WindDown): Promise<void> {
   await fleet.startsUnderWay();
   if (!terms.waitForJobs) return watcher.handOver();
 
-  const isOnWorker = (job: Job) => terms.isSupervisor() && remoteStateOf(store, job) === "running";
-  const running = (isWanted: (job: Job) => boolean) =>
-    [...store.ledger.read().jobs.values()].filter(isWanted).map(({ start }) => start.jobId);
+  const isOnWorker = (job: Job) => terms.isSupervisor() && phaseOf(store, job) === "running" && !job.start.process;
+  const isOwn = (job: Job) => job.start.process !== undefined && watcher.isWatching(job.start.jobId);
+  const isElsewhere = (job: Job) =>
+    isOnWorker(job) || (terms.allJobs && job.start.process !== undefined && !job.end && !isOwn(job));
+  const running = (isWanted: (job: Job) => boolean) => [...store.ledger.read().jobs.values()].filter(isWanted);
   const deadline = clock.monotonic() + timeoutMs;
-  const awaited = running(isOnWorker);
-  await Promise.all(awaited.map((jobId) => watcher.waitUntil(jobId, (job) => !isOnWorker(job), timeoutMs)));
-  // Their hooks have no watcher yet.
+  const awaited = running(isElsewhere);
+  await Promise.all(awaited.map(({ start }) => watcher.waitUntil(start.jobId, (job) => !isElsewhere(job), timeoutMs)));
+  // The hooks of a worker's job have no watcher yet.
   if (awaited.length > 0) await watcher.adoptOrphans();
   const isDrained = await watcher.drain(Math.max(0, deadline - clock.monotonic()));
-  const onWorkers = running(isOnWorker);
   // On a full disk, jobs that are over still need a watcher to record that.
-  if (isDrained && onWorkers.length === 0) return watcher.handOver();
+  if (isDrained && running(isElsewhere).length === 0) return watcher.handOver();
 
-  const watched = new Set(watcher.jobIds);
-  const here = running(({ start }) => !start.remote && watched.has(start.jobId));
-  const jobIds = [...here, ...onWorkers];
-  if (jobIds.length > 0 && !terms.cancelOnTimeout) {
-    const message = `Stopping timed out after ${timeoutMs} ms. These jobs are still running: ${jobIds.join(", ")}.`;
+  const left = running((job) => isOwn(job) || isElsewhere(job));
+  if (left.length > 0 && !terms.cancelOnTimeout) {
+    const jobIds = left.map(({ start }) => start.jobId).join(", ");
+    const message = `Stopping timed out after ${timeoutMs} ms. These jobs are still running: ${jobIds}.`;
     throw new FleetManagerShutdownError(message, { timedOut: true });
   }
-  const cancel = (jobId: string) => cancelJob(store, watcher, { jobId, graceMs });
-  await Promise.all([
-    ...here.map(cancel),
-    // A worker that does not answer is told when the fleet next runs.
-    ...onWorkers.map((jobId) => cancel(jobId).catch((error: Error) => terms.warn(error.message))),
-  ]);
-  // Hooks are never cut short.
+  const cancel = (job: Job) => {
+    const isReachable = isOwn(job);
+    const cancelled = cancelJob(store, watcher, { jobId: job.start.jobId, graceMs, sparesHooks: true });
+    // The request stands, so a worker that does not answer is told when the fleet next runs.
+    return isReachable ? cancelled : cancelled.catch((error: Error) => terms.warn(error.message));
+  };
+  await Promise.all(left.map(cancel));
   await watcher.handOver();
 }

@@ -1,26 +1,23 @@
-import { sourceOf, type WorkSource } from "../config/work-source.js";
 import { JobStartError } from "../errors/fleet.js";
 import { BudgetReachedError, WorkSourceError } from "../errors/work.js";
 import type { SkipReason } from "../events/fleet.js";
 import type { Fleet } from "../jobs/fleet.js";
 import { type JobModifications, planFork } from "../jobs/fork.js";
 import { launch } from "../jobs/launch.js";
-import { type JobPlan, type JobRequest, planJob } from "../jobs/plan.js";
-import type { Job } from "../projections/job.js";
-import { Intake, type Started } from "./work/intake.js";
+import type { JobOptions, JobPlan, Started } from "../jobs/plan.js";
+import { planJob } from "../jobs/planning.js";
+import { sourceOfPlan, startNextItem } from "./work/items.js";
 
-export type TriggerRequest = Omit<JobRequest, "agent" | "trigger"> & { bypassLimit?: boolean };
+export type TriggerRequest = Omit<JobOptions, "request" | "agent" | "trigger"> & { bypassLimit?: boolean };
 
 /** Its work source is asked, unless the caller says what the job is to do. */
-export function triggerJob(fleet: Fleet, agentName: string, request: TriggerRequest): Promise<Started> {
-  const agent = fleet.agent(agentName);
-  const { bypassLimit, schedule, prompt, workItems } = request;
+export function triggerJob(fleet: Fleet, agentName: string, options: TriggerRequest): Promise<Started> {
+  const { bypassLimit, schedule, prompt, workItems } = options;
+  const request = { kind: "manual", agent: fleet.agent(agentName).config.qualifiedName, bypassLimit } as const;
+  const makePlan = () =>
+    planJob(fleet.store, { ...options, request, agent: fleet.agent(request.agent), trigger: "manual" }, fleet.env);
   const isSpecified = workItems !== undefined || (prompt !== undefined && schedule === undefined);
-  const makePlan = () => ({
-    ...planJob(fleet.store, { ...request, agent, trigger: "manual" }, fleet.env),
-    bypassLimit,
-  });
-  return fleet.underWay(start(fleet, makePlan, isSpecified ? undefined : sourceOf(agent.config, schedule)));
+  return fleet.underWay(start(fleet, makePlan, !isSpecified));
 }
 
 export function forkJob(
@@ -29,19 +26,18 @@ export function forkJob(
   changes: JobModifications,
   bypassLimit?: boolean,
 ): Promise<Started> {
-  return fleet.underWay(
-    start(fleet, () => ({ ...planFork(fleet.store, fleet.loaded, jobId, changes, fleet.env), bypassLimit })),
-  );
+  return fleet.underWay(start(fleet, () => planFork(fleet, jobId, changes, bypassLimit), false));
 }
 
-async function start(fleet: Fleet, makePlan: () => JobPlan, source?: WorkSource): Promise<Started> {
+async function start(fleet: Fleet, makePlan: () => JobPlan, mayAskSource: boolean): Promise<Started> {
   await fleet.watcher.adoptOrphans();
-  const plan = makePlan();
+  // Bad arguments are refused before anything is recorded.
+  const hasSource = sourceOfPlan(makePlan()) !== undefined;
   await fleet.record({ asSupervisor: false });
   try {
-    const started = source
-      ? await new Intake(fleet).startNow(source, plan)
-      : { job: (await launch(fleet, plan)) as Job, plan };
+    const started = (await (hasSource && mayAskSource
+      ? startNextItem(fleet, makePlan)
+      : launch(fleet, makePlan))) as Started;
     const { start, end } = started.job;
     if (end) throw new JobStartError(start.jobId, start.agent, `${end.error}.`);
     return started;

@@ -1,4 +1,5 @@
-import { CLOCK_SLACK_MS, type Moment, nextStep, type Occurrence, type ScheduleStep } from "../commands/schedules.js";
+import type { Occurrence } from "../commands/occurrences.js";
+import { CLOCK_SLACK_MS, type Moment, nextScheduleAction, type ScheduleAction } from "../commands/schedules.js";
 import { isSupervising } from "../commands/supervisor.js";
 import { pause } from "../common/clock.js";
 import type { ScheduleOutline } from "../events/outline.js";
@@ -13,7 +14,7 @@ type MomentOf = (agent: string, schedule: string) => Moment;
 interface Pending {
   agent: string;
   outline: ScheduleOutline;
-  step: ScheduleStep;
+  next: ScheduleAction;
 }
 
 /** A gap between checks that is this much longer than planned means that the machine slept, or the clock jumped. */
@@ -46,24 +47,24 @@ export class Scheduler {
     const began = clock.monotonic();
     const { pending, nextDueAt } = survey(this.store.ledger.read(), momentOf);
     await this.#record(
-      pending.filter(({ step }) => step.action === "record"),
+      pending.filter(({ next }) => next.action === "record"),
       momentOf,
     );
 
-    const due = pending.flatMap(({ step, ...rest }) =>
-      step.action === "fire" ? { ...rest, cursor: step.cursor } : [],
+    const due = pending.flatMap(({ next, ...rest }) =>
+      next.action === "fire" ? { ...rest, cursor: next.cursor } : [],
     );
     // Longest waiting first, so that an agent's busiest schedule cannot starve its others.
     for (const { agent, outline } of due.sort((a, b) => (a.cursor ?? 0) - (b.cursor ?? 0))) {
       if (isHalted()) break;
       // Worked out again, since an earlier firing may have taken the agent's last slot.
-      const step = nextStep(this.store.ledger.read(), agent, outline, {
+      const next = nextScheduleAction(this.store.ledger.read(), agent, outline, {
         ...moment,
         now: clock.now(),
         steppedBackMs: 0,
       });
-      if (step.action !== "fire") continue;
-      await this.options.fire(agent, outline.name, step.occurrence).catch(this.options.onError);
+      if (next.action !== "fire") continue;
+      await this.options.fire(agent, outline.name, next.occurrence).catch(this.options.onError);
       this.#leadsAtFiring.set(`${agent}/${outline.name}`, clock.now() - clock.monotonic());
       await pause(clock);
     }
@@ -106,8 +107,8 @@ export class Scheduler {
       await ledger.commit((state) => {
         if (!isSupervising(state, host.processes.self)) return [];
         return pending.slice(start, start + MOST_EVENTS_PER_COMMIT).flatMap(({ agent, outline }) => {
-          const step = nextStep(state, agent, outline, momentOf(agent, outline.name));
-          return step.action === "record" ? step.event : [];
+          const next = nextScheduleAction(state, agent, outline, momentOf(agent, outline.name));
+          return next.action === "record" ? next.event : [];
         });
       });
     }
@@ -119,9 +120,9 @@ function survey(state: FleetState, momentOf: MomentOf): { pending: Pending[]; ne
   let nextDueAt = Number.POSITIVE_INFINITY;
   for (const [agent, known] of state.agents) {
     for (const outline of known.outline?.schedules ?? []) {
-      const step = nextStep(state, agent, outline, momentOf(agent, outline.name));
-      if (step.action !== "wait") pending.push({ agent, outline, step });
-      else if (step.until !== undefined && step.until < nextDueAt) nextDueAt = step.until;
+      const next = nextScheduleAction(state, agent, outline, momentOf(agent, outline.name));
+      if (next.action !== "wait") pending.push({ agent, outline, next });
+      else if (next.until !== undefined && next.until < nextDueAt) nextDueAt = next.until;
     }
   }
   return { pending, nextDueAt };

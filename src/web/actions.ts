@@ -2,9 +2,9 @@ import * as z from "zod/mini";
 import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import { cancelJob } from "../jobs/cancel.js";
+import type { Started } from "../jobs/plan.js";
 import { switchInOutline } from "../operations/schedule-switch.js";
 import { forkJob, triggerJob } from "../triggers/manual.js";
-import type { Started } from "../triggers/work/intake.js";
 import type { Site } from "./site.js";
 import { requireFleet } from "./site.js";
 

@@ -5,10 +5,10 @@ import type { LoadedAgent } from "../config/types.js";
 import { toError } from "../errors/base.js";
 import { DiskFullError } from "../errors/disk.js";
 import { WorkspaceOccupiedError } from "../errors/occupancy.js";
-import { refuseEarly } from "../jobs/admission.js";
+import { refuseEarly } from "../jobs/early-checks.js";
 import type { Fleet } from "../jobs/fleet.js";
 import type { JobPlan } from "../jobs/plan.js";
-import { planJob } from "../jobs/plan.js";
+import { planJob } from "../jobs/planning.js";
 import { transcriptOf } from "../jobs/transcripts/location.js";
 import { recordedJob } from "../state/job-history.js";
 
@@ -25,24 +25,23 @@ export async function planOffer(fleet: Fleet, offer: Offer, labels: string[]): P
     obstacle = fault;
   };
   const prompt = offer.promptHasVariables ? fillPrompt(offer.prompt, env, onFault) : offer.prompt;
-  const request = { agent, prompt, recordedAs: offer, workingDirectory: remote?.directory, resume: false };
-  const plan = planJob(store, { ...request, trigger: "manual" }, env);
+  const options = { agent, prompt, recordedAs: offer, workingDirectory: remote?.directory, resume: false };
+  const plan = planJob(store, { ...options, request: { kind: "granted", agent: offer.agent }, trigger: "manual" }, env);
   const facts = { ...plan.facts, schedule, timeoutMs, workItems };
-  await refuseEarly(fleet, { ...plan, facts, bypassLimit: true, granted: { jobId } }).catch((thrown) => {
+  await refuseEarly(fleet, { ...plan, facts }).catch((thrown) => {
     if (thrown instanceof WorkspaceOccupiedError) throw new Declined(`has its workspace claimed by "${thrown.owner}"`);
     if (thrown instanceof DiskFullError) throw new Declined("has a disk that is nearly full");
     obstacle = toError(thrown).message.replace(/\.$/, "");
   });
 
-  const { fork = false, isWish } = remote?.from ?? {};
+  const { fork = false, isWish: isOptional } = remote?.from ?? {};
   const origin = remote?.from && offer.forkedFrom ? recordedJob(store, offer.forkedFrom) : undefined;
   const sessionId = remote?.from?.sessionId ?? origin?.end?.sessionId ?? origin?.start.session?.id;
   if (remote?.from && !sessionId) obstacle = `the session of ${offer.forkedFrom} is not known until it ends`;
-  const isKept = sessionId && (!isWish || transcriptOf(store, agent.config, sessionId, { cwd: facts.cwd, env }));
+  const isKept = sessionId && (!isOptional || transcriptOf(store, agent.config, sessionId, { cwd: facts.cwd, env }));
   return {
     ...plan,
     facts,
-    bypassLimit: true,
     from: isKept ? { sessionId, fork } : undefined,
     granted: { jobId, budget },
     obstacle,

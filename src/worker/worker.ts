@@ -15,10 +15,10 @@ import { listSome } from "../errors/list-some.js";
 import type { WorkerProfile } from "../events/cluster.js";
 import type { Fleet } from "../jobs/fleet.js";
 import { launch } from "../jobs/launch.js";
-import { leftoverSweeper } from "../jobs/leftovers.js";
 import type { JobPlan } from "../jobs/plan.js";
 import { watchedJobs } from "../projections/running-jobs.js";
 import { recordedJob } from "../state/job-history.js";
+import { leftoverSweeper } from "../supervisor/leftover-sweeper.js";
 import { outputPruner } from "../supervisor/retention.js";
 import { Supervisor } from "../supervisor/supervisor.js";
 import { Contact } from "./contact.js";
@@ -82,7 +82,7 @@ export class Worker {
     const settings = requireCluster(loaded);
     // A login that cannot be put together stops it now, where the link would only keep trying.
     connectionOptions(settings, loaded.config.configDir, fleet.env);
-    const supervisor = await this.#takeOffice();
+    const supervisor = await this.#becomeSupervisor();
     const contact = new Contact(fleet, settings, this.options.name, {
       onOffer: (offer) => fleet.underWay(this.#consider(offer)).catch(watcher.onError),
       onNudge: () => this.#syncSoon(),
@@ -104,10 +104,10 @@ export class Worker {
   }
 
   /** As the supervisor of its own state directory, it is the only worker there, and adopts what an earlier one left. */
-  async #takeOffice(): Promise<Supervisor> {
+  async #becomeSupervisor(): Promise<Supervisor> {
     const { store, watcher } = this.fleet;
     const prune = outputPruner(this.fleet);
-    const supervisor = await Supervisor.takeOffice(store, watcher, {
+    const supervisor = await Supervisor.acquire(store, watcher, {
       checkIntervalMs: SYNC_MS,
       fire: async () => {},
       duties: [() => (this.#outbox.isCaughtUp ? prune() : undefined), leftoverSweeper(this.fleet)],
@@ -214,7 +214,7 @@ export class Worker {
     if (isGranted) {
       this.#outbox.open({ ...claim, sizes: [0, 0, 0] });
       const granted: JobPlan = { ...plan, tokenVariables: this.#contact?.tokenVariables };
-      if (!recordedJob(this.fleet.store, jobId)) await launch(this.fleet, granted);
+      if (!recordedJob(this.fleet.store, jobId)) await launch(this.fleet, () => granted);
     }
     if (isGranted !== undefined) intents.drop(claim.claimId);
   }

@@ -72,7 +72,8 @@ async function fleetAt(time, ...schedules) {
     const due = occurrence();
     fleet.jump(fleet.jumpWhileFiring);
     fleet.jumpWhileFiring = 0;
-    await store.ledger.commit((state, now) => startJob(state, { job, maxConcurrent: 1, occurrence: due }, now));
+    const request = { kind: "schedule", agent, schedule, occurrence: due };
+    await store.ledger.commit((state, now) => startJob(state, { request, job }, now));
     if (!fleet.hold) await fleet.endJobs();
   }
   await fleet.restart();

@@ -77,7 +77,7 @@ function play(history) {
         watcher: processNumber(1),
         remote: { labels: LABELS[worker] },
       };
-      commit(startJob(state, { job, maxConcurrent: 999 }, now));
+      commit(startJob(state, { request: { kind: "manual", agent: "a", bypassLimit: true }, job }, now));
     },
     join: ({ worker }) =>
       commit(

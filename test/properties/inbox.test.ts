@@ -61,7 +61,11 @@ function play(history) {
         watcher,
       };
       try {
-        return startJob(state, { job, maxConcurrent: 2, obstacle: isBroken ? "no program" : undefined }, 0);
+        return startJob(
+          state,
+          { request: { kind: "delivery", ...delivery, at }, job, obstacle: isBroken ? "no program" : undefined },
+          0,
+        );
       } catch (error) {
         if (error instanceof ConcurrencyLimitError) return [];
         throw error;
@@ -72,7 +76,7 @@ function play(history) {
     drop: (delivery) => dropDelivery(state, { ...delivery, at }, "why"),
     switch: ({ schedule }, on) => switchSchedule(state, "a", outlineOf(schedule), on),
     configure(_, hasBoth) {
-      const agent = agentWith((hasBoth ? ["push", "issue"] : ["push"]).map(outlineOf));
+      const agent = agentWith((hasBoth ? ["push", "issue"] : ["push"]).map(outlineOf), 2);
       return configureFleet(state, { configPath: "/herdctl.yaml", agents: new Map([["a", agent]]) });
     },
     restart() {

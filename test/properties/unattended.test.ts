@@ -49,9 +49,15 @@ function play(history, check) {
         retry,
         workItems: [{ id: pick % 4 }],
       };
+      const planned = { jobId: retryOf, agent: "a", cwd: "/", dueAt: at };
+      const request = retryOf ? { kind: "retry", ...planned } : { kind: "manual", agent: "a" };
+      const ownLimits = {
+        agent: { maxConcurrent: 9, budget: budgets.agent, perJobUsd: budgets.perJobUsd },
+        fleet: budgets.fleet,
+      };
       return startJob(
         state,
-        { job: { ...job, budget: allowanceOf(state, "a", budgets, now) }, maxConcurrent: 9, budgets },
+        { request, job: { ...job, budget: allowanceOf(state, "a", budgets, now) }, ownLimits },
         now,
       );
     };

@@ -16,7 +16,7 @@ import { stopRunningFleet } from "../../src/supervisor/stop-request.js";
 import { Supervisor } from "../../src/supervisor/supervisor.js";
 import { triggerJob } from "../../src/triggers/manual.js";
 import { fire } from "../../src/triggers/occurrences.js";
-import { Intake } from "../../src/triggers/work/intake.js";
+import { SourcePoller } from "../../src/triggers/work/poller.js";
 import { Claims } from "../../src/workspaces/claims.js";
 import { ENV, FLEET_RECORD, HOME, STATE, WORK } from "./site.js";
 
@@ -50,9 +50,9 @@ async function supervise(fleet, self) {
   const { store, watcher } = fleet;
   let onDismissed = (_timeoutMs) => {};
   const dismissed = new Promise((resolve) => (onDismissed = resolve));
-  const supervisor = await Supervisor.takeOffice(store, watcher, {
+  const supervisor = await Supervisor.acquire(store, watcher, {
     checkIntervalMs: 1000,
-    fire: (...occurrence) => fire(fleet, new Intake(fleet), ...occurrence),
+    fire: (...occurrence) => fire(fleet, new SourcePoller(fleet), ...occurrence),
     onError: self.warn,
     onLedgerLost: self.warn,
     onReloadRequested() {},

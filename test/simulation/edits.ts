@@ -18,11 +18,15 @@ export const MUTANTS = {
   "no fsync": { promise: 1, edit: ["store/ledger.ts", "file.sync();", ""] },
   "the gate opened before the commit": {
     promise: 2,
-    edit: ["jobs/launch.ts", "lease = taken.lease;", "lease = taken.lease; gate?.open();"],
+    edit: ["runs/runner.ts", "if (!process) throw", "gate.open(); if (!process) throw"],
   },
   "the limit checked only before the lock": {
     promise: 3,
-    edit: ["commands/jobs.ts", 'checkCapacity(state, agent, command) === "bypassed" || undefined', "undefined"],
+    edit: [
+      "commands/jobs.ts",
+      "admit(state, request, now, ownLimits)",
+      'request.kind === "manual" ? { verdict: "start" } : admit(state, request, now, ownLimits)',
+    ],
   },
   "a cancel that a full disk defers stopping nothing": {
     promise: 3,

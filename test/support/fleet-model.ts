@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { configureFleet } from "../../src/commands/configure.js";
 import { changeWatcher, endJob, requestStop, startJob } from "../../src/commands/jobs.js";
-import { nextStep, switchSchedule } from "../../src/commands/schedules.js";
+import { nextScheduleAction, switchSchedule } from "../../src/commands/schedules.js";
 import { startSupervisor } from "../../src/commands/supervisor.js";
 import { FleetManagerError } from "../../src/errors/base.js";
 import { fleetEvent } from "../../src/events/fleet.js";
@@ -87,15 +87,16 @@ export function commitsOf(history) {
       if (!(error instanceof FleetManagerError)) throw error;
     }
   };
-  const start = (agent, watcher, more, facts) => {
+  const start = (request, watcher, facts) => {
+    const { agent } = request;
     const jobId = `job-${jobIds.push(`job-${jobIds.length + 1}`)}`;
     const job = { jobId, agent, runtime: "command", cwd: "/", watcher, trigger: "manual", ...facts };
-    commit(() => startJob(state, { job, maxConcurrent: LIMITS[agent], ...more }, now));
+    commit(() => startJob(state, { request, job, ownLimits: { agent: agentWith([], LIMITS[agent]) } }, now));
   };
   const fire = ({ agent, schedule, occurrence }, watcher) =>
-    start(agent, watcher, { occurrence }, { trigger: "schedule", schedule });
+    start({ kind: "schedule", agent, schedule, occurrence }, watcher, { trigger: "schedule", schedule });
   const end = (jobId, watcher, reason) =>
-    commit(() => endJob(state, { jobId, watcher, outcome: { reason, endedAt: new Date(now).toISOString() } }));
+    commit(() => endJob(state, { jobId, watcher, outcome: { reason, endedAt: new Date(now).toISOString() } }, now));
   const anyJob = (pick) => jobIds.at(-1 - (pick % 4)) ?? "none";
 
   const actions = {
@@ -103,7 +104,7 @@ export function commitsOf(history) {
     check() {
       for (const [agent, { outline: known }] of state.agents) {
         for (const outline of known?.schedules ?? []) {
-          const step = nextStep(state, agent, outline, { now, watchingSince, steppedBackMs: 0 });
+          const step = nextScheduleAction(state, agent, outline, { now, watchingSince, steppedBackMs: 0 });
           if (step.action === "record") commit(() => [step.event]);
           if (step.action !== "fire") continue;
           firings.push({ agent, schedule: outline.name, occurrence: step.occurrence() });
@@ -113,7 +114,7 @@ export function commitsOf(history) {
     },
     fireAgain: ({ pick, who }) =>
       firings.length && fire(firings.at(-1 - (pick % Math.min(3, firings.length))), processNumber(who)),
-    trigger: ({ agent, who, bypass }) => start(agent, processNumber(who), { bypassLimit: bypass }),
+    trigger: ({ agent, who, bypass }) => start({ kind: "manual", agent, bypassLimit: bypass }, processNumber(who)),
     end: ({ pick, who, reason }) => end(anyJob(pick), processNumber(who), reason),
     endAll() {
       for (const [jobId, { watcher }] of [...state.jobs]) end(jobId, watcher, "success");

@@ -27,6 +27,7 @@ const HOOK_ENDS = {
   succeeded: ["info", "succeeded"],
   failed: ["error", "failed"],
   lost: ["error", "is lost, and is not run again"],
+  cancelled: ["info", "was cancelled"],
   skipped: ["debug", "was skipped"],
   interrupted: ["info", "is put off"],
 } as const;

@@ -1,6 +1,6 @@
 import { addressOfWebhook } from "../../commands/webhooks.js";
 import { requireAgent } from "../../config/agent-names.js";
-import { waitingFor } from "../../projections/inbox.js";
+import { waitingFor } from "../../projections/queue.js";
 import { concernsAbout } from "../status/concerns.js";
 import { agentInfoOf } from "../status/status.js";
 import { lastFailureOf } from "./attention.js";

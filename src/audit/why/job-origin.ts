@@ -1,8 +1,8 @@
 import prettyMs from "pretty-ms";
 import { take } from "../../common/take.js";
-import { isSameDelivery } from "../../projections/inbox.js";
 import type { Job } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
+import { isSameDelivery } from "../../projections/queue.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import type { Search } from "../../store/ledger.js";
 import { describeActor } from "../history/describe.js";
@@ -30,6 +30,9 @@ export function explainOrigin(causes: Causes, { start }: Job, first: FleetEntry 
   }
   if (retryOf) {
     causes.addJob(retryOf);
+    const ends = causes.find("fleet", fleetKey.job(retryOf), { before: first.offset });
+    if ([...ends].some(({ event }) => event.type === "job.ended" && event.wasInterrupted))
+      return [`${subject} takes the place of ${retryOf}, whose start was interrupted before its program ran.`];
     return [
       `${subject} is attempt ${retry?.attempt} of ${retry?.maxAttempts}, after ${retryOf} failed in a way that can pass.`,
     ];
@@ -41,6 +44,10 @@ export function explainOrigin(causes: Causes, { start }: Job, first: FleetEntry 
       ...lateness(causes, scheduleKey, first, first.event),
     ];
   }
+  if (start.trigger === "schedule")
+    return [
+      `${subject} ran because its schedule ${schedule} came due, and there was a free slot for another work item.`,
+    ];
   if (forkedFrom) causes.addJob(forkedFrom);
   return [
     `${subject} was ${forkedFrom ? `forked from ${forkedFrom}` : "started"} by ${describeActor(first.commit.by)}.`,

@@ -7,6 +7,7 @@ import { phaseOf } from "../../jobs/phase.js";
 import { observeJob } from "../../jobs/queries.js";
 import type { Job } from "../../projections/job.js";
 import { itemIdsOf, pendingHook } from "../../projections/job.js";
+import { retryOfJob } from "../../projections/queue.js";
 import { watchedJob } from "../../projections/running-jobs.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import { recordedJob } from "../../state/job-history.js";
@@ -48,7 +49,7 @@ function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
     .filter(({ type }) => type === "schedule.backed_off");
   const state = store.ledger.read();
   const pending = watchedJob(state, jobId) && job.end && pendingHook(job);
-  const isToRetry = state.retries?.some((retry) => retry.jobId === jobId);
+  const isToRetry = retryOfJob(state, jobId);
   const budget = isToRetry && budgetObstacle(state, agent, recordedBudgets(state, agent), store.host.clock.now());
   return [
     ...[...backoff, ...told.map(({ event }) => event)].map((event) =>
@@ -56,6 +57,9 @@ function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
         ? "Its output has been pruned."
         : `${describeEvent(event)[1].replace(`${jobId}: the`, "The").replace(`${jobId} is`, "It is")}.`,
     ),
+    ...(job.end?.wasInterrupted && job.start.deliveryId !== undefined && !job.stop
+      ? ["Its delivery went back to the queue."]
+      : []),
     ...(budget ? [`The next attempt waits, since ${budget}.`] : []),
     ...(pending ? [`The hook ${pending.title} has not ended.`] : []),
     ...(state.lostItems ?? [])

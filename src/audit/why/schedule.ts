@@ -1,12 +1,11 @@
 import { budgetObstacle, budgetsOf } from "../../commands/budget.js";
-import { retryOfSchedule } from "../../commands/schedules.js";
 import { addressOfWebhook } from "../../commands/webhooks.js";
 import { take } from "../../common/take.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
 import type { FleetState } from "../../projections/fleet-state.js";
-import { waitingFor } from "../../projections/inbox.js";
 import { fleetKey } from "../../projections/keys.js";
 import { describeLease, liveLeases } from "../../projections/leases.js";
+import { retryOfSchedule, waitingFor } from "../../projections/queue.js";
 import { jobOfSchedule, jobsInSlots, settlingJobOf } from "../../projections/running-jobs.js";
 import { spendsOccurrence } from "../../projections/schedule.js";
 import { overlaps } from "../../projections/workspace.js";

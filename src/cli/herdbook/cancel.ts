@@ -2,7 +2,7 @@ import { DEFAULT_GRACE_MS } from "../../commands/jobs.js";
 import { cancelJob } from "../../jobs/cancel.js";
 import { statusOf } from "../../projections/job.js";
 import { requireJob } from "../../state/job-history.js";
-import { confirm, note, print, printJson } from "../shared/terminal.js";
+import { confirm, note, plain, print, printJson } from "../shared/terminal.js";
 import { type FleetOptions, openStore } from "./support/open.js";
 import { whileWatching } from "./support/watching.js";
 
@@ -26,6 +26,10 @@ export async function cancel(
     already_stopped: `${subject} had already ended${last.end ? `: ${statusOf(last)}` : ""}.${last.retry?.type === "retry.dropped" ? " It will not be tried again." : ""}`,
   };
   if (options.json) printJson(result);
+  else if (result.cancelledHooks)
+    print(
+      plain(`${subject} had ended: ${statusOf(last)}. Cancelled its shell hooks: ${result.cancelledHooks.join(", ")}.`),
+    );
   else if (!end && last.end?.reason === "lost")
     print(
       `${subject} is recorded as lost. It may still be running${last.assignment ? ", and is stopped if its worker returns" : ""}.`,

@@ -99,7 +99,7 @@ function stopOnSignals(manager: FleetManager, { keepJobs }: StartOptions): void 
     if (manager.state.status === "stopped") process.exit(0);
     if (keepJobs) return stop(manager, { waitForJobs: false });
     if (++signals === 1) note("Stopping. Running jobs get 30 s; Ctrl-C again cancels them now.");
-    if (signals <= 2) return stop(manager, { timeout: signals === 1 ? STOP_TIMEOUT_MS : 0 });
+    if (signals <= 2) return stop(manager, { timeout: signals === 1 ? STOP_TIMEOUT_MS : 0, allJobs: true });
     // Jobs outlive this process, and the next command adopts them.
     process.exit(1);
   };

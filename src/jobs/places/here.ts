@@ -2,11 +2,11 @@ import { fillPrompt, resolvePath } from "../../config/environment.js";
 import { JobForkError } from "../../errors/fleet.js";
 import { promptOf } from "../prompt.js";
 import { transcriptOf } from "../transcripts/location.js";
+import type { Place } from "./place.js";
 import { sessionToResume } from "./resume.js";
-import type { Site } from "./site.js";
 
-export const here: Site = {
-  place(store, draft, { workingDirectory, resume }) {
+export const here: Place = {
+  complete(store, draft, { workingDirectory, resume }) {
     const { config } = draft.agent;
     const cwd = resolvePath(".", workingDirectory ?? config.working_directory ?? ".", draft.env);
     const sessionId = sessionToResume(store, draft, cwd, resume);

@@ -7,12 +7,12 @@ import { workerNamed } from "../../projections/cluster.js";
 import { fleetKey } from "../../projections/keys.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import type { JobPlan } from "../plan.js";
+import type { Place } from "./place.js";
 import { sessionToResume } from "./resume.js";
-import type { Site } from "./site.js";
 
 /** The worker resolves the directory and fills in the variables, and a chat session ties a job to the one that has it. */
-export const onWorker: Site = {
-  place(store, draft, { prompt: ownPrompt, workingDirectory: directory, resume }) {
+export const onWorker: Place = {
+  complete(store, draft, { prompt: ownPrompt, workingDirectory: directory, resume }) {
     const sessionId = sessionToResume(store, draft, "", resume);
     const remote = {
       labels: draft.agent.config.runs_on || [],

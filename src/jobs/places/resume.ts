@@ -5,10 +5,10 @@ import { workerNamed } from "../../projections/cluster.js";
 import { fleetKey } from "../../projections/keys.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import { recordedJob } from "../../state/job-history.js";
-import type { JobRequest } from "../plan.js";
+import type { JobOptions } from "../plan.js";
 import { transcriptOf } from "../transcripts/location.js";
 import { userOfSession } from "../transcripts/session-use.js";
-import type { Draft } from "./site.js";
+import type { Draft } from "./place.js";
 
 /** How many jobs back a session to resume is looked for. */
 const SESSION_LOOK_BACK = 20;
@@ -18,7 +18,7 @@ export function sessionToResume(
   store: FleetStore,
   draft: Draft,
   cwd: string,
-  resume: JobRequest["resume"],
+  resume: JobOptions["resume"],
 ): string | undefined {
   if (typeof resume === "string") return checkSessionId(resume);
   return resume ? lastSession(store, draft, cwd) : undefined;

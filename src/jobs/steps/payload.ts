@@ -6,12 +6,13 @@ import { ended } from "../../commands/endings.js";
 import type { JobEnded, JobOutcome } from "../../events/job.js";
 import type { Job } from "../../projections/job.js";
 import { durationMsOf, hookEventOf } from "../../projections/job.js";
+import { retryOfJob } from "../../projections/queue.js";
 import { shortageAt } from "../../state/disk-room.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import { explainFailure, finalOutputOf } from "../metadata.js";
 import { keepMetadata, keptMetadata } from "../metadata-file.js";
-import type { HookFile } from "./settings.js";
-import { readHookFile } from "./settings.js";
+import type { StepFile } from "./step-file.js";
+import { readStepFile } from "./step-file.js";
 
 const LARGEST_OUTPUT_BYTES = 1024 * 1024;
 /** A payload goes through a file, which must fit in the room that was kept in reserve. */
@@ -19,7 +20,7 @@ const LARGEST_OUTPUT_ON_FULL_DISK = 4096;
 
 /** At a job's end, keeps what its hooks will be told. */
 export async function keepForHooks(store: FleetStore, job: Job, outcome: JobOutcome): Promise<void> {
-  const file = job.start.hooks && readHookFile(store, store.folderOf(job.start.jobId));
+  const file = job.start.hooks && readStepFile(store, store.folderOf(job.start.jobId));
   if (!file) return;
   keepMetadata(store, job, file.metadata);
   if (file.isOnWorker) await keepWorkerPayload(store, job, ended(job.start, outcome), file);
@@ -29,7 +30,7 @@ export async function keepForHooks(store: FleetStore, job: Job, outcome: JobOutc
 type JobReport = Pick<HookPayload, "result" | "metadata"> & { metadataFault?: string };
 
 /** Only a worker can mask its own secrets, so the coordinator's hooks get this copy. */
-async function keepWorkerPayload(store: FleetStore, job: Job, end: JobEnded, { secrets }: HookFile): Promise<void> {
+async function keepWorkerPayload(store: FleetStore, job: Job, end: JobEnded, { secrets }: StepFile): Promise<void> {
   const report = await reportOf(store, { ...job, end }, end, new Mask(secrets));
   store.host.disk.replaceFile(workerPayloadPath(store.folderOf(job.start.jobId)), JSON.stringify(report));
 }
@@ -43,7 +44,7 @@ export async function payloadOf(
   store: FleetStore,
   job: Job,
   end: JobEnded,
-  { displayName }: HookFile,
+  { displayName }: StepFile,
   mask = new Mask([]),
 ): Promise<{ payload: HookPayload; metadataFault?: string }> {
   const { jobId, agent, schedule, workItems } = job.start;
@@ -60,7 +61,7 @@ export async function payloadOf(
       costUsd: end.usage?.costUsd,
       worker: job.assignment?.worker,
       workItems: mask.data(workItems),
-      retryAt: store.ledger.read().retries?.find((retry) => retry.jobId === jobId)?.dueAt,
+      retryAt: retryOfJob(store.ledger.read(), jobId)?.dueAt,
     },
     result,
     agent: { id: agent, name: mask.text(displayName) },

@@ -30,7 +30,7 @@ import {
   writeRecord,
 } from "./records.js";
 import { type Origin, originOf, recordMove, separateCopy, unseparatedCopy } from "./relocation.js";
-import { seedRecord } from "./safeguards.js";
+import { seedRecord } from "./restore-safeguards.js";
 
 /** What a state directory that exists turns out to be. */
 interface Finding {

@@ -61,7 +61,7 @@ export async function* candidatesOf(
 async function* freeIssues(
   store: FleetStore,
   source: GitHubSource,
-  { agent, env, occurrence }: JobPlan,
+  { request, agent, env }: JobPlan,
   signal: AbortSignal,
   onPassedOver?: (summary: string) => void,
 ): AsyncGenerator<Candidate> {
@@ -78,7 +78,7 @@ async function* freeIssues(
         continue;
       }
       // A trigger by hand always asks again.
-      if (occurrence && refusals.repeat(item)) continue;
+      if (request.kind === "schedule" && refusals.repeat(item)) continue;
       const verdict = await issues.vet(number, source.trust);
       refusals.record(item, verdict?.objection);
       // The list's copy of the text may be older or newer than the one that was checked.

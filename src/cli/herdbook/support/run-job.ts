@@ -8,7 +8,7 @@ import type { Job } from "../../../projections/job.js";
 import { isSettled, pendingHook } from "../../../projections/job.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
 import { requireJob } from "../../../state/job-history.js";
-import { nextAttempt } from "../../../triggers/retries.js";
+import { nextAttempt } from "../../../triggers/queue.js";
 import { relativeTime } from "../../shared/format.js";
 import { colors, neverBlockOnTerminal, note, oneLine, plain, print, printJson, write } from "../../shared/terminal.js";
 import { costText, durationText, jobJson } from "../text/job-view.js";
@@ -101,7 +101,7 @@ function cancelOnSignals(
     if (isRunning && graceMs > 0) note("Cancelling. Ctrl-C again kills it.");
     else attention.impatience.abort();
     if (isRunning || retries?.some((retry) => retry.jobId === jobId))
-      await cancelJob(store, watcher, { jobId, graceMs });
+      await cancelJob(store, watcher, { jobId, graceMs, sparesHooks: true });
     // What is left is output that nobody is reading.
     else if (signals > 1) process.exit(1);
   };

@@ -1,5 +1,4 @@
-import { budgetsOf, refuseIfSpent } from "../commands/budget.js";
-import { checkCapacity } from "../commands/jobs.js";
+import { admit } from "../commands/admission.js";
 import { herdbookHome } from "../config/home.js";
 import { sourceOf } from "../config/work-source.js";
 import { InvalidArgumentError } from "../errors/base.js";
@@ -18,18 +17,18 @@ import type { JobPlan } from "./plan.js";
 import { promptFault } from "./prompt.js";
 
 /**
- * Throws what the commit would, which saves a spawn, and refuses an oversized prompt.
- * The scheduler has checked an occurrence's limits, and nobody is there to be told of its prompt.
+ * Throws what recording the start would, which saves a spawn. It also makes the checks that need more than the fleet's
+ * ledger: the prompt's size, room on the disk, a coordinator and the workspace's leases.
  */
 export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
   const { ledger, host } = fleet.store;
-  if (!plan.occurrence) {
-    const { maxConcurrent, bypassLimit, budgets } = limitsOf(fleet, plan);
-    const agent = plan.agent.config.qualifiedName;
+  const { request } = plan;
+  // The scheduler has just asked `admit`, and has no caller to tell of a prompt that is too long.
+  if (request.kind !== "schedule") {
     const fault = promptFault(plan);
     if (fault) throw new InvalidArgumentError(`Cannot start a job: ${fault}.`);
-    checkCapacity(ledger.read(), agent, { maxConcurrent, bypassLimit });
-    refuseIfSpent(ledger.read(), agent, budgets, host.clock.now());
+    const admission = admit(ledger.read(), request, host.clock.now(), fleet.ownLimits(request.agent));
+    if (admission.verdict === "wait" && admission.toError) throw admission.toError();
   }
   // HERDBOOK_HOME has the claims ledger, in which the job's lease must fit. An agent that only reads needs neither.
   const onlyReads = plan.agent.config.workspace_claim === "off";
@@ -43,11 +42,6 @@ export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
   refuseIfHooksAreDue(fleet.store, ledger.read(), plan.facts.cwd, terms);
 }
 
-export function limitsOf({ outline: fleet }: Fleet, { agent: { outline }, bypassLimit }: JobPlan) {
-  const budgets = budgetsOf(outline, fleet.budget);
-  return { maxConcurrent: outline.maxConcurrent, bypassLimit, budgets };
-}
-
 export function leaseTermsOf({ store, loaded, processEnv }: Fleet, { agent: { config }, facts }: JobPlan): LeaseTerms {
   const worksOnItems = itemIdsOf(facts).length > 0 || sourceOf(config, facts.schedule) !== undefined;
   const mode = config.workspace_claim ?? (worksOnItems ? "exclusive_in_repository" : "unless_home");
@@ -55,7 +49,7 @@ export function leaseTermsOf({ store, loaded, processEnv }: Fleet, { agent: { co
 }
 
 /** Whether a job was refused only for the time being. */
-export function isWantOfRoom(error: unknown): boolean {
+export function isCapacityError(error: unknown): boolean {
   return [ConcurrencyLimitError, BudgetReachedError, DiskFullError, WorkspaceOccupiedError, NoCoordinatorError].some(
     (kind) => error instanceof kind,
   );
