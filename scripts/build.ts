@@ -1,14 +1,22 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { type BuildOptions, build } from "rolldown";
-import { type Entry, entryScript, LOADER_FILE, PACK_FILE } from "../src/adapters/program/pack.js";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { type BuildOptions, build, type OutputOptions } from "rolldown";
+import {
+  type Entry,
+  entryScript,
+  LOADER_FILE,
+  MAPS_FILE,
+  PACK_FILE,
+  type SourceMaps,
+} from "../src/adapters/program/pack.js";
 import { packOf } from "./pack.js";
 
-const shared = {
+const forNode = {
   platform: "node",
   external: ["@anthropic-ai/claude-agent-sdk", "zod"],
   write: false,
-  transform: { target: "node26", define: { LOADED_BUILD: "module.build" } },
+  transform: { target: "node26" },
   resolve: {
     alias: {
       // Its CommonJS build hides its imports from a bundler.
@@ -18,9 +26,6 @@ const shared = {
     },
   },
 } satisfies BuildOptions;
-
-// Names stay, so that a stack trace in a bug report can be read.
-const minify = { compress: { keepNames: { function: true, class: true } }, mangle: { keepNames: true } };
 
 const COMMANDS = {
   herdbook: "src/cli/herdbook/main.ts",
@@ -32,14 +37,24 @@ const COMMANDS = {
 
 // Start-up decides the speed of most commands: everything is bundled, split at each dynamic import,
 // and CommonJS, which Node loads faster than modules.
-const commonJs = { format: "cjs", strict: true, minify } as const;
+const commonJs = { format: "cjs", strict: true, comments: false } satisfies OutputOptions;
 const results = await build([
   {
-    ...shared,
+    ...forNode,
+    // execa is an entry so that adapters/exec.ts can load it synchronously.
     input: { ...COMMANDS, library: "src/index.ts", execa: "execa" },
-    output: { ...commonJs, entryFileNames: "chunks/[name].cjs", chunkFileNames: "chunks/[name].cjs" },
+    output: {
+      ...commonJs,
+      entryFileNames: "chunks/[name].cjs",
+      chunkFileNames: "chunks/[name]-[hash].cjs",
+      // A chunk has no `import()` of its own: see `importPackage`.
+      dynamicImportInCjs: false,
+      sourcemap: "hidden",
+      sourcemapExcludeSources: true,
+      sourcemapPathTransform: (source, mapPath) => relative(".", resolve(dirname(mapPath), source)),
+    },
   },
-  { ...shared, input: "src/adapters/program/loader.ts", output: { ...commonJs, entryFileNames: LOADER_FILE } },
+  { ...forNode, input: "src/adapters/program/loader.ts", output: { ...commonJs, entryFileNames: LOADER_FILE } },
   {
     input: "src/web/ui/main.tsx",
     platform: "browser",
@@ -57,13 +72,18 @@ files.set("web/app.css", ["theme", "frame", "parts", "pages"].map((name) => webF
 
 const library = chunks.find(({ isEntry, name }) => isEntry && name === "library");
 const libraryScript = `import { createRequire } from "node:module";
-const build = createRequire(import.meta.url)("../bin/${LOADER_FILE}").openBuild();
-export const { ${library?.exports.join(", ")} } = build.load("library.cjs");
+const loader = createRequire(import.meta.url)("../bin/${LOADER_FILE}");
+export const { ${library?.exports.join(", ")} } = loader.loadLibrary();
 `;
+
+const pack = packOf(files);
+const maps: SourceMaps = { id: pack.id, chunks: {} };
+for (const { fileName, map } of chunks) if (map) maps.chunks[basename(fileName)] = JSON.parse(map.toString());
 
 rmSync("dist", { recursive: true, force: true });
 for (const folder of ["dist/bin", "dist/lib"]) mkdirSync(folder, { recursive: true });
-writeFileSync(`dist/bin/${PACK_FILE}`, packOf(files));
+writeFileSync(`dist/bin/${PACK_FILE}`, pack.text);
+writeFileSync(`dist/bin/${MAPS_FILE}`, gzipSync(JSON.stringify(maps)));
 writeFileSync(`dist/bin/${LOADER_FILE}`, files.get(LOADER_FILE) ?? "");
 writeFileSync("dist/lib/index.js", libraryScript);
 for (const entry of Object.keys(COMMANDS) as Entry[])

@@ -4,7 +4,7 @@ set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-most_kilobytes=$((40 * 1024))
+most_kilobytes=$((20 * 1024))
 
 use() {
   folder=$(mktemp -d "$scratch/user.XXXXXX")
@@ -16,7 +16,7 @@ use() {
   test "$kilobytes" -lt "$most_kilobytes"
 
   cp "$root/scripts/installed.mts" .
-  "$root/node_modules/.bin/tsc" --strict --module nodenext --target es2022 --types node --typeRoots "$root/node_modules/@types" installed.mts
+  "$root/node_modules/.bin/tsc" --strict --module nodenext --target es2025 --types node --typeRoots "$root/node_modules/@types" installed.mts
   cp -R node_modules/herdbook/examples .
   git init -q
   git -c user.name=check -c user.email=check@example.invalid commit -q --allow-empty -m "A first commit"

@@ -17,7 +17,7 @@ test("installed as @herdctl/core with no SDK, it type-checks and runs a program 
   for (const name of ["zod", "@types"]) symlinkSync(join(ROOT, "node_modules", name), box.path("node_modules", name));
   copyFileSync(join(import.meta.dirname, "consumer.ts"), box.path("consumer.mts"));
   box.write("tsconfig.json", {
-    compilerOptions: { strict: true, module: "nodenext", target: "es2022", types: ["node"] },
+    compilerOptions: { strict: true, module: "nodenext", target: "es2025", types: ["node"] },
     files: ["consumer.mts"],
   });
 

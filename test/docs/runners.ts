@@ -71,7 +71,7 @@ export const RUNNERS = {
   /** It type-checks against the built package, runs to its end, and prints what its scene expects. */
   async ts(code, { terminal, box, printed }) {
     box.write("snippet.mts", code);
-    const flags = `--strict --skipLibCheck --module nodenext --target es2022 --types node --typeRoots '${ROOT}/node_modules/@types'`;
+    const flags = `--strict --skipLibCheck --module nodenext --target es2025 --types node --typeRoots '${ROOT}/node_modules/@types'`;
     await terminal.run(`mkdir -p node_modules && ln -sfn '${ROOT}' node_modules/herdbook`);
     const { status, output } = await terminal.run(`tsc ${flags} snippet.mts && node snippet.mjs`);
     expect([status, output]).toEqual([0, expect.stringMatching(printed)]);

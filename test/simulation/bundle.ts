@@ -28,7 +28,7 @@ export async function bundleSimulation(directory, ...moreEdits) {
     input: join(import.meta.dirname, "main.ts"),
     platform: "node",
     external: ["@anthropic-ai/claude-agent-sdk"],
-    transform: { target: "node20.19" },
+    transform: { target: "node26" },
     plugins: [{ name: "edits", transform }],
     output: { file, format: "esm", codeSplitting: false },
   });

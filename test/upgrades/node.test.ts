@@ -39,13 +39,13 @@ const MANAGERS = {
 };
 
 function managed(box, { folder, onPath, point, packages }) {
-  const [old, next] = [folder("20.19.0"), folder("22.1.0")];
+  const [old, next] = [folder("26.1.0"), folder("28.2.0")];
   const node = installNode(box, `${old}/bin/node`);
   const bin = installPackage(box, `${packages ?? `${old}/lib`}/node_modules/herdbook`);
   point?.(box, old);
   isolatePath(box, onPath(old));
-  // It is the last of its kind in the alphabet, and too old to run herdbook.
-  box.write(`${folder("8.17.0")}/bin/node`, "#!/bin/sh\necho v8.17.0", 0o755);
+  // It is the last of its kind in the alphabet, and says that it is too old to run herdbook.
+  box.write(`${folder("8.17.0")}/bin/node`, "#!/bin/sh\necho v25.9.0", 0o755);
   return {
     run: (name, words) => start(box, [node, join(bin, `${name}.cjs`), ...words.split(" ")]),
     upgrade() {
@@ -113,6 +113,18 @@ test("a guard whose package has moved runs the fleet that is beside herdbook on 
   ]);
 });
 
+test("an older Node is refused by name, by a command and by the library", async () => {
+  const box = sandbox();
+  const bin = installPackage(box);
+  box.write("old.cjs", 'Object.defineProperty(process.versions, "node", { value: "24.1.0" });');
+  for (const script of [join(bin, "fleet.cjs"), join(bin, "../lib/index.js")]) {
+    expect(await box.run("--require=./old.cjs", [script])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(`herdbook needs Node 26 or later, and ${process.execPath} is 24.1.0.`),
+    });
+  }
+});
+
 test("with herdbook gone, the real Claude Code goes on editing, and reports the guard", async () => {
   const { box, model } = await modelSandbox();
   await box.run(join(installPackage(box), "fleet.cjs"), "hook install claude");
@@ -144,5 +156,5 @@ test.skipIf(!HERDR_SCHEMA)("a running dispatch daemon's callbacks name a Node th
   upgrade();
   await pc.call("event submit --diagnostic read-only-probe --event-id e");
   await expect.poll(async () => (await pc.event("e")).state).toBe("completed");
-  expect(herdr.prompts.map(({ text }) => text).join()).toContain("v22.1.0/bin/node");
+  expect(herdr.prompts.map(({ text }) => text).join()).toContain("v28.2.0/bin/node");
 });

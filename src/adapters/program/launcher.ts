@@ -9,7 +9,7 @@ import { canonicalPath } from "../workspaces.js";
 /** Takes the last Node that is new enough, of the one on PATH and those beside the lost one. What was installed with it comes on PATH too. */
 const FIND_NODE = [
   'for each in "$(command -v node)" $nodes; do',
-  'case $("$each" -v 2>/dev/null </dev/null) in v20.19.*|v20.[2-9]?.*|v2[1-9].*|v[3-9]?.*) node=$each;; esac; done;',
+  'case $("$each" -v 2>/dev/null </dev/null) in v2[6-9].*|v[3-9]?.*) node=$each;; esac; done;',
   'case :$PATH: in *:"${node%/*}":*) ;; *) PATH=${node%/*}:$PATH;; esac;',
 ];
 
@@ -59,7 +59,7 @@ export function lastingSearchPath(searchPath: string): string {
     .join(delimiter);
 }
 
-/** A shell pattern for the same path under any version, such as `node/v*` for `node/v22.1.0`. Empty if it names none. */
+/** A shell pattern for the same path under any version, such as `node/v*` for `node/v26.1.0`. Empty if it names none. */
 function otherVersions(path: string): string {
   const literal = path.replace(/[*?[\]\\]/g, "?");
   const pattern = literal.replace(/(?<=[/@-]v?)\d+\.\d+\.\d+[^/]*(?=\/)/g, "*");

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { Build } from "./pack.js";
 
-/** The bundler replaces this name with the build that the loader has given to the chunk. */
+/** The loader passes this to each chunk. */
 declare const LOADED_BUILD: Build | undefined;
 
 /** The build that this process runs. Source that runs unbundled, as in the tests, gets the one in `dist`. */

@@ -4,6 +4,7 @@ import { PassThrough } from "node:stream";
 import type { Options, SDKUserMessage } from "@anthropic-ai/claude-agent-sdk";
 import type { Host } from "../../adapters/host.js";
 import { terminate } from "../../adapters/processes/terminate.js";
+import { runningBuild } from "../../adapters/program/running-build.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
 import type { ProcessIdentity } from "../../events/process-identity.js";
 import type { ChatSession } from "../chat-types.js";
@@ -98,7 +99,7 @@ async function connect(host: Host, sdk: Sdk, options: Options, request: ChatRequ
 
 async function loadSdk(): Promise<Sdk> {
   try {
-    return await import("@anthropic-ai/claude-agent-sdk");
+    return await runningBuild().importPackage<Sdk>(SDK_PACKAGE);
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw cause;
     const message = `Live chat sessions need the Claude Agent SDK. Install it with: npm install ${SDK_PACKAGE}`;

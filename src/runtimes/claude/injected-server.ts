@@ -1,10 +1,11 @@
+import { runningBuild } from "../../adapters/program/running-build.js";
 import type { InjectedMcpServerDef } from "../chat-types.js";
 
 export type Sdk = typeof import("@anthropic-ai/claude-agent-sdk");
 
 /** The model is shown each tool's schema as it was given, and the handler gets every argument that the model sent. */
 export async function injectedServer(sdk: Sdk, { name, version, tools }: InjectedMcpServerDef) {
-  const z = await import("zod");
+  const z = await runningBuild().importPackage<typeof import("zod")>("zod");
   const server = sdk.createSdkMcpServer({ name, version });
   for (const tool of tools) {
     // The SDK takes only zod schemas. One made from the JSON Schema would lose what zod cannot express.
