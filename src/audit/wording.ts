@@ -1,7 +1,8 @@
 import prettyMs from "pretty-ms";
 import type { JobMetadata } from "../jobs/metadata.js";
 import type { LedgerName } from "./ledgers.js";
-import type { ScheduleInfo } from "./status/status.js";
+import type { AgentInfo, ScheduleInfo } from "./status/status.js";
+import type { UsageTotals } from "./status/usage.js";
 
 // What the terminal and the dashboard both say. A browser loads this, so it imports only types from the rest.
 
@@ -53,8 +54,29 @@ export function statusText({ status, exit_reason: reason, remote_state: remoteSt
   return status === "failed" && reason !== "error" ? `${status} (${reason})` : status;
 }
 
-export function durationBy(now: number, { duration_seconds: seconds, started_at: startedAt }: JobMetadata): string {
-  return duration(seconds === null ? Math.max(0, now - Date.parse(startedAt)) : seconds * 1000);
+export function agentStatusText({ status, queuedCount }: Pick<AgentInfo, "status" | "queuedCount">): string {
+  return status === "idle" && queuedCount > 0 ? "queued" : status;
+}
+
+export function scheduleStatusText({ status, isQueued, backoff }: ScheduleInfo): string {
+  if (status !== "idle") return status;
+  return isQueued ? "queued" : backoff ? "backed off" : status;
+}
+
+/** To follow a count of running jobs. */
+export function queuedText(count: number): string {
+  return count > 0 ? `, ${count} queued` : "";
+}
+
+/** Rounded down, so that 100% means that none failed. */
+export function successText({ completed, failed }: UsageTotals): string | undefined {
+  return completed + failed > 0 ? `${Math.floor((completed * 100) / (completed + failed))}%` : undefined;
+}
+
+/** How long the job ran, or has been running, or has been queued. */
+export function durationBy(now: number, job: JobMetadata): string {
+  const { duration_seconds: seconds, assigned_at: assignedAt, started_at: startedAt } = job;
+  return duration(seconds === null ? Math.max(0, now - Date.parse(assignedAt ?? startedAt)) : seconds * 1000);
 }
 
 export function timingText({ interval, cron, timezone, type }: ScheduleInfo): string {

@@ -1,14 +1,11 @@
 import type { OwnLimits } from "../commands/admission.js";
 import type { FleetOutline } from "../commands/configure.js";
-import { switchSchedule } from "../commands/schedules.js";
 import { take } from "../common/take.js";
 import { requireAgent } from "../config/agent-names.js";
 import { emptyFilesOf } from "../config/empty-files.js";
 import type { Environment } from "../config/home.js";
 import { outlineOf } from "../config/outline-cache.js";
-import { requireSchedule } from "../config/schedule-names.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
-import type { ScheduleOutline } from "../events/outline.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import { fleetKey } from "../projections/keys.js";
 import type { FleetStore } from "../state/fleet-store.js";
@@ -76,11 +73,6 @@ export class Fleet {
     return agent && Object.hasOwn(agent.config.schedules, schedule) ? agent : undefined;
   }
 
-  schedule(agentName: string, name: string): { agent: string; outline: ScheduleOutline } {
-    const [agent, { outline }] = requireAgent(this.loaded.agents, agentName);
-    return { agent, outline: requireSchedule(agent, outline, name) };
-  }
-
   /** Whether a queued request must be left as it is: it is another config's, or its agent's file may be half written. */
   leavesAlone({ agent, configPath }: { agent: string; configPath?: string }): boolean {
     if (isOtherConfig(this.store, configPath, this.outline.configPath)) return true;
@@ -106,11 +98,5 @@ export class Fleet {
   /** Resolves when every job that has been asked for is either being watched or refused. */
   async startsUnderWay(): Promise<void> {
     await Promise.allSettled(this.#starts);
-  }
-
-  async switchSchedule(agentName: string, name: string, on: boolean): Promise<void> {
-    const { agent, outline } = this.schedule(agentName, name);
-    await this.record({ asSupervisor: false });
-    await this.store.ledger.commit((state) => switchSchedule(state, agent, outline, on));
   }
 }

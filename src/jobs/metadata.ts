@@ -47,6 +47,8 @@ export interface JobMetadata {
   /** The ids of its work items. */
   work_items: string[];
   started_at: string;
+  /** When its worker claimed it. `duration_seconds` counts from then. */
+  assigned_at: string | null;
   finished_at: string | null;
   duration_seconds: number | null;
   /** As written in the config, with its variables unfilled. */
@@ -91,6 +93,7 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
     retry_of: start.retryOf ?? null,
     work_items: itemIdsOf(start),
     started_at: job.startedAt,
+    assigned_at: job.assignment?.at ?? null,
     finished_at: end?.endedAt ?? null,
     duration_seconds: durationMs === undefined ? null : durationMs / 1000,
     prompt: start.prompt ?? null,

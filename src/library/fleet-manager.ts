@@ -88,7 +88,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
     options: AddAgentOptions = {},
   ): Promise<AgentInfo> {
     const added = await this.#life.reconfigure("addAgent", (reconfigurer) => reconfigurer.add(agent, options ?? {}));
-    return status.agentInfo(this.#life.require("addAgent").fleet, added.agent);
+    return status.agentInfo(this.#life.require("addAgent").fleet, added.agent.config.qualifiedName);
   }
 
   async removeAgent(name: string): Promise<boolean> {
@@ -106,12 +106,11 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
 
   /** Like every method that takes an agent, it takes a qualified name, or a local name that only one agent has. */
   async getAgentInfoByName(name: string): Promise<AgentInfo> {
-    const { fleet } = this.#life.require("getAgentInfoByName");
-    return status.agentInfo(fleet, fleet.agent(name));
+    return status.agentInfo(this.#life.require("getAgentInfoByName").fleet, name);
   }
 
   async getSchedules(): Promise<ScheduleInfo[]> {
-    return (await this.getAgentInfo()).flatMap(({ schedules }) => schedules);
+    return status.allSchedules(this.#life.fleet);
   }
 
   async getSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
@@ -119,14 +118,12 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
   }
 
   async enableSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
-    await this.#life.require("enableSchedule").fleet.switchSchedule(agentName, scheduleName, true);
-    return this.getSchedule(agentName, scheduleName);
+    return status.setEnabled(this.#life.require("enableSchedule").fleet, true, agentName, scheduleName);
   }
 
   /** Holds for every process and across restarts. A job that is running goes on. */
   async disableSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
-    await this.#life.require("disableSchedule").fleet.switchSchedule(agentName, scheduleName, false);
-    return this.getSchedule(agentName, scheduleName);
+    return status.setEnabled(this.#life.require("disableSchedule").fleet, false, agentName, scheduleName);
   }
 
   /** Resolves once the job has started or, with `wait`, once it has ended. */

@@ -1,29 +1,23 @@
-import {
-  type AgentInfo,
-  agentInfoOf,
-  type FleetStatus,
-  fleetStatusOf,
-  type ScheduleInfo,
-  scheduleInfoOf,
-} from "../audit/status/status.js";
-import type { LoadedAgent } from "../config/types.js";
+import { systemHost } from "../adapters/host.js";
+import { EMPTY_OUTLINE, viewFleet } from "../audit/status/fleet-view.js";
+import type { AgentInfo, FleetStatus, ScheduleInfo } from "../audit/status/status.js";
 import { isoTime } from "../events/commit.js";
 import type { Fleet } from "../jobs/fleet.js";
-import { observe } from "../jobs/observe.js";
-import { fleetProjection } from "../projections/fleet.js";
-import type { FleetState } from "../projections/fleet-state.js";
-import { livingSupervisor } from "../state/outline.js";
+import { contextOf } from "../operations/fleet-context.js";
+import { listSchedules, switchSchedule } from "../operations/schedules.js";
+import { getStatus, listAgents } from "../operations/status.js";
 import type { Lifecycle } from "./lifecycle.js";
 
 /** The fleet as every process sees it, with what only this manager knows. */
 export async function fleetStatus({ fleet, state: own, scheduler, checkIntervalMs }: Lifecycle): Promise<FleetStatus> {
-  const state = fleet ? (await observe(fleet.store)).state : fleetProjection.initial();
-  const supervisor = fleet && livingSupervisor(fleet.store, state);
-  const shared = fleetStatusOf(state, fleet?.outline ?? { agents: new Map() }, supervisor, fleet ? nowOf(fleet) : 0);
+  const shared = fleet
+    ? (await getStatus.callUnchecked(contextOf(fleet), { brief: true })).fleet
+    : (await viewFleet(systemHost, undefined, EMPTY_OUTLINE)).status();
   const hasRun = own.startedAt !== null && own.stoppedAt !== null;
   const lastUptime = hasRun
     ? Math.floor((Date.parse(`${own.stoppedAt}`) - Date.parse(`${own.startedAt}`)) / 1000)
     : null;
+  const isSupervised = shared.scheduler.status !== "stopped";
   return {
     ...shared,
     state: own.status,
@@ -35,35 +29,38 @@ export async function fleetStatus({ fleet, state: own, scheduler, checkIntervalM
     scheduler: {
       ...shared.scheduler,
       checkCount: scheduler?.checkCount ?? 0,
-      triggerCount: supervisor?.firedCount ?? scheduler?.firedCount ?? 0,
       lastCheckAt: scheduler?.lastCheck ? isoTime(scheduler.lastCheck.now) : null,
-      checkIntervalMs: supervisor?.checkIntervalMs ?? checkIntervalMs,
+      ...(!isSupervised && { triggerCount: scheduler?.firedCount ?? 0, checkIntervalMs }),
     },
   };
 }
 
 export async function allAgentInfo(fleet: Fleet | undefined): Promise<AgentInfo[]> {
   if (!fleet) return [];
-  const { state } = await observe(fleet.store);
-  const now = nowOf(fleet);
-  return Array.from(fleet.loaded.agents.values(), (agent) => infoOf(state, agent, now));
+  const { agents } = await listAgents.callUnchecked(contextOf(fleet), {});
+  return agents.map((agent) => withVariablesFilled(fleet, agent));
 }
 
-export async function agentInfo(fleet: Fleet, agent: LoadedAgent): Promise<AgentInfo> {
-  return infoOf((await observe(fleet.store)).state, agent, nowOf(fleet));
+export async function agentInfo(fleet: Fleet, agent = ""): Promise<AgentInfo> {
+  const { agents } = await listAgents.call(contextOf(fleet), { agent });
+  return withVariablesFilled(fleet, agents[0] as AgentInfo);
 }
 
-export async function scheduleInfo(fleet: Fleet, agentName: string, name: string): Promise<ScheduleInfo> {
-  const { agent, outline } = fleet.schedule(agentName, name);
-  return scheduleInfoOf((await observe(fleet.store)).state, agent, outline, nowOf(fleet));
+export async function allSchedules(fleet: Fleet | undefined): Promise<ScheduleInfo[]> {
+  return fleet ? (await listSchedules.callUnchecked(contextOf(fleet), {})).schedules : [];
 }
 
-function infoOf(state: FleetState, { config, outline }: LoadedAgent, now: number): AgentInfo {
-  // The outline has these as written, with variables unfilled.
-  const filled = { description: config.description, model: outline.model && config.model };
-  return Object.assign(agentInfoOf(state, config.qualifiedName, outline, now), filled);
+export async function scheduleInfo(fleet: Fleet, agent = "", schedule = ""): Promise<ScheduleInfo> {
+  const { schedules } = await listSchedules.call(contextOf(fleet), { agent, schedule });
+  return schedules[0] as ScheduleInfo;
 }
 
-function nowOf({ store }: Fleet): number {
-  return store.host.clock.now();
+export async function setEnabled(fleet: Fleet, enabled: boolean, agent = "", schedule = ""): Promise<ScheduleInfo> {
+  return (await switchSchedule.call(contextOf(fleet), { agent, schedule, enabled })).schedule;
+}
+
+/** An operation gives these as they are written, since a variable may hold a secret. */
+function withVariablesFilled({ loaded }: Fleet, info: AgentInfo): AgentInfo {
+  const config = loaded.agents.get(info.qualifiedName)?.config;
+  return config ? Object.assign(info, { description: config.description, model: info.model && config.model }) : info;
 }

@@ -166,8 +166,19 @@ export function statusOf(job: Job): JobStatus {
   return job.end?.status ?? "running";
 }
 
+/** Whether it waits for a worker. It holds its slot, but is not running. */
+export function isQueued(job: Job): boolean {
+  return !job.end && isUnassigned(job);
+}
+
+/** When it left the queue, which a local job is never in. Undefined if no worker has claimed it. */
+export function ranSince(job: Job): string | undefined {
+  return isUnassigned(job) ? undefined : (job.assignment?.at ?? job.startedAt);
+}
+
+/** How long it ran. Time in the queue does not count. */
 export function durationMsOf(job: Job): number | undefined {
-  return job.end && Math.max(0, Date.parse(job.end.endedAt) - Date.parse(job.assignment?.at ?? job.startedAt));
+  return job.end && Math.max(0, Date.parse(job.end.endedAt) - Date.parse(ranSince(job) ?? job.end.endedAt));
 }
 
 export function sessionWrittenBy({ session, remote }: Pick<JobStarted, "session" | "remote">): string | undefined {

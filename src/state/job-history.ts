@@ -7,6 +7,9 @@ import { fleetKey } from "../projections/keys.js";
 import type { Found } from "../store/ledger.js";
 import type { FleetStore } from "./fleet-store.js";
 
+/** The events that say when a job ran. */
+const TIMING_EVENTS: FleetEvent["type"][] = ["job.started", "job.assigned", "job.returned", "job.ended"];
+
 export interface JobFilter {
   agent?: string;
   status?: JobStatus;
@@ -105,17 +108,21 @@ export function* jobsEndedSince(
 ): Generator<Job> {
   const isWanted = (end: JobEnded) => Date.parse(end.endedAt) >= since && end.agent === (agent ?? end.agent);
   yield* [...live.values()].filter(({ end }) => end && isWanted(end));
-  const ends = new Map<string, JobEnded>();
-  const keys = agent === undefined ? [fleetKey.type("job.started"), fleetKey.type("job.ended")] : fleetKey.agent(agent);
+  // The events of each wanted job whose start has not been reached, newest first.
+  const passed = new Map<string, Found<FleetEvent>[]>();
+  const keys = agent === undefined ? TIMING_EVENTS.map(fleetKey.type) : fleetKey.agent(agent);
   const oldest = isoTime(since - slackMs);
-  for (const { event, commit } of store.ledger.find(keys)) {
+  for (const found of store.ledger.find(keys)) {
+    const { event, commit } = found;
     if (commit.at < oldest) break;
-    if (event.type === "job.ended" && isWanted(event)) ends.set(event.jobId, event);
-    const end = event.type === "job.started" && ends.get(event.jobId);
-    if (!end) continue;
-    ends.delete(end.jobId);
-    yield evolveJob(evolveJob(undefined, event, commit), end, commit) as Job;
+    if (event.type === "job.ended" && isWanted(event)) passed.set(event.jobId, []);
+    if (!("jobId" in event) || !TIMING_EVENTS.includes(event.type)) continue;
+    const events = passed.get(event.jobId);
+    events?.push(found);
+    if (!events || event.type !== "job.started") continue;
+    passed.delete(event.jobId);
+    yield foldBackward(events) as Job;
   }
   // One job that ran for a week must not have the whole week read.
-  yield* [...ends.keys()].flatMap((jobId) => recordedJob(store, jobId) ?? []).sort((a, b) => b.seq - a.seq);
+  yield* [...passed.keys()].flatMap((jobId) => recordedJob(store, jobId) ?? []).sort((a, b) => b.seq - a.seq);
 }

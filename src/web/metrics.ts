@@ -1,7 +1,7 @@
 import { eachLedger } from "../audit/ledgers.js";
 import { attentionOf } from "../audit/overview/attention.js";
-import type { Vantage } from "../audit/overview/vantage.js";
-import { fleetFrom, surveyFrom } from "../audit/overview/vantage.js";
+import type { OverviewContext } from "../audit/overview/context.js";
+import { fleetIn, surveyIn } from "../audit/overview/context.js";
 import type { AgentInfo } from "../audit/status/status.js";
 import { listWorkers } from "../cluster/roster.js";
 import type { AgentState } from "../projections/fleet-state.js";
@@ -9,15 +9,15 @@ import type { AgentState } from "../projections/fleet-state.js";
 type Sample = [value: number | boolean | undefined, labels?: Record<string, string>];
 
 /** In Prometheus's text format, version 0.0.4. */
-export async function metricsOf(vantage: Vantage): Promise<string> {
-  const view = await fleetFrom(vantage);
-  const [agents, seen, { state }] = [view.agents(), surveyFrom(vantage), view.observation];
-  const attention = attentionOf(vantage, view, agents, seen);
+export async function metricsOf(context: OverviewContext): Promise<string> {
+  const view = await fleetIn(context);
+  const [agents, status, seen, { state }] = [view.agents(), view.status(), surveyIn(context), view];
+  const attention = attentionOf(context, view, agents, seen);
   const seconds = (at?: string | null) => (at ? Date.parse(at) / 1000 : undefined);
   const byAgent = (sample: (info: AgentInfo, known?: AgentState) => Sample[0]) =>
     agents.map((info): Sample => [sample(info, state.agents.get(info.qualifiedName)), { agent: info.qualifiedName }]);
   const ofBudgets = (key: "limitUsd" | "spentUsd"): Sample[] => [
-    [view.status.budget?.[key], { agent: "" }],
+    [status.budget?.[key], { agent: "" }],
     ...byAgent(({ budget }) => budget?.[key]),
   ];
   const ends = agents.flatMap(({ qualifiedName: agent }) =>
@@ -28,7 +28,7 @@ export async function metricsOf(vantage: Vantage): Promise<string> {
   const schedules = agents.flatMap((info) => info.schedules);
   const kinds = [...new Set(attention.map(({ kind }) => kind))];
   return [
-    family("supervisor_up", "Whether a supervisor is running", [[view.status.scheduler.status === "running"]]),
+    family("supervisor_up", "Whether a supervisor is running", [[view.isRunning]]),
     family(
       "attention",
       "Things that need a person, by kind",
@@ -38,6 +38,11 @@ export async function metricsOf(vantage: Vantage): Promise<string> {
       "jobs_running",
       "Jobs that are running",
       byAgent(({ runningCount }) => runningCount),
+    ),
+    family(
+      "jobs_queued",
+      "Jobs that wait for a worker",
+      byAgent(({ queuedCount }) => queuedCount),
     ),
     family("jobs_total", "Jobs that have ended", ends),
     family(
@@ -60,19 +65,19 @@ export async function metricsOf(vantage: Vantage): Promise<string> {
     family(
       "worker_up",
       "Whether a worker is heard from",
-      (vantage.fleet ? listWorkers(vantage.fleet) : []).map(({ name, status }) => [
+      (context.fleet ? listWorkers(context.fleet) : []).map(({ name, status }) => [
         status === "online" || status === "draining",
         { worker: name },
       ]),
     ),
     family("leases", "Live workspace leases on this machine", [[seen.live.length]]),
     family("dispatch_unfinished", "Dispatch events that have not finished", [
-      [vantage.dispatch.ledger.read().unfinished.size],
+      [context.dispatch.ledger.read().unfinished.size],
     ]),
     family(
       "commits_total",
       "Commits in each ledger",
-      eachLedger(vantage).map(([ledger, { head }]) => [head.seq, { ledger }]),
+      eachLedger(context).map(([ledger, { head }]) => [head.seq, { ledger }]),
     ),
   ].join("");
 }

@@ -1,15 +1,19 @@
-import type { Vantage } from "../audit/overview/vantage.js";
+import type { OverviewContext } from "../audit/overview/context.js";
 import { findSession, pickSession, sessionsAcross } from "../sessions/lookup.js";
 import { Sessions } from "../sessions/sessions.js";
+import type { Backend } from "./backend.js";
 import type { Query } from "./query.js";
-import type { Site } from "./site.js";
 
 // Transcripts are in no ledger, so a past moment shows today's, less what was written after it.
 
 const MOST_SESSIONS = 50;
 const MOST_MESSAGES = 500;
 
-export async function sessionsView({ isPast, host }: Vantage, { agent = "" }: Query, { fixture, readFleet }: Site) {
+export async function sessionsView(
+  { isPast, host }: OverviewContext,
+  { agent = "" }: Query,
+  { fixture, readFleet }: Backend,
+) {
   const found = fixture
     ? (fixture.sessions ?? []).filter(({ session }) => session.agentName === agent)
     : await readFleet(async (fleet) =>
@@ -23,9 +27,9 @@ export async function sessionsView({ isPast, host }: Vantage, { agent = "" }: Qu
 }
 
 export async function sessionView(
-  { isPast, host }: Vantage,
+  { isPast, host }: OverviewContext,
   { agent = "", id = "" }: Query,
-  { fixture, readFleet }: Site,
+  { fixture, readFleet }: Backend,
 ) {
   const { session, messages } = fixture
     ? pickSession(fixture.sessions ?? [], id)

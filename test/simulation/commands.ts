@@ -11,6 +11,8 @@ import { awaitCompletion, watchDetached } from "../../src/dispatch/waiting.js";
 import { cancelJob } from "../../src/jobs/cancel.js";
 import { Fleet } from "../../src/jobs/fleet.js";
 import { Watcher } from "../../src/jobs/watcher.js";
+import { contextOf } from "../../src/operations/fleet-context.js";
+import { switchSchedule } from "../../src/operations/schedules.js";
 import { FleetStore } from "../../src/state/fleet-store.js";
 import { stopRunningFleet } from "../../src/supervisor/stop-request.js";
 import { Supervisor } from "../../src/supervisor/supervisor.js";
@@ -90,7 +92,7 @@ export const COMMANDS = {
       self.onCancelled(request.jobId);
     }),
   switch: (host, self, { agent, schedule, on }) =>
-    withFleet(host, self, (fleet) => fleet.switchSchedule(agent, schedule, on)),
+    withFleet(host, self, (fleet) => switchSchedule.call(contextOf(fleet), { agent, schedule, enabled: on })),
 
   claim: (host, _self, { path, owner, ttlMs, steal }) =>
     claimsOn(host).claim({ workspace: locate(path).workspace, owner, party: owner, ttlMs, steal }),

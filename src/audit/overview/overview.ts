@@ -3,51 +3,49 @@ import { take } from "../../common/take.js";
 import type { JobStatus } from "../../events/job.js";
 import { entryIn } from "../../projections/entry.js";
 import type { Job } from "../../projections/job.js";
-import { statusOf } from "../../projections/job.js";
+import { isQueued, ranSince, statusOf } from "../../projections/job.js";
 import { jobsEndedSince } from "../../state/job-history.js";
 import type { ScheduleInfo } from "../status/status.js";
 import { attentionOf } from "./attention.js";
-import type { Vantage } from "./vantage.js";
-import { fleetFrom, surveyFrom } from "./vantage.js";
+import type { OverviewContext } from "./context.js";
+import { fleetIn, surveyIn } from "./context.js";
 
 const MOST_NEXT_RUNS = 8;
 const MOST_JOBS_IN_LANES = 600;
 /** A clock that stepped back further can cost the timeline its oldest bars. */
 const CLOCK_SLACK_MS = 60_000;
 
-export async function overviewOf(vantage: Vantage, spanMs: number) {
-  const view = await fleetFrom(vantage);
-  const { state, live } = view.observation;
+export async function overviewOf(context: OverviewContext, spanMs: number) {
+  const view = await fleetIn(context);
+  const { live } = view;
   const agents = view.agents();
   const upcoming = (schedules: ScheduleInfo[]) =>
     schedules
       .flatMap(({ agentName: agent, name: schedule, nextRunAt: at }) => (at ? { agent, schedule, at } : []))
       .sort((a, b) => (a.at < b.at ? -1 : 1));
   return {
-    status: view.status,
-    attention: attentionOf(vantage, view, agents, surveyFrom(vantage)),
-    agents: agents.map(({ qualifiedName: name, status, runtime, runningCount, maxConcurrent, schedules }) => {
-      const { jobId, status: outcome, endedAt } = state.agents.get(name)?.lastEnd ?? {};
-      return {
-        name,
-        status,
-        runtime,
-        runningCount,
-        maxConcurrent,
-        jobId,
-        outcome,
-        endedAt,
-        nextRunAt: upcoming(schedules)[0]?.at,
-      };
-    }),
-    workers: vantage.fleet ? listWorkers(vantage.fleet) : [],
+    status: view.status(),
+    attention: attentionOf(context, view, agents, surveyIn(context)),
+    agents: agents.map((agent) => ({
+      name: agent.qualifiedName,
+      status: agent.status,
+      runtime: agent.runtime,
+      runningCount: agent.runningCount,
+      queuedCount: agent.queuedCount,
+      maxConcurrent: agent.maxConcurrent,
+      jobId: agent.lastJobId ?? undefined,
+      outcome: agent.lastJobStatus ?? undefined,
+      endedAt: agent.lastJobEndedAt ?? undefined,
+      nextRunAt: upcoming(agent.schedules)[0]?.at,
+    })),
+    workers: context.fleet ? listWorkers(context.fleet) : [],
     nextRuns: upcoming(agents.flatMap(({ schedules }) => schedules)).slice(0, MOST_NEXT_RUNS),
-    timeline: jobLanesOf(vantage, live, spanMs),
+    timeline: jobLanesOf(context, live, spanMs),
   };
 }
 
 /** Where the span has too many jobs, it is shortened, so that what is shown is whole. */
-function jobLanesOf({ fleet, host }: Vantage, live: Map<string, Job>, spanMs: number) {
+function jobLanesOf({ fleet, host }: OverviewContext, live: Map<string, Job>, spanMs: number) {
   const toMs = host.clock.now();
   const ended = fleet
     ? take(jobsEndedSince(fleet, live, { since: toMs - spanMs, slackMs: CLOCK_SLACK_MS }), MOST_JOBS_IN_LANES)
@@ -55,11 +53,11 @@ function jobLanesOf({ fleet, host }: Vantage, live: Map<string, Job>, spanMs: nu
   const isShortened = ended.length === MOST_JOBS_IN_LANES;
   const fromMs = isShortened ? Math.min(toMs - 1000, Date.parse(ended.at(-1)?.startedAt ?? "")) : toMs - spanMs;
   const lanes = new Map<string, { jobId: string; status: JobStatus; fromMs: number; toMs: number }[]>();
-  for (const job of [...[...live.values()].filter(({ end }) => !end), ...ended]) {
+  for (const job of [...[...live.values()].filter((job) => !job.end && !isQueued(job)), ...ended]) {
     const bar = {
       jobId: job.start.jobId,
       status: statusOf(job),
-      fromMs: Date.parse(job.startedAt),
+      fromMs: Date.parse(ranSince(job) ?? job.end?.endedAt ?? job.startedAt),
       toMs: job.end ? Date.parse(job.end.endedAt) : toMs,
     };
     entryIn(lanes, job.start.agent, () => []).unshift(bar);

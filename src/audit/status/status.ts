@@ -3,10 +3,11 @@ import { standingOf } from "../../commands/budget.js";
 import type { FleetOutline } from "../../commands/configure.js";
 import { nextOccurrence } from "../../commands/occurrences.js";
 import { isoTime } from "../../events/commit.js";
+import type { JobEnded } from "../../events/job.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
 import type { Runtime } from "../../events/runtime.js";
 import type { AgentState, FleetState, Supervisor } from "../../projections/fleet-state.js";
-import { firingOf } from "../../projections/job.js";
+import { firingOf, isQueued } from "../../projections/job.js";
 import { jobOfSchedule } from "../../projections/running-jobs.js";
 import { backedOffUntil, isEnabled, newSchedule, reconfigure } from "../../projections/schedule.js";
 import type { Concern } from "./concerns.js";
@@ -22,6 +23,8 @@ export interface ScheduleInfo {
   cron?: string;
   timezone?: string;
   status: "idle" | "running" | "disabled";
+  /** Present while its job waits for a worker. */
+  isQueued?: true;
   lastRunAt: string | null;
   /** In the past while the schedule is overdue. */
   nextRunAt: string | null;
@@ -46,8 +49,12 @@ export interface AgentInfo {
   status: "idle" | "running" | "error";
   currentJobId: string | null;
   lastJobId: string | null;
+  lastJobStatus: JobEnded["status"] | null;
+  lastJobEndedAt: string | null;
   maxConcurrent: number;
   runningCount: number;
+  /** Its jobs that wait for a worker. They count toward `maxConcurrent`, but are not running. */
+  queuedCount: number;
   errorMessage: string | null;
   scheduleCount: number;
   schedules: ScheduleInfo[];
@@ -68,6 +75,8 @@ export interface FleetCounts {
   totalSchedules: number;
   runningSchedules: number;
   runningJobs: number;
+  /** Those that wait for a worker. */
+  queuedJobs: number;
 }
 
 export type FleetManagerStatus =
@@ -133,17 +142,21 @@ export function agentInfoOf(state: FleetState, qualifiedName: string, outline: A
   const agent = state.agents.get(qualifiedName);
   const fleetPath = qualifiedName.split(".");
   const name = fleetPath.pop() ?? qualifiedName;
-  const status = agentStatusOf(agent);
+  const running = runningJobsOf(state, agent);
+  const status = agentStatusOf(agent, running);
   return {
     name,
     qualifiedName,
     fleetPath,
     description: outline.description,
     status,
-    currentJobId: agent?.running.at(-1) ?? null,
+    currentJobId: running.at(-1) ?? null,
     lastJobId: agent?.lastEnd?.jobId ?? null,
+    lastJobStatus: agent?.lastEnd?.status ?? null,
+    lastJobEndedAt: agent?.lastEnd?.endedAt ?? null,
     maxConcurrent: outline.maxConcurrent,
-    runningCount: agent?.running.length ?? 0,
+    runningCount: running.length,
+    queuedCount: (agent?.running.length ?? 0) - running.length,
     errorMessage: (status === "error" && agent?.lastEnd?.error) || null,
     scheduleCount: outline.schedules.length,
     schedules: outline.schedules.map((schedule) => scheduleInfoOf(state, qualifiedName, schedule, now)),
@@ -169,13 +182,16 @@ export function scheduleInfoOf(
   const isTimed = outline.type === "interval" || outline.type === "cron";
   const next = enabled && isTimed ? nextOccurrence(outline, memory, now) : undefined;
   const until = enabled ? backedOffUntil(memory, now) : undefined;
+  const jobId = jobOfSchedule(state, agentName, name);
+  const isWaiting = jobId !== undefined && isQueuedIn(state, jobId);
   return {
     name,
     agentName,
     type,
     ...(outline.type === "interval" && { interval: outline.interval }),
     ...(outline.type === "cron" && { expression: outline.cron, cron: outline.cron, timezone: outline.timezone }),
-    status: !enabled ? "disabled" : jobOfSchedule(state, agentName, name) ? "running" : "idle",
+    status: !enabled ? "disabled" : jobId && !isWaiting ? "running" : "idle",
+    ...(isWaiting && { isQueued: true }),
     lastRunAt: memory.lastRunAt ?? null,
     nextRunAt: next === undefined ? null : isoTime(Math.max(next, until ?? next)),
     lastError: memory.lastError ?? null,
@@ -203,8 +219,24 @@ function chatStatusOf(platform: string): AgentChatStatus {
   return { configured: true, connectionStatus: "disconnected", lastError: `herdbook has no ${platform} connector` };
 }
 
-function agentStatusOf(agent: AgentState | undefined): AgentInfo["status"] {
-  if (agent?.running.length) return "running";
+/** The agent's last job to end, if that failed. Starting another does not clear it. */
+export function lastFailureOf(state: FleetState, agent: string) {
+  const end = state.agents.get(agent)?.lastEnd;
+  return end?.status === "failed" ? end : undefined;
+}
+
+function isQueuedIn(state: FleetState, jobId: string): boolean {
+  const job = state.jobs.get(jobId);
+  return job !== undefined && isQueued(job);
+}
+
+/** Their ids, oldest first. The state's own list has queued jobs too. */
+function runningJobsOf(state: FleetState, agent: AgentState | undefined): string[] {
+  return agent?.running.filter((jobId) => !isQueuedIn(state, jobId)) ?? [];
+}
+
+function agentStatusOf(agent: AgentState | undefined, running: string[]): AgentInfo["status"] {
+  if (running.length > 0) return "running";
   return agent?.lastEnd?.status === "failed" ? "error" : "idle";
 }
 
@@ -212,16 +244,19 @@ function countsOf(state: FleetState, agents: ReadonlyMap<string, AgentOutline>):
   const byStatus = { idle: 0, running: 0, error: 0 };
   let totalSchedules = 0;
   for (const [name, { schedules }] of agents) {
-    byStatus[agentStatusOf(state.agents.get(name))]++;
+    const agent = state.agents.get(name);
+    byStatus[agentStatusOf(agent, runningJobsOf(state, agent))]++;
     totalSchedules += schedules.length;
   }
+  const running = [...state.jobs.values()].filter((job) => !isQueued(job));
   return {
     totalAgents: agents.size,
     idleAgents: byStatus.idle,
     runningAgents: byStatus.running,
     errorAgents: byStatus.error,
     totalSchedules,
-    runningSchedules: [...state.jobs.values()].filter(({ start }) => firingOf(start) !== undefined).length,
-    runningJobs: state.jobs.size,
+    runningSchedules: running.filter(({ start }) => firingOf(start) !== undefined).length,
+    runningJobs: running.length,
+    queuedJobs: state.jobs.size - running.length,
   };
 }

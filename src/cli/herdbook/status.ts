@@ -1,30 +1,33 @@
 import type { Concern } from "../../audit/status/concerns.js";
-import { concernsAbout } from "../../audit/status/concerns.js";
 import type { AgentInfo, FleetStatus } from "../../audit/status/status.js";
+import { agentStatusText, queuedText } from "../../audit/wording.js";
 import type { BudgetStanding } from "../../commands/budget.js";
 import { inDollars } from "../../commands/budget.js";
-import type { FleetState } from "../../projections/fleet-state.js";
+import { getAgent, getStatus, listAgents } from "../../operations/status.js";
 import { duration, fields, plural, relativeTime, table } from "../shared/format.js";
 import { colors, oneLine, print, printJson } from "../shared/terminal.js";
-import { viewFleet } from "./support/fleet-view.js";
 import type { FleetOptions } from "./support/open.js";
+import { readContext } from "./support/read-context.js";
 import { sentence } from "./text/entry-view.js";
 import { nextRunText, scheduleTable } from "./text/schedule-view.js";
 
 export async function status(options: FleetOptions, agentName?: string): Promise<void> {
-  const { name, fleet, state, agents } = await viewFleet(options, "status", agentName);
-  const [agent] = agents;
-  if (agentName !== undefined && agent) return printAgent(agent, fleet, options.json);
-  if (options.json) return printJson({ fleet: { name: name ?? null, ...fleet }, agents });
-  printFleet(name ?? "The fleet", fleet, agents, state);
+  const context = await readContext(options, "status", { creates: true });
+  if (agentName !== undefined) {
+    const { agent, concerns, isRunning } = await getAgent.callUnchecked(context, { agent: agentName });
+    return options.json ? printJson({ agent, concerns }) : printAgent(agent, concerns, isRunning);
+  }
+  const { name, fleet, agents } = await getStatus.callUnchecked(context, {});
+  if (options.json) return printJson({ fleet: { name, ...fleet }, agents });
+  printFleet(name ?? "The fleet", fleet, agents);
 }
 
-export async function listAgents(options: FleetOptions): Promise<void> {
-  const { agents } = await viewFleet(options, "agent list");
+export async function list(options: FleetOptions): Promise<void> {
+  const { agents } = await listAgents.callUnchecked(await readContext(options, "agent list", { creates: true }), {});
   if (options.json) return printJson({ agents });
   const rows = agents.map((agent) => [
     agent.qualifiedName,
-    agent.status,
+    agentStatusText(agent),
     agent.runtime,
     agent.scheduleCount,
     agent.description,
@@ -36,13 +39,13 @@ export async function listAgents(options: FleetOptions): Promise<void> {
   );
 }
 
-function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state: FleetState): void {
+function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[]): void {
   const { counts, scheduler, uptimeSeconds, lastError } = fleet;
   const detail = scheduler.pid ? ` (pid ${scheduler.pid}, up ${duration(Math.max(1, uptimeSeconds ?? 0) * 1000)})` : "";
   const totals = [
     plural(counts.totalAgents, "agent"),
     plural(counts.totalSchedules, "schedule"),
-    `${plural(counts.runningJobs, "job")} running`,
+    `${plural(counts.runningJobs, "job")} running${queuedText(counts.queuedJobs)}`,
   ];
   print(`${colors.stdout.bold(oneLine(name))} is ${fleet.state}${detail}: ${totals.join(", ")}`);
   if (lastError) print(colors.stdout.red(`${lastError}.`));
@@ -50,13 +53,18 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[], state
   if (agents.length === 0) return;
 
   const rows = agents.map((agent) => {
-    const last = state.agents.get(agent.qualifiedName)?.lastEnd;
     const [next] = agent.schedules
       .filter(({ nextRunAt }) => nextRunAt)
       .sort((a, b) => (`${a.nextRunAt}` < `${b.nextRunAt}` ? -1 : 1));
-    const jobs = `${agent.runningCount}/${agent.maxConcurrent}`;
-    const lastJob = last && `${last.status} ${relativeTime(last.endedAt)}`;
-    return [agent.qualifiedName, agent.status, jobs, lastJob, next && `${nextRunText(next, fleet)} (${next.name})`];
+    const jobs = `${agent.runningCount}/${agent.maxConcurrent}${queuedText(agent.queuedCount)}`;
+    const lastJob = agent.lastJobEndedAt && `${agent.lastJobStatus} ${relativeTime(agent.lastJobEndedAt)}`;
+    return [
+      agent.qualifiedName,
+      agentStatusText(agent),
+      jobs,
+      lastJob,
+      next && `${nextRunText(next, scheduler.status === "running")} (${next.name})`,
+    ];
   });
   print(`\n${table(["AGENT", "STATUS", "JOBS", "LAST JOB", "NEXT RUN"], rows)}`);
   const failures = agents.filter(({ errorMessage }) => errorMessage);
@@ -77,22 +85,17 @@ function budgetText({ limitUsd, spentUsd, reservedUsd, resetsAt }: BudgetStandin
   return `${inDollars(spentUsd)} of ${inDollars(limitUsd)} spent today${reserved}, resets ${relativeTime(resetsAt)}`;
 }
 
-function printAgent(agent: AgentInfo, fleet: FleetStatus, asJson?: boolean): void {
-  const concerns = concernsAbout(agent.qualifiedName, fleet.concerns);
-  if (asJson) {
-    printJson({ agent, concerns });
-    return;
-  }
+function printAgent(agent: AgentInfo, concerns: Concern[], isFleetRunning: boolean): void {
   print(
     fields({
       Agent: agent.qualifiedName,
       Description: agent.description,
-      Status: agent.status,
+      Status: agentStatusText(agent),
       Error: agent.errorMessage,
       Runtime: agent.runtime,
       Model: agent.model,
       Directory: agent.working_directory,
-      Jobs: `${agent.runningCount} of ${agent.maxConcurrent} running`,
+      Jobs: `${agent.runningCount} of ${agent.maxConcurrent} running${queuedText(agent.queuedCount)}`,
       Budget: agent.budget && budgetText(agent.budget),
       "Current job": agent.currentJobId,
       "Last job": agent.lastJobId,
@@ -101,6 +104,6 @@ function printAgent(agent: AgentInfo, fleet: FleetStatus, asJson?: boolean): voi
         .join("; "),
     }),
   );
-  if (agent.schedules.length > 0) print(`\n${scheduleTable(agent.schedules, fleet)}`);
+  if (agent.schedules.length > 0) print(`\n${scheduleTable(agent.schedules, isFleetRunning)}`);
   printConcerns(concerns);
 }

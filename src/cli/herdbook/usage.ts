@@ -1,5 +1,6 @@
 import type { UsageTotals } from "../../audit/status/usage.js";
 import { usageReport } from "../../audit/status/usage.js";
+import { successText } from "../../audit/wording.js";
 import { inDollars } from "../../commands/budget.js";
 import { duration, table } from "../shared/format.js";
 import { note, print, printJson } from "../shared/terminal.js";
@@ -30,15 +31,9 @@ export async function usage(options: FleetOptions & { days: number }, agentName?
 }
 
 function cellsOf(totals: UsageTotals) {
-  const { jobs, successRate, costUsd, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = totals;
+  const { jobs, costUsd, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = totals;
   const tokens = [inputTokens, outputTokens, cacheReadTokens + cacheWriteTokens].map((count) =>
     count.toLocaleString("en-US"),
   );
-  return [
-    jobs,
-    successRate === null ? null : `${Math.floor(successRate * 100)}%`,
-    inDollars(costUsd),
-    ...tokens,
-    duration(totals.durationSeconds * 1000),
-  ];
+  return [jobs, successText(totals), inDollars(costUsd), ...tokens, duration(totals.durationSeconds * 1000)];
 }

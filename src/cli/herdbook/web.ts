@@ -10,17 +10,17 @@ import { WEB_TOKEN_VARIABLE } from "../../config/tokens.js";
 import type { LoadedFleet } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import type { FleetStore } from "../../state/fleet-store.js";
+import type { Backend } from "../../web/backend.js";
 import { isLoopback } from "../../web/guard.js";
 import { serveDashboard } from "../../web/server.js";
-import type { Site } from "../../web/site.js";
 import { oneLine, print, printJson } from "../shared/terminal.js";
 import { world } from "../shared/world.js";
 import { currentOutline } from "./support/fleet-view.js";
 import { configPathOf, loadConfig, warn } from "./support/open.js";
 import type { AuditOptions } from "./support/open-ledgers.js";
 import { openLedgers } from "./support/open-ledgers.js";
-import { whileWatching } from "./support/watching.js";
 import { withFleet } from "./support/with-fleet.js";
+import { withWriteContext } from "./support/write-context.js";
 
 interface WebOptions extends AuditOptions {
   port?: number;
@@ -48,19 +48,18 @@ export async function web(options: WebOptions): Promise<void> {
   }
   const token = chosenToken || randomBytes(24).toString("base64url");
 
-  const site: Site = {
+  const backend: Backend = {
     present: {
       ...ledgers,
       env,
       sightings: fixture?.sightings,
-      outline: (store) => currentOutline(options, store, { isQuiet: true }),
+      outlineOf: (store) => currentOutline(options, store, { isQuiet: true }),
     },
     fixture,
-    withFleet: (work) => withFleet(options, "web", work),
+    write: (work) => withWriteContext(options, "web", work, { creates: true }),
     readFleet: (work) => withFleet(options, "web", work, load),
-    withWatcher: whileWatching,
   };
-  const { port } = await serveDashboard(site, { host, port: options.port ?? settings?.port ?? 3232, token });
+  const { port } = await serveDashboard(backend, { host, port: options.port ?? settings?.port ?? 3232, token });
   const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : hostInUrl(host);
   const url = `http://${name}:${port}/?token=${chosenToken ? `$${WEB_TOKEN_VARIABLE}` : token}`;
   if (!isLoopback(host))

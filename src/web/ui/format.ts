@@ -4,7 +4,6 @@ const [cents, fractionsOfCents] = [dollars(2), dollars(4)];
 
 export const money = (usd: number) => (usd < 0.01 ? fractionsOfCents : cents).format(usd);
 export const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 }).format;
-export const percent = new Intl.NumberFormat("en-US", { style: "percent" }).format;
 export const spaced = (name: string) => name.replaceAll("_", " ");
 
 /** As a CSS or SVG length. */

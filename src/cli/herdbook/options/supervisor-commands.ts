@@ -45,7 +45,7 @@ export function addSupervisorCommands(program: Command): void {
   agent
     .command("list")
     .description("list the fleet's agents")
-    .action(lazily(async () => (await import("../status.js")).listAgents));
+    .action(lazily(async () => (await import("../status.js")).list));
   agent
     .command("info <name>")
     .description("show one agent with its schedules")

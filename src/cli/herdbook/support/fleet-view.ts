@@ -1,31 +1,11 @@
-import { agentInfoOf, fleetStatusOf } from "../../../audit/status/status.js";
 import type { FleetOutline } from "../../../commands/configure.js";
-import { requireAgent } from "../../../config/agent-names.js";
 import { findConfig } from "../../../config/discover.js";
 import { cachedOutline, cacheOutline, outlineOf } from "../../../config/outline-cache.js";
 import { ConfigurationError } from "../../../errors/config.js";
-import { observe } from "../../../jobs/observe.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
 import { livingSupervisor, recordedOutline } from "../../../state/outline.js";
 import { world } from "../../shared/world.js";
-import { configPathOf, type FleetOptions, loadConfig, openStore, warn } from "./open.js";
-
-/** What the commands that show agents and schedules work from: all agents, or the one named. */
-export async function viewFleet(options: FleetOptions, command: string, agentName?: string) {
-  const store = await openStore(options, command, { creates: true });
-  const outline = await currentOutline(options, store);
-  const { state } = await observe(store);
-  const now = store.host.clock.now();
-  const chosen = agentName === undefined ? [...outline.agents] : [requireAgent(outline.agents, agentName)];
-  return {
-    store,
-    state,
-    outline,
-    name: outline.name,
-    fleet: fleetStatusOf(state, outline, livingSupervisor(store, state), now),
-    agents: chosen.map(([name, agent]) => agentInfoOf(state, name, agent, now)),
-  };
-}
+import { configPathOf, type FleetOptions, loadConfig, warn } from "./open.js";
 
 /** A running fleet is shown as its supervisor loaded it, and a stopped one as its config now stands. */
 export async function currentOutline(

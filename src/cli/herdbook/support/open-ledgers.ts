@@ -1,11 +1,10 @@
 import { resolve } from "node:path";
 import type { Ledgers } from "../../../audit/ledgers.js";
+import { openLedgers as openAll } from "../../../audit/open-ledgers.js";
 import { findConfig } from "../../../config/discover.js";
-import { findDispatchState } from "../../../dispatch/settings/find-state.js";
-import { DispatchStore } from "../../../dispatch/store.js";
 import { InvalidArgumentError } from "../../../errors/base.js";
 import { ConfigurationError } from "../../../errors/config.js";
-import { Claims, claimsDirectory } from "../../../workspaces/claims.js";
+import type { FleetStore } from "../../../state/fleet-store.js";
 import { world } from "../../shared/world.js";
 import { type FleetOptions, findStore, openStore } from "./open.js";
 
@@ -19,22 +18,20 @@ export async function openLedgers(
   command: string,
   { asTheyAre = false } = {},
 ): Promise<Ledgers> {
+  const open = asTheyAre ? findStore : openStore;
+  return ledgersBeside(hasFleet(options) ? await open(options, command) : undefined, options, command);
+}
+
+export async function ledgersBeside(
+  fleet: FleetStore | undefined,
+  options: AuditOptions,
+  command: string,
+): Promise<Ledgers> {
   const { host, env, fixture } = world;
-  const asker = `herdbook ${command}`;
   const given = options.dispatchState === undefined ? undefined : resolve(options.dispatchState);
   if (given && !host.disk.stat(given)?.isDirectory)
     throw new InvalidArgumentError(`--dispatch-state: ${given} is not a folder.`);
-  const dispatchState = fixture?.places.dispatch ?? given ?? (await findDispatchState(host.disk, env));
-  return {
-    host,
-    fleet: hasFleet(options)
-      ? asTheyAre
-        ? await findStore(options, command)
-        : await openStore(options, command)
-      : undefined,
-    claims: new Claims(host, claimsDirectory(env), asker),
-    dispatch: new DispatchStore(host, dispatchState, asker),
-  };
+  return openAll({ host, env, asker: `herdbook ${command}`, fleet, dispatchState: fixture?.places.dispatch ?? given });
 }
 
 function hasFleet(options: FleetOptions): boolean {

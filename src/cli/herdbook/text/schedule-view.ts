@@ -1,16 +1,16 @@
-import type { FleetStatus, ScheduleInfo } from "../../../audit/status/status.js";
-import { nextRunFrom, timingText } from "../../../audit/wording.js";
+import type { ScheduleInfo } from "../../../audit/status/status.js";
+import { nextRunFrom, scheduleStatusText, timingText } from "../../../audit/wording.js";
 import { localTime, relativeTime, table } from "../../shared/format.js";
 import { world } from "../../shared/world.js";
 
-export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] })[], fleet: FleetStatus): string {
+export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] })[], isFleetRunning: boolean): string {
   const rows = schedules.flatMap((schedule) => [
     [
       `${schedule.agentName}/${schedule.name}`,
-      schedule.backoff && schedule.status === "idle" ? "backed off" : schedule.status,
+      scheduleStatusText(schedule),
       timingText(schedule),
       schedule.lastRunAt ? relativeTime(schedule.lastRunAt) : "never",
-      nextRunText(schedule, fleet),
+      nextRunText(schedule, isFleetRunning),
       schedule.nextRunAt && localTime(schedule.nextRunAt),
     ],
     ...(schedule.nextRuns ?? []).slice(1).map((run) => ["", "", "", "", relativeTime(run), localTime(run)]),
@@ -18,6 +18,6 @@ export function scheduleTable(schedules: (ScheduleInfo & { nextRuns?: string[] }
   return table(["SCHEDULE", "STATUS", "WHEN", "LAST RUN", "NEXT RUN", "AT"], rows);
 }
 
-export function nextRunText({ nextRunAt }: ScheduleInfo, { scheduler }: FleetStatus): string | undefined {
-  return nextRunAt ? nextRunFrom(world.host.clock.now(), nextRunAt, scheduler.status === "running") : undefined;
+export function nextRunText({ nextRunAt }: ScheduleInfo, isFleetRunning: boolean): string | undefined {
+  return nextRunAt ? nextRunFrom(world.host.clock.now(), nextRunAt, isFleetRunning) : undefined;
 }

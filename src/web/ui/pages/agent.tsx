@@ -1,4 +1,4 @@
-import { plural } from "../../../audit/wording.js";
+import { agentStatusText, plural, queuedText } from "../../../audit/wording.js";
 import { CAPABILITIES } from "../../../events/runtime.js";
 import { act } from "../data/api.js";
 import { useView } from "../data/use-view.js";
@@ -26,7 +26,12 @@ export function AgentPage({ id }: { id: string }) {
     />
   );
   return (
-    <Page title={id} badge={known && <Badge state={known.status} />} lead={known?.description} tools={known && trigger}>
+    <Page
+      title={id}
+      badge={known && <Badge state={agentStatusText(known)} />}
+      lead={known?.description}
+      tools={known && trigger}
+    >
       <Loaded answer={answer}>
         {({ agent, concerns, isRunning, webhooks, failure }) => (
           <>
@@ -48,7 +53,7 @@ export function AgentPage({ id }: { id: string }) {
                     of={{
                       Runtime: agent.runtime,
                       Model: agent.model,
-                      Running: `${agent.runningCount} of at most ${agent.maxConcurrent}`,
+                      Running: `${agent.runningCount} of at most ${agent.maxConcurrent}${queuedText(agent.queuedCount)}`,
                       "Spent today": agent.budget && <Budget budget={agent.budget} />,
                       Directory: agent.working_directory && <code>{agent.working_directory}</code>,
                       History: (

@@ -1,3 +1,4 @@
+import { agentStatusText, queuedText } from "../../../audit/wording.js";
 import type { Views } from "../../views.js";
 import { useScene } from "../data/scene.js";
 import { useView } from "../data/use-view.js";
@@ -42,6 +43,7 @@ export function OverviewPage() {
               of={{
                 Agents: counts.totalAgents,
                 "Jobs running": counts.runningJobs,
+                ...(counts.queuedJobs > 0 && { "Jobs queued": counts.queuedJobs }),
                 "Agents failing": agents.filter(isFailing).length,
                 ...(budget ? { "Spent today": <Budget budget={budget} /> } : { Schedules: counts.totalSchedules }),
               }}
@@ -85,9 +87,11 @@ function Agents({ agents, isFleetRunning }: { agents: Overview["agents"]; isFlee
             ["Agent", ({ name }) => <Link page="agents" id={name} />],
             [
               "Status",
-              ({ status, runningCount, maxConcurrent }) => (
-                <Badge state={status}>
-                  {runningCount > 0 && maxConcurrent > 1 ? `running ${runningCount}/${maxConcurrent}` : status}
+              (agent) => (
+                <Badge state={agentStatusText(agent)}>
+                  {agent.runningCount > 0 && agent.maxConcurrent > 1
+                    ? `running ${agent.runningCount}/${agent.maxConcurrent}${queuedText(agent.queuedCount)}`
+                    : agentStatusText(agent)}
                 </Badge>
               ),
             ],

@@ -1,8 +1,8 @@
-import { duration } from "../../../audit/wording.js";
+import { duration, successText } from "../../../audit/wording.js";
 import type { Views } from "../../views.js";
 import { useScene } from "../data/scene.js";
 import { useView } from "../data/use-view.js";
-import { compact, money, percent } from "../format.js";
+import { compact, money } from "../format.js";
 import { BarChart, type Series } from "../parts/chart.js";
 import { Choice, Field } from "../parts/filters.js";
 import { Card, Facts, Page } from "../parts/layout.js";
@@ -61,7 +61,7 @@ function Report({ total, rows, agents, days }: Views["usage"]) {
         of={{
           Cost: money(total.costUsd),
           Jobs: total.jobs,
-          Success: total.successRate === null ? "–" : percent(total.successRate),
+          Success: successText(total) ?? "–",
           "Tokens in / out": `${compact(total.inputTokens)} / ${compact(total.outputTokens)}`,
         }}
       />
@@ -86,7 +86,7 @@ function Report({ total, rows, agents, days }: Views["usage"]) {
               columns={[
                 ["Agent", ({ agent }) => <Link page="agents" id={agent} />],
                 ["Jobs", ({ jobs }) => jobs, "number"],
-                ["Success", ({ successRate }) => (successRate === null ? null : percent(successRate)), "number"],
+                ["Success", successText, "number"],
                 ["Time", ({ durationSeconds }) => duration(durationSeconds * 1000), "minor number"],
                 ["Tokens in", ({ inputTokens }) => compact(inputTokens), "minor number"],
                 ["Tokens out", ({ outputTokens }) => compact(outputTokens), "minor number"],

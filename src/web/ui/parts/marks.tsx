@@ -7,7 +7,7 @@ import { spaced } from "../format.js";
 const TONES = {
   good: ["completed", "accepted", "coordinated", "passed", "online"],
   busy: ["running", "active", "sending", "sent", "claimed"],
-  warn: ["cancelled", "stopping", "delivery_unknown", "backed_off", "stale", "trouble", "queued", "draining"],
+  warn: ["cancelled", "stopping", "delivery_unknown", "backed off", "stale", "trouble", "queued", "draining"],
   bad: ["failed", "error", "collision", "failure", "unreachable"],
 };
 

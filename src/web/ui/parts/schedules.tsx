@@ -1,5 +1,5 @@
 import type { ScheduleInfo } from "../../../audit/status/status.js";
-import { timingText } from "../../../audit/wording.js";
+import { scheduleStatusText, timingText } from "../../../audit/wording.js";
 import { act } from "../data/api.js";
 import { useReadOnly } from "../data/scene.js";
 import { useAction } from "../data/use-action.js";
@@ -25,11 +25,7 @@ export function Schedules({ schedules, isFleetRunning }: { schedules: ScheduleIn
             </>
           ),
         ],
-        [
-          "Status",
-          ({ status, backoff }) => <Badge state={backoff && status === "idle" ? "backed_off" : status} />,
-          "minor",
-        ],
+        ["Status", (schedule) => <Badge state={scheduleStatusText(schedule)} />, "minor"],
         ["Last run", ({ lastRunAt }) => lastRunAt && <Time at={lastRunAt} />, "minor"],
         ["Next run", ({ nextRunAt }) => nextRunAt && <NextRun at={nextRunAt} isFleetRunning={isFleetRunning} />],
         [

@@ -1,11 +1,8 @@
 import type { FleetOutline } from "../../commands/configure.js";
 import { take } from "../../common/take.js";
 import { DispatchStore } from "../../dispatch/store.js";
-import type { Observation } from "../../jobs/observe.js";
-import { observe } from "../../jobs/observe.js";
-import { fleetProjection } from "../../projections/fleet.js";
 import { FleetStore } from "../../state/fleet-store.js";
-import { livingSupervisor, recordedOutline } from "../../state/outline.js";
+import { recordedOutline } from "../../state/outline.js";
 import { BEGINNING } from "../../store/chain.js";
 import { Claims } from "../../workspaces/claims.js";
 import { describeFault, Sources } from "../../workspaces/sources.js";
@@ -14,22 +11,21 @@ import { survey } from "../../workspaces/survey.js";
 import type { Ledgers } from "../ledgers.js";
 import { eachLedger } from "../ledgers.js";
 import { travel } from "../past.js";
-import { agentInfoOf, fleetStatusOf } from "../status/status.js";
+import { EMPTY_OUTLINE, type FleetView, viewFleet } from "../status/fleet-view.js";
 
-/** All three systems, as they stand or as they stood at a past moment. A reader need not know which. */
-export interface Vantage extends Ledgers {
+/** The three ledgers and this machine, now or at a past moment. A reader need not know which. */
+export interface OverviewContext extends Ledgers {
   /** The agents, as `status` shows them. */
-  outline(store: FleetStore): Promise<FleetOutline>;
+  outlineOf(store: FleetStore): Promise<FleetOutline>;
   env: NodeJS.ProcessEnv;
-  /** In place of a look at this machine. */
+  /** Recorded processes, used instead of scanning this machine's. */
   sightings?: Sightings;
   isPast?: boolean;
 }
 
-const NO_OUTLINE: FleetOutline = { configPath: "", agents: new Map() };
 const NOTHING_SEEN: Sightings = { agents: [], lineage: [], lanes: [], workflows: [], sources: [] };
 
-export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeMs: number): Vantage {
+export function contextAt({ host, fleet, claims, dispatch, env }: OverviewContext, timeMs: number): OverviewContext {
   const { asker } = dispatch;
   const leases = travel(host, { timeMs }, (past) => new Claims(past, claims.directory, asker));
   const moment = { timeMs: leases.host.clock.now() };
@@ -38,7 +34,7 @@ export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeM
     claims: leases.store,
     fleet: fleet && travel(host, moment, (past) => new FleetStore(past, fleet, asker)).store,
     dispatch: travel(host, moment, (past) => new DispatchStore(past, dispatch.stateDir, asker)).store,
-    outline: async (store) => recordedOutline(store.ledger.read()) ?? NO_OUTLINE,
+    outlineOf: async (store) => recordedOutline(store.ledger.read()) ?? EMPTY_OUTLINE,
     env,
     sightings: NOTHING_SEEN,
     isPast: true,
@@ -46,11 +42,11 @@ export function vantageAt({ host, fleet, claims, dispatch, env }: Vantage, timeM
 }
 
 /** The same ledgers, opened afresh: a store refuses a file that has been replaced under it, as by a repair. */
-export function reopened(vantage: Vantage): Vantage {
-  const { host, fleet, claims, dispatch } = vantage;
+export function reopened(context: OverviewContext): OverviewContext {
+  const { host, fleet, claims, dispatch } = context;
   const { asker } = dispatch;
   return {
-    ...vantage,
+    ...context,
     fleet: fleet && new FleetStore(host, fleet, asker),
     claims: new Claims(host, claims.directory, asker),
     dispatch: new DispatchStore(host, dispatch.stateDir, asker),
@@ -58,25 +54,18 @@ export function reopened(vantage: Vantage): Vantage {
 }
 
 /** Who works where, and the sources that could not say. */
-export function surveyFrom({ host, env, claims, sightings, dispatch }: Vantage): Survey & { faults: string[] } {
+export function surveyIn({ host, env, claims, sightings, dispatch }: OverviewContext): Survey & { faults: string[] } {
   const sources = new Sources();
   const found = survey({ host, env, claims, sightings, sources, asker: dispatch.asker });
   return { ...found, faults: sources.all.filter(({ status }) => status !== "ok").map(describeFault) };
 }
 
-/** The fleet as a reader should show it. Where there is none, it is empty. */
-export async function fleetFrom(vantage: Vantage) {
-  const { fleet: store, host } = vantage;
-  const outline = store ? await vantage.outline(store) : NO_OUTLINE;
-  const observation: Observation = store ? await observe(store) : { state: fleetProjection.initial(), live: new Map() };
-  const { state } = observation;
-  const now = host.clock.now();
-  return {
-    outline,
-    observation,
-    status: fleetStatusOf(state, outline, store && livingSupervisor(store, state), now),
-    agents: () => Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now)),
-  };
+export async function outlineIn({ fleet, outlineOf }: OverviewContext): Promise<FleetOutline> {
+  return fleet ? outlineOf(fleet) : EMPTY_OUTLINE;
+}
+
+export async function fleetIn(context: OverviewContext): Promise<FleetView> {
+  return viewFleet(context.host, context.fleet, await outlineIn(context));
 }
 
 /** The time of the first commit in any ledger. */

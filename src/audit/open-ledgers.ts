@@ -1,0 +1,26 @@
+import type { Host } from "../adapters/host.js";
+import type { Environment } from "../config/home.js";
+import { findDispatchState } from "../dispatch/settings/find-state.js";
+import { DispatchStore } from "../dispatch/store.js";
+import type { FleetStore } from "../state/fleet-store.js";
+import { Claims, claimsDirectory } from "../workspaces/claims.js";
+import type { Ledgers } from "./ledgers.js";
+
+interface Places {
+  host: Host;
+  env: Environment;
+  asker: string;
+  fleet?: FleetStore;
+  /** The one that herdr-dispatch uses, unless given. */
+  dispatchState?: string;
+}
+
+/** Adds this machine's ledgers of leases and dispatch events to a fleet's. */
+export async function openLedgers({ host, env, asker, fleet, dispatchState }: Places): Promise<Ledgers> {
+  return {
+    host,
+    fleet,
+    claims: new Claims(host, claimsDirectory(env), asker),
+    dispatch: new DispatchStore(host, dispatchState ?? (await findDispatchState(host.disk, env)), asker),
+  };
+}

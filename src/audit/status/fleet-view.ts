@@ -1,0 +1,38 @@
+import type { Host } from "../../adapters/host.js";
+import type { FleetOutline } from "../../commands/configure.js";
+import { requireAgent } from "../../config/agent-names.js";
+import { type Observation, observe } from "../../jobs/observe.js";
+import { fleetProjection } from "../../projections/fleet.js";
+import type { FleetStore } from "../../state/fleet-store.js";
+import { livingSupervisor } from "../../state/outline.js";
+import { type AgentInfo, agentInfoOf, type FleetStatus, fleetStatusOf } from "./status.js";
+
+export const EMPTY_OUTLINE: FleetOutline = { configPath: "", agents: new Map() };
+
+/** One look at the fleet. Each part is worked out when it is asked for, since a fleet may have 10,000 agents. */
+export interface FleetView extends Observation {
+  outline: FleetOutline;
+  now: number;
+  /** Whether a supervisor is firing schedules. */
+  isRunning: boolean;
+  status(): FleetStatus;
+  agents(): AgentInfo[];
+  agent(name: string): AgentInfo;
+}
+
+/** Every status that herdbook shows is assembled here. With no store, the fleet is empty. */
+export async function viewFleet(host: Host, store: FleetStore | undefined, outline: FleetOutline): Promise<FleetView> {
+  const { state, live } = store ? await observe(store) : { state: fleetProjection.initial(), live: new Map() };
+  const supervisor = store && livingSupervisor(store, state);
+  const now = host.clock.now();
+  return {
+    state,
+    live,
+    outline,
+    now,
+    isRunning: supervisor !== undefined && supervisor.stopTimeoutMs === undefined,
+    status: () => fleetStatusOf(state, outline, supervisor, now),
+    agents: () => Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now)),
+    agent: (name) => agentInfoOf(state, ...requireAgent(outline.agents, name), now),
+  };
+}

@@ -1,0 +1,36 @@
+import type { Fleet } from "../../../jobs/fleet.js";
+import type { WriteContext } from "../../../operations/context.js";
+import { recordOutline } from "../../../state/outline.js";
+import { type FleetOptions, loadConfig } from "./open.js";
+import { readContext } from "./read-context.js";
+import { whileWatching } from "./watching.js";
+
+/** Runs a command that writes. The jobs that it comes to watch go to a detached watcher when it is done. */
+export async function withWriteContext<Result>(
+  options: FleetOptions,
+  command: string,
+  work: (context: WriteContext) => Promise<Result>,
+  { creates = false, load = loadConfig } = {},
+): Promise<Result> {
+  const context = await readContext(options, command, { creates });
+  const { store } = context;
+  return whileWatching(store, (watcher) => {
+    let fleet: Promise<Fleet> | undefined;
+    async function loadFleet(): Promise<Fleet> {
+      const [{ Fleet }, loaded] = await Promise.all([import("../../../jobs/fleet.js"), load(options, store)]);
+      store.prepare();
+      return new Fleet(store, watcher, loaded, process.env);
+    }
+    return work({
+      ...context,
+      watcher,
+      async recordOutline() {
+        const outline = await context.outline();
+        store.prepare();
+        await recordOutline(store, () => outline, false);
+      },
+      loadConfig: () => load(options, store),
+      loadFleet: () => (fleet ??= loadFleet()),
+    });
+  });
+}

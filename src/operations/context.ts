@@ -1,0 +1,52 @@
+import type { Host } from "../adapters/host.js";
+import type { Ledgers } from "../audit/ledgers.js";
+import type { FleetOutline } from "../commands/configure.js";
+import { matchAgent, requireAgent } from "../config/agent-names.js";
+import type { LoadedFleet } from "../config/types.js";
+import { FleetManagerError } from "../errors/base.js";
+import type { Fleet } from "../jobs/fleet.js";
+import type { Watcher } from "../jobs/watcher.js";
+import type { FleetStore } from "../state/fleet-store.js";
+
+/** What an interface gives an operation to read. The costly parts are functions, so that each is opened only if used. */
+export interface ReadContext {
+  host: Host;
+  /** Absent outside any fleet's folder, where there are still leases and dispatch events. */
+  store?: FleetStore;
+  /** The agents and schedules in use. Empty if there is no fleet. */
+  outline(): Promise<FleetOutline>;
+  /** The fleet's ledger with those of leases and dispatch events. */
+  ledgers(): Promise<Ledgers>;
+  /** The ledgers are rewound, and the clock stands still. */
+  isPast?: boolean;
+  /** In a fixture: the folder that relative paths start from. */
+  recordedCwd?: string;
+}
+
+export interface WriteContext extends ReadContext {
+  store: FleetStore;
+  /** Whoever made the context keeps this watcher running, or hands its jobs over. */
+  watcher: Watcher;
+  /** Puts the outline in the ledger, unless a supervisor has recorded its own. */
+  recordOutline(): Promise<void>;
+  loadConfig(): Promise<LoadedFleet>;
+  /** The loaded config on a prepared state directory, for starting work. */
+  loadFleet(): Promise<Fleet>;
+}
+
+export function requireStore({ store }: Pick<ReadContext, "store">): FleetStore {
+  if (store) return store;
+  throw new FleetManagerError("No fleet was found here.", { code: "NOT_FOUND" });
+}
+
+/**
+ * The qualified name to filter records by. An agent that has left the config still has a history, so the ledger's
+ * names count too. A name that neither knows is an error, except in the past, where the agent may be yet to come.
+ */
+export async function agentFilter(context: ReadContext, name: string | undefined): Promise<string | undefined> {
+  const recorded = context.store?.ledger.read().agents;
+  if (name === undefined || !recorded || recorded.has(name)) return name;
+  const { agents } = await context.outline();
+  const match = matchAgent(agents, name) ?? matchAgent(recorded, name);
+  return match ?? (context.isPast ? name : requireAgent(agents, name)[0]);
+}
