@@ -99,6 +99,19 @@ describe.skipIf(!NATS)("a remote job", () => {
     expect([(await coordinator).exitCode, (await head.json("trigger a")).error.code]).toEqual([0, "NO_COORDINATOR"]);
   });
 
+  test("has a shell hook on its worker stopped by a cancel", async () => {
+    const hook = { type: "shell", name: "slow", command: "touch begun; sleep 600", timeout: 600_000 };
+    const { head, join } = await cluster([{ name: "a", command: ["true"], hooks: { after_run: [hook] } }]);
+    const box = await join("w");
+    const { stdout: jobId } = await head.cli("trigger a --detach");
+    await expect.poll(() => box.exists("begun")).toBe(true);
+    const result = await head.json(`cancel ${jobId} --yes`);
+    expect([result.cancelledHooks, head.events("job.ended")]).toMatchObject([
+      ["slow (shell)"],
+      [{ status: "completed" }],
+    ]);
+  });
+
   test("keeps its timeout, and runs its shell hooks on the worker and its reports here, without the worker's secrets", async () => {
     const service = await mockService();
     const hooks = {

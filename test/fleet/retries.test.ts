@@ -88,3 +88,20 @@ test("a cancel of a failed job reaches the attempt that has begun since", async 
   expect(await box.json(`cancel ${jobId}`)).toMatchObject({ jobId: nextJobId, terminationType: "graceful" });
   expect([(await trigger).exitCode, box.events("job.ended")[1].status]).toEqual([1, "cancelled"]);
 });
+
+test("a manual job gets all of its attempts though its schedule is disabled, and holds that schedule to nothing", async () => {
+  const box = fleetOf({
+    command: ["sh", "-c", "exit 75"],
+    retry: { ...retry, max_attempts: 4, delay: "10ms" },
+    backoff: { after: 1 },
+    schedules: { s: { interval: "1h", enabled: false } },
+  });
+  await box.cli("trigger a --schedule s");
+  expect(box.events("job.started").map(({ retry, schedule }) => `${retry.attempt} ${schedule}`)).toEqual([
+    "1 s",
+    "2 s",
+    "3 s",
+    "4 s",
+  ]);
+  expect([box.events("retry.dropped"), box.events("schedule.backed_off")]).toEqual([[], []]);
+});
