@@ -16,7 +16,7 @@ import { checksum } from "../store/commit-line.js";
 // What a coordinator and its workers say to each other. Any message may be lost, repeated or late. See docs/cluster.md.
 
 /** Raised when one side could no longer understand the other. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 /** A worker checks in this often. */
 export const SYNC_MS = 1000;
 
