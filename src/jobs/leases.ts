@@ -1,4 +1,4 @@
-import { realDirectory } from "../adapters/transcripts/location.js";
+import { realDirectory } from "../adapters/real-directory.js";
 import { locate } from "../adapters/workspaces.js";
 import type { Contender } from "../commands/leases.js";
 import { take } from "../common/take.js";

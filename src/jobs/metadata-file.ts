@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { parseExactObject } from "../adapters/exact-json.js";
 import type { RunFolder } from "../adapters/processes/run-folder.js";
-import { realDirectory } from "../adapters/transcripts/location.js";
+import { realDirectory } from "../adapters/real-directory.js";
 import { canonicalPath } from "../adapters/workspaces.js";
 import { resolvePath } from "../config/environment.js";
 import { herdbookHome } from "../config/home.js";

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from "node:path";
-import { realDirectory } from "../adapters/transcripts/location.js";
+import { realDirectory } from "../adapters/real-directory.js";
 import { configIn } from "../config/discover.js";
 import { FleetManagerError } from "../errors/base.js";
 import { ancestorsOf } from "../projections/workspace.js";

@@ -1,10 +1,5 @@
-import {
-  checkSessionId,
-  isSessionId,
-  realDirectory,
-  transcriptFolder,
-  transcriptPath,
-} from "../adapters/transcripts/location.js";
+import { realDirectory } from "../adapters/real-directory.js";
+import { checkSessionId, isSessionId, transcriptFolder, transcriptPath } from "../adapters/transcripts/location.js";
 import type { ChatMessage } from "../adapters/transcripts/messages.js";
 import { readMessages, type TranscriptSummary } from "../adapters/transcripts/summary.js";
 import type { ResolvedAgent } from "../config/types.js";

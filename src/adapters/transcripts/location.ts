@@ -1,9 +1,9 @@
-import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { claudeHome } from "../../config/home.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
+import { realDirectory } from "../real-directory.js";
 
 const LONGEST_FOLDER_NAME = 200;
 
@@ -33,10 +33,6 @@ export function findTranscript(disk: Disk, folder: string, sessionId: string): s
   const projects = join(folder, "..");
   const folders = bestEffort(() => disk.list(projects)) ?? [];
   return folders.map((name) => transcriptPath(join(projects, name), sessionId)).find(exists);
-}
-
-export function realDirectory(path: string): string {
-  return bestEffort(() => realpathSync.native(path)) ?? path;
 }
 
 function folderName(realPath: string): string {

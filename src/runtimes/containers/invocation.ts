@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { realDirectory } from "../../adapters/transcripts/location.js";
+import { realDirectory } from "../../adapters/real-directory.js";
 import { HOST_CONFIG_FLAGS } from "../../config/restrictions.js";
 import type { JobStarted } from "../../events/job.js";
 import type { InvocationRequest } from "../program.js";
