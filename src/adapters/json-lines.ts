@@ -3,7 +3,7 @@ import { type Disk, type OpenFile, withFile } from "../store/disk.js";
 import { readBlocks } from "../store/lines.js";
 
 /** A longer line of an agent program's JSON is passed over. */
-export const JSON_LINE_LIMITS = { readBytes: 256 * 1024, longestLine: 16 * 1024 * 1024 };
+export const JSON_LINE_LIMITS = { readBytes: 256 * 1024, longestLine: 16 * 1024 * 1024, skipsOverlong: true };
 
 export type Json = Record<string, unknown>;
 
@@ -17,10 +17,9 @@ export function parseObject(line: string): Json | undefined {
 
 /** The lines of a file from an offset on, a block at a time, with the offset after each block. A torn last line is left. */
 export function* readWholeLines(file: OpenFile, start = 0): Generator<{ lines: string[]; end: number }> {
-  for (const { bytes, offset, kind } of readBlocks(file, start, file.info().size, JSON_LINE_LIMITS)) {
+  for (const { bytes, end, kind } of readBlocks(file, start, file.info().size, JSON_LINE_LIMITS)) {
     if (kind === "overlong") continue;
     const text = bytes.toString();
-    const end = offset + bytes.length;
     if (kind === "lines") yield { lines: text.split("\n").slice(0, -1), end };
     else if (parseObject(text)) yield { lines: [text], end };
   }

@@ -122,7 +122,7 @@ class StreamTail {
     }
     const [block] = readBlocks(file, this.offset, size, this.protocol ? JSON_LINE_LIMITS : TEXT_LIMITS);
     if (!block?.bytes.length || (block.kind === "unfinished" && !ended)) return undefined;
-    this.offset += block.bytes.length;
+    this.offset = block.end;
     const writtenAt = isoTime(file.info().modifiedMs);
     const outputs = this.#outputsOf(block);
     for (const output of outputs) output.at ??= writtenAt;

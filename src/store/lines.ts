@@ -5,6 +5,8 @@ export const NEWLINE = 0x0a;
 export interface Block {
   bytes: Buffer;
   offset: number;
+  /** Where the next block starts. */
+  end: number;
   /** `lines` ends in a newline. The others are part of one line: the file's last, or one past the limit. */
   kind: "lines" | "unfinished" | "overlong";
 }
@@ -13,6 +15,8 @@ export interface BlockLimits {
   /** The size of an ordinary read. */
   readBytes: number;
   longestLine: number;
+  /** A longer line is then one block, with only its first bytes. V8 is slow to free the buffers that its parts would take. */
+  skipsOverlong?: boolean;
 }
 
 /** Reads a range of a file in blocks that are cut at newlines, with bounded memory whatever the file holds. */
@@ -28,22 +32,41 @@ export function* readBlocks(
     const bytes = file.read(offset, Math.min(wanted, end - offset));
     const whole = bytes.lastIndexOf(NEWLINE) + 1;
     if (whole > 0) {
-      yield { bytes: bytes.subarray(0, whole), offset, kind: "lines" };
+      yield { bytes: bytes.subarray(0, whole), offset, end: offset + whole, kind: "lines" };
       offset += whole;
       wanted = limits.readBytes;
     } else if (bytes.length < wanted) {
-      yield { bytes, offset, kind: "unfinished" };
+      yield { bytes, offset, end: offset + bytes.length, kind: "unfinished" };
       return;
     } else if (wanted < limits.longestLine) {
-      wanted = Math.min(wanted * 4, limits.longestLine);
+      const lineEnd = limits.skipsOverlong ? endOfLine(file, offset, end, limits.readBytes) : offset;
+      if (lineEnd - offset < limits.longestLine) {
+        wanted = Math.min(Math.max(wanted * 4, lineEnd - offset + 1), limits.longestLine);
+        continue;
+      }
+      const next = Math.min(lineEnd + 1, end);
+      yield { bytes, offset, end: next, kind: "overlong" };
+      offset = next;
     } else {
-      yield { bytes, offset, kind: "overlong" };
+      yield { bytes, offset, end: offset + bytes.length, kind: "overlong" };
       offset += bytes.length;
     }
   }
 }
 
-export interface Line extends Block {
+/** The offset of the next newline, or of the end. */
+function endOfLine(file: Pick<OpenFile, "read">, start: number, end: number, readBytes: number): number {
+  let offset = start;
+  while (offset < end) {
+    const bytes = file.read(offset, Math.min(readBytes, end - offset));
+    const newline = bytes.indexOf(NEWLINE);
+    if (newline >= 0 || bytes.length === 0) return offset + Math.max(0, newline);
+    offset += bytes.length;
+  }
+  return offset;
+}
+
+export interface Line extends Omit<Block, "end"> {
   /** From 1. */
   line: number;
 }
