@@ -41,7 +41,7 @@ describe("one supervisor", () => {
   test("of five simultaneous starts, one runs", async () => {
     const box = held({ schedules: hourly });
     const children = Array.from({ length: 5 }, () => box.cli("start"));
-    await expect.poll(() => children.filter(({ exitCode }) => exitCode === 1)).toHaveLength(4);
+    await expect.poll(() => children.filter(({ nodeChildProcess }) => nodeChildProcess.exitCode === 1)).toHaveLength(4);
     await running(box);
     expect(box.events("supervisor.started")).toHaveLength(1);
   });
