@@ -205,6 +205,8 @@ describe("a fleet", () => {
     await expect
       .poll(async () => (await box.json("items")).passedOver.map(({ title }) => title))
       .toEqual(["Issue 2", "Issue 3", "Issue 4"]);
+    // Its last hook would go on trying for an hour after the mock has closed.
+    await expect.poll(() => github.issues[4].labels).toEqual(["agent-done"]);
   });
 
   test.each([["anyone"], [["Mallory"]]])("with trust: %j takes a stranger's issue", async (trust) => {

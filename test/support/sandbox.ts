@@ -115,13 +115,17 @@ export function sandbox(config?, { env: extraEnv = {} } = {}) {
     for (const child of children) child.kill("SIGKILL");
     await Promise.all(children);
     const { processes } = systemHost;
+    const killFamily = (wrapper, jobId) => {
+      for (const { pid } of processes.family(wrapper, `HERDBOOK_JOB_ID=${jobId}`)) processes.signal(pid, "SIGKILL");
+    };
     for (const { type, watcher, process: wrapper, jobId } of box.events()) {
       if (type === "job.adopted" && watcher.pid !== process.pid && processes.liveness(watcher) === "alive") {
         processes.signal(watcher.pid, "SIGKILL");
       }
+      // The last move of an issue's labels waits an hour for its mock to come back.
+      if (type === "hook.started" && processes.liveness(wrapper) === "alive") killFamily(wrapper, jobId);
       const isUnfinished = type === "job.started" && wrapper && !box.lines(`.herdctl/jobs/${jobId}/exit`)[0]?.trim();
-      if (!isUnfinished) continue;
-      for (const { pid } of processes.family(wrapper, `HERDBOOK_JOB_ID=${jobId}`)) processes.signal(pid, "SIGKILL");
+      if (isUnfinished) killFamily(wrapper, jobId);
     }
     // A detached watcher is in no ledger, and could write into the folder while it is removed.
     const killStragglers = () =>

@@ -9,32 +9,32 @@ import { parseObject } from "../json-lines.js";
 import { discordMessage, slackMessage } from "./chat-message.js";
 import type { HookPayload } from "./payload.js";
 
-interface Notice {
+interface HookMessage {
   hook: Exclude<HookSettings, { type: "shell" }>;
   payload: HookPayload;
   /** The same for every attempt at one hook of one job. */
   deliveryId: string;
 }
 
-export type ErrandWork = Notice | { source: GitHubSource; issues: number[]; standing: Standing };
+export type NotificationContent = HookMessage | { source: GitHubSource; issues: number[]; standing: Standing };
 
-/** A hook that is a request to a service, and not a script. A process of its own gets this on stdin, and sends it. */
-export type Errand = ErrandWork & { token: string; timeoutMs: number };
+/** A hook's message, or a change of issues' labels. A process of its own gets this on stdin, and sends it. */
+export type Notification = NotificationContent & { token: string; timeoutMs: number };
 
 const MOST_ATTEMPTS = 5;
 
 /** Throws a `ServiceError` if it could not be done. */
-export function send(errand: Errand): Promise<void> {
-  const isFinalLabels = "source" in errand && errand.standing !== "working";
+export function send(notification: Notification): Promise<void> {
+  const isFinalLabels = "source" in notification && notification.standing !== "working";
   const mostAttempts = isFinalLabels ? Number.POSITIVE_INFINITY : MOST_ATTEMPTS;
-  return persistently({ timeoutMs: errand.timeoutMs, mostAttempts }, async (signal) => {
-    if ("hook" in errand) return notify(errand, errand.token, signal);
-    const issues = new (await import("../github/issues.js")).Issues(errand.source, errand.token, signal);
-    for (const number of errand.issues) await issues.mark(number, errand.standing);
+  return persistently({ timeoutMs: notification.timeoutMs, mostAttempts }, async (signal) => {
+    if ("hook" in notification) return notify(notification, notification.token, signal);
+    const issues = new (await import("../github/issues.js")).Issues(notification.source, notification.token, signal);
+    for (const number of notification.issues) await issues.mark(number, notification.standing);
   });
 }
 
-async function notify({ hook, payload, deliveryId }: Notice, token: string, signal: AbortSignal): Promise<void> {
+async function notify({ hook, payload, deliveryId }: HookMessage, token: string, signal: AbortSignal): Promise<void> {
   if (hook.type === "webhook") {
     const headers = { "idempotency-key": deliveryId, ...hook.headers };
     await request("the webhook", hook.url, { method: hook.method, headers, body: payload, signal });

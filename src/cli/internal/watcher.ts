@@ -1,5 +1,5 @@
 import { systemHost } from "../../adapters/host.js";
-import type { Errand } from "../../adapters/notify/send.js";
+import type { Notification } from "../../adapters/notify/send.js";
 import { ServiceError } from "../../errors/work.js";
 
 // The detached watcher sees its work to the end, and exits. It has nobody to tell of a fault: if it dies, the next
@@ -30,12 +30,12 @@ async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {
 }
 
 /** A hook that calls a service has a process of its own, and so outlives its job's watcher as a shell hook does. */
-async function runErrand(): Promise<void> {
+async function sendNotification(): Promise<void> {
   const [{ send }, { json }] = await Promise.all([
     import("../../adapters/notify/send.js"),
     import("node:stream/consumers"),
   ]);
-  const failure = await send((await json(process.stdin)) as Errand).catch((error) =>
+  const failure = await send((await json(process.stdin)) as Notification).catch((error) =>
     error instanceof ServiceError ? error.message : "it could not be sent",
   );
   process.stdout.write(failure ?? "", () => process.exit(failure ? 1 : 0));
@@ -46,6 +46,6 @@ const duties: Record<string, (...operands: string[]) => Promise<void>> = {
   jobs: watchJobs,
   event: watchEvent,
   verifier: watchVerifier,
-  errand: runErrand,
+  notification: sendNotification,
 };
 void duties[kind ?? ""]?.(...operands);

@@ -1,4 +1,4 @@
-import type { Errand, ErrandWork } from "../../adapters/notify/send.js";
+import type { Notification, NotificationContent } from "../../adapters/notify/send.js";
 import { watcherProgram } from "../../adapters/processes/detached-watcher.js";
 import { RUN_VARIABLE } from "../../adapters/processes/process-table.js";
 import type { StepResult } from "../../commands/steps.js";
@@ -11,18 +11,18 @@ const START_UP_MS = 20_000;
 /** A request to an outside service. A process of its own sends it, so that it outlives the job's watcher. */
 export function serviceCall(
   { settings: { token, tokenVariable }, file }: StepContext<StepSettings>,
-  work: ErrandWork,
+  work: NotificationContent,
   timeoutMs: number,
 ): StepCommand | StepResult {
   if (tokenVariable && !token) return { status: "failed", detail: `${tokenVariable} was not set when the job started` };
-  const errand: Errand = { ...work, token: token ?? "", timeoutMs };
+  const notification: Notification = { ...work, token: token ?? "", timeoutMs };
   return {
     timeoutMs: timeoutMs + START_UP_MS,
     setUp: (folder, runId) => ({
-      argv: [...watcherProgram(), "errand"],
+      argv: [...watcherProgram(), "notification"],
       cwd: "/",
       env: { ...process.env, ...file.network, [RUN_VARIABLE]: runId, NODE_OPTIONS: undefined },
-      files: { folder, stdin: JSON.stringify(errand), relayOutput: false },
+      files: { folder, stdin: JSON.stringify(notification), relayOutput: false },
     }),
   };
 }
