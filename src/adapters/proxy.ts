@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { rootCertificates } from "node:tls";
+import { getCACertificates } from "node:tls";
 import { EnvHttpProxyAgent, type RequestInit, fetch as undiciFetch } from "undici";
 import { systemCode } from "../errors/base.js";
 import { ServiceError } from "../errors/work.js";
@@ -18,10 +18,13 @@ export interface Route {
   certificates?: Setting;
 }
 
-/** Node's own `fetch` takes no proxy before version 22.21, and reads extra certificates only when the process starts. */
+/**
+ * Node's own `fetch` takes a proxy and certificates only for the whole process. These come from one fleet's `.env`,
+ * and must not affect the rest of a program that uses the library.
+ */
 export async function fetchBy(route: Route, url: URL, init: object | undefined): Promise<Response> {
   const proxy = route.proxy && proxyUrlOf(route.proxy);
-  const tls = route.certificates && { ca: [...rootCertificates, certificatesIn(route.certificates)] };
+  const tls = route.certificates && { ca: [...getCACertificates(), certificatesIn(route.certificates)] };
   const dispatcher = new EnvHttpProxyAgent({
     httpProxy: proxy?.href ?? "",
     httpsProxy: "",

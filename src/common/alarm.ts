@@ -18,14 +18,14 @@ export class Alarm {
   sleep(ms: number, options?: { background?: boolean }): Promise<void> {
     const rung = this.#rung;
     this.#rung = false;
-    return new Promise((resolve) => {
-      const wake = () => {
-        cancel();
-        this.#wake = undefined;
-        resolve();
-      };
-      const cancel = this.#clock.after(rung ? 0 : ms, wake, options);
-      this.#wake = wake;
-    });
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const wake = () => {
+      cancel();
+      this.#wake = undefined;
+      resolve();
+    };
+    const cancel = this.#clock.after(rung ? 0 : ms, wake, options);
+    this.#wake = wake;
+    return promise;
   }
 }

@@ -1,14 +1,19 @@
 import { createWriteStream } from "node:fs";
-import { stripVTControlCharacters } from "node:util";
-import picocolors from "picocolors";
+import { stripVTControlCharacters, styleText } from "node:util";
 
-const wantsColor = (stream: NodeJS.WriteStream) =>
-  Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+const STYLES = ["bold", "dim", "red", "green", "yellow", "cyan"] as const;
 
-export const colors = {
-  stdout: picocolors.createColors(wantsColor(process.stdout)),
-  stderr: picocolors.createColors(wantsColor(process.stderr)),
-};
+/** The stream is checked here and once, since `styleText` would read the environment at each call. */
+function stylesFor(stream: NodeJS.WriteStream) {
+  const hasColor = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const styles = STYLES.map((style) => [
+    style,
+    (text: string) => (hasColor ? styleText(style, text, { validateStream: false }) : text),
+  ]);
+  return Object.fromEntries(styles) as Record<(typeof STYLES)[number], (text: string) => string>;
+}
+
+export const colors = { stdout: stylesFor(process.stdout), stderr: stylesFor(process.stderr) };
 
 const BATCH_CHARACTERS = 64 * 1024;
 const BATCH_MS = 100;
