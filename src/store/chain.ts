@@ -3,6 +3,7 @@ import type { Commit } from "../events/commit.js";
 import { decodeCommit, findGluedCommit, LARGEST_COMMIT_BYTES, lineEnding, NO_SUM, TORN_MARK } from "./commit-line.js";
 import type { OpenFile } from "./disk.js";
 import { NEWLINE, readBlocks } from "./lines.js";
+import { reportingProgress } from "./progress.js";
 
 /** The place just after a commit's line. */
 export interface Position {
@@ -31,10 +32,8 @@ export const OVERLONG = "the line is longer than any commit";
 export function* readChain<Event>(file: OpenFile, path: string, from: Position, end: number): Generator<Link<Event>> {
   let head = from;
   let line = from.line;
-  for (const { bytes, offset, kind } of readBlocks(file, from.offset, end, {
-    readBytes: 256 * 1024,
-    longestLine: LONGEST_LINE,
-  })) {
+  const blocks = readBlocks(file, from.offset, end, { readBytes: 256 * 1024, longestLine: LONGEST_LINE });
+  for (const { bytes, offset, kind } of reportingProgress(blocks, { path, start: from.offset, end })) {
     if (kind === "unfinished") return;
     if (kind === "overlong") throw new LedgerDamagedError(path, line + 1, OVERLONG);
     for (let start = 0, stop = 0; start < bytes.length; start = stop + 1) {

@@ -40,7 +40,7 @@ export function inspectLedger<State, Event extends { type: string }>(
     const foreignSeq = vanishedSeqOf(disk, { path, markPaths }) ?? caches.foreignSeq;
     const info = file.info();
     let commits = 0;
-    for (const link of lines.read(file, info.size)) {
+    for (const link of lines.read(file, path, info.size)) {
       fold.apply(link);
       if (lines.damage.length === 0) caches.compare(link, fold.state);
       onCommit?.(link.commit, link.after.line);

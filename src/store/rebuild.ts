@@ -28,7 +28,7 @@ export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>):
   const copy = new LedgerCopy(disk, draft);
   try {
     withFile(disk, path, (file) => {
-      for (const { commit } of new Salvage<Event>().read(file, inspected.size)) copy.chain(commit);
+      for (const { commit } of new Salvage<Event>().read(file, path, inspected.size)) copy.chain(commit);
     });
     for (const events of barrier) copy.chain({ at, id: randomUUID().slice(-12), by, events, format });
     copy.sync();

@@ -3,6 +3,7 @@ import { BEGINNING, faultOfBadLine, faultOfStray, follows, type Link, LONGEST_LI
 import { commitsWithin, decodeCommit, findGluedCommit } from "./commit-line.js";
 import type { OpenFile } from "./disk.js";
 import { eachLine, type Line } from "./lines.js";
+import { reportingProgress } from "./progress.js";
 
 /** Lines in a row with one fault. */
 export interface Damage {
@@ -37,8 +38,8 @@ export class Salvage<Event> {
   #glued: Link<Event> | undefined;
 
   /** The commits that can be trusted, in order. */
-  *read(file: OpenFile, end: number): Generator<Link<Event>> {
-    for (const line of eachLine(file, end, WHOLE_FILE_LIMITS)) {
+  *read(file: OpenFile, path: string, end: number): Generator<Link<Event>> {
+    for (const line of reportingProgress(eachLine(file, end, WHOLE_FILE_LIMITS), { path, start: 0, end })) {
       const whole = line.kind === "lines" && decodeCommit<Event>(line.bytes, 0, line.bytes.length);
       for (const commit of whole ? [whole] : this.#pickOver(line)) yield* this.#take(linkOf(commit, line));
     }

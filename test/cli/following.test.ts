@@ -5,16 +5,19 @@ import { HERDBOOK, sandbox } from "../support/sandbox.js";
 
 const agents = [{ name: "a", command: ["true"] }];
 
-test.runIf(process.platform === "linux").each(["history", "logs"])(
-  "%s --follow ends with its reader, though nothing more is written",
-  async (command) => {
-    const box = sandbox({ agents });
-    await box.cli("trigger a");
-    const line = `set -o pipefail; "$0" "$1" ${command} --follow | grep -m1 completed`;
-    const options = { cwd: box.dir, env: box.env, extendEnv: false };
-    expect((await execa("bash", ["-c", line, process.execPath, HERDBOOK], options)).stdout).toContain("completed");
-  },
-);
+test.each(["history", "logs"])("%s --follow ends at its first line after its reader has gone", async (command) => {
+  const box = sandbox({ agents });
+  await box.cli("trigger a");
+  const line = `set -o pipefail; "$0" "$1" ${command} --follow | { grep -m1 completed; exec <&-; touch gone; }`;
+  const pipeline = execa("bash", ["-c", line, process.execPath, HERDBOOK], {
+    cwd: box.dir,
+    env: box.env,
+    extendEnv: false,
+  });
+  await expect.poll(() => box.exists("gone")).toBe(true);
+  await box.cli("trigger a");
+  expect((await pipeline).stdout).toContain("completed");
+});
 
 test("history --follow finds a dispatch ledger that a later registry puts elsewhere", async () => {
   const pc = computer();

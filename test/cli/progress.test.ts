@@ -1,7 +1,8 @@
-import { afterEach, expect, test, vi } from "vitest";
-import { withProgress } from "../../src/cli/shared/progress.js";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { showReadProgress } from "../../src/cli/shared/progress.js";
 import { note } from "../../src/cli/shared/terminal.js";
 import { systemClock } from "../../src/common/clock.js";
+import { readProgress } from "../../src/store/progress.js";
 
 afterEach(() => {
   vi.restoreAllMocks();
@@ -16,17 +17,17 @@ test("only a long reading of a ledger shows progress, which gives way to output 
     screen += text;
     return true;
   });
-  const disk = withProgress({ open: () => ({ info: () => ({ size: 1000 }), read() {}, close() {} }) });
-  const file = disk.open("/a\u001b[2J/ledger.jsonl", "read");
-  const readAt = (ms, offset) => {
+  onTestFinished(showReadProgress());
+  const readAt = (ms, share?) => {
     now = ms;
-    file.read(offset, 1);
+    readProgress.publish({ path: "/a\u001b[2J/ledger.jsonl", share });
   };
-  readAt(100, 100);
-  readAt(500, 250);
+  readAt(100, 0.1);
+  readAt(500, 0.25);
   note("said");
-  readAt(700, 500);
-  readAt(1200, 750);
-  file.close();
+  readAt(700, 0.5);
+  readAt(1200, 0.75);
+  readAt(1300);
+  readAt(5000, 0.1);
   expect(screen.replaceAll("\u001b[K", "~")).toBe("\r25% of /a/ledger.jsonl~\r~said\n\r75% of /a/ledger.jsonl~\r~");
 });

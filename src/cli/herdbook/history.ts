@@ -12,7 +12,6 @@ import { world } from "../shared/world.js";
 import { followAnyDispatch } from "./support/follow-timeline.js";
 import { knownAgent } from "./support/open.js";
 import { type AuditOptions, openLedgers } from "./support/open-ledgers.js";
-import { exitWhenReaderIsGone } from "./support/reader-gone.js";
 import { entryLine } from "./text/entry-view.js";
 
 interface HistoryOptions extends AuditOptions {
@@ -56,7 +55,6 @@ export async function history(options: HistoryOptions, agentName?: string): Prom
 
   if (options.follow && !world.fixture) {
     process.once("SIGINT", () => process.exit(0));
-    exitWhenReaderIsGone();
     const batches = options.dispatchState ? timeline.follow() : followAnyDispatch(ledgers, query, timeline);
     for await (const entries of batches) if (!(await writeEach(texts(entries)))) return;
   }

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { loadFixture } from "../../audit/fixture/load.js";
 import { InvalidArgumentError } from "../../errors/base.js";
-import { withProgress } from "./progress.js";
 import { labels, note, print } from "./terminal.js";
 import { world } from "./world.js";
 
@@ -16,7 +15,7 @@ export function enterFixture(command: Command, readers: string[]): void {
   const fixture = loadFixture(options.fixture);
   Object.assign(world, {
     fixture,
-    host: process.stderr.isTTY ? { ...fixture.host, disk: withProgress(fixture.host.disk) } : fixture.host,
+    host: fixture.host,
     env: { HERDBOOK_HOME: fixture.places.herdbookHome },
   });
   process.env.TZ = "UTC";

@@ -23,6 +23,7 @@ export function runProgram(
   program
     .option("--fixture <dir>", "answer from a recording, and not from this machine")
     .hook("preAction", async (_, command) => {
+      if (process.stderr.isTTY) (await import("./progress.js")).showReadProgress();
       if (program.opts().fixture !== undefined) (await import("./fixture-mode.js")).enterFixture(command, readers);
     });
   // A closed pipe or terminal must not crash a supervisor. Commands that stream see it in what `write` gives.

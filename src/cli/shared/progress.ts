@@ -1,41 +1,27 @@
 import { systemClock } from "../../common/clock.js";
-import type { Disk, OpenFile } from "../../store/disk.js";
+import { type ReadProgress, readProgress } from "../../store/progress.js";
 import { oneLine, statusLine } from "./terminal.js";
 
-const PATIENCE_MS = 400;
+const FIRST_DRAW_MS = 400;
 const REDRAW_MS = 100;
 
-/** All long work is the reading of a ledger, so it is shown from here, and no service needs to know. */
-export function withProgress(disk: Disk): Disk {
-  return {
-    ...disk,
-    open(path, mode) {
-      const file = disk.open(path, mode);
-      return file && path.endsWith(".jsonl") ? showingProgress(file, path) : file;
-    },
-  };
-}
-
-function showingProgress(file: OpenFile, path: string): OpenFile {
-  let drawAt = systemClock.monotonic() + PATIENCE_MS;
-  let [lastOffset, outputs, hasDrawn] = [0, statusLine.outputs, false];
-  return {
-    ...file,
-    read(offset, length) {
-      const now = systemClock.monotonic();
-      // A command whose answer is flowing needs no other sign of life.
-      if (outputs !== statusLine.outputs) [outputs, drawAt] = [statusLine.outputs, now + PATIENCE_MS];
-      if (now >= drawAt) {
-        const share = offset / Math.max(1, file.info().size);
-        statusLine.show(`${Math.floor(100 * (offset < lastOffset ? 1 - share : share))}% of ${oneLine(path)}`);
-        [drawAt, hasDrawn] = [now + REDRAW_MS, true];
-      }
-      lastOffset = offset;
-      return file.read(offset, length);
-    },
-    close() {
-      if (hasDrawn) statusLine.clear();
-      file.close();
-    },
-  };
+/** Shows on stderr how far each long reading of a ledger has got, until the returned function is called. */
+export function showReadProgress(): () => void {
+  let drawAt: number | undefined;
+  let { outputs } = statusLine;
+  function show(message: unknown): void {
+    const [{ path, share }, now] = [message as ReadProgress, systemClock.monotonic()];
+    if (share === undefined) {
+      drawAt = undefined;
+      statusLine.clear();
+    } else if (drawAt === undefined || outputs !== statusLine.outputs) {
+      // A command that is printing its answer needs no progress line.
+      [outputs, drawAt] = [statusLine.outputs, now + FIRST_DRAW_MS];
+    } else if (now >= drawAt) {
+      statusLine.show(`${Math.floor(100 * share)}% of ${oneLine(path)}`);
+      drawAt = now + REDRAW_MS;
+    }
+  }
+  readProgress.subscribe(show);
+  return () => readProgress.unsubscribe(show);
 }

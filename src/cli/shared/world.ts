@@ -1,9 +1,8 @@
 import { type Host, systemHost } from "../../adapters/host.js";
 import type { Fixture } from "../../audit/fixture/load.js";
-import { withProgress } from "./progress.js";
 
 /** What this command looks at: the machine as it is, unless `--fixture` or `--at` has put another in its place. */
 export const world: { host: Host; env: NodeJS.ProcessEnv; fixture?: Fixture } = {
-  host: process.stderr.isTTY ? { ...systemHost, disk: withProgress(systemHost.disk) } : systemHost,
+  host: systemHost,
   env: process.env,
 };
