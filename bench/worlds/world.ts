@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadFleet } from "../../src/config/load.js";
-import { outlineOf } from "../../src/config/outline-cache.js";
+import { outlineOf } from "../../src/config/outline.js";
 import { entryIn } from "../../src/projections/entry.js";
 import { claimsDirectory } from "../../src/workspaces/claims.js";
 import { type Place, run, scratch } from "../processes.js";

@@ -61,10 +61,3 @@ export function refuseTakenName(fleet: LoadedFleet, name: string): void {
   if (!fleet.agents.has(name)) return;
   throw new ConfigurationError(`An agent named "${name}" already exists. Pass { replace: true } to replace it.`);
 }
-
-/** A copy of the fleet with other agents. Whoever holds the original, such as a running job, keeps it as it was. */
-export function withAgents(fleet: LoadedFleet, edit: (agents: Map<string, LoadedAgent>) => void): LoadedFleet {
-  const agents = new Map(fleet.agents);
-  edit(agents);
-  return { ...fleet, agents, config: { ...fleet.config, agents: Array.from(agents.values(), ({ config }) => config) } };
-}

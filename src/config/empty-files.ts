@@ -1,11 +1,10 @@
-import { basename } from "node:path";
 import { invalidConfig } from "../errors/config.js";
 import type { LoadedFleet } from "./types.js";
 
 // An editor empties a file before it writes it again. Taking that for a fleet with no agents would drop their work.
 
 export function emptyFilesOf({ sources }: LoadedFleet): string[] {
-  return [...sources].flatMap(([file, text]) => (basename(file) !== ".env" && text.trim() === "" ? file : []));
+  return [...sources].flatMap(([file, text]) => (text.trim() === "" ? file : []));
 }
 
 /** Throws if a file is empty that was not before. */

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { invalidConfig } from "../errors/config.js";
 import { type Data, isData, valueAt } from "./data.js";
 import { dotenvFaults } from "./dotenv-faults.js";
@@ -10,6 +10,10 @@ const VARIABLE = /(\$?)\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
 
 /** These keys' values are shown in messages and events, so a secret must never be filled into one. */
 const NAMES_VARIABLE = new Set(["token_env", "bot_token_env", "secret_env", "password_env"]);
+
+export function dotenvPathOf(configPath: string): string {
+  return join(dirname(configPath), ".env");
+}
 
 /** The values of the `.env` beside the root config. The process's own environment is left as it is. */
 export async function readDotenv(file: string, content: FileContent): Promise<Environment> {

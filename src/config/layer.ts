@@ -26,15 +26,20 @@ export interface Layer {
   isLiteral?: boolean;
 }
 
+const MOST_CHARACTERS = 64_000_000;
+
 /** A layer with its own copy of the data. A key with nothing after it counts as absent, and so unsets nothing. */
 export function layerOf(raw: unknown, baseDir: string, file?: YamlFile): Layer {
   const refuse = (message: string) =>
     invalidConfig([{ file: file?.path, line: file && lineOf(file, []), path: "", message }], file?.path);
-  let values = 0;
+  let [values, characters] = [0, 0];
   const copy = (value: unknown, depth: number): unknown => {
     // Aliases let a few lines stand for billions of values, or for a loop.
     if (++values > MOST_VALUES) throw refuse(TOO_MANY_VALUES);
     if (depth > DEEPEST_NESTING) throw refuse(TOO_DEEP);
+    if (typeof value === "string") characters += value.length;
+    if (characters > MOST_CHARACTERS)
+      throw refuse(`has more than the limit of ${MOST_CHARACTERS} characters in its values`);
     if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
     if (!isData(value)) return value;
     const data: Data = {};

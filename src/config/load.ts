@@ -1,16 +1,16 @@
-import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import type * as z from "zod/mini";
 import { ConfigurationError, invalidConfig } from "../errors/config.js";
 import { FLEET_DOCKER_KEYS } from "./agent-schema.js";
 import { checkCluster } from "./cluster.js";
 import { isData, valueAt } from "./data.js";
 import { findConfig } from "./discover.js";
-import { readDotenv, resolvePath } from "./environment.js";
-import { Findings } from "./findings.js";
+import { dotenvPathOf, resolvePath } from "./environment.js";
+import { ConfigFiles, type FileAccess } from "./files.js";
+import { Findings, type Reporter } from "./findings.js";
 import { agentReference, type FleetConfig, fleetReference, fleetSchema } from "./fleet-schema.js";
 import type { Environment } from "./home.js";
-import { type Layer, layerOf, merge, supplierOf, within } from "./layer.js";
+import { type Layer, merge, supplierOf, within } from "./layer.js";
 import { resolveAgent } from "./resolve-agent.js";
 import { respellFleet } from "./respell.js";
 import { unenforceableRestriction } from "./restrictions.js";
@@ -22,10 +22,9 @@ import { resembles } from "./unknown-key.js";
 import { warnOfUnusedFleetKeys } from "./unused-keys.js";
 import { validate } from "./validate.js";
 import { isName, NAME_EXPECTED } from "./values.js";
-import { readYaml } from "./yaml/file.js";
 
 /**
- * Loads a fleet with its agents and sub-fleets, or throws one error that lists every fault.
+ * Loads a fleet with its agents and sub-fleets, or throws one error that lists every fault. It uses no cache.
  * With labels, it is the fleet as a worker that has them runs it.
  */
 export async function loadFleet(
@@ -33,51 +32,57 @@ export async function loadFleet(
   processEnv: Environment = process.env,
   workerLabels?: string[],
 ): Promise<LoadedFleet> {
-  const configPath = findConfig(path);
-  const configDir = dirname(configPath);
-  const sources = new Map<string, string>();
-  const read = (file: string) => {
-    const content = readTextFile(file);
-    sources.set(file, "text" in content ? content.text : content.fault);
-    return content;
-  };
-  const dotenvPath = join(configDir, ".env");
-  const dotenv = await readDotenv(dotenvPath, read(dotenvPath));
-  const content = read(configPath);
-  if ("fault" in content) throw invalidConfig([{ file: configPath, path: "", message: content.fault }], configPath);
+  return loadFiles(
+    findConfig(path),
+    processEnv,
+    { read: readTextFile, parseOnce: (_, parse) => parse() },
+    workerLabels,
+  );
+}
 
-  const file = parseLayer(configPath, content.text);
+export async function loadFiles(
+  configPath: string,
+  processEnv: Environment,
+  access: FileAccess,
+  workerLabels?: string[],
+): Promise<LoadedFleet> {
+  const files = new ConfigFiles(access);
+  const dotenv = await files.readDotenv(dotenvPathOf(configPath));
+  const file = files.readLayer(configPath);
+  if ("fault" in file) throw invalidConfig([{ file: configPath, path: "", message: file.fault }], configPath);
+
   const side = { hasCluster: file.data.cluster !== undefined, workerLabels };
-  const loader = new Loader({ ...dotenv, ...processEnv }, configPath, read, side);
+  const loader = new Loader({ ...dotenv, ...processEnv }, configPath, files, side);
   const root = loader.readFleet(file, [], []);
   if (root) loader.loadMembers(root, []);
   const { agents, findings } = loader;
-  if (root?.settings.cluster) checkCluster(root.settings.cluster, findings.about(root.file));
-  if (root && agents.size === 0)
-    findings
-      .about(root.file)
-      .warn([], workerLabels ? "has no agent whose runs_on this worker's labels meet" : "has no agents");
-  for (const { config } of root?.settings.budget ? agents.values() : []) {
-    const fault = !unenforceableRestriction(config) && unenforceableRestriction(config, root?.settings);
-    if (root && fault)
-      findings.about(root.file).warn(fault.key, `jobs of "${config.qualifiedName}" will not start: ${fault.reason}`);
-  }
-  const deaf = root?.settings.webhooks?.enabled
-    ? undefined
-    : [...agents].find(([, { outline }]) => outline.schedules.some(({ type }) => type === "webhook"));
-  if (root && deaf) {
-    findings
-      .about(root.file)
-      .warn(
-        ["webhooks", "enabled"],
-        `is not set, so the webhook schedules of "${deaf[0]}" run only when triggered by name`,
-      );
-  }
+  if (root) checkWholeFleet(root.settings, [...agents.values()], side, findings.about(root.file));
   findings.throwErrors(configPath);
 
   const resolved = Array.from(agents.values(), ({ config }) => config);
-  const config = { fleet: root?.settings ?? {}, agents: resolved, configPath, configDir, warnings: findings.warnings };
-  return { config, agents, dotenv, sources, defaults: root?.defaults ?? [] };
+  const config = {
+    fleet: root?.settings ?? {},
+    agents: resolved,
+    configPath,
+    configDir: dirname(configPath),
+    warnings: findings.warnings,
+  };
+  return { config, agents, dotenv, ...files.recorded(), defaults: root?.defaults ?? [] };
+}
+
+function checkWholeFleet(settings: FleetConfig, agents: LoadedAgent[], side: Side, report: Reporter): void {
+  if (settings.cluster) checkCluster(settings.cluster, report);
+  if (agents.length === 0)
+    report.warn([], side.workerLabels ? "has no agent whose runs_on this worker's labels meet" : "has no agents");
+  for (const { config } of settings.budget ? agents : []) {
+    const fault = !unenforceableRestriction(config) && unenforceableRestriction(config, settings);
+    if (fault) report.warn(fault.key, `jobs of "${config.qualifiedName}" will not start: ${fault.reason}`);
+  }
+  const withWebhook = agents.find(({ outline }) => outline.schedules.some(({ type }) => type === "webhook"));
+  if (withWebhook && !settings.webhooks?.enabled) {
+    const schedules = `the webhook schedules of "${withWebhook.config.qualifiedName}"`;
+    report.warn(["webhooks", "enabled"], `is not set, so ${schedules} run only when triggered by name`);
+  }
 }
 
 interface Fleet {
@@ -96,10 +101,10 @@ class Loader {
   constructor(
     private readonly env: Environment,
     private readonly rootPath: string,
-    private readonly read: typeof readTextFile,
+    private readonly files: ConfigFiles,
     private readonly side: Side,
   ) {
-    this.#fleetFiles = new Set([realpathSync(rootPath)]);
+    this.#fleetFiles = new Set([files.realPath(rootPath) ?? rootPath]);
   }
 
   readFleet(file: Layer, overrides: Layer[], inherited: Layer[]): Fleet | undefined {
@@ -141,7 +146,7 @@ class Loader {
     if (!isInline) this.#refuseFleetDockerKeys(own);
     const configPath = own.file?.path ?? this.rootPath;
     const agent = resolveAgent(
-      { defaults, own, overrides, fleetPath, configPath, side: this.side },
+      { defaults, own, overrides, fleetPath, configPath, side: this.side, realPath: this.files.realPath },
       this.env,
       this.findings,
     );
@@ -158,7 +163,7 @@ class Loader {
     const target = this.#follow(entry, fleetReference);
     if (!target) return;
     const { file, reference, path } = target;
-    const realPath = realpathSync(path);
+    const realPath = this.files.realPath(path) ?? path;
     if (this.#fleetFiles.has(realPath)) {
       report.error(
         ["path"],
@@ -194,10 +199,9 @@ class Loader {
     const reference = validate(schema, written, this.env, report);
     if (!reference) return undefined;
     const path = resolvePath(entry.baseDir, reference.path, this.env);
-    const content = this.read(path);
-    if ("fault" in content) return void report.error(["path"], `${path} ${content.fault}`);
     try {
-      return { reference, path, file: parseLayer(path, content.text) };
+      const file = this.files.readLayer(path);
+      return "fault" in file ? void report.error(["path"], `${path} ${file.fault}`) : { reference, path, file };
     } catch (error) {
       if (!(error instanceof ConfigurationError)) throw error;
       return void this.findings.add(...error.validationErrors);
@@ -220,11 +224,6 @@ class Loader {
 function refersToFile({ data }: Layer): boolean {
   if ("path" in data || "overrides" in data) return true;
   return !("name" in data) && Object.keys(data).some((key) => resembles("path", key));
-}
-
-function parseLayer(path: string, text: string): Layer {
-  const file = { path, text };
-  return layerOf(readYaml(file), dirname(path), file);
 }
 
 function entriesOf({ layers }: Fleet, key: "agents" | "fleets"): Layer[] {

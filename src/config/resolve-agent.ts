@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import type { AgentOutline } from "../events/outline.js";
 import { CAPABILITIES, DEFAULT_COMMAND_RUNTIME, DEFAULT_RUNTIME } from "../events/runtime.js";
 import { type AgentSettings, agentSchema } from "./agent-schema.js";
 import type { KeyPath } from "./data.js";
 import { type Data, valueAt } from "./data.js";
+import { realPathOf } from "./digests.js";
 import { resolvePath, variablesIn } from "./environment.js";
 import type { Findings, Reporter } from "./findings.js";
 import type { Environment } from "./home.js";
@@ -26,11 +26,13 @@ export interface AgentSource {
   fleetPath: string[];
   configPath: string;
   side: Side;
+  /** For a caller that records what the result depends on. */
+  realPath?: typeof realPathOf;
 }
 
 /** Merges first and checks afterwards, so that an override is held to the same rules. Nothing if it has an error, or is not for this worker. */
 export function resolveAgent(source: AgentSource, env: Environment, findings: Findings): LoadedAgent | undefined {
-  const { own, fleetPath, configPath, side } = source;
+  const { own, fleetPath, configPath, side, realPath = realPathOf } = source;
   const errorsBefore = findings.errorsSeen;
   const ownLayers = [own, ...source.overrides].map((layer) => respellAgent(layer, findings));
   const layers = [...source.defaults, ...ownLayers];
@@ -90,7 +92,7 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
     return { ...entry, type: "local" as const, path: resolvePath(workingDirectory ?? baseDir, entry.path, env) };
   });
   for (const [index, { path }] of (plugins ?? []).entries()) {
-    if (!runsOn && !existsSync(path))
+    if (!runsOn && !realPath(path))
       report.warn(["plugins", index], `${path} does not exist, and Claude Code will run without it`);
   }
   const qualifiedName = [...fleetPath, settings.name].join(".");

@@ -16,7 +16,7 @@ export class Dispatch extends DispatchStore {
     readonly source: RegistrySource,
     stateDir: string,
     asker: string,
-    private readonly file: Pick<RegistryFile, "read"> = new RegistryFile(host.disk, source, env),
+    private readonly file: Pick<RegistryFile, "read"> = new RegistryFile(source, env),
   ) {
     super(host, stateDir, asker);
   }

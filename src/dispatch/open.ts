@@ -24,7 +24,7 @@ export async function openDispatch(
   const lastUsed = isCallback && pins.lastUsed();
   if (lastUsed) return new Dispatch(host, env, source, lastUsed, asker);
 
-  const file = new RegistryFile(disk, source, env);
+  const file = new RegistryFile(source, env);
   const { registry } = (await file.read()).adoption;
   const { computerId, stateDir } = registry;
   pins.refuseIfLedgerMissing(computerId, stateDir);

@@ -4,7 +4,7 @@ import { take } from "../common/take.js";
 import { requireAgent } from "../config/agent-names.js";
 import { emptyFilesOf } from "../config/empty-files.js";
 import type { Environment } from "../config/home.js";
-import { outlineOf } from "../config/outline-cache.js";
+import { outlineOf } from "../config/outline.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import { fleetKey } from "../projections/keys.js";

@@ -1,8 +1,8 @@
 import { systemHost } from "../adapters/host.js";
 import { DEFAULT_CHECK_INTERVAL_MS, type FleetManagerStatus } from "../audit/status/status.js";
 import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
+import { findConfig } from "../config/discover.js";
 import type { Environment } from "../config/home.js";
-import { loadFleet } from "../config/load.js";
 import type { LoadedFleet } from "../config/types.js";
 import { InvalidArgumentError, toError } from "../errors/base.js";
 import { describeProblem } from "../errors/config.js";
@@ -15,6 +15,7 @@ import { Chats } from "../sessions/chats.js";
 import { Sessions } from "../sessions/sessions.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { openFleetStore } from "../state/identity/open.js";
+import { loadConfigFiles } from "../state/running-config.js";
 import { type Reconfiguration, Reconfigurer } from "../supervisor/reconfigure.js";
 import { supervise } from "../supervisor/supervise.js";
 import type { Supervisor } from "../supervisor/supervisor.js";
@@ -99,8 +100,9 @@ export class Lifecycle {
     this.#expect("initialize", ["uninitialized", "stopped", "error"]);
     const { stateDir, configPath, env = process.env, clientName = "FleetManager" } = this.options;
     await this.#orFail(async () => {
-      const loaded = await loadFleet(configPath, env);
+      const configFile = findConfig(configPath);
       const store = this.fleet?.store ?? (await openFleetStore(systemHost, stateDir, env, clientName));
+      const loaded = await loadConfigFiles(store, configFile, env);
       store.prepare();
       store.ledger.read();
       for (const warning of loaded.config.warnings) this.logger.warn(describeProblem(warning));

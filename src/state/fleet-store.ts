@@ -42,6 +42,8 @@ const AFTER_LOSS =
 /** `herdbook reset` moves the old state into a folder whose name starts with this. */
 export const RESET_PREFIX = "before-reset-";
 
+export const RUNNING_CONFIG = "running-config";
+
 const OWN_ENTRIES = [
   "jobs",
   "sources",
@@ -53,6 +55,7 @@ const OWN_ENTRIES = [
   RESET_PREFIX,
   DEFERRED_FOLDER,
   MARKER_NAME,
+  RUNNING_CONFIG,
 ];
 
 /** Whether this is the name of something that herdbook keeps in a state directory. */

@@ -5,17 +5,18 @@ import {
   addedAgent,
   refuseTakenName,
   resolveAddedAgent,
-  withAgents,
 } from "../config/added-agents.js";
 import { matchAgent } from "../config/agent-names.js";
 import { changesBetween } from "../config/changes.js";
 import { refuseEmptiedFiles } from "../config/empty-files.js";
-import { loadFleet } from "../config/load.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
+import { withAgents } from "../config/with-agents.js";
 import { type ConfigProblem, ConfigurationError, describeProblem } from "../errors/config.js";
 import type { ConfigChange, FleetEvent } from "../events/fleet.js";
 import type { Fleet } from "../jobs/fleet.js";
 import { livingSupervisor } from "../state/outline.js";
+import { loadConfigFiles, saveRunningConfig } from "../state/running-config.js";
+import { bestEffort } from "../store/cache-file.js";
 
 export interface Reconfiguration {
   changes: ConfigChange[];
@@ -42,8 +43,9 @@ export class Reconfigurer {
     const { fleet } = this;
     let loaded: LoadedFleet;
     try {
-      const files = await loadFleet(fleet.loaded.config.configPath, fleet.processEnv);
+      const files = await loadConfigFiles(fleet.store, fleet.loaded.config.configPath, fleet.processEnv);
       loaded = this.withAdded(refuseEmptiedFiles(files, fleet.loaded));
+      if (this.isSupervisor()) saveRunningConfig(fleet.store, loaded);
     } catch (error) {
       const faults = error instanceof ConfigurationError ? error.validationErrors : [];
       const places = faults.slice(0, 20).map((fault) => describeProblem({ ...fault, message: "" }));
@@ -86,12 +88,13 @@ export class Reconfigurer {
   async #apply(loaded: LoadedFleet, requestIds: string[] = []): Promise<ConfigChange[]> {
     const { fleet } = this;
     const before = fleet.loaded;
-    const changes = changesBetween(before, loaded);
+    const changes = changesBetween(before, loaded, fleet.processEnv);
     fleet.replaceConfig(loaded);
     try {
       await fleet.record({ asSupervisor: this.isSupervisor() });
     } catch (error) {
       fleet.replaceConfig(before);
+      if (this.isSupervisor()) bestEffort(() => saveRunningConfig(fleet.store, before));
       throw error;
     }
     const recorded = changes.slice(0, MOST_CHANGES_RECORDED);

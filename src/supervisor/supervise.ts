@@ -2,6 +2,7 @@ import { Coordination } from "../cluster/coordination.js";
 import type { Fleet } from "../jobs/fleet.js";
 import { refuseBesideHerdctl } from "../migration/take-in.js";
 import { restoreLink } from "../state/identity/link.js";
+import { saveRunningConfig } from "../state/running-config.js";
 import { fire } from "../triggers/occurrences.js";
 import { drainQueue } from "../triggers/queue.js";
 import { WebhookListener } from "../triggers/webhooks/listener.js";
@@ -41,6 +42,7 @@ export async function supervise(fleet: Fleet, options: Options): Promise<Supervi
     onError: watcher.onError,
   });
   try {
+    saveRunningConfig(store, fleet.loaded);
     await fleet.record({ asSupervisor: true });
     await watcher.adoptOrphans();
   } catch (error) {

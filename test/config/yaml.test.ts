@@ -51,6 +51,7 @@ test.each([
   ["brackets", () => "[".repeat(4_000_000), "limit of 64 levels"],
   ["dashes", () => "- ".repeat(500_000), "limit of 64 levels"],
   ["values", () => `a: [${"1,".repeat(2_000_001)}]`, "limit of 2000000 values"],
+  ["characters", () => `a: &a ${"x".repeat(1_000_000)}\nb: [${"*a,".repeat(1000)}]`, "limit of 64000000 characters"],
   ["a merge of itself", () => "a: &a {b: {<<: *a, c: *a}}", "limit of 64 levels"],
   [
     "merges",

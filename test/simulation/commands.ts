@@ -25,7 +25,7 @@ import { ENV, FLEET_RECORD, HOME, STATE, WORK } from "./site.js";
 // What each command does with the services, once its options are parsed. `self.warn` stands for its stderr.
 
 const SOURCE = { home: WORK, configPath: `${WORK}/projects.yaml` };
-const registryFile = new RegistryFile({ stat() {} }, SOURCE, ENV);
+const registryFile = new RegistryFile(SOURCE, ENV);
 let loaded: LoadedFleet;
 
 export async function loadConfig() {

@@ -29,6 +29,14 @@ export function sealOffTheRealWorld() {
   const realpathSync = Object.assign((path) => path, { native: (path) => path });
   const readFileSync = (path, encoding) => (encoding ? String : Buffer.from)(FILES.get(existing(path)));
   Object.assign(fs, { statSync, lstatSync: statSync, realpathSync, readFileSync });
+  // A descriptor is what is left to read.
+  const openSync = (path) => ({ rest: readFileSync(path) });
+  const readSync = (file, buffer, offset) => {
+    const count = file.rest.copy(buffer, offset);
+    file.rest = file.rest.subarray(count);
+    return count;
+  };
+  Object.assign(fs, { openSync, readSync, closeSync() {} });
   Object.assign(fs, { existsSync: exists, accessSync: existing });
 
   const hex = (length) => Array.from({ length }, () => ids.below(16).toString(16)).join("");

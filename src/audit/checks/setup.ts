@@ -81,11 +81,8 @@ function fleetFindings({ disk, env }: Setup, { config, dotenv }: LoadedFleet): F
   };
 }
 
-async function registryFindings(
-  { disk, env }: Setup,
-  { registry, source: path, digest }: Adoption,
-): Promise<FileFindings> {
-  const written = await new RegistryFile(disk, { home: registry.paths.workspace, configPath: path }, env).read();
+async function registryFindings({ env }: Setup, { registry, source: path, digest }: Adoption): Promise<FileFindings> {
+  const written = await new RegistryFile({ home: registry.paths.workspace, configPath: path }, env).read();
   checkLocations(written, env);
   const changed = { detail: `${path} has changed since it was adopted`, fix: "herdr-dispatch start", isWarning: true };
   return { path, config: written.adoption.digest === digest ? [] : [changed], programs: [] };

@@ -17,7 +17,7 @@ export async function open({ config }: DispatchOptions, command: string, isCallb
   if (!active) throw new DispatchError("fixture_error", "The fixture has no dispatch ledger.");
   const source = { home: active.registry.paths.workspace, configPath: active.source };
   // A fixture has no registry file, so its adopted settings are used, with no check of their paths.
-  const written = { adoption: active, relativeProjects: new Set<string>(), check() {} };
+  const written = { adoption: active, relativeProjects: new Set<string>(), digests: [], check() {} };
   return new Dispatch(host, env, source, fixture.places.dispatch, asker, { read: async () => written });
 }
 

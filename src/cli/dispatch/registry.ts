@@ -6,7 +6,6 @@ import { inspectRole } from "../../dispatch/roles/roles.js";
 import { checkLocations, rulesFolder } from "../../dispatch/settings/locations.js";
 import { RegistryFile } from "../../dispatch/settings/registry-file.js";
 import type { Registry } from "../../events/registry.js";
-import { systemDisk } from "../../store/system-disk.js";
 import { print, printJson } from "../shared/terminal.js";
 import { world } from "../shared/world.js";
 import { type DispatchOptions, open, tell } from "./open.js";
@@ -24,7 +23,7 @@ const VARIABLES: Record<keyof Registry["paths"], string> = {
 async function load({ config }: DispatchOptions, { withLocations = true } = {}) {
   if (world.fixture) return open({}, "check");
   const source = registrySource(config, process.env);
-  const written = await new RegistryFile(systemDisk, source, process.env).read();
+  const written = await new RegistryFile(source, process.env).read();
   if (withLocations) checkLocations(written, process.env);
   return { source, registry: written.adoption.registry };
 }

@@ -5,12 +5,12 @@ import { durationOf } from "../shared/duration-option.js";
 import { plural } from "../shared/format.js";
 import { print, printJson } from "../shared/terminal.js";
 import type { FleetOptions } from "./support/open.js";
-import { loadConfig, openStore } from "./support/open.js";
+import { configInUse, openStore } from "./support/open.js";
 import { whileWatching } from "./support/watching.js";
 
 export async function prune(options: FleetOptions & { olderThan?: string; dryRun?: boolean }): Promise<void> {
   const store = await openStore(options, "prune");
-  const age = options.olderThan ?? (await loadConfig(options, store)).config.fleet.retention?.job_output;
+  const age = options.olderThan ?? (await configInUse(options, store)).config.fleet.retention?.job_output;
   if (age === undefined) {
     throw new InvalidArgumentError("Say how old, as in --older-than 30d, or set retention.job_output in the config.");
   }

@@ -1,13 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { dirname, join } from "node:path";
 import { hostInUrl } from "../../adapters/web-server.js";
 import { findConfig } from "../../config/discover.js";
-import { readDotenv } from "../../config/environment.js";
+import { dotenvPathOf, readDotenv } from "../../config/environment.js";
 import type { Environment } from "../../config/home.js";
-import { isUnchanged } from "../../config/outline-cache.js";
 import { readTextFile } from "../../config/text-file.js";
 import { WEB_TOKEN_VARIABLE } from "../../config/tokens.js";
-import type { LoadedFleet } from "../../config/types.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import type { Backend } from "../../web/backend.js";
@@ -16,7 +13,7 @@ import { serveDashboard } from "../../web/server.js";
 import { oneLine, print, printJson } from "../shared/terminal.js";
 import { world } from "../shared/world.js";
 import { currentOutline } from "./support/fleet-view.js";
-import { configPathOf, loadConfig, warn } from "./support/open.js";
+import { configInUse, configPathOf, warn } from "./support/open.js";
 import type { AuditOptions } from "./support/open-ledgers.js";
 import { openLedgers } from "./support/open-ledgers.js";
 import { withFleet } from "./support/with-fleet.js";
@@ -36,8 +33,7 @@ export async function web(options: WebOptions): Promise<void> {
   const ledgers = await openLedgers(options, "web");
   // A config that does not load is a good reason to look at the dashboard.
   const store = fixture ? undefined : ledgers.fleet;
-  const load = keepingLoader();
-  const loaded = store && (await load(options, store).catch((error: Error) => warn(error.message)));
+  const loaded = store && (await configInUse(options, store).catch((error: Error) => warn(error.message)));
   // A fault in .env itself has just been told.
   const dotenv = loaded?.dotenv ?? (store && (await dotenvAlone(options, store).catch(() => undefined)));
   const settings = loaded?.config.fleet.web;
@@ -57,7 +53,7 @@ export async function web(options: WebOptions): Promise<void> {
     },
     fixture,
     write: (work) => withWriteContext(options, "web", work, { creates: true }),
-    readFleet: (work) => withFleet(options, "web", work, load),
+    readFleet: (work) => withFleet(options, "web", work),
   };
   const { port } = await serveDashboard(backend, { host, port: options.port ?? settings?.port ?? 3232, token });
   const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : hostInUrl(host);
@@ -75,15 +71,7 @@ export async function web(options: WebOptions): Promise<void> {
   }
 }
 
-function keepingLoader(): typeof loadConfig {
-  let kept: LoadedFleet | undefined;
-  return async (options, store) => {
-    if (!kept || !isUnchanged(kept)) kept = await loadConfig(options, store);
-    return kept;
-  };
-}
-
 async function dotenvAlone(options: WebOptions, store: FleetStore): Promise<Environment> {
-  const file = join(dirname(findConfig(configPathOf(options, store))), ".env");
+  const file = dotenvPathOf(findConfig(configPathOf(options, store)));
   return readDotenv(file, readTextFile(file));
 }

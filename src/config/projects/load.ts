@@ -4,6 +4,7 @@ import type { Adoption } from "../../commands/registry.js";
 import { invalidConfig } from "../../errors/config.js";
 import type { Project, Registry, Role } from "../../events/registry.js";
 import { checksum } from "../../store/commit-line.js";
+import { contentDigest, type Digests } from "../digests.js";
 import { resolvePath } from "../environment.js";
 import { Findings, type Reporter } from "../findings.js";
 import type { Environment } from "../home.js";
@@ -23,6 +24,7 @@ export interface WrittenRegistry {
   adoption: Adoption;
   /** Those whose path is written from the Computer home. */
   relativeProjects: ReadonlySet<string>;
+  digests: Digests;
   /** Runs further checks, and throws their faults with the lines that they are about. */
   check(work: (report: Reporter) => void): void;
 }
@@ -58,6 +60,7 @@ export function loadRegistry(
       source: canonical(configPath),
     },
     relativeProjects,
+    digests: [[configPath, contentDigest(content)]],
     check,
   };
 }

@@ -13,7 +13,8 @@ export class YamlError extends Error {
 
 /** Every scalar is read as text, and values.ts says which are something else. `yaml` finds repeated keys in quadratic time. */
 const OPTIONS = { schema: "failsafe", resolveKnownTags: false, uniqueKeys: false } as const;
-const CONTROL_CHARACTER = /(?![\t\n\r\x85])\p{Cc}/u;
+/** JSON, and so YAML, allows those from U+007F on inside quotes. */
+const CONTROL_CHARACTER = /(?![\t\n\r\x7f-\x9f])\p{Cc}/u;
 const STANDARD_TAG = /^Unresolved tag: tag:yaml\.org,2002:(?:null|bool|int|float|merge)$/;
 
 /** The one document in a text. Its nodes' offsets are those of the text. */

@@ -15,7 +15,7 @@ async function stateOfHome(disk: Disk, env: NodeJS.ProcessEnv): Promise<string |
     const source = registrySource(undefined, env);
     const pinned = new Pins(disk, env, source).lastUsed();
     if (pinned || !disk.stat(source.configPath)) return pinned;
-    return (await new RegistryFile(disk, source, env).read()).adoption.registry.stateDir;
+    return (await new RegistryFile(source, env).read()).adoption.registry.stateDir;
   } catch (error) {
     if (error instanceof ConfigurationError) return undefined;
     throw error;

@@ -59,10 +59,18 @@ export function configPathOf(options: FleetOptions, store: FleetStore): string |
   return options.config ?? (options.state === undefined ? undefined : store.ledger.read().config?.configPath);
 }
 
+/** The files as they now stand, with no cache read or written. */
 export async function loadConfig(options: FleetOptions, store: FleetStore): Promise<LoadedFleet> {
   if (world.fixture) notRecorded("config that loads");
   const { loadFleet } = await import("../../../config/load.js");
   return loadFleet(configPathOf(options, store));
+}
+
+/** The config that jobs start from: the supervisor's while one lives, and otherwise the files. */
+export async function configInUse(options: FleetOptions, store: FleetStore): Promise<LoadedFleet> {
+  if (world.fixture) notRecorded("config that loads");
+  const { loadConfigInUse } = await import("../../../state/running-config.js");
+  return loadConfigInUse(store, configPathOf(options, store), process.env);
 }
 
 /** The qualified name of an agent that the ledger or the config knows. */
@@ -72,7 +80,7 @@ export async function knownAgent(options: FleetOptions, store: FleetStore, name?
   if (recorded !== undefined) return recorded;
   const { fixture } = world;
   return requireAgent<unknown>(
-    fixture ? new Map(fixture.outline?.agents) : (await loadConfig(options, store)).agents,
+    fixture ? new Map(fixture.outline?.agents) : (await configInUse(options, store)).agents,
     name,
   )[0];
 }

@@ -1,5 +1,5 @@
 import type { Fleet } from "../../../jobs/fleet.js";
-import { type FleetOptions, loadConfig } from "./open.js";
+import type { FleetOptions } from "./open.js";
 import { withWriteContext } from "./write-context.js";
 
 /** Runs a command that needs the agents' whole settings. */
@@ -7,7 +7,6 @@ export function withFleet<Result>(
   options: FleetOptions,
   command: string,
   work: (fleet: Fleet) => Promise<Result>,
-  load = loadConfig,
 ): Promise<Result> {
-  return withWriteContext(options, command, async ({ loadFleet }) => work(await loadFleet()), { creates: true, load });
+  return withWriteContext(options, command, async ({ loadFleet }) => work(await loadFleet()), { creates: true });
 }

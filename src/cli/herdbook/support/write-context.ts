@@ -1,7 +1,7 @@
 import type { Fleet } from "../../../jobs/fleet.js";
 import type { WriteContext } from "../../../operations/context.js";
 import { recordOutline } from "../../../state/outline.js";
-import { type FleetOptions, loadConfig } from "./open.js";
+import { configInUse, type FleetOptions } from "./open.js";
 import { readContext } from "./read-context.js";
 import { whileWatching } from "./watching.js";
 
@@ -10,16 +10,17 @@ export async function withWriteContext<Result>(
   options: FleetOptions,
   command: string,
   work: (context: WriteContext) => Promise<Result>,
-  { creates = false, load = loadConfig } = {},
+  { creates = false } = {},
 ): Promise<Result> {
   const context = await readContext(options, command, { creates });
   const { store } = context;
+  const loadConfig = () => configInUse(options, store);
   return whileWatching(store, (watcher) => {
     let fleet: Promise<Fleet> | undefined;
     async function loadFleet(): Promise<Fleet> {
-      const [{ Fleet }, loaded] = await Promise.all([import("../../../jobs/fleet.js"), load(options, store)]);
+      const [{ Fleet }, loaded] = await Promise.all([import("../../../jobs/fleet.js"), loadConfig()]);
       store.prepare();
-      return new Fleet(store, watcher, loaded, process.env);
+      return new Fleet(store, watcher, loaded, process.env, loadConfig);
     }
     return work({
       ...context,
@@ -29,7 +30,7 @@ export async function withWriteContext<Result>(
         store.prepare();
         await recordOutline(store, () => outline, false);
       },
-      loadConfig: () => load(options, store),
+      loadConfig,
       loadFleet: () => (fleet ??= loadFleet()),
     });
   });
