@@ -1,7 +1,7 @@
 import { type Clock, pause } from "../../common/clock.js";
 import type { ProcessScan, ProcessTable } from "./process-table.js";
 
-/** After a round of scans, the next waits this many times as long as it took. */
+/** After a round of scans that had several callers, the next waits this many times as long as that one took. */
 const REST_FACTOR = 3;
 const LONGEST_REST_MS = 500;
 
@@ -13,6 +13,7 @@ export class SharedScans {
   static readonly #byTable = new WeakMap<ProcessTable, SharedScans>();
   #round: Promise<ProcessScan> | undefined;
   #rescan: Promise<ProcessScan> | undefined;
+  #callers = 0;
   #restsUntil = 0;
 
   static of(host: { processes: ProcessTable; clock: Clock }): SharedScans {
@@ -28,14 +29,10 @@ export class SharedScans {
 
   /** A scan that is taken after this call. Callers gather during the rest between rounds. */
   next(): Promise<ProcessScan> {
-    const { clock } = this;
-    this.#round ??= pause(clock, this.#restsUntil - clock.monotonic()).then(() => {
-      this.#round = undefined;
-      const began = clock.monotonic();
-      // This fires once every caller has used the scan, and any further ones that `again` gave it.
-      clock.after(0, () => {
-        this.#restsUntil = clock.monotonic() + Math.min((clock.monotonic() - began) * REST_FACTOR, LONGEST_REST_MS);
-      });
+    this.#callers++;
+    this.#round ??= pause(this.clock, this.#restsUntil - this.clock.monotonic()).then(() => {
+      if (this.#callers > 1) this.#restAfterRound();
+      [this.#round, this.#callers] = [undefined, 0];
       return this.processes.scan();
     });
     return this.#round;
@@ -48,5 +45,15 @@ export class SharedScans {
       return this.processes.scan();
     });
     return this.#rescan;
+  }
+
+  #restAfterRound(): void {
+    const { clock } = this;
+    const began = clock.monotonic();
+    // This fires once every caller has used the scan, and any further ones that `again` gave it.
+    clock.after(0, () => {
+      const now = clock.monotonic();
+      this.#restsUntil = now + Math.min((now - began) * REST_FACTOR, LONGEST_REST_MS);
+    });
   }
 }
