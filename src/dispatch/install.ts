@@ -1,5 +1,5 @@
-import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { lstat } from "../adapters/lstat.js";
 import { findProgram } from "../adapters/processes/find-program.js";
 import { type Deployment, deploy, planServices, refuseUnmanaged } from "../adapters/services/deployment.js";
 import type { Service } from "../adapters/services/units.js";
@@ -91,5 +91,5 @@ function supersededWorkflow({ host }: Dispatch, { paths }: Registry): string[] {
 }
 
 function isLink(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+  return lstat(path)?.isSymbolicLink() ?? false;
 }

@@ -102,10 +102,13 @@ test("a step back of the wall clock does not spare a verifier its timeout", asyn
   expect((await verified).result.outcome).toBe("timeout");
 });
 
-test("an event is not accepted if its submitter's environment cannot be stored", async () => {
+test.for([
+  ["its submitter's environment", `${STATE}/environments/`],
+  ["the pin of its ledger", "home/.local/state/herdbook/dispatch/"],
+])("an event is not accepted if %s cannot be stored", async ([_, folder]) => {
   const pc = computer();
   const replaceFile = (path, content) => {
-    if (!path.startsWith(pc.path(`${STATE}/environments/`))) return systemHost.disk.replaceFile(path, content);
+    if (!path.startsWith(pc.path(folder))) return systemHost.disk.replaceFile(path, content);
     throw Object.assign(new Error("ENOSPC: no space left on device, write"), { code: "ENOSPC", syscall: "write" });
   };
   const { dispatch } = await dispatchHere(pc, { ...systemHost.disk, replaceFile });

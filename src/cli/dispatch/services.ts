@@ -3,6 +3,7 @@ import { ensureServer } from "../../adapters/herdr/server.js";
 import { findProgram } from "../../adapters/processes/find-program.js";
 import { canonicalPath } from "../../adapters/workspaces.js";
 import { pause, systemClock } from "../../common/clock.js";
+import { withoutRepeats } from "../../common/without-repeats.js";
 import { resolvePath } from "../../config/environment.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
 import { adoptOnFirstUse } from "../../dispatch/settings/adoption.js";
@@ -22,12 +23,8 @@ async function openActive(options: DispatchOptions, command: string): Promise<Di
 }
 
 function printingChanges(): (view: object) => void {
-  let last = "";
-  return (view) => {
-    const line = jsonLine(view);
-    if (line !== last) print(line.trimEnd());
-    last = line;
-  };
+  const printIfNew = withoutRepeats<string>(print);
+  return (view) => printIfNew(jsonLine(view).trimEnd());
 }
 
 export async function pump(options: DispatchOptions): Promise<void> {

@@ -1,5 +1,6 @@
-import { lstatSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { lstat } from "../../adapters/lstat.js";
 import { canonicalPath, locate } from "../../adapters/workspaces.js";
 import { BUILTIN } from "../../commands/registry.js";
 import { resolvePath } from "../../config/environment.js";
@@ -77,8 +78,7 @@ function bindingFaults(registry: Registry): string[] {
       ? []
       : `${join(paths.workspace, name)} does not lead to ${target}`;
   });
-  const isNamed =
-    lstatSync(paths.identity, { throwIfNoEntry: false })?.isFile() && textOf(paths.identity)?.trim() === computerId;
+  const isNamed = lstat(paths.identity)?.isFile() && textOf(paths.identity)?.trim() === computerId;
   if (!isNamed) faults.push(`${paths.identity} is not a file that says ${computerId}`);
   const profile = textOf(join(rules, "profile"))?.trim();
   if (!profile || (profile === "mac") !== (process.platform === "darwin"))

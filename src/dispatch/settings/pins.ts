@@ -3,9 +3,10 @@ import { ledgerIn } from "../../adapters/open-ledger.js";
 import { herdbookHome } from "../../config/home.js";
 import type { RegistrySource } from "../../config/projects/source.js";
 import { DispatchError } from "../../errors/dispatch.js";
-import { bestEffort, loadJsonCache, storeJsonCache } from "../../store/cache-file.js";
+import { bestEffort, loadJsonCache } from "../../store/cache-file.js";
 import { checksum } from "../../store/commit-line.js";
 import type { Disk } from "../../store/disk.js";
+import { writeJsonFile } from "../../store/json-file.js";
 
 interface Pin {
   configPath: string;
@@ -79,7 +80,7 @@ export class Pins {
     const isKnown = known?.configPath === configPath && known.stateDir === stateDir;
     if (isKnown && known.hasLedger) return;
     const pin = { configPath, stateDir, hasLedger: this.#ledgerId(stateDir) !== undefined };
-    storeJsonCache(this.disk, join(this.#folder, computerId), pin);
+    writeJsonFile(this.disk, join(this.#folder, computerId), pin);
     for (const [name] of this.#matching())
       if (name !== computerId) bestEffort(() => this.disk.remove(join(this.#folder, name)));
     this.#pins.set(computerId, pin);
