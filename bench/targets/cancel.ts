@@ -23,13 +23,18 @@ export async function cancel(): Promise<void> {
       writeFileSync(join(cwd, "herdctl.yaml"), JSON.stringify({ version: 1, agents: [{ path: "sleeper.yaml" }] }));
       return probe({ cwd, env: { HOME: cwd, PATH: "/usr/bin:/bin" } }, way, String(count), join(cwd, ".herdctl"))();
     };
-  const ways = { stop: "stop()", cancel: "cancelJob()", kill: "cancelJob(), no grace" };
+  const ways = {
+    stop: "stop()",
+    cancel: "cancelJob()",
+    kill: "cancelJob(), no grace",
+    elsewhere: "cancelJob(), another process",
+  };
   for (const [way, name] of Object.entries(ways)) {
     const of = await inTurns(3, cancelling(way, FEW), cancelling(way, MANY));
     const compare = (work: string, figure: string, target?: number) => {
       const [few, many] = [of(0, figure), of(1, figure)];
       row(
-        `${work}: CPU for each of ${MANY} jobs against ${FEW}`,
+        `${work}: CPU a job, ${MANY} against ${FEW}`,
         many / few,
         "x",
         target,

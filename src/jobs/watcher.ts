@@ -1,6 +1,7 @@
 import { changeWatcher } from "../commands/jobs.js";
 import { Alarm } from "../common/alarm.js";
 import { pause } from "../common/clock.js";
+import { coalesced } from "../common/coalesced.js";
 import { withoutRepeats } from "../common/without-repeats.js";
 import { FleetManagerError, toError } from "../errors/base.js";
 import { isDiskFull, unlessDiskFull } from "../errors/disk.js";
@@ -36,7 +37,8 @@ interface Watching {
 export class Watcher {
   readonly #watches = new Map<string, Watching>();
   #unfollow: (() => void) | undefined;
-  #isNoticeDue = false;
+  /** Each caller of `waitUntil`, with its job as it last saw it. */
+  readonly #waiters = new Map<Alarm, Job>();
   #hasReportedFullDisk = false;
 
   constructor(
@@ -73,14 +75,16 @@ export class Watcher {
     for (const { start, watcher } of watchedJobs(this.store.ledger.read())) {
       if (isSameProcess(watcher, this.store.host.processes.self)) this.watch(start.jobId);
     }
-    while (!(await this.adoptOrphans(jobIds))) await pause(this.store.host.clock, RETRY_MS);
+    while (!(await this.#adoptOrphans(jobIds))) await pause(this.store.host.clock, RETRY_MS);
   }
 
   /**
    * Takes over from dead watchers, and records what a full disk had deferred. Jobs that are already over are recorded
    * by the time this resolves. Gives false if the disk is still full, when it only enforces the orphans' limits.
    */
-  async adoptOrphans(abandonedIds: string[] = []): Promise<boolean> {
+  readonly adoptOrphans = coalesced(() => this.#adoptOrphans([]));
+
+  async #adoptOrphans(abandonedIds: string[]): Promise<boolean> {
     const { store } = this;
     sweepPrivateFiles(store);
     const findOrphans = () => {
@@ -165,17 +169,19 @@ export class Watcher {
     const { ledger, host } = this.store;
     const alarm = new Alarm(host.clock);
     const deadline = host.clock.monotonic() + timeoutMs;
-    const unfollow = ledger.follow(alarm.ring);
+    const unfollow = ledger.follow(() => this.#noticeSoon());
     try {
       for (;;) {
         const job = requireJob(this.store, jobId);
         const leftMs = deadline - host.clock.monotonic();
         if (isEnough(job) || leftMs <= 0) return job;
+        this.#waiters.set(alarm, job);
         if (orphansOf(this.store, [job]).length > 0) await this.adopt([job]);
         await alarm.sleep(Math.min(leftMs, ORPHAN_CHECK_MS));
       }
     } finally {
       unfollow();
+      this.#waiters.delete(alarm);
     }
   }
 
@@ -221,19 +227,15 @@ export class Watcher {
     this.#hasReportedFullDisk = true;
   }
 
-  /** One read of the ledger serves every watch. */
-  #noticeSoon(): void {
-    if (this.#isNoticeDue) return;
-    this.#isNoticeDue = true;
-    queueMicrotask(() => {
-      this.#isNoticeDue = false;
-      let state: FleetState | undefined;
-      try {
-        state = this.store.ledger.read();
-      } catch {
-        // Each watch is woken, meets the fault itself and reports it.
-      }
-      for (const [jobId, { watch }] of this.#watches) watch.notice(state && watchedJob(state, jobId));
-    });
-  }
+  /** One read of the ledger serves every watch and waiter, and only those whose job has changed are woken. */
+  readonly #noticeSoon = coalesced(() => {
+    let state: FleetState | undefined;
+    try {
+      state = this.store.ledger.read();
+    } catch {
+      // Each one is woken, meets the fault itself and reports it.
+    }
+    for (const [jobId, { watch }] of this.#watches) watch.notice(state && watchedJob(state, jobId));
+    for (const [alarm, job] of this.#waiters) if (state?.jobs.get(job.start.jobId) !== job) alarm.ring();
+  });
 }

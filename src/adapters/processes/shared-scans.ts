@@ -1,4 +1,5 @@
 import { type Clock, pause } from "../../common/clock.js";
+import { coalesced } from "../../common/coalesced.js";
 import type { ProcessScan, ProcessTable } from "./process-table.js";
 
 /** After a round of scans that had several callers, the next waits this many times as long as that one took. */
@@ -12,7 +13,6 @@ const LONGEST_REST_MS = 500;
 export class SharedScans {
   static readonly #byTable = new WeakMap<ProcessTable, SharedScans>();
   #round: Promise<ProcessScan> | undefined;
-  #rescan: Promise<ProcessScan> | undefined;
   #callers = 0;
   #restsUntil = 0;
 
@@ -39,13 +39,7 @@ export class SharedScans {
   }
 
   /** Another scan within this turn of the event loop, for callers that have frozen processes and must not leave them so. */
-  again(): Promise<ProcessScan> {
-    this.#rescan ??= Promise.resolve().then(() => {
-      this.#rescan = undefined;
-      return this.processes.scan();
-    });
-    return this.#rescan;
-  }
+  readonly again = coalesced(() => this.processes.scan());
 
   #restAfterRound(): void {
     const { clock } = this;
