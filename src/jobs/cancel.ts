@@ -44,8 +44,6 @@ export interface Cancellation {
 export async function cancelJob(store: FleetStore, watcher: Watcher, asked: Cancellation): Promise<CancelJobResult> {
   const request = { ...asked, graceMs: Math.min(asked.graceMs, Number.MAX_SAFE_INTEGER) };
   const { jobId, graceMs } = request;
-  requireJob(store, jobId);
-  await watcher.adoptOrphans();
   const wasRunning = !requireJob(store, jobId).end;
   const result = await cancelProgram(store, watcher, request, wasRunning);
   if (result.terminationType !== "already_stopped" || request.sparesHooks) return result;

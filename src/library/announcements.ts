@@ -10,22 +10,27 @@ import { explainFailure, metadataOf } from "../jobs/metadata.js";
 import type { Job } from "../projections/job.js";
 import { recordedJob } from "../state/job-history.js";
 import { recordedOutline } from "../state/outline.js";
-import type { Announcer } from "./announcer.js";
-import type { ConfigReloadedPayload } from "./types.js";
+import type { ConfigReloadedPayload, FleetManagerEventMap, FleetManagerEventName } from "./types.js";
+
+export interface Emitter {
+  emit<Name extends FleetManagerEventName>(name: Name, ...payload: FleetManagerEventMap[Name]): void;
+  /** The reloads that it has emitted already. */
+  readonly ownReloadIds: Set<string>;
+}
 
 /** Emits the events that something in the ledger, or in a job's output, stands for. */
-export function announce(announcer: Announcer, fleet: Fleet, activity: Exclude<Activity, { kind: "commit" }>): void {
+export function announce(emitter: Emitter, fleet: Fleet, activity: Exclude<Activity, { kind: "commit" }>): void {
   if (activity.kind === "output") {
     const { jobId, agent: agentName } = activity.job.start;
     for (const { text, type, at } of activity.outputs) {
-      announcer.emit("job:output", { jobId, agentName, output: text, outputType: type, timestamp: at });
+      emitter.emit("job:output", { jobId, agentName, output: text, outputType: type, timestamp: at });
     }
     return;
   }
   const { event, job, at: timestamp } = activity;
   if (event.type === "schedule.fired") {
     const { agent: agentName, schedule: scheduleName } = event;
-    announcer.emit("schedule:triggered", {
+    emitter.emit("schedule:triggered", {
       agentName,
       scheduleName,
       schedule: scheduleOf(fleet, agentName, scheduleName),
@@ -33,36 +38,36 @@ export function announce(announcer: Announcer, fleet: Fleet, activity: Exclude<A
     });
   } else if (event.type === "schedule.skipped") {
     const { agent: agentName, schedule: scheduleName, reason, detail = "" } = event;
-    if (reason === "disk_full") announcer.emit("error", new DiskFullError(detail));
-    else announcer.emit("schedule:skipped", { agentName, scheduleName, reason, timestamp });
+    if (reason === "disk_full") emitter.emit("error", new DiskFullError(detail));
+    else emitter.emit("schedule:skipped", { agentName, scheduleName, reason, timestamp });
   } else if (event.type === "job.started" && job) {
     const metadata = metadataOf(fleet.store, job);
-    announcer.emit("job:created", { job: metadata, agentName: event.agent, scheduleName: event.schedule, timestamp });
+    emitter.emit("job:created", { job: metadata, agentName: event.agent, scheduleName: event.schedule, timestamp });
     const original = event.forkedFrom && recordedJob(fleet.store, event.forkedFrom);
     if (original)
-      announcer.emit("job:forked", {
+      emitter.emit("job:forked", {
         job: metadata,
         originalJob: metadataOf(fleet.store, original),
         agentName: event.agent,
         timestamp,
       });
-  } else if (event.type === "fleet.reloaded" && !announcer.ownReloadIds.delete(event.reloadId) && event.bySupervisor) {
+  } else if (event.type === "fleet.reloaded" && !emitter.ownReloadIds.delete(event.reloadId) && event.bySupervisor) {
     const outline = recordedOutline(fleet.store.ledger.read()) ?? fleet.outline;
-    announcer.emit("config:reloaded", reloadedPayload(outline, event.changes, timestamp));
+    emitter.emit("config:reloaded", reloadedPayload(outline, event.changes, timestamp));
   } else if (event.type === "job.ended" && job) {
-    announceEnd(announcer, fleet, job, event, timestamp);
+    announceEnd(emitter, fleet, job, event, timestamp);
   }
 }
 
-function announceEnd(announcer: Announcer, { store }: Fleet, job: Job, end: JobEnded, timestamp: string): void {
+function announceEnd(emitter: Emitter, { store }: Fleet, job: Job, end: JobEnded, timestamp: string): void {
   const metadata = metadataOf(store, job);
   const common = { job: metadata, agentName: end.agent, durationSeconds: metadata.duration_seconds ?? 0, timestamp };
   if (end.status === "completed") {
-    announcer.emit("job:completed", { ...common, exitReason: end.reason });
+    emitter.emit("job:completed", { ...common, exitReason: end.reason });
   } else if (end.status === "cancelled") {
-    announcer.emit("job:cancelled", { ...common, terminationType: end.termination ?? "graceful" });
+    emitter.emit("job:cancelled", { ...common, terminationType: end.termination ?? "graceful" });
   } else {
-    announcer.emit("job:failed", {
+    emitter.emit("job:failed", {
       ...common,
       exitReason: end.reason,
       error: new FleetManagerError(explainFailure(store, job)),

@@ -6,6 +6,11 @@ export function checkNumber(name: string, value: number, least = 0): number {
   throw new InvalidArgumentError(`${name} must be a number of ${least} or more, but is ${String(value)}.`);
 }
 
+/** An operation takes whole numbers, and this API also takes fractions and `Infinity`. */
+export function wholeNumberOf(value: number | undefined): number | undefined {
+  return typeof value === "number" ? Math.min(Math.floor(value), Number.MAX_SAFE_INTEGER) : value;
+}
+
 export function checkChoice<Choice extends string>(name: string, value: Choice, choices: readonly Choice[]): Choice {
   if (choices.includes(value)) return value;
   throw new InvalidArgumentError(`${name} must be one of ${choices.join(", ")}, but is ${String(value)}.`);

@@ -3,14 +3,15 @@ import type { ChatMessage } from "../adapters/transcripts/messages.js";
 import type { LogEntry } from "../audit/logs/entries.js";
 import type { AgentInfo, FleetStatus, ScheduleInfo } from "../audit/status/status.js";
 import type { UsageQuery, UsageReport } from "../audit/status/usage.js";
-import { usageReport } from "../audit/status/usage.js";
 import type { WorkerInfo } from "../cluster/roster.js";
-import { listWorkers } from "../cluster/roster.js";
 import type { AddAgentOptions, AgentConfig } from "../config/added-agents.js";
 import type { ResolvedAgent, ResolvedConfig } from "../config/types.js";
 import type { CancelJobResult } from "../jobs/cancel.js";
-import { type JobMetadata, metadataOf } from "../jobs/metadata.js";
-import { type JobPage, type ListJobsOptions, observeJob } from "../jobs/queries.js";
+import type { JobMetadata } from "../jobs/metadata.js";
+import type { JobPage, ListJobsOptions } from "../jobs/queries.js";
+import { contextOf } from "../operations/fleet-context.js";
+import { getJob } from "../operations/job.js";
+import { listWorkers } from "../operations/workers.js";
 import type { ChatSession, ChatSessionOptions, SlashCommand } from "../runtimes/chat-types.js";
 import type { DiscoveredSession, SessionUsage } from "../sessions/sessions.js";
 import { Announcer } from "./announcer.js";
@@ -72,7 +73,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
     return this.#life.inTurn(() => this.#life.start());
   }
 
-  /** Fires nothing more, and sees to the jobs that this manager started or adopted. */
+  /** Stops firing schedules, and waits for the jobs that this manager started or adopted. */
   stop(options: FleetManagerStopOptions = {}): Promise<void> {
     return this.#life.stop(options ?? {});
   }
@@ -142,8 +143,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
   }
 
   async getJob(jobId: string): Promise<JobMetadata> {
-    const { store } = this.#life.require("getJob").fleet;
-    return metadataOf(store, await observeJob(store, jobId));
+    return (await getJob.call(contextOf(this.#life.require("getJob").fleet), { jobId })).job;
   }
 
   async listJobs(options: ListJobsOptions = {}): Promise<JobPage> {
@@ -152,14 +152,12 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
 
   /** Cost, tokens, duration and success rate, by agent and day. */
   async getUsage(query: UsageQuery = {}): Promise<UsageReport> {
-    const { fleet } = this.#life.require("getUsage");
-    const days = query?.days === undefined ? undefined : Math.floor(checkNumber("days", query.days, 1));
-    return usageReport(fleet.store, { agent: jobs.pastAgentName(fleet, query?.agent), days });
+    return jobs.usage(this.#life.require("getUsage").fleet, query ?? {});
   }
 
   /** The machines that have joined the fleet's cluster. */
   async getWorkers(): Promise<WorkerInfo[]> {
-    return listWorkers(this.#life.require("getWorkers").fleet.store);
+    return (await listWorkers.call(contextOf(this.#life.require("getWorkers").fleet), {})).workers;
   }
 
   /** The agent's last message, or a command's stdout. Waits for a job that is still running. */

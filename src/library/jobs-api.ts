@@ -1,20 +1,22 @@
-import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
-import { matchAgent } from "../config/agent-names.js";
+import type { UsageQuery, UsageReport } from "../audit/status/usage.js";
 import { FleetManagerError } from "../errors/base.js";
-import { type CancelJobResult, cancelJob } from "../jobs/cancel.js";
+import type { CancelJobResult } from "../jobs/cancel.js";
 import type { Fleet } from "../jobs/fleet.js";
-import { explainFailure, finalOutputOf, metadataOf } from "../jobs/metadata.js";
-import { JOB_STATUSES, type JobPage, type ListJobsOptions, pageOfJobs } from "../jobs/queries.js";
-import type { Job } from "../projections/job.js";
-import { isSettled } from "../projections/job.js";
-import { forkJob, triggerJob } from "../triggers/manual.js";
-import { nextAttempt } from "../triggers/queue.js";
-import { checkChoice, checkNumber, warnOfUnknown } from "./arguments.js";
+import type { Started } from "../jobs/plan.js";
+import type { JobPage, ListJobsOptions } from "../jobs/queries.js";
+import { cancel as cancelJob } from "../operations/cancel.js";
+import type { WriteContext } from "../operations/context.js";
+import { contextOf } from "../operations/fleet-context.js";
+import { getOutput, MOST_OUTPUT_BYTES } from "../operations/job.js";
+import { listJobs } from "../operations/jobs.js";
+import * as startJob from "../operations/start-job.js";
+import { getUsage } from "../operations/usage.js";
+import { waitForJob } from "../operations/wait.js";
+import { checkNumber, warnOfUnknown, wholeNumberOf } from "./arguments.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { AwaitedOutcome, ForkJobOptions, ForkJobResult, TriggerOptions, TriggerResult } from "./types.js";
 
 const JOB_OPTIONS = ["prompt", "workItems", "bypassConcurrencyLimit", "wait"];
-const LARGEST_FINAL_OUTPUT_BYTES = 256 * 1024 * 1024;
 
 export async function trigger(
   life: Lifecycle,
@@ -22,104 +24,89 @@ export async function trigger(
   schedule: string | undefined,
   options: TriggerOptions,
 ): Promise<TriggerResult> {
-  const fleet = acting(life, "trigger");
+  const fleet = emittingFleet(life, "trigger");
   warnOfUnknown(life.logger, "trigger()", options, [...JOB_OPTIONS, "workingDirectory", "resume"]);
-  const { prompt, workingDirectory, workItems, resume, bypassConcurrencyLimit: bypassLimit } = options;
-  const { job, plan } = await triggerJob(fleet, agent, {
-    schedule,
-    prompt,
-    workingDirectory,
-    workItems,
-    resume,
-    bypassLimit,
-  });
-  return {
-    ...identityOf(job),
-    scheduleName: schedule ?? null,
-    prompt: plan.prompt,
-    ...(await afterStart(life, fleet, job, options.wait)),
-  };
+  const { workingDirectory } = options;
+  // Unlike a missing value, null overrides the schedule's resume_session.
+  const resume = options.resume === null ? false : options.resume;
+  const input = { agent, schedule, workingDirectory, resume, ...commonInput(options) };
+  const result = await start(life, fleet, options, (context) => startJob.trigger.call(context, input));
+  return { ...result, scheduleName: schedule ?? null };
 }
 
 export async function fork(life: Lifecycle, jobId: string, options: ForkJobOptions): Promise<ForkJobResult> {
-  const fleet = acting(life, "forkJob");
+  const fleet = emittingFleet(life, "forkJob");
   warnOfUnknown(life.logger, "forkJob()", options, [...JOB_OPTIONS, "schedule"]);
-  const { job, plan } = await forkJob(fleet, jobId, options, options.bypassConcurrencyLimit);
-  return {
-    ...identityOf(job),
-    forkedFromJobId: jobId,
-    prompt: plan.prompt,
-    ...(await afterStart(life, fleet, job, options.wait)),
-  };
+  const input = { jobId, schedule: options.schedule ?? undefined, ...commonInput(options) };
+  const result = await start(life, fleet, options, (context) => startJob.fork.call(context, input));
+  return { ...result, forkedFromJobId: jobId };
 }
 
-export async function cancel(life: Lifecycle, jobId: string, timeout = DEFAULT_GRACE_MS): Promise<CancelJobResult> {
-  const { store, watcher } = acting(life, "cancelJob");
-  const result = await cancelJob(store, watcher, { jobId, graceMs: checkNumber("timeout", timeout) });
-  await life.announcer.reached(store.ledger.head.seq);
+export async function cancel(life: Lifecycle, jobId: string, timeout?: number): Promise<CancelJobResult> {
+  const fleet = emittingFleet(life, "cancelJob");
+  const graceMs = timeout === undefined ? undefined : wholeNumberOf(checkNumber("timeout", timeout));
+  const result = await cancelJob.call(contextOf(fleet), { jobId, graceMs });
+  await life.announcer.reached(fleet.store.ledger.head.seq);
   return result;
 }
 
-export async function list(fleet: Fleet, options: ListJobsOptions): Promise<JobPage> {
-  const status = options.status && checkChoice("status", options.status, JOB_STATUSES);
-  const limit = options.limit === undefined ? undefined : checkNumber("limit", options.limit, 1);
-  const page = await pageOfJobs(fleet.store, {
-    cursor: options.cursor,
-    status,
-    limit,
-    agent: pastAgentName(fleet, options.agent),
-  });
-  return { ...page, jobs: page.jobs.map((job) => metadataOf(fleet.store, job)) };
+export function list(fleet: Fleet, { agent, status, limit, cursor }: ListJobsOptions): Promise<JobPage> {
+  const input = { agent, status: status || undefined, limit: wholeNumberOf(limit), cursor: cursor ?? undefined };
+  return listJobs.call(contextOf(fleet), input);
 }
 
-export async function finalOutput({ store, watcher }: Fleet, jobId: string): Promise<string> {
-  const job = await watcher.waitForEnd(jobId);
-  if (job.prunedAt)
-    throw new FleetManagerError(`The output of ${jobId} was pruned at ${job.prunedAt}.`, { code: "OUTPUT_PRUNED" });
-  const { text, isWhole } = await finalOutputOf(store, job, LARGEST_FINAL_OUTPUT_BYTES);
+export function usage(fleet: Fleet, { agent, days }: UsageQuery): Promise<UsageReport> {
+  return getUsage.call(contextOf(fleet), { agent, days: wholeNumberOf(days) });
+}
+
+export async function finalOutput(fleet: Fleet, jobId: string): Promise<string> {
+  await fleet.watcher.waitForEnd(jobId);
+  const { text, isWhole, prunedAt } = await getOutput.call(contextOf(fleet), { jobId, maxBytes: MOST_OUTPUT_BYTES });
+  if (prunedAt)
+    throw new FleetManagerError(`The output of ${jobId} was pruned at ${prunedAt}.`, { code: "OUTPUT_PRUNED" });
   if (isWhole) return text;
   throw new FleetManagerError(`The output of ${jobId} is over 256 MB. Read it with streamJobOutput().`);
 }
 
-/** An agent that has left the config still has a past, so an unknown name is a filter and not an error. */
-export function pastAgentName(fleet: Fleet, name: string | undefined): string | undefined {
-  return name === undefined ? undefined : (matchAgent(fleet.loaded.agents, name) ?? name);
-}
-
 /** For a method that causes events, which must be emitted even after `stop()`. */
-function acting(life: Lifecycle, operation: string): Fleet {
-  const { fleet } = life.require(operation);
+function emittingFleet(life: Lifecycle, method: string): Fleet {
+  const { fleet } = life.require(method);
   life.announcer.attach(fleet);
   return fleet;
 }
 
-function identityOf({ start, startedAt }: Job) {
-  return { jobId: start.jobId, agentName: start.agent, startedAt };
+function commonInput({ prompt, workItems, bypassConcurrencyLimit }: ForkJobOptions) {
+  return { prompt, workItems: workItems ?? undefined, bypassConcurrencyLimit: Boolean(bypassConcurrencyLimit) };
 }
 
-async function afterStart(
-  { announcer, onStop }: Lifecycle,
+async function start(
+  life: Lifecycle,
   fleet: Fleet,
-  started: Job,
-  wait = false,
-): Promise<AwaitedOutcome> {
-  const { store, watcher } = fleet;
-  await announcer.reached(started.seq);
-  if (!wait) return {};
+  { wait }: { wait?: boolean },
+  call: (context: WriteContext) => Promise<unknown>,
+) {
+  const started = Promise.withResolvers<Started>();
+  // Marked as under way at once, so that a `stop()` on the caller's next line waits for the job.
+  await fleet.underWay(call({ ...contextOf(fleet), listener: { onStarted: started.resolve } }));
+  const { job, plan } = await started.promise;
+  const { jobId, agent: agentName } = job.start;
+  await life.announcer.reached(job.seq);
+  const outcome = wait ? await outcomeOf(life, fleet, jobId) : {};
+  return { jobId, agentName, startedAt: job.startedAt, prompt: plan.prompt, ...outcome };
+}
+
+async function outcomeOf({ announcer, onStop }: Lifecycle, fleet: Fleet, jobId: string): Promise<AwaitedOutcome> {
   const stopped = new AbortController();
   const stop = () => stopped.abort();
   onStop.add(stop);
-  let job = started;
-  try {
-    for (let next: Job | undefined = started; next;) {
-      job = await watcher.waitUntil(next.start.jobId, isSettled);
-      next = job.retry && (await nextAttempt(fleet, job.start.jobId, stopped.signal));
-    }
-  } finally {
-    onStop.delete(stop);
-  }
-  await announcer.reached(store.ledger.head.seq);
-  const success = job.end?.status === "completed";
-  const error = success ? undefined : new FleetManagerError(explainFailure(store, job));
-  return { success, sessionId: job.end?.sessionId, error, ...(job.start.retryOf && { lastJobId: job.start.jobId }) };
+  const { job, failure } = await waitForJob
+    .call({ ...contextOf(fleet), listener: { leaveRetries: stopped.signal } }, { jobId })
+    .finally(() => onStop.delete(stop));
+  await announcer.reached(fleet.store.ledger.head.seq);
+  return {
+    success: job.status === "completed",
+    sessionId: job.session_id ?? undefined,
+    error: failure === undefined ? undefined : new FleetManagerError(failure),
+    ...(job.retry_of && { lastJobId: job.id }),
+  };
 }

@@ -54,7 +54,7 @@ export class Lifecycle {
   #parts: Parts | undefined;
   /** Present while this manager is the recorded supervisor. */
   supervisor: Supervisor | undefined;
-  /** The scheduler of its current or last term. */
+  /** The scheduler that it runs, or ran last. */
   scheduler: Supervisor["scheduler"] | undefined;
   /** Each is called once, when the manager stops. */
   readonly onStop = new Set<() => void>();
@@ -99,14 +99,14 @@ export class Lifecycle {
   async initialize(): Promise<void> {
     this.#expect("initialize", ["uninitialized", "stopped", "error"]);
     const { stateDir, configPath, env = process.env, clientName = "FleetManager" } = this.options;
-    await this.#orFail(async () => {
+    await this.#recordingFailure(async () => {
       const configFile = findConfig(configPath);
       const store = this.fleet?.store ?? (await openFleetStore(systemHost, stateDir, env, clientName));
       const loaded = await loadConfigFiles(store, configFile, env);
       store.prepare();
       store.ledger.read();
       for (const warning of loaded.config.warnings) this.logger.warn(describeProblem(warning));
-      await this.#takeIn(store, loaded);
+      await this.#importHerdctl(store, loaded);
       this.#parts?.fleet.replaceConfig(this.#parts.reconfigurer.withAdded(loaded));
       this.#parts ??= this.#assemble(store, loaded, env);
       this.announcer.attach(this.#parts.fleet);
@@ -120,7 +120,7 @@ export class Lifecycle {
     this.#expect("start", ["initialized", "stopped", "error"]);
     this.state.status = "starting";
     this.announcer.attach(fleet);
-    const supervisor = await this.#orFail(() => this.#becomeSupervisor(fleet));
+    const supervisor = await this.#recordingFailure(() => this.#becomeSupervisor(fleet));
     const timestamp = this.#now();
     Object.assign(this.state, { status: "running", startedAt: timestamp, stoppedAt: null, lastError: null });
     this.logger.debug(`Started, with ${fleet.loaded.agents.size} agents`);
@@ -129,7 +129,7 @@ export class Lifecycle {
     supervisor.run();
   }
 
-  /** A call that would cancel sooner than a stop that is already waiting hurries that one along. */
+  /** If an earlier stop is still waiting for jobs, this call's shorter timeout applies to it too. */
   async stop(options: FleetManagerStopOptions): Promise<void> {
     const terms: WindDown = {
       waitForJobs: options.waitForJobs !== false,
@@ -153,7 +153,7 @@ export class Lifecycle {
     if (!fleet) return;
     const wasStopped = state.status === "stopped";
     state.status = "stopping";
-    await this.#orFail(async () => {
+    await this.#recordingFailure(async () => {
       try {
         await supervisor?.halt(terms.timeoutMs);
         await windDown(fleet, terms);
@@ -203,7 +203,7 @@ export class Lifecycle {
     return { fleet, reconfigurer, sessions: new Sessions(fleet), chats: new Chats() };
   }
 
-  #takeIn(store: FleetStore, loaded: LoadedFleet): Promise<void> {
+  #importHerdctl(store: FleetStore, loaded: LoadedFleet): Promise<void> {
     const tell = (message: string) => this.logger.info(message);
     return takeInHerdctl(store, {
       configPath: () => loaded.config.configPath,
@@ -215,7 +215,7 @@ export class Lifecycle {
 
   async #becomeSupervisor(fleet: Fleet): Promise<Supervisor> {
     // Another process may have begun an import since this one was initialized.
-    await this.#takeIn(fleet.store, fleet.loaded);
+    await this.#importHerdctl(fleet.store, fleet.loaded);
     const supervisor = await supervise(fleet, {
       checkIntervalMs: this.checkIntervalMs,
       onLedgerLost: (error) => {
@@ -246,7 +246,7 @@ export class Lifecycle {
   }
 
   /** A failure of the work puts the manager in the state `error`. */
-  async #orFail<Result>(work: () => Promise<Result>): Promise<Result> {
+  async #recordingFailure<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } catch (error) {

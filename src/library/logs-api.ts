@@ -2,8 +2,8 @@ import type { ActivityFeed } from "../audit/logs/activity.js";
 import { entryOfOutput, LOG_LEVELS, type LogEntry } from "../audit/logs/entries.js";
 import { JobOutputStream, LogStream } from "../audit/logs/stream.js";
 import type { Fleet } from "../jobs/fleet.js";
+import { matchAgentOrRecorded } from "../operations/context.js";
 import { checkChoice, checkNumber } from "./arguments.js";
-import { pastAgentName } from "./jobs-api.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { LogStreamOptions } from "./types.js";
 
@@ -39,18 +39,20 @@ export function streamJobOutput(life: Lifecycle, jobId: string): AsyncIterable<L
 function openLog(fleet: Fleet, options: LogStreamOptions): OpenLog {
   const level = checkChoice("level", options.level ?? "info", LOG_LEVELS);
   const history = options.includeHistory === false ? 0 : checkNumber("historyLimit", options.historyLimit ?? 1000);
+  const name = options.agentName;
   const stream = new LogStream(fleet.store, {
     level,
     history,
-    agent: pastAgentName(fleet, options.agentName),
+    // An unknown name is no error here, since the agent may be added while the stream is open.
+    agent: name === undefined ? undefined : (matchAgentOrRecorded(fleet.store, fleet.outline, name) ?? name),
     jobId: options.jobId,
   });
   return { feed: stream.feed, batches: stream.follow() };
 }
 
 /**
- * A log as a caller iterates it. It is opened at once, so nothing is missed before the first `next()`,
- * but an error waits for that call. `enders` holds a way to end it for as long as it is being read.
+ * Opens a log at once, so that nothing is missed before the first `next()`, which is what throws any error.
+ * While the log is being read, `enders` holds a function that ends it.
  */
 function iterateLog(open: () => OpenLog, enders = new Set<() => void>()): AsyncIterableIterator<LogEntry> {
   let log: OpenLog | undefined;

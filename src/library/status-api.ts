@@ -1,11 +1,12 @@
 import { systemHost } from "../adapters/host.js";
-import { EMPTY_OUTLINE, viewFleet } from "../audit/status/fleet-view.js";
+import { viewFleet } from "../audit/status/fleet-view.js";
 import type { AgentInfo, FleetStatus, ScheduleInfo } from "../audit/status/status.js";
 import { isoTime } from "../events/commit.js";
 import type { Fleet } from "../jobs/fleet.js";
 import { contextOf } from "../operations/fleet-context.js";
 import { listSchedules, switchSchedule } from "../operations/schedules.js";
 import { getStatus, listAgents } from "../operations/status.js";
+import { EMPTY_OUTLINE } from "../state/outline.js";
 import type { Lifecycle } from "./lifecycle.js";
 
 /** The fleet as every process sees it, with what only this manager knows. */

@@ -16,8 +16,11 @@ export const textOrFlag = (description: string) =>
 
 export const texts = (description: string) => z.array(z.string("text"), "a list").check(z.describe(description));
 
-export const objects = (description: string) =>
-  z.array(z.looseObject({}, "an object"), "a list").check(z.describe(description));
+/** The fields of each item are left for the operation to check. */
+export const objects = <Item extends object>(description: string) =>
+  z
+    .array(z.looseObject({}, "an object"), "a list of objects")
+    .check(z.describe(description)) as unknown as z.ZodMiniType<Item[]>;
 
 export function choice<const Choice extends string>(choices: readonly Choice[], description: string) {
   return z.enum(choices, `one of ${choices.join(", ")}`).check(z.describe(description));

@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import type { ReadContext, WriteContext } from "./context.js";
 
-type Fields = typeof import("./fields.js");
+export type Fields = typeof import("./fields.js");
 type InputOf<Shape extends z.core.$ZodShape> = z.output<z.ZodMiniObject<Shape, z.core.$strict>>;
 
 interface Definition<Context, Shape extends z.core.$ZodShape, Result> {

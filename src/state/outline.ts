@@ -6,6 +6,8 @@ import type { FleetStore } from "./fleet-store.js";
 
 const MOST_AGENTS_PER_COMMIT = 1000;
 
+export const EMPTY_OUTLINE: FleetOutline = { configPath: "", agents: new Map() };
+
 export function recordedOutline(state: FleetState): FleetOutline | undefined {
   const agents = new Map<string, AgentOutline>();
   for (const [name, { outline }] of state.agents) if (outline) agents.set(name, outline);

@@ -30,7 +30,6 @@ export function forkJob(
 }
 
 async function start(fleet: Fleet, makePlan: () => JobPlan, mayAskSource: boolean): Promise<Started> {
-  await fleet.watcher.adoptOrphans();
   // Bad arguments are refused before anything is recorded.
   const hasSource = sourceOfPlan(makePlan()) !== undefined;
   await fleet.record({ asSupervisor: false });

@@ -1,44 +1,27 @@
-import * as z from "zod/mini";
-import { DEFAULT_GRACE_MS } from "../commands/jobs.js";
 import { InvalidArgumentError } from "../errors/base.js";
-import { cancelJob } from "../jobs/cancel.js";
-import type { Started } from "../jobs/plan.js";
-import { switchSchedule } from "../operations/schedules.js";
-import { forkJob, triggerJob } from "../triggers/manual.js";
+import type { WriteContext } from "../operations/context.js";
+import { OPERATIONS } from "../operations/index.js";
+import type { Operation } from "../operations/operation.js";
 import type { Backend } from "./backend.js";
 
-const text = z.string();
-const optionalText = z.optional(text);
-
+/** A page may give only the inputs that are listed: it cannot choose a job's directory, say, or pass a limit. */
 const action =
-  <Shape extends Record<string, z.ZodMiniType>, Result>(
-    shape: Shape,
-    act: (backend: Backend, given: z.output<z.ZodMiniObject<Shape>>) => Promise<Result>,
+  <Input, Result, Answer>(
+    operation: Operation<WriteContext, Input, Result>,
+    inputs: (keyof Input & string)[],
+    answer: (result: Result) => Answer,
   ) =>
-  (backend: Backend, body: unknown): Promise<Result> => {
-    const { data, error } = z.strictObject(shape).safeParse(body);
-    if (error) throw new InvalidArgumentError(`Expected a JSON object of ${Object.keys(shape).join(", ")}.`);
-    return act(backend, data as z.output<z.ZodMiniObject<Shape>>);
+  async ({ write }: Backend, body: object | undefined): Promise<Answer> => {
+    if (!body || Object.keys(body).some((key) => !inputs.includes(key as keyof Input & string)))
+      throw new InvalidArgumentError(`Expected a JSON object of ${inputs.join(", ")}.`);
+    return answer(await write((context) => operation.call(context, body as Input)));
   };
 
-const jobIdOf = ({ job }: Started) => ({ jobId: job.start.jobId });
-
 export const ACTIONS = {
-  trigger: action({ agent: text, schedule: optionalText, prompt: optionalText }, ({ write }, { agent, ...request }) =>
-    write(async ({ loadFleet }) => triggerJob(await loadFleet(), agent, request).then(jobIdOf)),
-  ),
-
-  fork: action({ jobId: text, prompt: optionalText }, ({ write }, { jobId, prompt }) =>
-    write(async ({ loadFleet }) => forkJob(await loadFleet(), jobId, { prompt }).then(jobIdOf)),
-  ),
-
-  cancel: action({ jobId: text }, ({ write }, { jobId }) =>
-    write(({ store, watcher }) => cancelJob(store, watcher, { jobId, graceMs: DEFAULT_GRACE_MS })),
-  ),
-
-  schedule: action({ agent: text, schedule: text, enabled: z.boolean() }, ({ write }, input) =>
-    write(async (context) => (await switchSchedule.call(context, input)).schedule),
-  ),
+  trigger: action(OPERATIONS.trigger, ["agent", "schedule", "prompt"], ({ job }) => ({ jobId: job.id })),
+  fork: action(OPERATIONS.fork, ["jobId", "prompt"], ({ job }) => ({ jobId: job.id })),
+  cancel: action(OPERATIONS.cancel, ["jobId"], (result) => result),
+  schedule: action(OPERATIONS.switchSchedule, ["agent", "schedule", "enabled"], ({ schedule }) => schedule),
 };
 
 export type Actions = { [Name in keyof typeof ACTIONS]: Awaited<ReturnType<(typeof ACTIONS)[Name]>> };

@@ -3,6 +3,7 @@ import { parseObject } from "../adapters/json-lines.js";
 import { runningBuild } from "../adapters/program/running-build.js";
 import type { Listener } from "../adapters/web-server.js";
 import { bodyWithin, listen } from "../adapters/web-server.js";
+import { instantOf } from "../audit/instant.js";
 import type { OverviewContext } from "../audit/overview/context.js";
 import { contextAt, reopened } from "../audit/overview/context.js";
 import { areReadable, healthOf } from "../audit/overview/health.js";
@@ -15,7 +16,6 @@ import type { Backend } from "./backend.js";
 import { viewContext } from "./backend.js";
 import { guard, protectiveHeaders } from "./guard.js";
 import { metricsOf } from "./metrics.js";
-import { instantOf } from "./query.js";
 import { downloadOutput, streamChanges, streamOutput } from "./streams.js";
 import { VIEWS } from "./views.js";
 

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import type { Context as HonoContext } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
+import { describedEntry } from "../audit/history/describe.js";
 import { Timeline } from "../audit/history/timeline.js";
 import type { Ledgers } from "../audit/ledgers.js";
 import { outputSoFar } from "../audit/logs/stream.js";
@@ -40,7 +41,11 @@ export function streamChanges(context: HonoContext, ledgers: Ledgers): Response 
       const id = LEDGERS.map((name) => timeline.seqs[name] ?? 0).join(".");
       const hasGap = entries.length > MOST_ENTRIES;
       if (id !== lastId)
-        await send("change", { entries: hasGap ? [] : entries.map(entryView), hasGap } satisfies ChangeMessage, id);
+        await send(
+          "change",
+          { entries: hasGap ? [] : entries.map(describedEntry).map(entryView), hasGap } satisfies ChangeMessage,
+          id,
+        );
       lastId = id;
     }
   });

@@ -1,25 +1,20 @@
-import { spellingsOf, typesNamed } from "../audit/history/query.js";
-import { Timeline } from "../audit/history/timeline.js";
 import { firstRecordedAt, surveyIn } from "../audit/overview/context.js";
 import { overviewOf } from "../audit/overview/overview.js";
-import { usageReport } from "../audit/status/usage.js";
-import { SUBJECT_KINDS } from "../audit/why/causes.js";
-import { why } from "../audit/why/why.js";
+import type { Explanation } from "../audit/why/causes.js";
 import { take } from "../common/take.js";
 import { recordOf, submittedIds } from "../dispatch/record.js";
-import { metadataOf, recordedMetadataOf } from "../jobs/metadata.js";
-import { JOB_STATUSES, observeJob, pageOfJobs } from "../jobs/queries.js";
-import { requireStore } from "../operations/context.js";
-import { getAgent } from "../operations/status.js";
+import type { JobStatus } from "../events/job.js";
+import { OPERATIONS } from "../operations/index.js";
 import { leaseView, statusView } from "../workspaces/views.js";
 import type { Backend, ViewContext } from "./backend.js";
+import { viewContext } from "./backend.js";
 import { entryView } from "./entry-view.js";
-import { choiceOf, countOf, instantOf, type Query } from "./query.js";
+import { countOf, type Query } from "./query.js";
 import { sessionsView, sessionView } from "./session-views.js";
 
 const HOUR_MS = 3_600_000;
 
-/** What each page shows. Each is one call to the services that the command line uses. */
+/** What each page shows. The operations check their own input, so text from a query is only cast. */
 export const VIEWS = {
   async frame(context: ViewContext, _: Query, { present, fixture }: Backend) {
     const outline = await context.outline();
@@ -34,36 +29,26 @@ export const VIEWS = {
 
   overview: (context: ViewContext, { hours }: Query) => overviewOf(context, countOf(hours, 6, 24 * 366) * HOUR_MS),
 
-  agent: (context: ViewContext, { name = "" }: Query) => getAgent.call(context, { agent: name }),
+  agent: (context: ViewContext, { name = "" }: Query) => OPERATIONS.getAgent.call(context, { agent: name }),
 
-  async jobs({ fleet }: ViewContext, { agent, status, limit }: Query) {
-    if (!fleet) return { jobs: [], hasMore: false };
-    const query = { agent, status: choiceOf("status", status, JOB_STATUSES), limit: countOf(limit, 50) };
-    const { jobs, nextCursor } = await pageOfJobs(fleet, query);
-    return {
-      jobs: jobs.map((job) => ({ ...recordedMetadataOf(fleet, job), prompt: null })),
-      hasMore: nextCursor !== null,
-    };
+  async jobs(context: ViewContext, { agent, status, limit }: Query) {
+    const input = { agent, status: status as JobStatus | undefined, limit: countOf(limit, 50), brief: true };
+    const { jobs, nextCursor } = await OPERATIONS.listJobs.call(context, input);
+    return { jobs, hasMore: nextCursor !== null };
   },
 
-  async job(context: ViewContext, { id = "" }: Query, { present }: Backend) {
-    const store = requireStore(context);
-    const job = await observeJob(store, id);
-    const { retry, start } = job;
+  async job(context: ViewContext, { id: jobId = "" }: Query, { present, fixture }: Backend) {
+    const report = await OPERATIONS.getJob.call(context, { jobId });
     // Output is read from today's files, whatever the moment.
-    const { prunedAt } = context.isPast ? await observeJob(requireStore({ store: present.fleet }), id) : job;
-    return {
-      job: metadataOf(store, job),
-      wait: job.wait,
-      workItems: start.workItems,
-      willRetry: retry?.type === "retry.planned",
-      prunedAt,
-    };
+    const { prunedAt } = context.isPast
+      ? await OPERATIONS.getJob.call(viewContext(present, fixture), { jobId })
+      : report;
+    const { job, phase, wait, workItems, retry } = report;
+    return { job, phase, wait, workItems, willRetry: retry?.status === "planned", prunedAt };
   },
 
   async why(context: ViewContext, { id = "", kind }: Query) {
-    const question = { id, kind: choiceOf("kind", kind, SUBJECT_KINDS), outline: context.outline };
-    const { summary, causes } = await why(context, question);
+    const { summary, causes } = await OPERATIONS.explain.call(context, { id, kind: kind as Explanation["kind"] });
     return { summary, causes: causes.map(entryView) };
   },
 
@@ -90,30 +75,17 @@ export const VIEWS = {
 
   async usage(context: ViewContext, { agent, days }: Query) {
     const length = countOf(days, 7, 366);
-    const report = await usageReport(requireStore(context), { agent, days: length });
+    const report = await OPERATIONS.getUsage.call(context, { agent, days: length });
     const { format } = new Intl.DateTimeFormat("sv", { timeZone: report.timezone });
     // A chart has a place for a day with no jobs too. Each is named at midday, since days are not all of one length.
     const middayOf = (index: number) => Date.parse(report.since) + (index * 24 + 12) * HOUR_MS;
     return { ...report, days: Array.from({ length }, (_, index) => format(middayOf(index))) };
   },
 
-  async history(
-    context: ViewContext,
-    { agent, job, event, owner, workspace, type, since, limit }: Query,
-    { fixture }: Backend,
-  ) {
-    const timeline = new Timeline(context, {
-      agent,
-      job,
-      owner,
-      eventId: event,
-      workspaces: workspace === undefined ? undefined : spellingsOf(workspace, fixture?.places.cwd),
-      types: type === undefined ? undefined : typesNamed(context, type.split(",")),
-      sinceMs: since === undefined ? undefined : instantOf("since", since),
-    });
-    const count = countOf(limit, 100);
-    const entries = take(timeline.newestFirst(), count + 1);
-    return { entries: entries.slice(0, count).map(entryView), hasMore: entries.length > count };
+  async history(context: ViewContext, { agent, job, event, owner, workspace, type, since, limit }: Query) {
+    const filter = { agent, jobId: job, eventId: event, owner, workspace, types: type?.split(","), since };
+    const { events, hasMore } = await OPERATIONS.getHistory.call(context, { ...filter, limit: countOf(limit, 100) });
+    return { entries: events.map(entryView), hasMore };
   },
 };
 

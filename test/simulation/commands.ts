@@ -8,15 +8,15 @@ import { adoptOnFirstUse } from "../../src/dispatch/settings/adoption.js";
 import { RegistryFile } from "../../src/dispatch/settings/registry-file.js";
 import { submit } from "../../src/dispatch/submit.js";
 import { awaitCompletion, watchDetached } from "../../src/dispatch/waiting.js";
-import { cancelJob } from "../../src/jobs/cancel.js";
 import { Fleet } from "../../src/jobs/fleet.js";
 import { Watcher } from "../../src/jobs/watcher.js";
+import { cancel } from "../../src/operations/cancel.js";
 import { contextOf } from "../../src/operations/fleet-context.js";
 import { switchSchedule } from "../../src/operations/schedules.js";
+import { trigger } from "../../src/operations/start-job.js";
+import { stopFleet } from "../../src/operations/stop.js";
 import { FleetStore } from "../../src/state/fleet-store.js";
-import { stopRunningFleet } from "../../src/supervisor/stop-request.js";
 import { Supervisor } from "../../src/supervisor/supervisor.js";
-import { triggerJob } from "../../src/triggers/manual.js";
 import { fire } from "../../src/triggers/occurrences.js";
 import { SourcePoller } from "../../src/triggers/work/poller.js";
 import { Claims } from "../../src/workspaces/claims.js";
@@ -77,18 +77,15 @@ async function supervise(fleet, self) {
 export const COMMANDS = {
   start: (host, self) => withFleet(host, self, (fleet) => supervise(fleet, self)),
   stop: (host, self, { force }) =>
-    withFleet(host, self, async ({ store, watcher }) => {
-      await stopRunningFleet(store, { timeoutMs: 500, force });
-      await watcher.adoptOrphans();
-    }),
+    withFleet(host, self, (fleet) => stopFleet.call(contextOf(fleet), { timeoutMs: 500, force })),
   trigger: (host, self, { agent, detach }) =>
     withFleet(host, self, async (fleet) => {
-      const { job } = await triggerJob(fleet, agent, {});
-      if (!detach) await fleet.watcher.waitForEnd(job.start.jobId);
+      const { job } = await trigger.call(contextOf(fleet), { agent });
+      if (!detach) await fleet.watcher.waitForEnd(job.id);
     }),
   cancel: (host, self, request) =>
-    withFleet(host, self, async ({ store, watcher }) => {
-      await cancelJob(store, watcher, request);
+    withFleet(host, self, async (fleet) => {
+      await cancel.call(contextOf(fleet), request);
       self.onCancelled(request.jobId);
     }),
   switch: (host, self, { agent, schedule, on }) =>

@@ -42,13 +42,20 @@ function wasAskedFor(event: AnyEvent): boolean {
     case "item.closed":
     case "trigger.refused":
     case "output.pruned":
+    case "schedule.enabled":
+    case "schedule.disabled":
+    case "supervisor.stop_requested":
+    case "fleet.reload_requested":
+    case "task.submitted":
+    case "task.reconciled":
+    case "readiness.reconciled":
       return true;
     case "job.stop_requested":
       return event.reason === "cancelled";
     case "lease.released":
       return event.reason !== "ended";
     default:
-      return /\.(?:enabled|disabled|reconciled|stop_requested|reload_requested)$|^task\.submitted$/.test(event.type);
+      return false;
   }
 }
 
@@ -146,13 +153,38 @@ function describeOutcome({ status, result = {} }: Outcome): string {
   return result.exit_code ? `${status} with exit status ${result.exit_code}` : status;
 }
 
-export function entryJson({ ledger, commit: { seq, at, by }, event }: Entry) {
+export type DescribedEntry = ReturnType<typeof describedEntry>;
+
+/** An entry as it is shown, without the other events of its commit. */
+export function describedEntry(entry: Entry) {
+  const { seq, at, by } = entry.commit;
+  return {
+    ledger: entry.ledger,
+    commit: { seq, at, by },
+    event: entry.event,
+    text: describeEntry(entry),
+    gravity: gravityOf(entry),
+  };
+}
+
+export function entryJson({ ledger, commit: { seq, at, by }, event }: Entry | DescribedEntry) {
   return { ledger, seq, at, by, ...event };
 }
 
-const TROUBLE = /\.(?:doubted|overran|start_failed|reload_refused|dropped|repaired|backed_off)$/;
+const TROUBLE = new Set<AnyEvent["type"]>([
+  "fleet.reload_refused",
+  "handler.overran",
+  "hop.doubted",
+  "ledger.repaired",
+  "retry.dropped",
+  "role.start_failed",
+  "schedule.backed_off",
+  "schedule.dropped",
+  "task.doubted",
+  "webhook.dropped",
+]);
 
-export function gravityOf({ event }: Entry): "failure" | "trouble" | undefined {
+function gravityOf({ event }: Entry): "failure" | "trouble" | undefined {
   const outcome =
     event.type === "handler.ended"
       ? event.outcome
@@ -160,5 +192,5 @@ export function gravityOf({ event }: Entry): "failure" | "trouble" | undefined {
         ? event
         : undefined;
   if (outcome?.status === "failed" || outcome?.status === "lost") return "failure";
-  return TROUBLE.test(event.type) ? "trouble" : undefined;
+  return TROUBLE.has(event.type) ? "trouble" : undefined;
 }

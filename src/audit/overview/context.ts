@@ -2,7 +2,7 @@ import type { FleetOutline } from "../../commands/configure.js";
 import { take } from "../../common/take.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { FleetStore } from "../../state/fleet-store.js";
-import { recordedOutline } from "../../state/outline.js";
+import { EMPTY_OUTLINE, recordedOutline } from "../../state/outline.js";
 import { BEGINNING } from "../../store/chain.js";
 import { Claims } from "../../workspaces/claims.js";
 import { describeFault, Sources } from "../../workspaces/sources.js";
@@ -11,7 +11,7 @@ import { survey } from "../../workspaces/survey.js";
 import type { Ledgers } from "../ledgers.js";
 import { eachLedger } from "../ledgers.js";
 import { travel } from "../past.js";
-import { EMPTY_OUTLINE, type FleetView, viewFleet } from "../status/fleet-view.js";
+import { type FleetView, viewFleet } from "../status/fleet-view.js";
 
 /** The three ledgers and this machine, now or at a past moment. A reader need not know which. */
 export interface OverviewContext extends Ledgers {

@@ -7,8 +7,6 @@ import type { FleetStore } from "../../state/fleet-store.js";
 import { livingSupervisor } from "../../state/outline.js";
 import { type AgentInfo, agentInfoOf, type FleetStatus, fleetStatusOf } from "./status.js";
 
-export const EMPTY_OUTLINE: FleetOutline = { configPath: "", agents: new Map() };
-
 /** One look at the fleet. Each part is worked out when it is asked for, since a fleet may have 10,000 agents. */
 export interface FleetView extends Observation {
   outline: FleetOutline;

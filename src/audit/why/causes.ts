@@ -75,8 +75,8 @@ export class Causes {
     if (event.blocker) this.addLease(event.blocker.leaseId);
     for (const jobId of event.running ?? []) {
       this.add(
-        [...this.find("fleet", fleetKey.job(jobId))].filter(({ event: { type } }) =>
-          /^job\.(?:started|ended)$/.test(type),
+        [...this.find("fleet", fleetKey.job(jobId))].filter(
+          ({ event: { type } }) => type === "job.started" || type === "job.ended",
         ),
       );
     }

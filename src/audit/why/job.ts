@@ -1,5 +1,6 @@
 import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
 import { listSome } from "../../errors/list-some.js";
+import type { FleetEvent } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
 import { explainFailure } from "../../jobs/metadata.js";
 import { orphansOf } from "../../jobs/orphans.js";
@@ -17,6 +18,14 @@ import { ALL_BUSY, describeEvent } from "../logs/describe.js";
 import type { Causes, FleetEntry } from "./causes.js";
 import { explainOrigin } from "./job-origin.js";
 
+const FOLLOW_UPS = new Set<FleetEvent["type"]>([
+  "hook.ended",
+  "item.released",
+  "item.closed",
+  "output.pruned",
+  "job.reported",
+]);
+
 export async function explainJob(causes: Causes, store: FleetStore, jobId: string): Promise<string[]> {
   const own = causes.addJob(jobId);
   if (!recordedJob(store, jobId))
@@ -27,22 +36,18 @@ export async function explainJob(causes: Causes, store: FleetStore, jobId: strin
   const wasStolen = leaseEnd?.event.type === "lease.released" && leaseEnd.event.reason === "stolen";
   return [
     ...explainOrigin(causes, job, own[0]),
-    ...terms(job),
+    ...grants(job),
     ...(wasStolen ? [`Its workspace was taken from it by ${describeActor(leaseEnd.commit.by)}.`] : []),
     ...placements(job, own),
     ...takeovers(job, own),
-    ...(job.end ? ending(store, job, job.end, own) : [standing(store, job)]),
-    ...sequels(store, job, own),
+    ...(job.end ? ending(store, job, job.end, own) : [progress(store, job)]),
+    ...followUps(store, job, own),
   ];
 }
 
 /** What was decided with its end, and what has followed. */
-function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
-  const told = own.filter(
-    ({ event }) =>
-      /^(?:hook\.ended|item\.(?:released|closed)|output\.pruned|job\.reported)$/.test(event.type) ||
-      event.type === job.retry?.type,
-  );
+function followUps(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
+  const told = own.filter(({ event }) => FOLLOW_UPS.has(event.type) || event.type === job.retry?.type);
   const { jobId, agent } = job.start;
   const backoff = own
     .flatMap(({ event, commit }) => (event.type === "job.ended" ? commit.events : []))
@@ -68,7 +73,7 @@ function sequels(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
   ];
 }
 
-function terms({ start }: Job): string[] {
+function grants({ start }: Job): string[] {
   const items = start.process || start.remote ? itemIdsOf(start) : [];
   return [
     ...(items.length > 0 ? [`It was given the work item${items.length > 1 ? "s" : ""} ${listSome(items)}.`] : []),
@@ -118,7 +123,7 @@ function ending(store: FleetStore, job: Job, end: JobEnded, own: FleetEntry[]): 
     : [verdict, "That is not in the ledger yet, since its watcher is gone. `herdbook start` records it."];
 }
 
-function standing(store: FleetStore, job: Job): string {
+function progress(store: FleetStore, job: Job): string {
   const doing = job.stop ? `being stopped (${job.stop.reason})` : "running";
   const worker = job.assignment?.worker;
   const phase = phaseOf(store, job);

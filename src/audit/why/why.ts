@@ -18,7 +18,7 @@ export interface Question {
   /** Needed only where one id names two things. */
   kind?: Explanation["kind"];
   /** The agents as `status` shows them. Asked for only if the id may be a schedule's. */
-  outline(store: FleetStore): Promise<FleetOutline>;
+  outline(): Promise<FleetOutline>;
 }
 
 /** Explains a job, a lease, a dispatch event, an AGENT/SCHEDULE, or all the schedules of an AGENT. */
@@ -56,7 +56,7 @@ async function explainSchedules(
 ): Promise<string[] | undefined> {
   const [name = "", ...rest] = id.split("/");
   const schedule = rest.join("/");
-  const [{ agents }, { state }] = [await outline(store), await observe(store)];
+  const [{ agents }, { state }] = [await outline(), await observe(store)];
   const agent = matchAgent(agents, name) ?? matchAgent(state.agents, name);
   if (agent === undefined) return undefined;
   const agentOutline = agents.get(agent);

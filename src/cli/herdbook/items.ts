@@ -1,28 +1,27 @@
 import type { ItemInfo } from "../../jobs/item-history.js";
-import { listItems } from "../../jobs/item-history.js";
-import { HOW_TO_APPROVE, listPassedOver, type PassedOver } from "../../triggers/work/passed-over.js";
+import { listItems, resolveItem } from "../../operations/items.js";
+import { HOW_TO_APPROVE, type PassedOver } from "../../triggers/work/passed-over.js";
 import { localTime, table } from "../shared/format.js";
 import { oneLine, print, printJson } from "../shared/terminal.js";
 import type { FleetOptions } from "./support/open.js";
-import { knownAgent, openStore } from "./support/open.js";
+import { readContext } from "./support/read-context.js";
 
 export async function list(options: FleetOptions & { agent?: string; limit: number }): Promise<void> {
-  const store = await openStore(options, "items");
-  const agent = await knownAgent(options, store, options.agent);
-  const items = listItems(store, { agent, limit: options.limit });
-  // These are not in the ledger, so they are known only as they stand now.
-  const passedOver = options.at === undefined ? listPassedOver(store, agent) : [];
+  const { agent, limit } = options;
+  const { items, passedOver } = await listItems.callUnchecked(await readContext(options, "items"), { agent, limit });
   if (options.json) return printJson({ items, passedOver });
   print(items.length > 0 ? itemTable(items) : "No work item has been claimed.");
   if (passedOver.length > 0) print(`\n${passedOverTable(passedOver)}\n${HOW_TO_APPROVE}.`);
 }
 
 const deciding = (decision: "release" | "close") => async (options: FleetOptions, itemId: string) => {
-  const [{ withFleet }, { resolveItem }] = await Promise.all([
-    import("./support/with-fleet.js"),
-    import("../../triggers/work/resolve.js"),
-  ]);
-  const item = await withFleet(options, `items ${decision}`, (fleet) => resolveItem(fleet, itemId, decision));
+  const { withWriteContext } = await import("./support/write-context.js");
+  const { item } = await withWriteContext(
+    options,
+    `items ${decision}`,
+    (context) => resolveItem.call(context, { itemId, decision }),
+    { creates: true },
+  );
   if (options.json) printJson({ item });
   else print(itemTable([item]));
 };

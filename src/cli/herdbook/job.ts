@@ -1,18 +1,17 @@
-import { describeEvent } from "../../audit/logs/describe.js";
-import { entryOfOutput } from "../../audit/logs/entries.js";
-import { outputSoFar } from "../../audit/logs/stream.js";
-import { explainFailure, metadataOf } from "../../jobs/metadata.js";
-import { observeJob } from "../../jobs/queries.js";
+import { getJob } from "../../operations/job.js";
+import { wholeOutput } from "../../operations/logs.js";
 import { fields, localTime } from "../shared/format.js";
 import { jsonLine, print, printJson, write } from "../shared/terminal.js";
-import { type FleetOptions, openStore } from "./support/open.js";
+import type { FleetOptions } from "./support/open.js";
+import { readContext } from "./support/read-context.js";
 import { costText, durationText, jobJson, statusText, triggerText } from "./text/job-view.js";
 import { logLines } from "./text/log-lines.js";
 
 export async function job(options: FleetOptions & { logs?: boolean }, jobId: string): Promise<void> {
-  const store = await openStore(options, "job");
-  const found = await observeJob(store, jobId);
-  const job = metadataOf(store, found);
+  const context = await readContext(options, "job");
+  const { job, phase, failure, retry, wait, lateResult, hooks, prunedAt } = await getJob.callUnchecked(context, {
+    jobId,
+  });
   const { usage } = job;
   if (options.json && !options.logs) return printJson({ job: jobJson(job) });
   const cached = usage && usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
@@ -20,39 +19,36 @@ export async function job(options: FleetOptions & { logs?: boolean }, jobId: str
     Job: job.id,
     Agent: job.agent,
     Status: statusText(job),
-    Error: job.error && explainFailure(store, found),
+    Error: job.error && failure,
     Trigger: triggerText(job),
     "Forked from": job.forked_from,
     "Retry of": job.retry_of,
-    Retry: found.retry && describeEvent(found.retry)[1],
+    Retry: retry?.text,
     "Work items": job.work_items.join(", "),
     Started: localTime(job.started_at),
-    [found.end ? "Took" : job.remote_state === "queued" ? "Queued for" : "Running for"]: durationText(job),
+    [job.finished_at ? "Took" : phase === "queued" ? "Queued for" : "Running for"]: durationText(job),
     "Exit status": job.exit_code,
     Worker: job.worker,
-    Waiting: found.wait,
-    "Late result": found.lateEnd && describeEvent(found.lateEnd)[1],
+    Waiting: wait,
+    "Late result": lateResult,
     Directory: job.working_directory,
     Session: job.session_id,
     Turns: usage?.num_turns,
     Tokens: usage && `${usage.input_tokens} in, ${usage.output_tokens} out, ${cached} cached`,
     Cost: costText(job),
     "Denied tools": job.denied_tools.join(", "),
-    Hooks: found.hooks
-      ?.flatMap(({ end }) => (end && end.status !== "interrupted" ? `${end.title} ${end.status}` : []))
-      .join(", "),
+    Hooks: hooks.map(({ title, status }) => `${title} ${status}`).join(", "),
     Prompt: job.prompt,
     Summary: job.summary,
-    Output: found.prunedAt
-      ? `pruned at ${localTime(found.prunedAt)}`
-      : found.end?.reason === "not_started"
+    Output: prunedAt
+      ? `pruned at ${localTime(prunedAt)}`
+      : job.exit_reason === "not_started"
         ? undefined
         : job.output_file,
   });
   if (!options.logs) return print(details);
   await write(options.json ? jsonLine({ job: jobJson(job) }) : `${details}\n\n`);
-  for await (const outputs of outputSoFar(store, found)) {
-    const entries = outputs.map((output) => entryOfOutput(found, output));
+  for await (const entries of wholeOutput(context, jobId)) {
     if (!(await write(logLines(entries, options.json)))) return;
   }
 }

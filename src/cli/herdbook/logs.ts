@@ -1,7 +1,8 @@
-import { LogStream } from "../../audit/logs/stream.js";
+import { openLog } from "../../operations/logs.js";
 import { note, write } from "../shared/terminal.js";
 import { world } from "../shared/world.js";
-import { type FleetOptions, knownAgent, openStore } from "./support/open.js";
+import type { FleetOptions } from "./support/open.js";
+import { readContext } from "./support/read-context.js";
 import { logLines } from "./text/log-lines.js";
 
 interface LogsOptions extends FleetOptions {
@@ -10,10 +11,9 @@ interface LogsOptions extends FleetOptions {
   lines: number;
 }
 
-export async function logs(options: LogsOptions, agentName?: string): Promise<void> {
-  const store = await openStore(options, "logs");
-  const agent = await knownAgent(options, store, agentName);
-  const log = new LogStream(store, { level: "info", agent, jobId: options.job, history: options.lines });
+export async function logs(options: LogsOptions, agent?: string): Promise<void> {
+  const context = await readContext(options, "logs");
+  const log = await openLog(context, { level: "info", agent, jobId: options.job, history: options.lines });
   // Nothing more will happen in a fixture.
   const follows = options.follow && !world.fixture;
   if (!follows && !options.json && log.past.length === 0) note("Nothing has been logged yet.");

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "../../errors/base.js";
 import { LARGEST_PROMPT_BYTES } from "../../jobs/prompt.js";
-import { forkJob, triggerJob } from "../../triggers/manual.js";
+import * as startJob from "../../operations/start-job.js";
 import { type RunOptions, runJob } from "./support/run-job.js";
 
 interface TriggerOptions extends RunOptions {
@@ -13,12 +13,14 @@ export async function trigger(options: TriggerOptions, target: string): Promise<
   const schedule = rest.join("/") || options.schedule;
   if (schedule !== (options.schedule ?? schedule)) throw new InvalidArgumentError("Name one schedule.");
   const prompt = await promptOf(options);
-  return runJob(options, "trigger", (fleet) => triggerJob(fleet, agent, { schedule, prompt }));
+  return runJob(options, "trigger", (context) => startJob.trigger.call(context, { agent, schedule, prompt }));
 }
 
 export async function fork(options: TriggerOptions, jobId: string): Promise<number> {
   const prompt = await promptOf(options);
-  return runJob(options, "fork", (fleet) => forkJob(fleet, jobId, { schedule: options.schedule, prompt }));
+  return runJob(options, "fork", (context) =>
+    startJob.fork.call(context, { jobId, schedule: options.schedule, prompt }),
+  );
 }
 
 async function promptOf({ prompt }: TriggerOptions): Promise<string | undefined> {

@@ -1,17 +1,16 @@
 import type { UsageTotals } from "../../audit/status/usage.js";
-import { usageReport } from "../../audit/status/usage.js";
 import { successText } from "../../audit/wording.js";
 import { inDollars } from "../../commands/budget.js";
+import { getUsage } from "../../operations/usage.js";
 import { duration, table } from "../shared/format.js";
 import { note, print, printJson } from "../shared/terminal.js";
 import type { FleetOptions } from "./support/open.js";
-import { knownAgent, openStore } from "./support/open.js";
+import { readContext } from "./support/read-context.js";
 
 const HEADER = ["JOBS", "SUCCESS", "COST", "TOKENS IN", "OUT", "CACHED", "TIME"];
 
-export async function usage(options: FleetOptions & { days: number }, agentName?: string): Promise<void> {
-  const store = await openStore(options, "usage");
-  const report = await usageReport(store, { agent: await knownAgent(options, store, agentName), days: options.days });
+export async function usage(options: FleetOptions & { days: number }, agent?: string): Promise<void> {
+  const report = await getUsage.callUnchecked(await readContext(options, "usage"), { agent, days: options.days });
   if (options.json) return printJson(report);
   const { rows, agents, total, timezone } = report;
   const span = options.days === 1 ? "today" : `in the last ${options.days} days`;

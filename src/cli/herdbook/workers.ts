@@ -1,12 +1,12 @@
-import { listWorkers, removeWorker } from "../../cluster/roster.js";
 import { listSome } from "../../errors/list-some.js";
+import { forgetWorker, listWorkers } from "../../operations/workers.js";
 import { localTime, table } from "../shared/format.js";
 import { oneLine, print, printJson } from "../shared/terminal.js";
 import type { FleetOptions } from "./support/open.js";
-import { openStore } from "./support/open.js";
+import { readContext } from "./support/read-context.js";
 
 export async function list(options: FleetOptions): Promise<void> {
-  const workers = listWorkers(await openStore(options, "workers"));
+  const { workers } = await listWorkers.callUnchecked(await readContext(options, "workers"), {});
   if (options.json) return printJson({ workers });
   const rows = workers.map(({ name, status, jobIds, slots, labels, host, version, since }) => [
     name,
@@ -25,7 +25,10 @@ export async function list(options: FleetOptions): Promise<void> {
 }
 
 export async function forget(options: FleetOptions, name: string): Promise<void> {
-  const jobIds = await removeWorker(await openStore(options, "workers forget"), name);
+  const { withWriteContext } = await import("./support/write-context.js");
+  const { jobIds } = await withWriteContext(options, "workers forget", (context) =>
+    forgetWorker.call(context, { name }),
+  );
   if (options.json) printJson({ forgotten: name, jobIds });
   else
     print(

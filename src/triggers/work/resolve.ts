@@ -19,7 +19,6 @@ const PATIENCE_MS = 10_000;
 /** A person's word on an item whose job is over: `release` lets it be done again, and `close` says that it is dealt with. */
 export async function resolveItem(fleet: Fleet, itemId: string, decision: "release" | "close"): Promise<ItemInfo> {
   const { store, watcher } = fleet;
-  await watcher.adoptOrphans();
   store.ledger.read();
   const last = lastOfItem(store, itemId);
   if (!last)

@@ -1,4 +1,3 @@
-import { matchAgent, requireAgent } from "../../../config/agent-names.js";
 import { defaultStateDir, findConfig } from "../../../config/discover.js";
 import type { LoadedFleet } from "../../../config/types.js";
 import { FleetManagerError } from "../../../errors/base.js";
@@ -71,18 +70,6 @@ export async function configInUse(options: FleetOptions, store: FleetStore): Pro
   if (world.fixture) notRecorded("config that loads");
   const { loadConfigInUse } = await import("../../../state/running-config.js");
   return loadConfigInUse(store, configPathOf(options, store), process.env);
-}
-
-/** The qualified name of an agent that the ledger or the config knows. */
-export async function knownAgent(options: FleetOptions, store: FleetStore, name?: string): Promise<string | undefined> {
-  if (name === undefined) return undefined;
-  const recorded = matchAgent(store.ledger.read().agents, name);
-  if (recorded !== undefined) return recorded;
-  const { fixture } = world;
-  return requireAgent<unknown>(
-    fixture ? new Map(fixture.outline?.agents) : (await configInUse(options, store)).agents,
-    name,
-  )[0];
 }
 
 export function notRecorded(what: string): never {

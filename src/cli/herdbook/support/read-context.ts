@@ -1,25 +1,32 @@
+import type { Ledgers } from "../../../audit/ledgers.js";
 import type { FleetOutline } from "../../../commands/configure.js";
 import type { ReadContext } from "../../../operations/context.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
+import { EMPTY_OUTLINE } from "../../../state/outline.js";
 import { world } from "../../shared/world.js";
-import { currentOutline } from "./fleet-view.js";
 import { type FleetOptions, openStore } from "./open.js";
 
-export type FleetContext = ReadContext & { store: FleetStore };
-
-/** For one command. With `creates`, a `--state` that does not exist yet is no error. */
-export async function readContext(
-  options: FleetOptions,
-  command: string,
-  { creates = false } = {},
-): Promise<FleetContext> {
+/** For a command that needs a fleet. With `creates`, a `--state` that does not exist yet is no error. */
+export async function readContext(options: FleetOptions, command: string, { creates = false } = {}) {
   const store = await openStore(options, command, { creates });
+  let ledgers: Promise<Ledgers> | undefined;
+  const open = async () => (await import("./open-ledgers.js")).ledgersBeside(store, options, command);
+  return { ...contextFor(options, store, () => (ledgers ??= open())), store };
+}
+
+export function contextFor(
+  options: FleetOptions,
+  store: FleetStore | undefined,
+  ledgers: ReadContext["ledgers"],
+): ReadContext {
   let outline: Promise<FleetOutline> | undefined;
+  const findOutline = async () =>
+    store ? (await import("./fleet-view.js")).currentOutline(options, store) : EMPTY_OUTLINE;
   return {
-    host: store.host,
+    host: world.host,
     store,
-    outline: () => (outline ??= currentOutline(options, store)),
-    ledgers: async () => (await import("./open-ledgers.js")).ledgersBeside(store, options, command),
+    outline: () => (outline ??= findOutline()),
+    ledgers,
     isPast: options.at !== undefined,
     recordedCwd: world.fixture?.places.cwd,
   };

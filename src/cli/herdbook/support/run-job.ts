@@ -1,116 +1,93 @@
-import { ALL_BUSY, describeEvent } from "../../../audit/logs/describe.js";
+import type { JobReport } from "../../../audit/job-report.js";
 import { JobOutputStream } from "../../../audit/logs/stream.js";
-import { DEFAULT_GRACE_MS } from "../../../commands/jobs.js";
-import { cancelJob } from "../../../jobs/cancel.js";
-import type { Fleet } from "../../../jobs/fleet.js";
-import { explainFailure, finalOutputOf, metadataOf, recordedMetadataOf } from "../../../jobs/metadata.js";
-import type { Job } from "../../../projections/job.js";
-import { isSettled, pendingHook } from "../../../projections/job.js";
+import type { JobMetadata } from "../../../jobs/metadata.js";
+import { cancel } from "../../../operations/cancel.js";
+import type { Listener, WriteContext } from "../../../operations/context.js";
+import { getJob, getOutput } from "../../../operations/job.js";
+import { waitForJob } from "../../../operations/wait.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
-import { requireJob } from "../../../state/job-history.js";
-import { nextAttempt } from "../../../triggers/queue.js";
 import { relativeTime } from "../../shared/format.js";
 import { colors, neverBlockOnTerminal, note, oneLine, plain, print, printJson, write } from "../../shared/terminal.js";
 import { costText, durationText, jobJson } from "../text/job-view.js";
 import { type FleetOptions, warn, warnOfConfig } from "./open.js";
-import { withFleet } from "./with-fleet.js";
+import { withWriteContext } from "./write-context.js";
 
 export interface RunOptions extends FleetOptions {
   detach?: boolean;
   quiet?: boolean;
 }
 
-const LARGEST_JSON_OUTPUT_BYTES = 1024 * 1024;
-const QUIET_WAIT_MS = 3000;
 const { dim, red } = colors.stderr;
 
-/** Starts a job and stays with it, unless detached. Gives the exit status. */
-export async function runJob(options: RunOptions, command: string, begin: (fleet: Fleet) => Promise<{ job: Job }>) {
-  neverBlockOnTerminal();
-  return withFleet(options, command, async (fleet) => {
-    const { store } = fleet;
-    if (!options.quiet) warnOfConfig(fleet.loaded);
-    const starting = begin(fleet);
-    const attention = { latest: starting.then(({ job }) => job), impatience: new AbortController() };
-    if (!options.detach) cancelOnSignals(fleet, attention);
-
-    let job = await attention.latest;
+/** Starts a job and waits for it, unless detached. Returns the exit status. */
+export async function runJob(
+  options: RunOptions,
+  command: string,
+  start: (context: WriteContext) => Promise<{ job: JobMetadata }>,
+): Promise<number> {
+  async function run(context: WriteContext): Promise<number> {
+    const { loaded } = await context.loadFleet();
+    if (!options.quiet) warnOfConfig(loaded);
     if (options.detach) {
-      if (options.json) printJson({ success: true, job: jobJson(metadataOf(store, job)) });
-      else print(job.start.jobId);
+      const { job } = await start(context);
+      if (options.json) printJson({ success: true, job: jobJson(job) });
+      else print(job.id);
       return 0;
     }
-    for (;;) {
-      const ended = await attend(fleet, job.start.jobId, options, attention.impatience.signal);
-      if (!options.json) reportEnd(store, ended, options);
-      const onWait = (reason: string) => note(plain(`The next attempt waits. ${reason}`));
-      const next = ended.retry && (await nextAttempt(fleet, job.start.jobId, attention.impatience.signal, onWait));
-      if (!next) {
-        if (options.json) await printEnd(store, ended, options);
-        return ended.end?.status === "completed" ? 0 : 1;
-      }
-      job = next;
-      attention.latest = Promise.resolve(next);
-    }
-  });
-}
-
-/** Until the job and its hooks have ended. With no patience left, the hooks go on under a watcher. */
-async function attend(
-  { store, watcher }: Fleet,
-  jobId: string,
-  options: RunOptions,
-  impatience: AbortSignal,
-): Promise<Job> {
-  if (requireJob(store, jobId).start.remote) await tellOfWaits(watcher, jobId);
-  if (!options.json && !options.quiet) {
-    const worker = requireJob(store, jobId).assignment?.worker;
-    note(dim(`${jobId} started${worker ? ` on ${oneLine(worker)}` : ""}`));
-    await showOutput(store, jobId, impatience);
+    let currentId = start(context).then(({ job }) => job.id);
+    const leave = cancelOnSignals(context, () => currentId);
+    const listener: Listener = {
+      ...progressPrinter(context.store, options, leave),
+      onAttempt: (jobId) => (currentId = Promise.resolve(jobId)),
+      leaveHooks: leave,
+      leaveRetries: leave,
+    };
+    const report = await waitForJob.call({ ...context, listener }, { jobId: await currentId });
+    if (options.json) await printEndAsJson(context, report, options);
+    return report.job.status === "completed" ? 0 : 1;
   }
-  const isEnough = (job: Job) => (impatience.aborted ? job.end !== undefined : isSettled(job));
-  await watcher.waitForEnd(jobId);
-  const job = await watcher.waitUntil(jobId, isEnough, QUIET_WAIT_MS);
-  if (isEnough(job)) return job;
-  note(dim(plain(`Waiting for the hook ${pendingHook(job)?.title}. Ctrl-C leaves it to go on alone.`)));
-  return watcher.waitUntil(jobId, isEnough);
+  neverBlockOnTerminal();
+  return withWriteContext(options, command, run, { creates: true });
 }
 
-/** Until a worker has the job, or it has ended. */
-async function tellOfWaits(watcher: Fleet["watcher"], jobId: string): Promise<void> {
-  for (let told: string | undefined, isFirst = true; ; isFirst = false) {
-    const hasNews = (job: Job) => Boolean(job.assignment ?? job.end) || job.wait !== told;
-    const { assignment, end, wait } = await watcher.waitUntil(jobId, hasNews, isFirst ? QUIET_WAIT_MS : undefined);
-    if (assignment ?? end) return;
-    note(oneLine(`${jobId} waits for a worker: ${wait ?? ALL_BUSY}`));
-    told = wait;
-  }
+function progressPrinter(store: FleetStore, options: RunOptions, leave: AbortSignal): Listener {
+  return {
+    onQueued: (jobId, reason) => note(oneLine(`${jobId} waits for a worker: ${reason}`)),
+    async onRunning(jobId, worker) {
+      if (options.json || options.quiet) return;
+      note(dim(`${jobId} started${worker ? ` on ${oneLine(worker)}` : ""}`));
+      await showOutput(store, jobId, leave);
+    },
+    onSlowHook: (title) => note(dim(plain(`Waiting for the hook ${title}. Ctrl-C leaves it to go on alone.`))),
+    onEnded: (report) => options.json || printEnd(report, options),
+    onRetryWait: (reason) => note(plain(`The next attempt waits. ${reason}`)),
+  };
 }
 
-function cancelOnSignals(
-  { store, watcher }: Fleet,
-  attention: { latest: Promise<Job>; impatience: AbortController },
-): void {
+/** Returns a signal that aborts once the user no longer wants to wait for output, hooks or retries. */
+function cancelOnSignals(context: WriteContext, currentId: () => Promise<string>): AbortSignal {
+  const leave = new AbortController();
   let signals = 0;
-  const cancel = async () => {
-    const graceMs = signals++ === 0 ? DEFAULT_GRACE_MS : 0;
-    const jobId = (await attention.latest.catch(() => undefined))?.start.jobId;
+  const cancelCurrent = async () => {
+    const isFirst = signals++ === 0;
+    const jobId = await currentId().catch(() => undefined);
     if (!jobId) return;
-    const { jobs, retries } = store.ledger.read();
-    const isRunning = jobs.has(jobId);
-    if (isRunning && graceMs > 0) note("Cancelling. Ctrl-C again kills it.");
-    else attention.impatience.abort();
-    if (isRunning || retries?.some((retry) => retry.jobId === jobId))
-      await cancelJob(store, watcher, { jobId, graceMs, sparesHooks: true });
+    const { job, retry } = await getJob.callUnchecked(context, { jobId });
+    const isRunning = job.status === "running";
+    if (isRunning && isFirst) note("Cancelling. Ctrl-C again kills it.");
+    else leave.abort();
+    if (isRunning || retry?.status === "planned")
+      await cancel.call(context, { jobId, graceMs: isFirst ? undefined : 0, sparesHooks: true });
     // What is left is output that nobody is reading.
     else if (signals > 1) process.exit(1);
   };
-  const onSignal = () => cancel().catch((error: Error) => warn(error.message));
+  const onSignal = () => cancelCurrent().catch((error: Error) => warn(error.message));
   // A closed terminal is no request to cancel. This process stays, unseen, to record the job's end.
   process
     .on("SIGINT", onSignal)
     .on("SIGTERM", onSignal)
     .on("SIGHUP", () => {});
+  return leave.signal;
 }
 
 /** The job's answer goes to stdout and all else to stderr, so that the answer can be piped. */
@@ -127,28 +104,27 @@ async function showOutput(store: FleetStore, jobId: string, signal: AbortSignal)
   }
 }
 
-function reportEnd(store: FleetStore, ended: Job, { quiet }: RunOptions): void {
-  const job = recordedMetadataOf(store, ended);
+function printEnd({ job, failure, hooks, retry }: JobReport, { quiet }: RunOptions): void {
   // Where the job's stderr was not shown, its last line is the likeliest explanation.
-  const error = job.error && quiet ? explainFailure(store, ended) : job.error;
+  const error = job.error && quiet ? failure : job.error;
   const cost = job.usage?.total_cost_usd ? `, for ${costText(job)}` : "";
   const summary = plain(`${job.id} ${job.status} after ${durationText(job)}${cost}${error ? `: ${error}` : ""}`);
   note(job.status === "completed" ? dim(summary) : red(summary));
   if (job.denied_tools.length > 0)
     warn(`It was denied ${job.denied_tools.join(", ")}. See allowed_tools and permission_mode.`);
-  for (const { end } of ended.hooks ?? [])
-    if (end?.status === "failed" || end?.status === "lost") warn(describeEvent(end)[1]);
-  if (ended.retry?.type === "retry.planned")
-    note(`It is tried again ${relativeTime(ended.retry.dueAt)}. Ctrl-C drops that.`);
+  for (const { status, text } of hooks) if (status === "failed" || status === "lost") warn(text);
+  if (retry?.dueAt) note(`It is tried again ${relativeTime(retry.dueAt)}. Ctrl-C drops that.`);
 }
 
-async function printEnd(store: FleetStore, ended: Job, { quiet }: RunOptions): Promise<void> {
-  const job = metadataOf(store, ended);
-  job.error &&= explainFailure(store, ended);
-  const { text, isWhole } = await finalOutputOf(store, ended, LARGEST_JSON_OUTPUT_BYTES);
+async function printEndAsJson(
+  context: WriteContext,
+  { job, failure }: JobReport,
+  { quiet }: RunOptions,
+): Promise<void> {
+  const output = quiet ? undefined : await getOutput.call(context, { jobId: job.id });
   printJson({
     success: job.status === "completed",
-    job: jobJson(job),
-    ...(!quiet && { output: text, outputTruncated: !isWhole }),
+    job: jobJson({ ...job, error: job.error && (failure ?? job.error) }),
+    ...(output && { output: output.text, outputTruncated: !output.isWhole }),
   });
 }

@@ -1,5 +1,4 @@
-import { describeEntry, gravityOf } from "../../../audit/history/describe.js";
-import type { Entry } from "../../../audit/ledgers.js";
+import type { DescribedEntry } from "../../../audit/history/describe.js";
 import { localTime } from "../../shared/format.js";
 import { colors, oneLine } from "../../shared/terminal.js";
 
@@ -8,11 +7,10 @@ const { dim, red, yellow } = colors.stdout;
 const TIME_IN_SENTENCE = /(?<= (?:at|from|since|until) )\d{4}-\d\d-\d\dT[\d:.]{12}Z/g;
 
 /** The columns have fixed widths, so that lines can be printed as they come. */
-export function entryLine(entry: Entry): string {
-  const { ledger, commit, event } = entry;
-  const paint = { failure: red, trouble: yellow, none: String }[gravityOf(entry) ?? "none"];
+export function entryLine({ ledger, commit, event, text, gravity }: DescribedEntry): string {
+  const paint = { failure: red, trouble: yellow, none: String }[gravity ?? "none"];
   const place = `${localTime(commit.at)}  ${ledger}:${Number(commit.seq)}`;
-  return `${dim(place.padEnd(33))}  ${paint(`${event.type.padEnd(20)}  ${sentence(describeEntry(entry))}`)}\n`;
+  return `${dim(place.padEnd(33))}  ${paint(`${event.type.padEnd(20)}  ${sentence(text)}`)}\n`;
 }
 
 /** On one line, with its times in the zone of the columns. */
