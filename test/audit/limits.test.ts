@@ -15,7 +15,9 @@ test.each(["command", "cli"])(
     const supervisor = box.cli("start", { env, stdout: "ignore" });
     const { jobId } = await box.event("job.ended");
     supervisor.kill("SIGTERM");
-    const peakKilobytes = Number(/^peak (\d+)$/m.exec((await supervisor).stderr)[1]);
+    const { exitCode, signal, stderr } = await supervisor;
+    expect({ exitCode, signal, stderr }).toEqual({ exitCode: 0, stderr: expect.stringMatching(/^peak \d+$/m) });
+    const peakKilobytes = Number(/^peak (\d+)$/m.exec(stderr)[1]);
     expect(box.read(`.herdctl/jobs/${jobId}/stdout`).length).toBe(100_000_000);
     expect(peakKilobytes).toBeLessThan(200 * 1024);
   },

@@ -57,6 +57,8 @@ export function sandbox(config?, { env: extraEnv = {} } = {}) {
         env,
         extendEnv: false,
         reject: false,
+        // Otherwise `kill()` is followed by SIGKILL after 5 s, which a busy machine can need for a clean stop.
+        forceKillAfterDelay: false,
         ...stdin,
         ...options,
       });
