@@ -15,7 +15,7 @@ export interface Host {
   processes: ProcessTable;
   spawnGated: SpawnGated;
   spawnWatcher: SpawnWatcher;
-  /** In a fixture, by job id: how those ended that nobody was watching. Their output, which says so, may be left out. */
+  /** In a fixture: the outcomes of jobs that ended unwatched, by id. The output that shows them may have been left out. */
   recordedOutcomes?: Record<string, JobOutcome>;
 }
 

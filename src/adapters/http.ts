@@ -5,7 +5,7 @@ import { ServiceError } from "../errors/work.js";
 
 const BACKOFF = { firstMs: 500, longestMs: 120_000 };
 
-/** With these, no byte of a request has left this machine. */
+/** Error codes that mean that the request was never sent. */
 const UNSENT = new Set([
   "ECONNREFUSED",
   "ENOTFOUND",
@@ -17,7 +17,7 @@ const UNSENT = new Set([
 
 const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|\[::1\])$/;
 
-/** A `fetch` that keeps to the proxy and the certificates that these variables name. Loopback is always reached directly. */
+/** A `fetch` that uses the proxy and the certificates that these variables name. Loopback is always reached directly. */
 export function fetchWith(env: Environment) {
   const firstSet = (...names: string[]) => names.flatMap((name) => (env[name] ? { name, value: env[name] } : []))[0];
   return async (target: string | URL, init?: RequestInit): Promise<Response> => {
@@ -37,8 +37,8 @@ export function fetchWith(env: Environment) {
   };
 }
 
-/** Asks again while that is safe and there is time, never sooner than the service asked. */
-export async function persistently(
+/** Retries while that is safe and there is time, and waits at least as long as the service asked. */
+export async function withRetries(
   { timeoutMs, mostAttempts }: { timeoutMs: number; mostAttempts: number },
   attempt: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {

@@ -8,7 +8,7 @@ const SHORTEST_FRAGMENT = 4;
 
 type Range = [start: number, end: number];
 
-/** Hides secrets in what leaves this machine. It does the cutting too, since a secret that is cut first is not found. */
+/** Hides secrets in what leaves this machine. It also truncates, since a secret that was cut in two would not be found. */
 export class Mask {
   readonly #forms: Buffer[];
   /** A secret that touches a stretch of bytes lies within this many bytes of it. */
@@ -78,7 +78,7 @@ export class Mask {
     return ranges;
   }
 
-  /** Where the longest ending of the bytes starts that is the beginning of a secret. Their length if there is none. */
+  /** The offset of the longest suffix that is a prefix of a secret, or the length if there is none. */
   #startOfUnfinishedSecret(bytes: Buffer): number {
     let earliest = bytes.length;
     for (const form of this.#forms) {

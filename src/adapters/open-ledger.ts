@@ -5,7 +5,7 @@ import type { Host } from "./host.js";
 
 export const ledgerIn = (directory: string) => join(directory, "ledger.jsonl");
 
-/** Opening touches nothing. `asker` names the command or API in the commits that are made through it. */
+/** Opening does no I/O. `asker` names the command or API in the commits that are made through it. */
 export function openLedger<State, Event extends { type: string }>(
   kind: LedgerKind<State, Event>,
   { disk, clock, processes }: Host,

@@ -45,7 +45,7 @@ export async function bodyWithin({ body }: Request, mostBytes: number): Promise<
   return size <= mostBytes ? Buffer.concat(chunks) : undefined;
 }
 
-/** In a time that says nothing of where they differ. */
+/** Compares in constant time. */
 export function isSameSecret(given: string, expected: string): boolean {
   const digest = (text: string) => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(given), digest(expected));

@@ -31,7 +31,7 @@ export interface Receiver {
   onError(error: Error): void;
 }
 
-/** Takes requests in GitHub's format. One with no right signature learns nothing of the fleet. */
+/** Takes requests in GitHub's format. A request without a valid signature learns nothing about the fleet. */
 export function serveWebhooks(
   { secret, judgePing, accept, onError }: Receiver,
   host: string,
@@ -54,7 +54,7 @@ export function serveWebhooks(
     return answer(receipt ?? "not_recorded");
   });
   app.notFound(() => answer("no_route"));
-  // What is left is a sender that went away in mid-request.
+  // Any other error means that the sender disconnected in mid-request.
   app.onError(() => answer("not_recorded"));
   return listen(app, host, port);
 }

@@ -29,7 +29,7 @@ export function locate(given: string, cwd = "."): Location {
   }
 }
 
-/** Of a folder that has been deleted, only the shell still knows the name. */
+/** If the current directory has been deleted, only the shell's PWD still has its name. */
 function currentDirectory(): string {
   return unlessAbsent(() => fs.realpathSync.native(".")) ?? process.env.PWD ?? process.cwd();
 }
@@ -82,7 +82,7 @@ function unlessAbsent<Result>(work: () => Result): Result | undefined {
   try {
     return work();
   } catch (error) {
-    // EINVAL is `readlink` of what is no link.
+    // `readlink` gives EINVAL for a path that is not a link.
     if (["ENOENT", "ENOTDIR", "EINVAL"].includes(systemCode(error) ?? "")) return undefined;
     throw error;
   }

@@ -10,7 +10,7 @@ import type { Disk } from "../store/disk.js";
 import type { Placement } from "./placement.js";
 import { type OpenClaim, type Report, spoolFiles, spoolSizes } from "./protocol.js";
 
-// The coordinator's end of each worker's outbox: what has yet to arrive, and the taking in of what does.
+// The coordinator's end of each worker's outbox: it lists what has yet to arrive, and stores what does.
 
 export function openClaimsOf(store: FleetStore, worker: string): OpenClaim[] {
   const state = store.ledger.read();
@@ -41,7 +41,7 @@ export async function collect(store: FleetStore, placement: Placement, report: R
     await ledger.commit((state, now) => recordReport(state, jobIn(state), report, now));
 }
 
-/** Bytes that are there already are passed over, and so are those that would leave a gap. */
+/** Ignores bytes that are already stored, and bytes that would leave a gap. */
 function appendOnce(
   disk: Disk,
   folder: RunFolder,

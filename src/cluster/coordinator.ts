@@ -40,14 +40,14 @@ import { clusterNameOf } from "./settings.js";
 const DEFAULT_SILENCE_MS = 15_000;
 const CHECK_MS = 500;
 /** A wait or a fault that is over sooner than this is not worth an event. */
-const BRIEF_WAIT_MS = 1000;
+const SHORTEST_RECORDED_WAIT_MS = 1000;
 
 /** The supervisor's side of a cluster: it offers jobs, commits claims, and records what workers report. */
 export class Coordinator {
   readonly #link: Link;
   readonly #alarm: Alarm;
   readonly #placement = new Placement();
-  /** The process that last spoke for each name, and the one before it. */
+  /** For each worker's name, the process that last checked in under it, and the one before. */
   readonly #heard = new Map<string, { at: number; session: string; replaced?: string }>();
   readonly #stopsPassedOn = new WeakSet<object>();
   readonly #done: Promise<void>;
@@ -122,16 +122,16 @@ export class Coordinator {
     const decide = (current: FleetState, time: number): FleetEvent[] => [
       ...markSilent(current, isSilent),
       ...waits.flatMap(([{ start, startedAt }, detail]) =>
-        time - Date.parse(startedAt) < BRIEF_WAIT_MS
+        time - Date.parse(startedAt) < SHORTEST_RECORDED_WAIT_MS
           ? []
           : explainWaiting(current, start.jobId, fault ? "NATS cannot be used" : detail),
       ),
-      ...(now - this.#linkChangedAt < BRIEF_WAIT_MS ? [] : noteLink(current, fault)),
+      ...(now - this.#linkChangedAt < SHORTEST_RECORDED_WAIT_MS ? [] : noteLink(current, fault)),
     ];
     await this.fleet.store.commitIfAny(decide);
   }
 
-  /** The digest is of the config as it now stands, so that mending either copy frees a job that waits. */
+  /** The digest is of the current config, so that correcting either copy lets a waiting job start. */
   #offer({ start }: Job, worker: string): void {
     const agent = this.fleet.loaded.agents.get(start.agent);
     const { data: offer } = offerSchema.safeParse({ ...start, digest: agent && digestOf(agent) });

@@ -73,7 +73,7 @@ export class Placement {
     this.#refusals.set(kindOf(job, worker), { until: now + waitMs, detail });
   }
 
-  /** Each job that a worker gives back costs commits, so one that can start nothing is asked less and less. */
+  /** Each job that a worker gives back costs commits, so offers to a worker that can start nothing back off. */
   noteResult(worker: string, wasReturned: boolean): void {
     this.#returns.set(worker, wasReturned ? (this.#returns.get(worker) ?? 0) + 1 : 0);
   }

@@ -58,7 +58,7 @@ export const answerSchema = z.object({
   /** The worker must not go on. */
   refusal: z.optional(z.string()),
   isGranted: z.optional(z.boolean()),
-  /** Of its ledger. A worker serves the first fleet that it joins, and no other. */
+  /** The identity of its ledger. A worker serves the first fleet that it joins, and no other. */
   fleet: z.optional(z.string()),
   /** New for each connection of each coordinator. What was on its way to an earlier one may be lost. */
   term: z.optional(z.string()),
@@ -109,12 +109,12 @@ export function decode<Message>(schema: z.ZodMiniType<Message>, bytes: Buffer): 
   return { message: schema.safeParse(parseObject(bytes.toString("utf8", 0, end))).data, body: bytes.subarray(end) };
 }
 
-/** Of what a worker acts on, as written, so that it is the same whatever each machine's variables hold. */
+/** A digest of the settings that a worker uses, before variables are expanded, so that it is the same on each machine. */
 export function digestOf({ written }: LoadedAgent): string {
   return checksum(stringify(withoutCoordination(written)));
 }
 
-/** Tells a ledger from every other, by its first commit. A copy has that too, and so goes by its own id. */
+/** Identifies a ledger by its first commit. A copy shares that commit, so it uses its own id instead. */
 export function identityOf({ ledger }: FleetStore): string {
   const { copyId } = ledger.read();
   const [first] = ledger.commitsAfter(BEGINNING);

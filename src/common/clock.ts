@@ -29,7 +29,7 @@ export const systemClock: Clock = {
   },
 };
 
-/** With no time given, lets whatever else is waiting run first. */
+/** With no time given, it yields to the event loop. */
 export function pause(clock: Clock, ms = 0): Promise<void> {
   return new Promise((resolve) => clock.after(ms, resolve));
 }

@@ -37,9 +37,9 @@ export interface CheckIn {
 
 type Claim = Omit<Extract<Question, { type: "claim" }>, "type" | "protocol" | "session">;
 
-const SILENT = "The coordinator does not answer. Is `herdbook start` running there, with the same cluster.name?";
+const NO_ANSWER = "The coordinator does not answer. Is `herdbook start` running there, with the same cluster.name?";
 
-/** A worker's line to its coordinator. It serves the first fleet that answers it, and no other. */
+/** A worker's connection to its coordinator. It serves the first fleet that answers it, and no other. */
 export class Contact {
   /** As the coordinator last named them. */
   tokenVariables: string[] = [];
@@ -83,7 +83,7 @@ export class Contact {
     const { claims, term, fleet, refusal } = await this.#sync(profile, false);
     const foreign = `The coordinator is of another fleet than this worker's. To join it, use another --name, or remove ${stateDir}.`;
     if (!this.#link.fault && !this.#isClosed && !refusal)
-      this.#tell(claims ? "Joined the fleet." : fleet ? foreign : SILENT);
+      this.#tell(claims ? "Joined the fleet." : fleet ? foreign : NO_ANSWER);
     const isBreak = term !== this.#term;
     this.#term = term;
     if (!claims) return undefined;
@@ -101,7 +101,7 @@ export class Contact {
     this.#link.send(this.worker, report);
   }
 
-  async sayGoodbye(profile: WorkerProfile): Promise<void> {
+  async leave(profile: WorkerProfile): Promise<void> {
     await this.#sync(profile, true);
   }
 

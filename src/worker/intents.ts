@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { FleetStore } from "../state/fleet-store.js";
 
-/** The claims that this state directory has asked for and not started. No other may say that one of them never ran. */
+/** The claims that this state directory has asked for and not started. Only it may report that one of them never ran. */
 export class Intents {
   readonly #directory: string;
 
@@ -18,7 +18,7 @@ export class Intents {
     this.store.host.disk.remove(join(this.#directory, claimId));
   }
 
-  /** 0 if it never was. */
+  /** 0 if it was never noted. */
   notedAt(claimId: string): number {
     const { disk } = this.store.host;
     return (disk.list(this.#directory).includes(claimId) && disk.stat(join(this.#directory, claimId))?.modifiedMs) || 0;

@@ -8,7 +8,7 @@ import type { Intents } from "./intents.js";
 
 const NO_RECORD = "Its worker has no record of it, as after its state directory was restored or repaired";
 
-/** What a worker's own ledger says came of a claim that it is no longer starting. Nothing while the job or a hook runs. */
+/** The result of a claim that the worker is not now starting, from its own ledger. Nothing while the job or a hook runs. */
 export function resultOf(store: FleetStore, claim: OpenClaim, intents: Intents): Ending | undefined {
   const { jobId, worker, claimId } = claim;
   const state = store.ledger.read();

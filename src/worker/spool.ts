@@ -6,7 +6,7 @@ import type { FleetStore } from "../state/fleet-store.js";
 import { withFile } from "../store/disk.js";
 
 const CHUNK_BYTES = 256 * 1024;
-/** No more of a job's output than this is ever on its way. */
+/** The most of a job's output that may be sent and not yet confirmed. */
 const WINDOW_BYTES = 4 * 1024 * 1024;
 /** What has not arrived in this time is sent again. */
 const STALL_MS = 3000;
@@ -40,7 +40,7 @@ export class Spool {
     return this.#unconfirmedBytes >= WINDOW_BYTES;
   }
 
-  /** Whether more had arrived when the coordinator last spoke. */
+  /** Whether the coordinator's last answer confirmed more output. */
   get isMoving(): boolean {
     return this.#isMoving;
   }
@@ -59,7 +59,7 @@ export class Spool {
     }
   }
 
-  /** The coordinator's word on what it has. With `isBreak`, whatever else was sent is taken to be lost. */
+  /** Records how much the coordinator has. With `isBreak`, anything else that was sent counts as lost. */
   confirm(sizes: number[], isBreak: boolean): void {
     const now = this.store.host.clock.monotonic();
     const isIdle = this.#unconfirmedBytes === 0 && !this.#isEndingSent;
@@ -81,7 +81,7 @@ export class Spool {
     const sizes = this.#ending?.type === "ended" ? this.#ending.sizes : spoolSizes(host, folder);
     const unsent = (file: number) => (sizes[file] ?? 0) - (this.#sent[file] ?? 0);
     while (!this.isWaiting && sizes.some((_, file) => unsent(file) > 0)) {
-      // By turns, so that a flood on one holds up no other.
+      // The files take turns, so that a large one does not delay the others.
       for (const [file, path] of spoolFiles(folder).entries()) {
         if (unsent(file) <= 0) continue;
         const offset = this.#sent[file] ?? 0;

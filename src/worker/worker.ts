@@ -36,7 +36,7 @@ export interface WorkerOptions {
 /** How often running jobs' files are looked at. */
 const PUMP_MS = 50;
 /** How long a worker that has drained waits for a coordinator that does not answer. */
-const PARTING_MS = 10_000;
+const DRAIN_TIMEOUT_MS = 10_000;
 
 /** Runs the jobs that its coordinator grants it, as local jobs in a ledger of its own, and reports on them. */
 export class Worker {
@@ -44,7 +44,7 @@ export class Worker {
   readonly #outbox: Outbox;
   /** By job id, from the offer until the job is in the ledger or will never be. */
   readonly #starting = new Set<string>();
-  readonly #complain = withoutRepeats((message: string) => this.fleet.watcher.onError(new ClusterError(message)));
+  readonly #warn = withoutRepeats((message: string) => this.fleet.watcher.onError(new ClusterError(message)));
   #contact: Contact | undefined;
   #home = "";
   #syncDueAt = 0;
@@ -80,7 +80,7 @@ export class Worker {
     const { fleet } = this;
     const { store, watcher, loaded } = fleet;
     const settings = requireCluster(loaded);
-    // A login that cannot be put together stops it now, where the link would only keep trying.
+    // Fail now if the credentials cannot be read. The link would retry for ever.
     connectionOptions(settings, loaded.config.configDir, fleet.env);
     const supervisor = await this.#becomeSupervisor();
     const contact = new Contact(fleet, settings, this.options.name, {
@@ -94,7 +94,7 @@ export class Worker {
     try {
       await this.#loop();
       if (this.#exit?.error) throw this.#exit.error;
-      await contact.sayGoodbye(this.#profile());
+      await contact.leave(this.#profile());
     } finally {
       unfollow();
       await contact.close();
@@ -132,14 +132,14 @@ export class Worker {
       const isDrained = this.#isDraining && this.#starting.size === 0 && watchedJobs(ledger.read()).length === 0;
       drainedAt = isDrained ? (drainedAt ?? now) : undefined;
       if (isDrained && spools.length === 0) return;
-      if (drainedAt !== undefined && now - Math.max(drainedAt, answeredAt) > PARTING_MS) {
+      if (drainedAt !== undefined && now - Math.max(drainedAt, answeredAt) > DRAIN_TIMEOUT_MS) {
         const jobIds = listSome(spools.map(({ claim }) => claim.jobId));
         throw new ClusterError(
           `The coordinator does not answer, and has no result of ${jobIds}. Start this worker again to report them.`,
         );
       }
 
-      // A spool that needs the coordinator's word to go on, or to close, does not wait for the usual check-in.
+      // A spool that needs the coordinator's confirmation to go on, or to close, does not wait for the usual check-in.
       const blocked = spools.filter(({ isWaiting }) => isWaiting || isDrained);
       const restMs = blocked.some(({ isMoving }) => isMoving) ? PUMP_MS / 5 : PUMP_MS * 2;
       if (isAnswered && blocked.length > 0) this.#syncDueAt = Math.min(this.#syncDueAt, answeredAt + restMs);
@@ -152,7 +152,7 @@ export class Worker {
     try {
       if (!this.#starting.has(spool.claim.jobId)) this.#outbox.pump(spool);
     } catch (error) {
-      this.#complain(`It cannot report on a job: ${toError(error).message}`);
+      this.#warn(`It cannot report on a job: ${toError(error).message}`);
     }
   }
 
@@ -198,14 +198,14 @@ export class Worker {
       const reason =
         error instanceof Declined ? error.message : `could not start it: ${toError(error).message.replace(/\.$/, "")}`;
       decline(`${worker} ${this.#mask().text(reason)}`);
-      this.#complain(`It declines a job of ${offer.agent}, as it ${reason}.`);
+      this.#warn(`It declines a job of ${offer.agent}, as it ${reason}.`);
     } finally {
       this.#starting.delete(jobId);
       this.#alarm.ring();
     }
   }
 
-  /** Only the answer to this very question starts the job. A claim that was granted unheard is given back. */
+  /** Only the answer to this request starts the job. If a claim is granted and the answer is lost, the job is given back. */
   async #start({ jobId, digest }: Offer, plan: JobPlan): Promise<void> {
     const claim = { jobId, worker: this.options.name, claimId: randomUUID() };
     const { intents } = this.#outbox;

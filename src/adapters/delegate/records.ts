@@ -8,11 +8,11 @@ import type { Host } from "../host.js";
 import { asNumber, asObject, asObjects, asText, type Json, parseObject } from "../json-lines.js";
 import { locate } from "../workspaces.js";
 
-/** A process that began this long after its run did only has the run's pid by chance. */
+/** A process that started this long after the run is another one that has reused its pid. */
 const PID_REUSE_MARGIN_MS = 60_000;
 const FINAL = new Set(["succeeded", "failed", "cancelled"]);
 
-/** Reads the run and workflow records of the `delegate` program. Only named fields leave it. */
+/** Reads the run and workflow records of the `delegate` program. It passes on only the fields that it names. */
 export class DelegateRecords {
   readonly lanes: Lane[] = [];
   readonly workflows: WorkflowRecord[] = [];

@@ -14,7 +14,7 @@ import { CLAUDE_SPARE, OWNER_VARIABLE, SANDBOX_PROGRAMS } from "./signatures.js"
 
 const SANDBOX_REMEDY = "Run fleet outside the sandbox, or start the agent with `fleet run`";
 
-/** One look at every process on the machine. Making it throws if what is seen is not the whole machine. */
+/** A scan of every process on the machine. The constructor throws if some are hidden, as in a sandbox. */
 export class Census {
   readonly #rowOf: (pid: number) => ProcessRow | undefined;
   readonly #commands: Map<number, string[]>;
@@ -119,7 +119,7 @@ export class Census {
     return this.#matches.get(pid)?.parameters.some((word) => CLAUDE_SPARE.includes(word)) ?? false;
   }
 
-  /** Where a spare works, once it has become a session. The file outlives a kill, so its start time must match. */
+  /** The directory of a spare Claude Code process that has become a session. The file outlives a kill, so its start time must match. */
   #spareDirectory(pid: number): string | undefined {
     if (!this.#isSpare(pid)) return undefined;
     const file = join(claudeHome(this.env), "sessions", `${pid}.json`);

@@ -47,7 +47,7 @@ export function namedDirectory({ signature, parameters }: Match): string | undef
     const index = parameters.findIndex((word) => word === option || word.startsWith(glued));
     if (index >= 0) return parameters[index]?.slice(glued.length).replace(/^=/, "") || parameters[index + 1];
   }
-  // It may have moved there by now, so a relative path cannot be told from where it is.
+  // The process may have changed into that directory, so a relative path cannot be resolved.
   return signature.takesDirectory && parameters[0]?.startsWith("/") ? parameters[0] : undefined;
 }
 

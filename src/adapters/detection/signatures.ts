@@ -78,7 +78,7 @@ export const SIGNATURES: Signature[] = [
   },
 ];
 
-/** Programs whose script, and not they themselves, may be an agent. Cursor's `agent` is a renamed Node. */
+/** Interpreters: the script that one runs may be an agent. Cursor's `agent` is a renamed Node. */
 export const INTERPRETER = /^(?:node(?:js)?|bun|deno|agent|[Pp]ython[\d.]*|(?:ba|da|z)?sh)$/;
 /** With one of these an interpreter runs no script. */
 export const INLINE_CODE_OPTION = /^(?:-[a-z]*c|-e|-p|--eval|--print)$/;
@@ -97,7 +97,7 @@ export const LEADING_OPTIONS = new Set(["-c", "--config", "--enable", "--disable
 
 /** Claude Code starts these ahead of need. One is idle until it has a session file. */
 export const CLAUDE_SPARE = ["--bg-spare", "bg-spare"];
-/** Stand between an agent and its own sandboxed helper. */
+/** Programs that come between an agent and its sandboxed helper in the process tree. */
 export const SANDBOX_PROGRAMS = new Set(["bwrap", "codex-linux-sandbox", "sandbox-exec"]);
 
 /** Names the party that a process works for. */

@@ -39,7 +39,7 @@ export interface HookEdit {
   write?(): void;
 }
 
-/** How to make the user's settings hold this guard, or with no command none. Every other byte stays as it is. */
+/** The edit that installs this guard in the user's settings, or removes it if there is no command. No other byte changes. */
 export function planHook(program: HookedProgram, command: string | undefined, env: NodeJS.ProcessEnv): HookEdit {
   const { file, matcher } = HOOKED_PROGRAMS[program];
   // Settings are often a link into a dotfiles repository.
@@ -72,7 +72,7 @@ function replace(path: string, content: Buffer, old: fs.Stats | undefined): void
   try {
     fs.writeFileSync(draft, content, { mode: 0o600, flush: true });
     if (old) fs.chmodSync(draft, old.mode);
-    // A new file would lose its other names, or its owner. The draft has shown that there is room.
+    // Replacing the file would lose its hard links or its owner. Writing the draft has shown that there is room.
     if (old && (old.nlink > 1 || old.uid !== process.getuid?.())) fs.writeFileSync(path, content, { flush: true });
     else fs.renameSync(draft, path);
   } finally {

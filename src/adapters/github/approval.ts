@@ -1,11 +1,11 @@
 /** Something that was done to an issue. `by` is a login, and absent if GitHub does not say whose. */
-export interface Act {
+export interface IssueAction {
   by?: string;
   /** In milliseconds, although GitHub's times are whole seconds. */
   at: number;
 }
 
-export interface Writing extends Act {
+export interface Writing extends IssueAction {
   verb: "opened" | "edited" | "renamed";
 }
 
@@ -13,18 +13,18 @@ export interface IssueHistory {
   /** Everything that has put text into its title or body. */
   writings: Writing[];
   /** When the ready label was last set, leaving out the times that herdbook put it back. */
-  labelling?: Act;
+  labelling?: IssueAction;
 }
 
 /**
  * Why an agent may not have the issue's text, or nothing if it may: each part of the text must have been written by
  * someone trusted, or have been there before someone trusted set the ready label.
  */
-export async function objectionTo(
+export async function whyNotApproved(
   { writings, labelling }: IssueHistory,
   isTrusted: (login: string) => Promise<boolean>,
 ): Promise<string | undefined> {
-  const trusts = async ({ by }: Act) => by !== undefined && (await isTrusted(by));
+  const trusts = async ({ by }: IssueAction) => by !== undefined && (await isTrusted(by));
   const approval = labelling && (await trusts(labelling)) ? labelling : undefined;
   // Within one second the order is unknown, so the label does not count.
   const unapproved = writings.filter(({ at }) => !(approval && at < approval.at));
@@ -40,6 +40,6 @@ export async function objectionTo(
   return undefined;
 }
 
-function nameOf({ by }: Act): string {
+function nameOf({ by }: IssueAction): string {
   return by ?? "an unknown account";
 }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { GitHubSource } from "../../config/work-source.js";
-import type { Act, IssueHistory, Writing } from "./approval.js";
+import type { IssueAction, IssueHistory, Writing } from "./approval.js";
 import { has } from "./names.js";
 
 /** The most that GitHub gives in one page, and also the most edits that it keeps. */
@@ -78,7 +78,7 @@ export function historyOf(issue: IssueAnswer, labels: GitHubSource["labels"]): I
  * herdbook puts the ready label back with a token that has write access, although nobody has read the issue again.
  * It does so only while the in-progress label is on, which is how those times are told from a person's.
  */
-function lastLabelling(issue: IssueAnswer, { ready, in_progress }: GitHubSource["labels"]): Act | undefined {
+function lastLabelling(issue: IssueAnswer, { ready, in_progress }: GitHubSource["labels"]): IssueAction | undefined {
   const eventsOf = (name: string) => issue.timelineItems.nodes.filter(({ label }) => label && has([label.name], name));
   const progress = eventsOf(in_progress);
   const isInProgress = issue.labels.nodes.some(({ name }) => has([name], in_progress));

@@ -6,13 +6,13 @@ import { ServiceError } from "../../errors/work.js";
 import { entryIn } from "../../projections/entry.js";
 import { fetchWith, retryAfterMs, unreachable } from "../http.js";
 import { asObject, asObjects, asText, type Json } from "../json-lines.js";
-import { objectionTo } from "./approval.js";
+import { whyNotApproved } from "./approval.js";
 import { historyOf, ISSUE_QUERY, issueAnswer } from "./history.js";
 import { issueId } from "./issue-id.js";
 import { has, type Labelled, labelsOf } from "./names.js";
 
-/** What an issue's labels are to say of it. */
-export type Standing = "working" | "done" | "failed" | "lost" | "freed";
+/** The state that an issue's labels should show. */
+export type LabelState = "working" | "done" | "failed" | "lost" | "freed";
 
 /** The text that was checked, or why an agent may not have it. */
 type Verdict = { text?: { title: string; description: string }; objection?: string };
@@ -21,7 +21,7 @@ type Verdict = { text?: { title: string; description: string }; objection?: stri
 const SECONDARY_LIMIT_MS = 60_000;
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
-/** One repository's issues, as a queue that labels keep. Every failure is a `ServiceError`. */
+/** One repository's issues, as a queue whose state is in their labels. Every failure is a `ServiceError`. */
 export class Issues {
   readonly #octokit;
   readonly #repository: { owner: string; repo: string };
@@ -78,7 +78,7 @@ export class Issues {
     }
   }
 
-  /** Of the issue itself, since a list can lag behind a change of labels. */
+  /** Reads the issue itself, since a list can lag behind a change of labels. */
   async isReady(issue_number: number): Promise<boolean> {
     const { data } = await this.#ask(() =>
       this.#octokit.request("GET /repos/{owner}/{repo}/issues/{issue_number}", { ...this.#repository, issue_number }),
@@ -103,7 +103,7 @@ export class Issues {
     const isTrusted = async (login: string) =>
       has(trustedLogins, login) ||
       entryIn(this.#writeAccess, login, () => this.#hasWriteAccess(login, trustedLogins.length > 0));
-    const objection = await objectionTo(historyOf(issue, labels), isTrusted);
+    const objection = await whyNotApproved(historyOf(issue, labels), isTrusted);
     if (!objection) return { text: { title: issue.title, description: issue.body } };
     const isInProgress = has(labelsOf(labelled), labels.in_progress);
     return { objection: isInProgress ? `${objection}; remove ${labels.in_progress} before approving it` : objection };
@@ -111,7 +111,7 @@ export class Issues {
 
   /** `author_association` would not do: a member or a collaborator may have read access only. */
   async #hasWriteAccess(username: string, hasOtherTrust: boolean): Promise<boolean> {
-    // An app acts on whatever sets it off, which can be a stranger's issue.
+    // An app is not trusted, since a stranger's issue can trigger it.
     if (username.endsWith("[bot]")) return false;
     try {
       const { data } = await this.#octokit.request("GET /repos/{owner}/{repo}/collaborators/{username}/permission", {
@@ -132,7 +132,7 @@ export class Issues {
   }
 
   /** Safe to repeat. Labels are added and removed singly, so that those which people set meanwhile stay. */
-  async mark(issue_number: number, standing: Standing): Promise<void> {
+  async mark(issue_number: number, labelState: LabelState): Promise<void> {
     const { labels, restoresReady, removesInProgress } = this.source;
     const { ready, in_progress: working, done, failed } = labels;
     const [added, ...removed] = {
@@ -141,7 +141,7 @@ export class Issues {
       failed: [failed, ready, done, working],
       lost: [working, ready],
       freed: restoresReady ? [ready, working] : [failed, ready, working],
-    }[standing] as [string, ...string[]];
+    }[labelState] as [string, ...string[]];
     const issue = { ...this.#repository, issue_number };
     const add = (label: string) =>
       this.#ask(() =>
@@ -202,7 +202,7 @@ export class Issues {
   }
 }
 
-/** An answer with errors is still of use if the issue has gone since it was listed, or the token may not see an account in it. */
+/** A response with errors is still usable if the issue has gone since it was listed, or the token may not see an account in it. */
 function partialAnswer(error: unknown): unknown {
   const { errors, data } = asObject(error) ?? {};
   const isHarmless = ({ type, path }: Json) =>

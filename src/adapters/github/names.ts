@@ -4,7 +4,7 @@ export function labelsOf({ labels }: Labelled): string[] {
   return labels.flatMap((label) => (typeof label === "string" ? label : (label.name ?? [])));
 }
 
-/** GitHub takes no account of letter case, in a label or in a login. */
+/** GitHub ignores letter case in labels and logins. */
 export function has(names: string[], wanted: string): boolean {
   return names.some((name) => name.toLowerCase() === wanted.toLowerCase());
 }

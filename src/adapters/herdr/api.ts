@@ -8,7 +8,7 @@ export interface Pane {
   agent_status: string;
   /** The kind of agent in it. */
   agent?: string | null;
-  /** Its shell's. Herdr's `foreground_cwd` is of no use, since it may be that of any child of the agent. */
+  /** The shell's directory. Herdr's `foreground_cwd` may be that of any child of the agent. */
   cwd?: string | null;
 }
 

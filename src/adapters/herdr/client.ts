@@ -6,7 +6,7 @@ import { ask } from "../line-socket.js";
 import type { Agent, Methods, Snapshot } from "./api.js";
 
 const OLDEST_PROTOCOL = 20;
-const PATIENCE_MS = 15_000;
+const REQUEST_TIMEOUT_MS = 15_000;
 const SHELL_START_MS = 10_000;
 const POLL_MS = 100;
 
@@ -41,7 +41,7 @@ export class Herdr {
     params: Methods[Method][0],
     waitMs = 0,
   ): Promise<Methods[Method][1]> {
-    return ask("herdr", this.socket, { id: method, method, params }, waitMs + PATIENCE_MS, this.signal);
+    return ask("herdr", this.socket, { id: method, method, params }, waitMs + REQUEST_TIMEOUT_MS, this.signal);
   }
 
   async snapshot(): Promise<Snapshot> {

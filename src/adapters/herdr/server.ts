@@ -7,7 +7,7 @@ import type { Herdr } from "./client.js";
 
 const START_MS = 15_000;
 
-/** True if it started one, which it does only if nothing listens: a slow or odd server still has somebody's agents. */
+/** Starts a server if nothing listens, and says whether it did. A slow or faulty one is left, as it may host agents. */
 export async function ensureServer(herdr: Herdr, program: () => string, env: NodeJS.ProcessEnv): Promise<boolean> {
   const isUp = () =>
     herdr

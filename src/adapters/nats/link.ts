@@ -15,17 +15,17 @@ export interface LinkEnd {
   options(): NodeConnectionOptions[];
   /** Messages are given one at a time, in order. */
   receive(message: Buffer): Promise<void>;
-  /** At the coordinator it gives the answer. At a worker it is only a nudge. */
+  /** At the coordinator it returns the answer. At a worker it only signals that there is news. */
   answer(question: Buffer): Promise<Buffer | undefined>;
   /** The link has come up, or has a new fault. */
   onChange(fault: string | undefined): void;
 }
 
-/** It ends the link, which would otherwise take the other's place at that one's next restart. */
+/** Another coordinator is serving. This closes the link, or it would take over when the other restarts. */
 class RivalCoordinator extends Error {}
 
 const RECONNECT_MS = 500;
-const PATIENCE_MS = 3000;
+const REQUEST_TIMEOUT_MS = 3000;
 /** Room in each message for its headers. */
 const OVERHEAD_BYTES = 256;
 const LARGEST_PART_BYTES = 512 * 1024;
@@ -87,7 +87,7 @@ export class Link {
 
   async #keepUp(): Promise<void> {
     while (!this.#isClosed) {
-      // Told once for all of the addresses, so that a fault that lasts reads the same each time.
+      // One message covers all the addresses, so that a lasting fault is not reported again.
       const fault = await this.#tryEach().catch((error) => {
         this.#isClosed ||= error instanceof RivalCoordinator;
         this.#change(toError(error).message);
@@ -98,7 +98,7 @@ export class Link {
     }
   }
 
-  /** Serves through the first address that works, and says why there is now no connection. */
+  /** Serves through the first address that works. Returns the reason when the connection ends or none can be made. */
   async #tryEach(): Promise<string> {
     const faults: string[] = [];
     for (const options of this.end.options()) {
@@ -125,7 +125,7 @@ export class Link {
       throw new RivalCoordinator(
         `Another fleet is the coordinator of "${cluster}" on that NATS server. Give this one its own cluster.name`,
       );
-    const manager = await jetstreamManager(connection, { timeout: PATIENCE_MS });
+    const manager = await jetstreamManager(connection, { timeout: REQUEST_TIMEOUT_MS });
     const streamOf = (lane: string) => `herdbook-${cluster}-${lane}`;
     for (const lane of ["work", "reports"])
       await manager.streams.add({ name: streamOf(lane), subjects: [this.#subject(lane, "*")], ...STREAM });
@@ -134,7 +134,7 @@ export class Link {
       durable_name: worker ?? "coordinator",
       filter_subject: this.#subject(lane, worker ?? "*"),
       ack_policy: AckPolicy.Explicit,
-      ack_wait: nanos(PATIENCE_MS),
+      ack_wait: nanos(REQUEST_TIMEOUT_MS),
       inactive_threshold: STREAM.max_age,
     });
     const messages = await manager
@@ -172,7 +172,7 @@ export class Link {
 }
 
 function askOn(connection: NatsConnection, subject: string, question: Buffer): Promise<Buffer | undefined> {
-  return connection.request(subject, question, { timeout: PATIENCE_MS }).then(
+  return connection.request(subject, question, { timeout: REQUEST_TIMEOUT_MS }).then(
     ({ data }) => bytesOf(data),
     () => undefined,
   );

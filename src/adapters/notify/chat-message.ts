@@ -51,7 +51,7 @@ function wordsOf({ event, job, result, agent }: HookPayload) {
   };
 }
 
-/** Never between the two halves of a character. */
+/** Truncates, but never inside a surrogate pair. */
 function clip(text: string, longest: number): string {
   return text.length > longest ? `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 }

@@ -1,7 +1,7 @@
 import type { HookEvent } from "../../events/hook-events.js";
 import type { ExitReason } from "../../events/job.js";
 
-/** What a hook is told. herdctl's keys are all here, with its meanings. */
+/** The JSON that a hook receives. It has all of herdctl's keys, with the same meanings. */
 export interface HookPayload {
   event: HookEvent;
   job: {

@@ -3,8 +3,8 @@ import type { HookSettings } from "../../config/hook-schema.js";
 import type { GitHubSource } from "../../config/work-source.js";
 import { ServiceError } from "../../errors/work.js";
 import { checksum } from "../../store/commit-line.js";
-import type { Standing } from "../github/issues.js";
-import { fetchWith, persistently, retryAfterMs, unreachable } from "../http.js";
+import type { LabelState } from "../github/issues.js";
+import { fetchWith, retryAfterMs, unreachable, withRetries } from "../http.js";
 import { parseObject } from "../json-lines.js";
 import { discordMessage, slackMessage } from "./chat-message.js";
 import type { HookPayload } from "./payload.js";
@@ -16,7 +16,7 @@ interface HookMessage {
   deliveryId: string;
 }
 
-export type NotificationContent = HookMessage | { source: GitHubSource; issues: number[]; standing: Standing };
+export type NotificationContent = HookMessage | { source: GitHubSource; issues: number[]; labelState: LabelState };
 
 /** A hook's message, or a change of issues' labels. A process of its own gets this on stdin, and sends it. */
 export type Notification = NotificationContent & { token: string; timeoutMs: number };
@@ -25,12 +25,12 @@ const MOST_ATTEMPTS = 5;
 
 /** Throws a `ServiceError` if it could not be done. */
 export function send(notification: Notification): Promise<void> {
-  const isFinalLabels = "source" in notification && notification.standing !== "working";
+  const isFinalLabels = "source" in notification && notification.labelState !== "working";
   const mostAttempts = isFinalLabels ? Number.POSITIVE_INFINITY : MOST_ATTEMPTS;
-  return persistently({ timeoutMs: notification.timeoutMs, mostAttempts }, async (signal) => {
+  return withRetries({ timeoutMs: notification.timeoutMs, mostAttempts }, async (signal) => {
     if ("hook" in notification) return notify(notification, notification.token, signal);
     const issues = new (await import("../github/issues.js")).Issues(notification.source, notification.token, signal);
-    for (const number of notification.issues) await issues.mark(number, notification.standing);
+    for (const number of notification.issues) await issues.mark(number, notification.labelState);
   });
 }
 

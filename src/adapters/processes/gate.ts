@@ -10,7 +10,7 @@ export interface RunRequest {
   argv: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** With this the run is detached, and leaves all it has to say in its folder. Without, it shares this terminal. */
+  /** If set, the run is detached and writes its output and status to its folder. Otherwise it shares this terminal. */
   files?: {
     folder: RunFolder;
     stdin: string;

@@ -12,12 +12,12 @@ export function installedProgram(entry: Entry): string[] {
   return launchCommand(installedScript(entry));
 }
 
-/** For a process that carries on this one's work: it runs this very build. */
+/** For a process that continues this one's work: it runs the same build. */
 export function sameProgram(entry: Entry): string[] {
   return launchCommand(copiedScript(entry) ?? installedScript(entry));
 }
 
-/** For a command that is run soon, by paths that need nothing of the shell that runs it. */
+/** For a command that is run soon: absolute paths, with no launcher script. */
 export function currentProgram(entry: Entry): [node: string, script: string] {
   const installed = installedScript(entry);
   return [currentNode(), existsSync(installed) ? installed : (copiedScript(entry) ?? installed)];

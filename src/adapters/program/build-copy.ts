@@ -10,8 +10,8 @@ import { runningBuild } from "./running-build.js";
 const MOST_COPIES = 5;
 
 /**
- * A script that runs this very build, whatever becomes of the package: a copy under HERDBOOK_HOME. Whatever is missing
- * or damaged there is written again from memory. Nothing if the disk refuses it.
+ * A script that runs the current build from a copy under HERDBOOK_HOME, so that it outlasts the package. Whatever is missing
+ * or damaged there is written again from memory. Nothing if it cannot be written.
  */
 export function copiedScript(entry: Entry): string | undefined {
   const build = runningBuild();
@@ -32,7 +32,7 @@ export function copiedScript(entry: Entry): string | undefined {
   });
 }
 
-/** Those used last stay. A process that has started from a copy no longer needs it. */
+/** Keeps the most recently used. A process that has started from a copy no longer needs it. */
 function removeOldCopies(copies: string): void {
   const folders = disk
     .list(copies)

@@ -6,7 +6,7 @@ import { canonicalPath } from "../workspaces.js";
 // Node and the package often lie in folders that are named by a version, which an upgrade removes. So a command that is
 // to run later goes through this shell script. While both paths exist, it only runs them.
 
-/** Takes the last Node that is new enough, of the one on PATH and those beside the lost one. What was installed with it comes on PATH too. */
+/** Picks the last Node that is new enough, from PATH and the missing one's sibling versions, and adds its folder to PATH. */
 const FIND_NODE = [
   'for each in "$(command -v node)" $nodes; do',
   'case $("$each" -v 2>/dev/null </dev/null) in v2[6-9].*|v[3-9]?.*) node=$each;; esac; done;',
@@ -30,21 +30,21 @@ const LAUNCHER = [
 ].join(" ");
 
 /** A command that runs a script with this Node, or with whatever has taken the place of either. */
-export function launchCommand(script: string, node = lastingNode()): string[] {
+export function launchCommand(script: string, node = stableNode()): string[] {
   return ["/bin/sh", "-c", LAUNCHER, "herdbook", otherVersions(process.execPath), otherVersions(script), node, script];
 }
 
 /** A Node that can be run now, for a command that has to stay short. */
 export function currentNode(): string {
-  if (existsSync(process.execPath)) return lastingNode();
+  if (existsSync(process.execPath)) return stableNode();
   const script = ["IFS= nodes=$1 node=$2;", ...FIND_NODE, 'printf %s "$node"'].join(" ");
   const words = ["-c", script, "herdbook", otherVersions(process.execPath), process.execPath];
   return execSync("/bin/sh", words).stdout;
 }
 
 /** This Node by the name that PATH has for it. Homebrew keeps such a link pointing at its newest version. */
-function lastingNode(): string {
-  const links = lastingSearchPath(process.env.PATH ?? "")
+function stableNode(): string {
+  const links = stableSearchPath(process.env.PATH ?? "")
     .split(delimiter)
     .filter(isAbsolute)
     .map((folder) => join(folder, "node"));
@@ -52,7 +52,7 @@ function lastingNode(): string {
 }
 
 /** fnm puts a link on PATH that lasts only as long as one shell. */
-export function lastingSearchPath(searchPath: string): string {
+export function stableSearchPath(searchPath: string): string {
   return searchPath
     .split(delimiter)
     .map((folder) => (folder.includes("/fnm_multishells/") ? canonicalPath(folder) : folder))

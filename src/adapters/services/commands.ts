@@ -10,10 +10,10 @@ export interface ManagerCommand {
 
 /** launchd gives a job 20 seconds to exit before it kills it. */
 const RETRY_FOR_MS = 30_000;
-const LOOK_MS = 250;
+const POLL_MS = 250;
 
-/** Runs a service manager's commands in turn. `lead` begins the error, and says how things stand. */
-export function runAll(commands: ManagerCommand[], env: NodeJS.ProcessEnv, lead: string): void {
+/** Runs a service manager's commands in turn. `errorPrefix` says what a failure leaves behind. */
+export function runAll(commands: ManagerCommand[], env: NodeJS.ProcessEnv, errorPrefix: string): void {
   for (const { argv, mayFail, retryOn = [] } of commands) {
     const [program = "", ...parameters] = argv;
     const { exitCode, stderr, fault } = repeatUntil(
@@ -22,7 +22,7 @@ export function runAll(commands: ManagerCommand[], env: NodeJS.ProcessEnv, lead:
       RETRY_FOR_MS,
     );
     if (exitCode === 0 || mayFail) continue;
-    throw new FleetManagerError(`${lead} \`${argv.join(" ")}\` failed: ${fault ?? stderr.trim()}`);
+    throw new FleetManagerError(`${errorPrefix} \`${argv.join(" ")}\` failed: ${fault ?? stderr.trim()}`);
   }
 }
 
@@ -32,6 +32,6 @@ export function repeatUntil<Result>(look: () => Result, isFinal: (result: Result
   for (;;) {
     const result = look();
     if (isFinal(result) || performance.now() >= deadline) return result;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOOK_MS);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, POLL_MS);
   }
 }

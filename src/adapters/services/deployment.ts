@@ -3,7 +3,7 @@ import { configHome, herdbookHome, homeOf } from "../../config/home.js";
 import { FleetManagerError } from "../../errors/base.js";
 import type { Disk } from "../../store/disk.js";
 import { holdsProxyLogin, networkVariablesOf } from "../network-variables.js";
-import { lastingSearchPath } from "../program/launcher.js";
+import { stableSearchPath } from "../program/launcher.js";
 import { shellLine } from "../shell.js";
 import { type ManagerCommand, runAll } from "./commands.js";
 import { bootOut, reload } from "./launchd.js";
@@ -72,7 +72,7 @@ function withNetwork(service: Service, env: NodeJS.ProcessEnv) {
       argv: exports.length > 0 ? [...WITH_VARIABLES, path, ...service.argv] : service.argv,
       env: {
         ...service.env,
-        ...(PATH && { PATH: lastingSearchPath(PATH) }),
+        ...(PATH && { PATH: stableSearchPath(PATH) }),
         ...Object.fromEntries(variables.filter((variable) => !holdsProxyLogin(variable))),
       },
     },

@@ -5,13 +5,13 @@ import { systemDisk } from "../../store/system-disk.js";
 
 const LARGEST_BYTES = 10 * 1024 * 1024;
 const KEPT_BYTES = LARGEST_BYTES / 2;
-const LOOK_MS = 60_000;
+const POLL_MS = 60_000;
 
 /** launchd only ever appends to a service's log, and holds it open. So the service itself drops the older lines, in place. */
 export function keepLogSmall(path: string): void {
   const look = () => bestEffort(() => trim(path));
   look();
-  setInterval(look, LOOK_MS).unref();
+  setInterval(look, POLL_MS).unref();
 }
 
 function trim(path: string): void {

@@ -24,7 +24,7 @@ const isDenied = (folder) => { try { fs.readdirSync(folder); } catch (error) { r
 fs.writeFileSync(answer + ".tmp", JSON.stringify(folders.filter(isDenied)));
 fs.renameSync(answer + ".tmp", answer);`;
 
-/** The protected folders that these paths lie in. Words that are no absolute path are passed over. */
+/** The protected folders that these paths lie in. Anything but an absolute path is ignored. */
 export function protectedFoldersOf(paths: string[], env: NodeJS.ProcessEnv): string[] {
   const home = canonicalPath(homeOf(env));
   const inHome = IN_HOME.map((name) => join(home, name));

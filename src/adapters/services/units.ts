@@ -1,4 +1,4 @@
-/** A program that the user's service manager keeps running. What it has started outlives it. */
+/** A program that the user's service manager keeps running. The processes that it starts outlive it. */
 export interface Service {
   name: string;
   description: string;

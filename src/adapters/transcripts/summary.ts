@@ -4,7 +4,7 @@ import type { FileInfo, OpenFile } from "../../store/disk.js";
 import { readWholeLines } from "../json-lines.js";
 import { type ChatMessage, joinReply, readTranscriptLine, type TranscriptLine } from "./messages.js";
 
-/** A transcript folded as far as `offset`, with what is needed to go on from there. Plain JSON. */
+/** A summary of a transcript up to `offset`, with what is needed to resume there. Plain JSON. */
 export interface TranscriptSummary {
   /** The file as it was when read. */
   file: Pick<FileInfo, "id" | "size" | "modifiedMs">;

@@ -4,10 +4,10 @@ import { InvalidArgumentError } from "../../errors/base.js";
 import { labels, note, print } from "./terminal.js";
 import { world } from "./world.js";
 
-/** Each writes, or points at something on this machine. */
+/** Options that write, or that name something on this machine. */
 const REFUSED_OPTIONS = ["repair", "sweep", "live", "config", "state", "dispatchState", "socket", "dagu"];
 
-/** Puts a recording in the machine's place, for the rest of this process. */
+/** Replaces the host with a fixture, for the rest of this process. */
 export function enterFixture(command: Command, readers: string[]): void {
   const options = command.optsWithGlobals();
   const words = wordsOf(command);

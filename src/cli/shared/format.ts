@@ -27,7 +27,7 @@ const STATUS_COLORS = new Map(
 
 type Cell = string | number | null | undefined;
 
-/** Every cell is made plain here, so no caller can forget to. The last column is not padded. */
+/** Control characters are removed from every cell here, so that no caller can forget to. The last column is not padded. */
 export function table(header: string[], rows: Cell[][]): string {
   const cells = [header, ...rows].map((row) => row.map((cell) => oneLine(String(cell ?? "-"))));
   const widths = header.map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));

@@ -15,7 +15,7 @@ export const AT_OPTION = [
   "as it stood then: 2h (ago), 03:15, a date and time, or a commit's number",
 ] as const;
 
-/** For a filter, where taking the last of two would hide events in silence. */
+/** For a filter, where taking the last of two values would silently hide events. */
 export function onlyOnce(value: string, earlier: string | undefined): string {
   if (earlier === undefined) return value;
   throw new InvalidArgumentError("It can be given only once.");

@@ -37,7 +37,7 @@ export function runProgram(
   });
 }
 
-/** A launchd agent is told where its log is. The programs that it starts are not. */
+/** Under launchd, keeps the service's log small. The variable is removed so that child processes do not do so too. */
 function limitServiceLog(): void {
   const path = process.env.HERDBOOK_SERVICE_LOG;
   if (!path) return;
@@ -60,7 +60,7 @@ function addCompletion(program: Command, lookUp: Lookup | undefined): void {
     .action(async (words: string[]) => (await import("./completion.js")).printCompletions(program, words, lookUp));
 }
 
-/** A usage error quotes what was typed. */
+/** Removes control characters from usage errors, which quote what was typed. */
 function keepErrorsPlain(command: Command): void {
   command.configureOutput({ outputError: (text, write) => write(text.replace(/[^\P{Cc}\n]/gu, "")) });
   for (const child of command.commands) keepErrorsPlain(child);

@@ -64,7 +64,7 @@ function streamOf(name: keyof typeof streams): NodeJS.WritableStream {
   return streams[name];
 }
 
-/** What sets an answer apart from one about this machine now. They go into every JSON object that is printed. */
+/** These mark an answer as coming from a fixture or from the past. They are added to every JSON object that is printed. */
 export const labels: { fixture?: { at: string }; past?: { seq: number; at: string; unrecorded: string } } = {};
 
 export function print(text: string): void {
@@ -111,7 +111,7 @@ export async function writeEach(texts: Iterable<string>): Promise<boolean> {
   return batch === "" || write(batch);
 }
 
-/** Only a person at a terminal is asked. For anyone else the answer is yes. */
+/** Asks only at a terminal. Otherwise the answer is yes. */
 export async function confirm(question: string, { yes, json }: { yes?: boolean; json?: boolean }): Promise<boolean> {
   if (yes || json || !process.stdin.isTTY) return true;
   const { createInterface } = await import("node:readline");

@@ -1,5 +1,5 @@
 import { issueNumber } from "../../adapters/github/issue-id.js";
-import type { Standing } from "../../adapters/github/issues.js";
+import type { LabelState } from "../../adapters/github/issues.js";
 import type { GitHubSource } from "../../config/work-source.js";
 import { sourceOf } from "../../config/work-source.js";
 import { CLAIM_LABELS, FINAL_LABELS, HOOK_EVENTS, movesLabels } from "../../events/hook-events.js";
@@ -35,12 +35,12 @@ export const labels: StepKind<Settings> = {
     const { job, settings } = context;
     if (neverRan(job) && !job.hooks?.some((run) => run.id === CLAIM_LABELS))
       return { status: "skipped", detail: "no label had been moved" };
-    const work = { source: settings.source, issues: settings.issues, standing: standingAfter(job) };
+    const work = { source: settings.source, issues: settings.issues, labelState: labelStateAfter(job) };
     return serviceCall(context, work, TIMEOUTS_MS[job.end ? "end" : "claim"]);
   },
 };
 
-function standingAfter(job: Job): Standing {
+function labelStateAfter(job: Job): LabelState {
   const { start, end } = job;
   if (!end) return "working";
   if (neverRan(job) && !start.spentItems) return "freed";

@@ -65,7 +65,7 @@ async function moveLabels(
     await send({
       source: { ...source, restoresReady: true },
       issues: [issue],
-      standing: decision === "close" ? "done" : "freed",
+      labelState: decision === "close" ? "done" : "freed",
       token: tokenOf(source, env),
       timeoutMs: LABELS_TIMEOUT_MS,
     });
