@@ -1,6 +1,5 @@
 import type { OwnLimits } from "../commands/admission.js";
 import type { FleetOutline } from "../commands/configure.js";
-import { take } from "../common/take.js";
 import { requireAgent } from "../config/agent-names.js";
 import { emptyFilesOf } from "../config/empty-files.js";
 import type { Environment } from "../config/home.js";
@@ -48,7 +47,7 @@ export class Fleet {
   isBehindSupervisor(state: FleetState): boolean {
     if (!this.loadAgain || !state.supervisor) return false;
     const keys = ["fleet.reloaded", "supervisor.started"].map(fleetKey.type);
-    return take(this.store.ledger.find(keys, { from: this.#loadedAtOffset }), 1).length > 0;
+    return this.store.ledger.find(keys, { from: this.#loadedAtOffset }).some(Boolean);
   }
 
   async catchUpWithSupervisor(): Promise<void> {

@@ -1,5 +1,4 @@
 import { asText } from "../adapters/json-lines.js";
-import { take } from "../common/take.js";
 import { WorkItemTakenError } from "../errors/work.js";
 import type { FleetEventOf } from "../events/fleet.js";
 import type { JobStarted, JobStatus } from "../events/job.js";
@@ -24,7 +23,8 @@ export interface ItemInfo {
 
 /** As of the last read of the ledger. */
 export function lastOfItem({ ledger }: FleetStore, itemId: string): Found<ItemEvent> | undefined {
-  return take(ledger.find(fleetKey.item(itemId)), 1)[0] as Found<ItemEvent> | undefined;
+  const [last] = ledger.find(fleetKey.item(itemId));
+  return last as Found<ItemEvent> | undefined;
 }
 
 export function isFree(last: Found<ItemEvent> | undefined): boolean {

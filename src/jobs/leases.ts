@@ -1,7 +1,6 @@
 import { realDirectory } from "../adapters/real-directory.js";
 import { locate } from "../adapters/workspaces.js";
 import type { Contender } from "../commands/leases.js";
-import { take } from "../common/take.js";
 import type { Environment } from "../config/home.js";
 import { homeOf } from "../config/home.js";
 import type { LoadedFleet } from "../config/types.js";
@@ -86,7 +85,7 @@ export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]
   const claims = store.claims.at(lease.ledger);
   const inherit = async () => {
     claims.ledger.read();
-    const [first] = take(claims.ledger.find(commonKey.lease(lease.id), { oldestFirst: true }), 1);
+    const [first] = claims.ledger.find(commonKey.lease(lease.id), { oldestFirst: true });
     if (first?.event.type !== "lease.claimed") return undefined;
     const { type: _type, leaseId: _id, displaced: _displaced, ...terms } = first.event;
     return { ...lease, id: (await claims.claim({ ...terms, holder: store.host.processes.self })).lease.leaseId };

@@ -1,4 +1,3 @@
-import { take } from "../common/take.js";
 import type { JobStatus } from "../events/job.js";
 import type { Job } from "../projections/job.js";
 import type { FleetStore } from "../state/fleet-store.js";
@@ -27,7 +26,9 @@ export async function pageOfJobs(store: FleetStore, options: ListJobsOptions) {
   const { agent, status, limit = 20, cursor } = options;
   const before = cursor ? requireJob(store, cursor) : undefined;
   const { live } = await observe(store);
-  const found = take(jobsNewestFirst(store, live, { agent, status, before }), limit + 1);
+  const found = jobsNewestFirst(store, live, { agent, status, before })
+    .take(limit + 1)
+    .toArray();
   const jobs = found.slice(0, limit);
   return { jobs, nextCursor: (found.length > limit && jobs.at(-1)?.start.jobId) || null };
 }

@@ -2,7 +2,6 @@ import { describedEntry } from "../audit/history/describe.js";
 import { spellingsOf, type TimelineQuery, typesNamed } from "../audit/history/query.js";
 import { Timeline } from "../audit/history/timeline.js";
 import { instantOf } from "../audit/instant.js";
-import { take } from "../common/take.js";
 import { InvalidArgumentError } from "../errors/base.js";
 import { agentFilter, type ReadContext } from "./context.js";
 import { readOperation } from "./operation.js";
@@ -28,7 +27,10 @@ export const getHistory = readOperation({
     if (sinceMs !== undefined && untilMs !== undefined && sinceMs > untilMs)
       throw new InvalidArgumentError("since is later than until.");
     const query = await timelineQueryOf(context, { ...filter, sinceMs, untilMs });
-    const entries = take(new Timeline(await context.ledgers(), query).newestFirst(), limit + 1);
+    const entries = new Timeline(await context.ledgers(), query)
+      .newestFirst()
+      .take(limit + 1)
+      .toArray();
     return { events: entries.slice(0, limit).map(describedEntry), hasMore: entries.length > limit };
   },
 });

@@ -6,7 +6,6 @@ import { Timeline } from "../audit/history/timeline.js";
 import type { Ledgers } from "../audit/ledgers.js";
 import { outputSoFar } from "../audit/logs/stream.js";
 import { pause } from "../common/clock.js";
-import { take } from "../common/take.js";
 import { InvalidArgumentError, toError } from "../errors/base.js";
 import { OutputTail } from "../jobs/output.js";
 import { observeJob } from "../jobs/queries.js";
@@ -37,7 +36,7 @@ export function streamChanges(context: HonoContext, ledgers: Ledgers): Response 
   return stream(context, async (send, signal) => {
     let lastId = "";
     for await (const batch of timeline.follow(signal)) {
-      const entries = take(batch, MOST_ENTRIES + 1);
+      const entries = [...Iterator.from(batch).take(MOST_ENTRIES + 1)];
       const id = LEDGERS.map((name) => timeline.seqs[name] ?? 0).join(".");
       const hasGap = entries.length > MOST_ENTRIES;
       if (id !== lastId)

@@ -1,7 +1,6 @@
 import { firstRecordedAt, surveyIn } from "../audit/overview/context.js";
 import { overviewOf } from "../audit/overview/overview.js";
 import type { Explanation } from "../audit/why/causes.js";
-import { take } from "../common/take.js";
 import { recordOf, submittedIds } from "../dispatch/record.js";
 import type { JobStatus } from "../events/job.js";
 import { OPERATIONS } from "../operations/index.js";
@@ -64,7 +63,7 @@ export const VIEWS = {
 
   async dispatch({ dispatch }: ViewContext, { id, limit }: Query) {
     const [state, count] = [dispatch.ledger.read(), countOf(limit, 50)];
-    const recent = id === undefined ? take(submittedIds(dispatch), count + 1) : [dispatch.require(id).eventId];
+    const recent = id === undefined ? [...submittedIds(dispatch).take(count + 1)] : [dispatch.require(id).eventId];
     const unfinished = id === undefined ? [...state.unfinished.keys()].reverse() : [];
     const ids = [...new Set([...unfinished, ...recent])];
     return {

@@ -41,7 +41,7 @@ export class Timeline {
     return merge(each, isEarlier);
   }
 
-  newestFirst(): Iterable<Entry> {
+  newestFirst(): Generator<Entry> {
     const each = this.#sources.map(({ name, ledger }) =>
       this.#matching(name, ledger, this.#search(name, ledger, false)),
     );

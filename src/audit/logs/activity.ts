@@ -1,6 +1,5 @@
 import { Alarm } from "../../common/alarm.js";
 import { pause } from "../../common/clock.js";
-import { take } from "../../common/take.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { JobStarted } from "../../events/job.js";
 import { unrecordedEnds } from "../../jobs/observe.js";
@@ -83,7 +82,7 @@ export class ActivityFeed {
   async *#newCommits(): AsyncGenerator<Activity, boolean> {
     const { ledger } = this.store;
     ledger.read();
-    const links = take(ledger.commitsAfter(this.#position), COMMITS_PER_READ);
+    const links = ledger.commitsAfter(this.#position).take(COMMITS_PER_READ).toArray();
     for (const { commit, after } of links) {
       for (const event of commit.events) {
         // Jobs that herdctl ran long ago are no news. Their ends match no tracked job, and are passed over too.

@@ -1,5 +1,4 @@
 import type { FleetOutline } from "../../commands/configure.js";
-import { take } from "../../common/take.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { FleetStore } from "../../state/fleet-store.js";
 import { EMPTY_OUTLINE, recordedOutline } from "../../state/outline.js";
@@ -72,7 +71,8 @@ export async function fleetIn(context: OverviewContext): Promise<FleetView> {
 export function firstRecordedAt(ledgers: Ledgers): string | undefined {
   const times = eachLedger(ledgers).flatMap(([, ledger]) => {
     ledger.read();
-    return take(ledger.commitsAfter(BEGINNING), 1).map(({ commit }) => commit.at);
+    const [first] = ledger.commitsAfter(BEGINNING);
+    return first?.commit.at ?? [];
   });
   return times.sort()[0];
 }

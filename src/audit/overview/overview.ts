@@ -1,5 +1,4 @@
 import { listWorkers } from "../../cluster/roster.js";
-import { take } from "../../common/take.js";
 import type { JobStatus } from "../../events/job.js";
 import { entryIn } from "../../projections/entry.js";
 import type { Job } from "../../projections/job.js";
@@ -48,7 +47,9 @@ export async function overviewOf(context: OverviewContext, spanMs: number) {
 function jobLanesOf({ fleet, host }: OverviewContext, live: Map<string, Job>, spanMs: number) {
   const toMs = host.clock.now();
   const ended = fleet
-    ? take(jobsEndedSince(fleet, live, { since: toMs - spanMs, slackMs: CLOCK_SLACK_MS }), MOST_JOBS_IN_LANES)
+    ? jobsEndedSince(fleet, live, { since: toMs - spanMs, slackMs: CLOCK_SLACK_MS })
+        .take(MOST_JOBS_IN_LANES)
+        .toArray()
     : [];
   const isShortened = ended.length === MOST_JOBS_IN_LANES;
   const fromMs = isShortened ? Math.min(toMs - 1000, Date.parse(ended.at(-1)?.startedAt ?? "")) : toMs - spanMs;

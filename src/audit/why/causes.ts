@@ -1,4 +1,3 @@
-import { take } from "../../common/take.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { Search } from "../../store/ledger.js";
 import { merge } from "../../store/merge.js";
@@ -52,11 +51,11 @@ export class Causes {
   /** Its claim and its last events, with the claim that took it if it was stolen. Oldest first. */
   addLease(leaseId: string): EntryOf<"claims">[] {
     const key = commonKey.lease(leaseId);
-    const last = take(this.find("claims", key), MOST_LEASE_EVENTS).reverse();
+    const last = this.find("claims", key).take(MOST_LEASE_EVENTS).toArray().reverse();
     const own =
       last[0]?.event.type === "lease.claimed"
         ? last
-        : [...take(this.find("claims", key, { oldestFirst: true }), 1), ...last];
+        : [...this.find("claims", key, { oldestFirst: true }).take(1), ...last];
     const end = own.at(-1);
     if (end?.event.type === "lease.released" && end.event.reason === "stolen") {
       this.add(end.commit.events.filter(({ type }) => type === "lease.claimed").map((event) => ({ ...end, event })));

@@ -1,5 +1,4 @@
 import prettyMs from "pretty-ms";
-import { take } from "../../common/take.js";
 import type { Job } from "../../projections/job.js";
 import { fleetKey } from "../../projections/keys.js";
 import { isSameDelivery } from "../../projections/queue.js";
@@ -99,6 +98,6 @@ function lateness(
     if (spendsOccurrence(event)) return said;
   }
   const stopped = causes.find("fleet", fleetKey.type("supervisor.stopped"), { before: started.offset + 1 });
-  causes.add([started, ...take(stopped, 1)]);
+  causes.add([started, ...stopped.take(1)]);
   return [...said, "It was the schedule's first run since the supervisor started."];
 }

@@ -1,4 +1,3 @@
-import { take } from "../../common/take.js";
 import { commonKey } from "../../projections/keys.js";
 import { describeLease, isLive } from "../../projections/leases.js";
 import { describeActor, describeEntry } from "../history/describe.js";
@@ -20,8 +19,8 @@ export function explainLease(causes: Causes, leaseId: string): string[] {
 
   const key = commonKey.lease(leaseId);
   const waits = causes.add([
-    ...take(causes.find("fleet", key), MOST_WAITS),
-    ...take(causes.find("dispatch", key), MOST_WAITS),
+    ...causes.find("fleet", key).take(MOST_WAITS),
+    ...causes.find("dispatch", key).take(MOST_WAITS),
   ]);
   const waiters = waits.map(({ event }) =>
     "schedule" in event ? `${event.agent}/${event.schedule}` : "eventId" in event && event.eventId,

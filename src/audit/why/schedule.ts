@@ -1,6 +1,5 @@
 import { budgetObstacle, budgetsOf } from "../../commands/budget.js";
 import { addressOfWebhook } from "../../commands/webhooks.js";
-import { take } from "../../common/take.js";
 import type { AgentOutline, ScheduleOutline } from "../../events/outline.js";
 import type { FleetState } from "../../projections/fleet-state.js";
 import { fleetKey } from "../../projections/keys.js";
@@ -84,7 +83,7 @@ function whereReceived({ store, state, agent, outline }: ScheduleSubject): strin
 
 /** Back to its last firing, and that job. Newest first. */
 function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): FleetEntry[] {
-  const last = take(causes.find("fleet", fleetKey.schedule(agent, outline.name)), MOST_RECENT_EVENTS);
+  const last = causes.find("fleet", fleetKey.schedule(agent, outline.name)).take(MOST_RECENT_EVENTS).toArray();
   const firedAt = last.findIndex(({ event }) => spendsOccurrence(event));
   const recent = causes.add(firedAt < 0 ? last : last.slice(0, firedAt + 1));
   for (const entry of recent) {
@@ -114,7 +113,7 @@ function whySupervisorIdle(causes: Causes, { store, state }: ScheduleSubject): s
   const supervisor = livingSupervisor(store, state);
   if (supervisor && supervisor.stopTimeoutMs === undefined) return [];
   const types = ["started", "stop_requested", "stopped"].map((type) => fleetKey.type(`supervisor.${type}`));
-  const [last] = causes.add(take(causes.find("fleet", types), 2));
+  const [last] = causes.add(causes.find("fleet", types).take(2).toArray());
   if (supervisor) return ["The fleet is stopping, and fires nothing more."];
   const fate = state.supervisor
     ? `The supervisor, pid ${state.supervisor.process.pid}, died`

@@ -1,5 +1,4 @@
 import type { FleetOutline } from "../../commands/configure.js";
-import { take } from "../../common/take.js";
 import { matchAgent } from "../../config/agent-names.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
@@ -27,9 +26,9 @@ export async function why(ledgers: Ledgers, question: Question): Promise<Explana
   const { fleet } = ledgers;
   const causes = new Causes(ledgers);
   const isKnown = {
-    job: take(causes.find("fleet", commonKey.job(id)), 1).length > 0,
-    lease: take(causes.find("claims", commonKey.lease(id)), 1).length > 0,
-    event: take(causes.find("dispatch", commonKey.submission(id)), 1).length > 0,
+    job: causes.find("fleet", commonKey.job(id)).some(Boolean),
+    lease: causes.find("claims", commonKey.lease(id)).some(Boolean),
+    event: causes.find("dispatch", commonKey.submission(id)).some(Boolean),
     schedule: fleet && matchAgent(fleet.ledger.read().agents, id.split("/")[0] ?? "") !== undefined,
   };
   const kinds = SUBJECT_KINDS.filter((kind) => isKnown[kind] && kind === (question.kind ?? kind));

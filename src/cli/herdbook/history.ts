@@ -2,7 +2,6 @@ import { describedEntry, entryJson } from "../../audit/history/describe.js";
 import type { TimelineQuery } from "../../audit/history/query.js";
 import { Timeline } from "../../audit/history/timeline.js";
 import type { Entry } from "../../audit/ledgers.js";
-import { take } from "../../common/take.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import { JobNotFoundError } from "../../errors/fleet.js";
 import type { ReadContext } from "../../operations/context.js";
@@ -47,7 +46,8 @@ export async function history(options: HistoryOptions, agentName?: string): Prom
       yield options.json ? jsonLine(entryJson(entry)) : entryLine(describedEntry(entry));
     }
   }
-  const last = count === undefined ? undefined : take(timeline.newestFirst(), options.lines ?? count + 1);
+  const most = count === undefined ? undefined : (options.lines ?? count + 1);
+  const last = most === undefined ? undefined : timeline.newestFirst().take(most).toArray();
   if (last && last.length > DEFAULT_EVENTS && options.lines === undefined) {
     note(`The last ${DEFAULT_EVENTS} events follow. For earlier ones, add --since 12h, --lines or --all.`);
   }
@@ -59,7 +59,7 @@ export async function history(options: HistoryOptions, agentName?: string): Prom
     for await (const entries of batches) if (!(await writeEach(texts(entries)))) return;
   }
   if (shown > 0 || count === 0) return;
-  if (query.job !== undefined && take(new Timeline(ledgers, { job: query.job }).newestFirst(), 1).length === 0)
+  if (query.job !== undefined && !new Timeline(ledgers, { job: query.job }).newestFirst().some(Boolean))
     throw new JobNotFoundError(query.job);
   if (!options.json)
     note(

@@ -1,4 +1,3 @@
-import { take } from "../../common/take.js";
 import { FleetManagerError } from "../../errors/base.js";
 import { JobForkError } from "../../errors/fleet.js";
 import type { Remote } from "../../events/job.js";
@@ -53,7 +52,7 @@ function asking(plan: JobPlan, wanted: Omit<Remote, "labels"> | undefined): JobP
 
 function workerOfSession({ ledger }: FleetStore, sessionId: string): string {
   ledger.read();
-  const [last] = take(ledger.find(fleetKey.remoteSession(sessionId)), 1);
+  const [last] = ledger.find(fleetKey.remoteSession(sessionId));
   if (last?.event.type === "job.ended" && last.event.worker) return last.event.worker;
   throw new FleetManagerError(`No job of a worker has had the session ${sessionId}.`, { code: "SESSION_NOT_FOUND" });
 }

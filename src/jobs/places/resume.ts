@@ -1,5 +1,4 @@
 import { checkSessionId } from "../../adapters/transcripts/location.js";
-import { take } from "../../common/take.js";
 import { parseDuration } from "../../config/duration.js";
 import { workerNamed } from "../../projections/cluster.js";
 import { fleetKey } from "../../projections/keys.js";
@@ -29,7 +28,7 @@ function lastSession(store: FleetStore, { agent: { config }, facts: { schedule }
   const { ledger, host } = store;
   const state = ledger.read();
   const oldest = host.clock.now() - (parseDuration(config.session?.timeout ?? "") ?? Number.POSITIVE_INFINITY);
-  for (const { event } of take(ledger.find(fleetKey.sessions(config.qualifiedName, schedule)), SESSION_LOOK_BACK)) {
+  for (const { event } of ledger.find(fleetKey.sessions(config.qualifiedName, schedule)).take(SESSION_LOOK_BACK)) {
     // A fork is a branch, and not where the conversation goes on.
     if (event.type !== "job.started" || event.cwd !== cwd || event.forkedFrom) continue;
     const end = recordedJob(store, event.jobId)?.end;
