@@ -1,4 +1,3 @@
-import stringify from "fast-json-stable-stringify";
 import type { FleetEvent } from "../events/fleet.js";
 import type { AgentOutline, DailyBudget } from "../events/outline.js";
 import type { AgentState, FleetState } from "../projections/fleet-state.js";
@@ -12,12 +11,21 @@ export interface FleetOutline {
 }
 
 // Outlines never change in place, and a fleet is compared anew each time that one agent is added.
-const canonicalForms = new WeakMap<AgentOutline, string>();
+const equalOutlines = new WeakMap<AgentOutline, AgentOutline>();
 
-function canonical(outline: AgentOutline): string {
-  const form = canonicalForms.get(outline) ?? stringify(outline);
-  canonicalForms.set(outline, form);
-  return form;
+function isRecorded(outline: AgentOutline, recorded: AgentOutline | undefined): boolean {
+  if (!recorded || (equalOutlines.get(outline) !== recorded && !isSameJson(outline, recorded))) return false;
+  equalOutlines.set(outline, recorded);
+  return true;
+}
+
+/** The order of keys does not count, and neither does a key whose value is `undefined`. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  const [left, right] = [a as Record<string, unknown>, b as Record<string, unknown>];
+  for (const key in left) if (!isSameJson(left[key], right[key])) return false;
+  for (const key in right) if (left[key] === undefined && right[key] !== undefined) return false;
+  return Array.isArray(a) === Array.isArray(b);
 }
 
 /** The events that bring the recorded outline up to date, and none if it is. */
@@ -27,10 +35,10 @@ export function configureFleet(
   isOtherConfig = (path: string) => path !== config.configPath,
 ): FleetEvent[] {
   const events: FleetEvent[] = [];
-  if (stringify(state.config) !== stringify(config)) events.push({ type: "fleet.configured", ...config });
+  if (!isSameJson(state.config, config)) events.push({ type: "fleet.configured", ...config });
   for (const [agent, outline] of agents) {
     const recorded = state.agents.get(agent)?.outline;
-    if (!recorded || canonical(recorded) !== canonical(outline)) {
+    if (!isRecorded(outline, recorded)) {
       const kept = switchesToKeep(state.agents.get(agent), outline, isOtherConfig);
       events.push({ type: "agent.configured", agent, outline, ...(kept.length > 0 && { keepsSwitches: kept }) });
     }

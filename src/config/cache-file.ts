@@ -1,6 +1,7 @@
 import { bestEffort, storeCache } from "../store/cache-file.js";
 import { checksum } from "../store/commit-line.js";
 import type { Disk } from "../store/disk.js";
+import { NEWLINE } from "../store/lines.js";
 import type { Environment } from "./home.js";
 
 // A file of the config cache is a checksum and the names of some variables, and then lines of JSON. The variables' values
@@ -14,6 +15,11 @@ const MOST_CHARACTERS_SEARCHED = 2_000_000_000;
 const GAP = "\0";
 const gapFor = (index: number) => String(index).replace(/\d/g, (digit) => String.fromCharCode(16 + Number(digit)));
 
+export interface Lines {
+  count: number;
+  at(index: number): string;
+}
+
 export class CacheFile {
   /** `key` stands for everything else that the content depends on. */
   constructor(
@@ -23,19 +29,24 @@ export class CacheFile {
     private readonly env: Environment = {},
   ) {}
 
-  read(): string[] | undefined {
+  /** Each line is decoded when it is asked for, since most commands need only the first. */
+  read(): Lines | undefined {
     const content = bestEffort(() => this.disk.readFile(this.path)) ?? Buffer.alloc(0);
-    const headEnd = content.indexOf("\n");
+    const headEnd = content.indexOf(NEWLINE);
     if (headEnd < 0) return undefined;
     const [sum, ...variables] = content.toString("utf8", 0, headEnd).split(" ");
     const body = content.subarray(headEnd + 1);
     if (sum !== this.#checksum(body, variables)) return undefined;
     const values = new Map(this.#valuesOf(variables).map((value, index) => [gapFor(index), value]));
-    const parts = body.toString().split(GAP);
-    return parts
-      .map((part, index) => (index % 2 ? values.get(part) : part))
-      .join("")
-      .split("\n");
+    const ends = [-1];
+    for (let end = body.indexOf(NEWLINE); end >= 0; end = body.indexOf(NEWLINE, end + 1)) ends.push(end);
+    return {
+      count: ends.length,
+      at(index) {
+        const parts = body.toString("utf8", (ends[index] ?? 0) + 1, ends[index + 1]).split(GAP);
+        return parts.map((part, place) => (place % 2 ? values.get(part) : part)).join("");
+      },
+    };
   }
 
   /** Writes nothing if the lines are too many, as when a huge value is repeated in every agent. */

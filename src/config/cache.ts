@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { entryIn } from "../projections/entry.js";
 import type { Disk } from "../store/disk.js";
-import { CacheFile } from "./cache-file.js";
+import { CacheFile, type Lines } from "./cache-file.js";
 import { changedFiles, type ReadFile, realPathOf } from "./digests.js";
 import { dotenvPathOf, readDotenv } from "./environment.js";
 import { type Environment, homeOf } from "./home.js";
@@ -47,20 +46,40 @@ export async function loadCached(
   const cached = lines && fleetFrom(lines, dotenv, read);
   if (cached) return cached;
 
-  const parsedFile = new CacheFile(disk, join(folder, "parsed"), build);
-  const earlier = new Map(parsedFile.read()?.map((line) => [line.slice(0, line.indexOf(" ")), line]));
-  const parsed = new Map<string, string>();
-  const parseOnce: ParseOnce = (digest, parse) => {
-    const line = entryIn(parsed, digest, () => earlier.get(digest) ?? `${digest} ${JSON.stringify(parse())}`);
-    return JSON.parse(line.slice(digest.length));
-  };
+  const parsed = new ParsedFiles(new CacheFile(disk, join(folder, "parsed"), build));
   const { loadFiles } = await import("./load.js");
-  const loaded = await loadFiles(configPath, processEnv, { read, parseOnce });
+  const loaded = await loadFiles(configPath, processEnv, { read, parseOnce: parsed.parseOnce });
   if (cache.prepare()) {
-    if (parsed.keys().some((digest) => !earlier.has(digest))) parsedFile.write(parsed.values());
-    fleetFile.write(linesOf(loaded), variableNames(parsed.values()));
+    parsed.save();
+    fleetFile.write(linesOf(loaded), variableNames(parsed.used.values()));
   }
   return loaded;
+}
+
+/** The data of each YAML file, as a line of its content's digest and its JSON. */
+class ParsedFiles {
+  readonly used = new Map<string, string>();
+  readonly #stored = new Map<string, string>();
+
+  constructor(private readonly file: CacheFile) {
+    const lines = file.read();
+    for (let index = 0; lines && index < lines.count; index++) {
+      const line = lines.at(index);
+      this.#stored.set(line.slice(0, line.indexOf(" ")), line);
+    }
+  }
+
+  readonly parseOnce: ParseOnce = (digest, parse) => {
+    const line = this.#stored.get(digest);
+    const data = line ? JSON.parse(line.slice(digest.length)) : parse();
+    this.used.set(digest, line ?? `${digest} ${JSON.stringify(data)}`);
+    return data;
+  };
+
+  /** Drops the files that are no longer used. */
+  save(): void {
+    if (this.used.keys().some((digest) => !this.#stored.has(digest))) this.file.write(this.used.values());
+  }
 }
 
 /** So that the cache is checked and filled from the same content, whatever is edited meanwhile. */
@@ -87,8 +106,8 @@ function* linesOf({ config: { agents: _, ...config }, agents, digests, realPaths
 }
 
 /** Nothing if a file has changed. An agent's settings are decoded when they are first used. */
-function fleetFrom([first = "", ...lines]: string[], dotenv: Environment, read: ReadFile): LoadedFleet | undefined {
-  const { config, digests, realPaths, outlines, defaults }: Summary = JSON.parse(first);
+function fleetFrom(lines: Lines, dotenv: Environment, read: ReadFile): LoadedFleet | undefined {
+  const { config, digests, realPaths, outlines, defaults }: Summary = JSON.parse(lines.at(0));
   if (changedFiles(digests, read).length > 0) return undefined;
   if (realPaths.some(([path, realPath]) => realPathOf(path) !== realPath)) return undefined;
 
@@ -97,7 +116,7 @@ function fleetFrom([first = "", ...lines]: string[], dotenv: Environment, read: 
   for (const [path] of digests) if (path !== dotenvPath) sources.set(path, (read(path) as { text: string }).text);
   for (const { file } of defaults) if (file) file.text = sources.get(file.path) ?? "";
   const agents = new Map<string, LoadedAgent>();
-  for (const [name, outline] of outlines) agents.set(name, new CachedAgent(outline, lines, agents.size * 2));
+  for (const [name, outline] of outlines) agents.set(name, new CachedAgent(outline, lines, 1 + agents.size * 2));
   let resolved: ResolvedAgent[] | undefined;
   return {
     config: {
@@ -114,23 +133,20 @@ function fleetFrom([first = "", ...lines]: string[], dotenv: Environment, read: 
 class CachedAgent implements LoadedAgent {
   #config: ResolvedAgent | undefined;
   #written: LoadedAgent["written"] | undefined;
-  readonly #lines: [config: string, written: string];
 
   constructor(
     readonly outline: LoadedAgent["outline"],
-    lines: string[],
-    start: number,
-  ) {
-    this.#lines = [lines[start] ?? "", lines[start + 1] ?? ""];
-  }
+    private readonly lines: Lines,
+    private readonly firstLine: number,
+  ) {}
 
   get config(): ResolvedAgent {
-    this.#config ??= JSON.parse(this.#lines[0]) as ResolvedAgent;
+    this.#config ??= JSON.parse(this.lines.at(this.firstLine)) as ResolvedAgent;
     return this.#config;
   }
 
   get written(): LoadedAgent["written"] {
-    this.#written ??= JSON.parse(this.#lines[1]) as LoadedAgent["written"];
+    this.#written ??= JSON.parse(this.lines.at(this.firstLine + 1)) as LoadedAgent["written"];
     return this.#written;
   }
 }

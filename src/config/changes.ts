@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { isSameJson } from "../commands/configure.js";
 import type { ConfigChange } from "../events/fleet.js";
 import { type Data, isData, valueAt } from "./data.js";
 import type { Environment } from "./home.js";
@@ -34,7 +34,7 @@ function agentChanges(name: string, before?: LoadedAgent, after?: LoadedAgent): 
     ...changesIn("schedule", before?.config.schedules, after?.config.schedules, `${name}/`),
   ];
   // The same settings give another outline when the machine's time zone has changed.
-  return changes.length > 0 ? changes : changeOf("agent", name, asRecorded(before), asRecorded(after));
+  return changes.length > 0 ? changes : changeOf("agent", name, before?.outline, after?.outline);
 }
 
 function changesIn(category: ConfigChange["category"], before: Data = {}, after: Data = {}, prefix = "") {
@@ -64,14 +64,9 @@ function dotenvChange(before: Environment, after: Environment, processEnv: Envir
 
 function changedKeys(before: Data, after: Data): string[] {
   const keys = new Set([...Object.keys(after), ...Object.keys(before)]);
-  return [...keys].filter((key) => !isDeepStrictEqual(valueAt(before, [key]), valueAt(after, [key])));
+  return [...keys].filter((key) => !isSameJson(valueAt(before, [key]), valueAt(after, [key])));
 }
 
 function settingsOf({ schedules: _schedules, configPath: _configPath, ...settings }: ResolvedAgent): Data {
   return settings;
-}
-
-/** Without the keys that are set to `undefined`, which a cached outline lacks. */
-function asRecorded(agent?: LoadedAgent): unknown {
-  return agent && JSON.parse(JSON.stringify(agent.outline));
 }
