@@ -9,6 +9,7 @@ import type { Fleet } from "../jobs/fleet.js";
 import type { Started } from "../jobs/plan.js";
 import type { Watcher } from "../jobs/watcher.js";
 import type { FleetStore } from "../state/fleet-store.js";
+import type { ConfigOnDisk } from "../state/running-config.js";
 
 /** What an interface gives an operation to read. The costly parts are functions, so that each is opened only if used. */
 export interface ReadContext {
@@ -19,6 +20,8 @@ export interface ReadContext {
   outline(): Promise<FleetOutline>;
   /** The fleet's ledger with those of leases and dispatch events. */
   ledgers(): Promise<Ledgers>;
+  /** Absent in the past, in a fixture, and for a library manager, whose config is its own. */
+  onDisk?: ConfigOnDisk;
   /** The ledgers are rewound, and the clock stands still. */
   isPast?: boolean;
   /** In a fixture: the folder that relative paths start from. */

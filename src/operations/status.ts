@@ -40,5 +40,5 @@ export const getAgent = readOperation({
 });
 
 export async function viewOf(context: ReadContext): Promise<FleetView> {
-  return viewFleet(context.host, context.store, await context.outline());
+  return viewFleet(context.host, context.store, await context.outline(), context.onDisk);
 }

@@ -9,8 +9,8 @@ export const explain = readOperation({
     id: text("The id of a job, a lease or a dispatch event, or AGENT, or AGENT/SCHEDULE"),
     kind: optional(choice(SUBJECT_KINDS, "Needed only where the id names two things")),
   }),
-  async run({ ledgers, outline }, question) {
-    const { causes, ...explanation } = await why(await ledgers(), { ...question, outline });
+  async run({ ledgers, outline, onDisk }, question) {
+    const { causes, ...explanation } = await why(await ledgers(), { ...question, outline, onDisk });
     return { ...explanation, causes: causes.map(describedEntry) };
   },
 });

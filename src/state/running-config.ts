@@ -26,6 +26,13 @@ interface RunningConfig {
   texts: [path: string, text: string][];
 }
 
+/** The running fleet's files as they now stand. */
+export interface ConfigOnDisk {
+  edits(): ReturnType<typeof unloadedEdits>;
+  /** Nothing if the files do not load. */
+  agents(): Promise<LoadedFleet["agents"] | undefined>;
+}
+
 /** For the supervisor, before it acknowledges a start or a reload. */
 export function saveRunningConfig(store: FleetStore, { config, digests, sources }: LoadedFleet): void {
   const { process, since } = store.ledger.read().supervisor ?? {};
@@ -86,11 +93,21 @@ export async function loadConfigInUse(
 }
 
 /** What to tell a user whose files differ from those that the supervisor has loaded. It parses none of them. */
-export function unloadedEdits(store: FleetStore): { files: string[]; detail: string; fix: string } | undefined {
+export function unloadedEdits(store: FleetStore): { detail: string; fix: string } | undefined {
   const files = changedFiles(readRunningConfig(store)?.digests ?? []);
   if (files.length === 0) return undefined;
   const detail = `${listSome(files)} ${files.length > 1 ? "have" : "has"} changed since the running fleet loaded its config`;
-  return { files, detail, fix: "herdbook reload" };
+  return { detail, fix: "herdbook reload" };
+}
+
+export function configOnDisk(store: FleetStore, env: Environment): ConfigOnDisk {
+  return {
+    edits: () => unloadedEdits(store),
+    async agents() {
+      const path = store.ledger.read().config?.configPath;
+      return (await loadConfigFiles(store, path, env).catch(onlyConfigErrors))?.agents;
+    },
+  };
 }
 
 function readRunningConfig(store: FleetStore): RunningConfig | undefined {

@@ -7,9 +7,9 @@ import type { ReadContext, WriteContext } from "../operations/context.js";
 export interface Backend {
   present: OverviewContext;
   fixture?: Fixture;
-  /** As a command does it: on the config as it now stands, leaving any job to a detached watcher. */
+  /** As a command does it: on the config in use, leaving any job to a detached watcher. */
   write<Result>(work: (context: WriteContext) => Promise<Result>): Promise<Result>;
-  /** For reading chat sessions. The config is loaded again only when its files have changed. */
+  /** For reading chat sessions. */
   readFleet<Result>(work: (fleet: Fleet) => Promise<Result>): Promise<Result>;
 }
 

@@ -73,3 +73,43 @@ test("a reload reports each key of the fleet and each variable of .env, with no 
   expect((await box.cli("reload")).stdout).toBe("Reloaded. Nothing has changed.");
   expect(box.read(".herdctl/ledger.jsonl")).not.toContain("s3cret");
 });
+
+test("status, doctor, trigger and why say that the files differ, until a reload", async () => {
+  const { box } = await running();
+  const commands = ["status", "status a", "doctor", "trigger a", "why a"];
+  async function thoseThatTell() {
+    const told = /herdctl\.yaml has changed since the running fleet loaded its config.*herdbook reload/s;
+    const results = await Promise.all(commands.map((words) => box.cli(words)));
+    return commands.filter((_, index) => told.test(results[index].stdout + results[index].stderr));
+  }
+  expect(await thoseThatTell()).toEqual([]);
+  const schedules = { daily: { interval: "1d", enabled: false } };
+  box.write("herdctl.yaml", { agents: [{ ...saying("a", "new"), schedules }, saying("b", "added")] });
+  expect(await thoseThatTell()).toEqual(commands);
+  expect((await box.json("status")).fleet.concerns).toMatchObject([{ kind: "config", fix: "herdbook reload" }]);
+  expect((await box.cli("status --at 0s")).stdout).not.toContain("herdbook reload");
+
+  expect((await box.cli("why b")).stdout).toContain("not loaded yet");
+  await box.cli("trigger b");
+  for (const id of ["b", "a/daily"]) expect((await box.cli(`why ${id}`)).stdout).toContain("not loaded yet");
+  await box.cli("reload");
+  expect(await thoseThatTell()).toEqual([]);
+  box.write(".env", "A=1");
+  expect((await box.cli("status")).stdout).toContain(".env has changed");
+});
+
+test("the dashboard says that the files differ, and starts jobs from the supervisor's config", async () => {
+  const { box } = await running();
+  const web = box.cli("web --port 0 --host 127.0.0.1");
+  await expect.poll(() => web.seen).toContain("token=");
+  const { origin, searchParams } = new URL(/http\S+/.exec(web.seen)[0]);
+  const headers = { authorization: `Bearer ${searchParams.get("token")}`, "content-type": "application/json" };
+  const api = async (path, options?) => (await fetch(`${origin}/api/${path}`, { headers, ...options })).json();
+  box.write("herdctl.yaml", { agents: [saying("a", "new")] });
+  expect((await api("overview")).attention).toContainEqual(
+    expect.objectContaining({ kind: "config", fix: "herdbook reload" }),
+  );
+  await api("trigger", { method: "POST", body: JSON.stringify({ agent: "a" }) });
+  const { jobId } = await box.event("job.ended");
+  expect(box.read(`.herdctl/jobs/${jobId}/stdout`)).toBe("old\n");
+});

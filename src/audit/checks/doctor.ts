@@ -1,5 +1,7 @@
 import { dirname } from "node:path";
 import { LedgerError } from "../../errors/ledger.js";
+import { unloadedEdits } from "../../state/running-config.js";
+import { bestEffort } from "../../store/cache-file.js";
 import type { Context } from "../../workspaces/survey.js";
 import { eachLedger, type Ledgers } from "../ledgers.js";
 import type { Check } from "./check.js";
@@ -27,8 +29,10 @@ export async function recordChecks(ledgers: Ledgers, context: Context): Promise<
 /** The checks of this machine, whose results a fixture records. */
 export async function machineChecks(ledgers: Ledgers, setup: Pick<Setup, "env" | "loadFleet">): Promise<Check[]> {
   const adopted = await unlessUnreadable(() => ledgers.dispatch.ledger.read().active, undefined);
+  const { fleet } = ledgers;
+  const edits = fleet && bestEffort(() => unloadedEdits(fleet));
   return [
-    ...(await unlessUnreadable(() => setupChecks({ ...setup, disk: ledgers.host.disk, adopted }), [])),
+    ...(await unlessUnreadable(() => setupChecks({ ...setup, disk: ledgers.host.disk, adopted, edits }), [])),
     ...(ledgers.fleet ? [stateLocationCheck(ledgers.fleet, setup.env)] : []),
     ...storageChecks(eachLedger(ledgers).map(([, { path }]) => dirname(path))),
   ];

@@ -15,8 +15,8 @@ import { Causes } from "../why/causes.js";
 import { explainSchedule } from "../why/schedule.js";
 import { type Check, checkOf, type Finding, type Findings, PATIENCE_MS } from "./check.js";
 
-/** A full disk has `disk_space`, which looks at the disk itself. */
-const CONCERN_CHECKS: Record<Exclude<Concern["kind"], "disk">, string> = {
+/** A full disk has `disk_space` and an edited file has `config`, which look at the disk itself. */
+const CONCERN_CHECKS: Record<Exclude<Concern["kind"], "disk" | "config">, string> = {
   budget: "budgets",
   backoff: "backoff",
   work_source: "work_sources",

@@ -22,6 +22,8 @@ export interface Setup {
   loadFleet?(): Promise<LoadedFleet>;
   /** Absent where nothing has been dispatched. */
   adopted?: Adoption;
+  /** Present if the files differ from what the supervisor runs. */
+  edits?: Finding;
 }
 
 /** What the checks of one config file found. It has a `path` only if it loaded. */
@@ -36,7 +38,7 @@ const REGISTRY_FIX = "Edit the file, then: herdr-dispatch check";
 
 /** Whether the config files load, and the programs and folders that they name are there. Nothing is run. */
 export async function setupChecks(setup: Setup): Promise<Check[]> {
-  const { loadFleet, adopted } = setup;
+  const { loadFleet, adopted, edits } = setup;
   const files = [
     loadFleet &&
       (await loadFleet()
@@ -45,7 +47,7 @@ export async function setupChecks(setup: Setup): Promise<Check[]> {
     adopted && (await registryFindings(setup, adopted).catch(unloadable(REGISTRY_FIX))),
   ].filter((file) => file !== undefined);
   const paths = files.flatMap(({ path }) => path ?? []);
-  const config = files.flatMap((file) => file.config);
+  const config = [...files.flatMap((file) => file.config), ...(edits ? [{ ...edits, isWarning: true }] : [])];
   const programs = [...files.flatMap((file) => file.programs), ...herdrFindings(setup)];
   return [
     checkOf(

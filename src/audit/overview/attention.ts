@@ -31,6 +31,7 @@ export function attentionOf(
     })),
     ...(dispatch.ledger.read().active && dispatchFindings(dispatch)),
     ...(fleet && fleetFindings(context, fleet, view)),
+    config: view.configConcerns().map(({ detail, fix }) => ({ detail, fix, isWarning: true })),
     failed_jobs: agents.flatMap(({ qualifiedName: name }) => {
       const { jobId, error = "its last job failed" } = lastFailureOf(state, name) ?? {};
       return jobId ? { jobId, detail: `${name}: ${error}`, fix: `herdbook why ${jobId}` } : [];

@@ -2,6 +2,7 @@ import type { FleetOutline } from "../../commands/configure.js";
 import { DispatchStore } from "../../dispatch/store.js";
 import { FleetStore } from "../../state/fleet-store.js";
 import { EMPTY_OUTLINE, recordedOutline } from "../../state/outline.js";
+import { type ConfigOnDisk, configOnDisk } from "../../state/running-config.js";
 import { BEGINNING } from "../../store/chain.js";
 import { Claims } from "../../workspaces/claims.js";
 import { describeFault, Sources } from "../../workspaces/sources.js";
@@ -20,6 +21,8 @@ export interface OverviewContext extends Ledgers {
   /** Recorded processes, used instead of scanning this machine's. */
   sightings?: Sightings;
   isPast?: boolean;
+  /** Absent in the past and in a fixture. */
+  onDisk?: ConfigOnDisk;
 }
 
 const NOTHING_SEEN: Sightings = { agents: [], lineage: [], lanes: [], workflows: [], sources: [] };
@@ -44,9 +47,11 @@ export function contextAt({ host, fleet, claims, dispatch, env }: OverviewContex
 export function reopened(context: OverviewContext): OverviewContext {
   const { host, fleet, claims, dispatch } = context;
   const { asker } = dispatch;
+  const store = fleet && new FleetStore(host, fleet, asker);
   return {
     ...context,
-    fleet: fleet && new FleetStore(host, fleet, asker),
+    fleet: store,
+    onDisk: store && context.onDisk && configOnDisk(store, context.env),
     claims: new Claims(host, claims.directory, asker),
     dispatch: new DispatchStore(host, dispatch.stateDir, asker),
   };
@@ -64,7 +69,7 @@ export async function outlineIn({ fleet, outlineOf }: OverviewContext): Promise<
 }
 
 export async function fleetIn(context: OverviewContext): Promise<FleetView> {
-  return viewFleet(context.host, context.fleet, await outlineIn(context));
+  return viewFleet(context.host, context.fleet, await outlineIn(context), context.onDisk);
 }
 
 /** The time of the first commit in any ledger. */

@@ -13,7 +13,17 @@ import { backedOffUntil, isEnabled } from "../../projections/schedule.js";
 
 /** Something that keeps work from being done, and that nobody would otherwise see. */
 export interface Concern {
-  kind: "budget" | "backoff" | "disk" | "work_source" | "lost_item" | "retry" | "hook" | "webhook" | "worker";
+  kind:
+    | "config"
+    | "budget"
+    | "backoff"
+    | "disk"
+    | "work_source"
+    | "lost_item"
+    | "retry"
+    | "hook"
+    | "webhook"
+    | "worker";
   agent?: string;
   jobId?: string;
   detail: string;

@@ -5,6 +5,8 @@ import { type Observation, observe } from "../../jobs/observe.js";
 import { fleetProjection } from "../../projections/fleet.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import { livingSupervisor } from "../../state/outline.js";
+import type { ConfigOnDisk } from "../../state/running-config.js";
+import type { Concern } from "./concerns.js";
 import { type AgentInfo, agentInfoOf, type FleetStatus, fleetStatusOf } from "./status.js";
 
 /** One look at the fleet. Each part is worked out when it is asked for, since a fleet may have 10,000 agents. */
@@ -13,23 +15,36 @@ export interface FleetView extends Observation {
   now: number;
   /** Whether a supervisor is firing schedules. */
   isRunning: boolean;
+  /** One concern if the files differ from what the supervisor runs. */
+  configConcerns(): Concern[];
   status(): FleetStatus;
   agents(): AgentInfo[];
   agent(name: string): AgentInfo;
 }
 
 /** Every status that herdbook shows is assembled here. With no store, the fleet is empty. */
-export async function viewFleet(host: Host, store: FleetStore | undefined, outline: FleetOutline): Promise<FleetView> {
+export async function viewFleet(
+  host: Host,
+  store: FleetStore | undefined,
+  outline: FleetOutline,
+  onDisk?: ConfigOnDisk,
+): Promise<FleetView> {
   const { state, live } = store ? await observe(store) : { state: fleetProjection.initial(), live: new Map() };
   const supervisor = store && livingSupervisor(store, state);
   const now = host.clock.now();
+  let edits: Concern[] | undefined;
+  const configConcerns = () => (edits ??= [onDisk?.edits() ?? []].flat().map((edit) => ({ kind: "config", ...edit })));
   return {
     state,
     live,
     outline,
     now,
     isRunning: supervisor !== undefined && supervisor.stopTimeoutMs === undefined,
-    status: () => fleetStatusOf(state, outline, supervisor, now),
+    configConcerns,
+    status() {
+      const status = fleetStatusOf(state, outline, supervisor, now);
+      return { ...status, concerns: [...configConcerns(), ...status.concerns] };
+    },
     agents: () => Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now)),
     agent: (name) => agentInfoOf(state, ...requireAgent(outline.agents, name), now),
   };

@@ -2,9 +2,11 @@ import type { FleetOutline } from "../../commands/configure.js";
 import { matchAgent } from "../../config/agent-names.js";
 import { FleetManagerError, InvalidArgumentError } from "../../errors/base.js";
 import { ScheduleNotFoundError } from "../../errors/fleet.js";
+import type { AgentOutline } from "../../events/outline.js";
 import { observe } from "../../jobs/observe.js";
 import { commonKey, fleetKey } from "../../projections/keys.js";
 import type { FleetStore } from "../../state/fleet-store.js";
+import type { ConfigOnDisk } from "../../state/running-config.js";
 import type { Ledgers } from "../ledgers.js";
 import { Causes, type Explanation, SUBJECT_KINDS } from "./causes.js";
 import { explainEvent } from "./event.js";
@@ -18,6 +20,7 @@ export interface Question {
   kind?: Explanation["kind"];
   /** The agents as `status` shows them. Asked for only if the id may be a schedule's. */
   outline(): Promise<FleetOutline>;
+  onDisk?: ConfigOnDisk;
 }
 
 /** Explains a job, a lease, a dispatch event, an AGENT/SCHEDULE, or all the schedules of an AGENT. */
@@ -39,11 +42,32 @@ export async function why(ledgers: Ledgers, question: Question): Promise<Explana
   if (kind === "lease") summary = explainLease(causes, id);
   else if (kind === "event") summary = explainEvent(causes, id);
   else if (fleet && kind === "job") summary = await explainJob(causes, fleet, id);
-  else if (fleet && kind === (question.kind ?? kind)) summary = await explainSchedules(causes, fleet, question);
+  else if (fleet && kind === (question.kind ?? kind)) summary = await explainWithEdits(causes, fleet, question);
   if (summary) return { kind, id, summary, causes: causes.inOrder() };
   const where = fleet ? "" : " No fleet was found here: give --config or --state.";
   throw new FleetManagerError(
     `No ${question.kind ?? "job, lease, dispatch event or agent"} is known as "${id}".${where}`,
+    { code: "NOT_FOUND" },
+  );
+}
+
+/** The files may have an agent or a schedule that the running fleet has not loaded. */
+async function explainWithEdits(causes: Causes, store: FleetStore, question: Question): Promise<string[] | undefined> {
+  const { id, outline, onDisk } = question;
+  const edits = onDisk?.edits();
+  if (!edits) return explainSchedules(causes, store, question);
+  const advice = `${edits.detail}. To load it: ${edits.fix}`;
+  const [name = "", ...rest] = id.split("/");
+  const has = (agent?: AgentOutline) =>
+    agent !== undefined && (rest.length === 0 || agent.schedules.some((known) => known.name === rest.join("/")));
+  const [running, written] = [(await outline()).agents, await onDisk?.agents()];
+  const agent = matchAgent(running, name) ?? (written && matchAgent(written, name));
+  if (agent && !has(running.get(agent)) && has(written?.get(agent)?.outline))
+    return [`${id} is not running: it is in the config, and not loaded yet.`, advice];
+  const summary = await explainSchedules(causes, store, question);
+  if (summary || written) return summary && [...summary, advice];
+  throw new FleetManagerError(
+    `The running fleet knows no "${id}", and its edited config does not load: see \`herdbook config validate\`.`,
     { code: "NOT_FOUND" },
   );
 }

@@ -6,13 +6,14 @@ import { inDollars } from "../../commands/budget.js";
 import { getAgent, getStatus, listAgents } from "../../operations/status.js";
 import { duration, fields, plural, relativeTime, table } from "../shared/format.js";
 import { colors, oneLine, print, printJson } from "../shared/terminal.js";
+import { withConfigOnDisk } from "./support/fleet-view.js";
 import type { FleetOptions } from "./support/open.js";
 import { readContext } from "./support/read-context.js";
 import { sentence } from "./text/entry-view.js";
 import { nextRunText, scheduleTable } from "./text/schedule-view.js";
 
 export async function status(options: FleetOptions, agentName?: string): Promise<void> {
-  const context = await readContext(options, "status", { creates: true });
+  const context = withConfigOnDisk(await readContext(options, "status", { creates: true }));
   if (agentName !== undefined) {
     const { agent, concerns, isRunning } = await getAgent.callUnchecked(context, { agent: agentName });
     return options.json ? printJson({ agent, concerns }) : printAgent(agent, concerns, isRunning);
@@ -50,8 +51,11 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[]): void
   print(`${colors.stdout.bold(oneLine(name))} is ${fleet.state}${detail}: ${totals.join(", ")}`);
   if (lastError) print(colors.stdout.red(`${lastError}.`));
   if (fleet.budget) print(`Budget: ${budgetText(fleet.budget)}`);
-  if (agents.length === 0) return;
+  if (agents.length > 0) printAgents(agents, scheduler.status === "running");
+  printConcerns(fleet.concerns);
+}
 
+function printAgents(agents: AgentInfo[], isRunning: boolean): void {
   const rows = agents.map((agent) => {
     const [next] = agent.schedules
       .filter(({ nextRunAt }) => nextRunAt)
@@ -63,7 +67,7 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[]): void
       agentStatusText(agent),
       jobs,
       lastJob,
-      next && `${nextRunText(next, scheduler.status === "running")} (${next.name})`,
+      next && `${nextRunText(next, isRunning)} (${next.name})`,
     ];
   });
   print(`\n${table(["AGENT", "STATUS", "JOBS", "LAST JOB", "NEXT RUN"], rows)}`);
@@ -72,7 +76,6 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[]): void
     oneLine(`${agent.qualifiedName}: ${agent.lastJobId} failed: ${agent.errorMessage}`),
   );
   if (lines.length > 0) print(`\n${lines.join("\n")}`);
-  printConcerns(fleet.concerns);
 }
 
 function printConcerns(concerns: Concern[]): void {

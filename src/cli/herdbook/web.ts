@@ -7,6 +7,7 @@ import { readTextFile } from "../../config/text-file.js";
 import { WEB_TOKEN_VARIABLE } from "../../config/tokens.js";
 import { InvalidArgumentError } from "../../errors/base.js";
 import type { FleetStore } from "../../state/fleet-store.js";
+import { configOnDisk } from "../../state/running-config.js";
 import type { Backend } from "../../web/backend.js";
 import { isLoopback } from "../../web/guard.js";
 import { serveDashboard } from "../../web/server.js";
@@ -48,6 +49,7 @@ export async function web(options: WebOptions): Promise<void> {
     present: {
       ...ledgers,
       env,
+      onDisk: store && configOnDisk(store, env),
       sightings: fixture?.sightings,
       outlineOf: (store) => currentOutline(options, store, { isQuiet: true }),
     },

@@ -1,8 +1,10 @@
 import type { FleetOutline } from "../../../commands/configure.js";
 import { outlineOf } from "../../../config/outline.js";
 import { ConfigurationError } from "../../../errors/config.js";
+import type { ReadContext } from "../../../operations/context.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
 import { livingSupervisor, recordedOutline } from "../../../state/outline.js";
+import { configOnDisk } from "../../../state/running-config.js";
 import { world } from "../../shared/world.js";
 import { configInUse, type FleetOptions, warn } from "./open.js";
 
@@ -26,4 +28,10 @@ export async function currentOutline(
     if (!isQuiet) warn(`Showing the fleet as it was last recorded. ${error.message}`);
     return recorded;
   }
+}
+
+/** For a command that says when the files differ from what the supervisor runs. */
+export function withConfigOnDisk(context: ReadContext): ReadContext {
+  const { store, isPast } = context;
+  return store && !isPast && !world.fixture ? { ...context, onDisk: configOnDisk(store, process.env) } : context;
 }

@@ -6,6 +6,8 @@ import type { Listener, WriteContext } from "../../../operations/context.js";
 import { getJob, getOutput } from "../../../operations/job.js";
 import { waitForJob } from "../../../operations/wait.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
+import { isOtherConfig } from "../../../state/outline.js";
+import { unloadedEdits } from "../../../state/running-config.js";
 import { relativeTime } from "../../shared/format.js";
 import { colors, neverBlockOnTerminal, note, oneLine, plain, print, printJson, write } from "../../shared/terminal.js";
 import { costText, durationText, jobJson } from "../text/job-view.js";
@@ -28,6 +30,7 @@ export async function runJob(
   async function run(context: WriteContext): Promise<number> {
     const { loaded } = await context.loadFleet();
     if (!options.quiet) warnOfConfig(loaded);
+    warnOfEdits(context.store, loaded.config.configPath);
     if (options.detach) {
       const { job } = await start(context);
       if (options.json) printJson({ success: true, job: jobJson(job) });
@@ -48,6 +51,12 @@ export async function runJob(
   }
   neverBlockOnTerminal();
   return withWriteContext(options, command, run, { creates: true });
+}
+
+function warnOfEdits(store: FleetStore, configPath: string): void {
+  const isSupervised = !isOtherConfig(store, store.ledger.read().config?.configPath, configPath);
+  const edits = isSupervised && unloadedEdits(store);
+  if (edits) warn(`${edits.detail}. Its agents keep their loaded settings until: ${edits.fix}`);
 }
 
 function progressPrinter(store: FleetStore, options: RunOptions, leave: AbortSignal): Listener {
