@@ -1,6 +1,6 @@
 import { AgentNotFoundError } from "../errors/fleet.js";
 
-/** The qualified name that a name means: itself, or the one agent of a sub-fleet that has it as its local name. */
+/** Resolves a qualified name, or a local name that only one agent has, to the qualified name. */
 export function matchAgent(agents: ReadonlyMap<string, unknown>, name: string): string | undefined {
   if (agents.has(name)) return name;
   const availableAgents = [...agents.keys()];

@@ -10,11 +10,11 @@ import {
   count,
   dollars,
   duration,
-  filledText,
   flag,
   listOf,
   mapOf,
   name,
+  nonEmptyText,
   oneOf,
   optionals,
   text,
@@ -88,20 +88,20 @@ const mcpServer = block(
   }),
 );
 
-const pathOr = <Block extends z.ZodMiniType>(longForm: Block) => z.union([filledText, longForm], "expected a path");
+const pathOr = <Block extends z.ZodMiniType>(longForm: Block) => z.union([nonEmptyText, longForm], "expected a path");
 
 export const workingDirectory = pathOr(
-  block({ root: filledText, ...optionals({ auto_clone: flag, clone_depth: count, default_branch: text }) }),
+  block({ root: nonEmptyText, ...optionals({ auto_clone: flag, clone_depth: count, default_branch: text }) }),
 );
 
-const plugin = pathOr(block({ path: filledText, ...optionals({ type: oneOf(["local"]), skipMcpDiscovery: flag }) }));
+const plugin = pathOr(block({ path: nonEmptyText, ...optionals({ type: oneOf(["local"]), skipMcpDiscovery: flag }) }));
 
 /** What an agent may inherit from `defaults`. */
 export const inheritable = optionals({
   runtime: oneOf(RUNTIMES),
   working_directory: workingDirectory,
   workspace_claim: oneOf(["shared", "exclusive", "off"]),
-  model: filledText,
+  model: nonEmptyText,
   system_prompt: text,
   max_turns: count,
   permission_mode: oneOf(["default", "acceptEdits", "bypassPermissions", "plan", "dontAsk", "auto", "delegate"]),
@@ -116,7 +116,7 @@ export const inheritable = optionals({
   session: block(optionals({ max_turns: count, timeout: duration, model: text })),
   docker,
   hooks,
-  metadata_file: filledText,
+  metadata_file: nonEmptyText,
   max_output: textWhere((value) => parseSize(value) !== undefined, SIZE_EXPECTED),
   budget: unlessOff(block(optionals({ per_job: dollars, per_day: dollars }))),
   retry: unlessOff(

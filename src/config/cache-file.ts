@@ -11,7 +11,7 @@ import type { Environment } from "./home.js";
 const LARGEST_FILE_CHARACTERS = 64_000_000;
 /** Cutting takes one pass over the text for each variable. */
 const MOST_CHARACTERS_SEARCHED = 2_000_000_000;
-/** A gap is a variable's number between two of these. JSON has no control characters, so the digits are such too. */
+/** A gap is a variable's number between two of these. Its digits are control characters too, so no value in JSON can match one. */
 const GAP = "\0";
 const gapFor = (index: number) => String(index).replace(/\d/g, (digit) => String.fromCharCode(16 + Number(digit)));
 
@@ -49,7 +49,7 @@ export class CacheFile {
     };
   }
 
-  /** Writes nothing if the lines are too many, as when a huge value is repeated in every agent. */
+  /** Writes nothing if the text is too large, as when a huge value is repeated in every agent. */
   write(lines: Iterable<string>, variables: string[] = []): void {
     const values = [...this.#valuesOf(variables).entries()].filter(([, value]) => value);
     const text = joinUpTo(lines, Math.min(LARGEST_FILE_CHARACTERS, MOST_CHARACTERS_SEARCHED / values.length));
@@ -63,7 +63,7 @@ export class CacheFile {
     storeCache(this.disk, this.path, Buffer.concat([Buffer.from(head), bytes]));
   }
 
-  /** As they appear in JSON. */
+  /** The variables' values, escaped as they are in JSON. */
   #valuesOf(variables: string[]): string[] {
     return variables.map((name) => JSON.stringify(this.#variable(name) ?? "").slice(1, -1));
   }

@@ -82,13 +82,13 @@ class ParsedFiles {
   }
 }
 
-/** So that the cache is checked and filled from the same content, whatever is edited meanwhile. */
+/** Reads each file once, so that the cache is checked and filled from the same content. */
 function readingOnce(texts: ReadonlyMap<string, string> = new Map()): ReadFile {
   const contents = new Map<string, FileContent>(Array.from(texts, ([path, text]) => [path, { text }]));
   return (path) => contents.getOrInsertComputed(path, readTextFile);
 }
 
-/** The first use of Intl takes half as long as Node does to start. Not every build of Node has Temporal. */
+/** Avoids Intl, whose first use takes half as long as Node's start. Not every build of Node has Temporal. */
 function zoneKey(): unknown {
   const { Temporal } = globalThis as { Temporal?: { Now: { timeZoneId(): string } } };
   return [process.env.TZ, Temporal?.Now.timeZoneId() ?? hostTimeZone()];
@@ -105,7 +105,7 @@ function* linesOf({ config: { agents: _, ...config }, agents, digests, realPaths
   for (const agent of agents.values()) yield* [JSON.stringify(agent.config), JSON.stringify(agent.written)];
 }
 
-/** Nothing if a file has changed. An agent's settings are decoded when they are first used. */
+/** Returns undefined if a file has changed. An agent's settings are decoded when they are first used. */
 function fleetFrom(lines: Lines, dotenv: Environment, read: ReadFile): LoadedFleet | undefined {
   const { config, digests, realPaths, outlines, defaults }: Summary = JSON.parse(lines.at(0));
   if (changedFiles(digests, read).length > 0) return undefined;

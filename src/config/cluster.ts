@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { parseDuration } from "./duration.js";
 import type { Reporter } from "./findings.js";
-import { block, duration, filledText, listOf, name, optionals, textWhere, variableName } from "./values.js";
+import { block, duration, listOf, name, nonEmptyText, optionals, textWhere, variableName } from "./values.js";
 
 const url = textWhere(
   (value) => /^(?:nats|tls):\/\/[^/@]+\/?$/.test(value) && URL.canParse(value),
@@ -15,11 +15,11 @@ export const cluster = block({
   ),
   ...optionals({
     name,
-    credentials_file: filledText,
+    credentials_file: nonEmptyText,
     token_env: variableName,
-    user: filledText,
+    user: nonEmptyText,
     password_env: variableName,
-    tls: block(optionals({ ca_file: filledText, cert_file: filledText, key_file: filledText })),
+    tls: block(optionals({ ca_file: nonEmptyText, cert_file: nonEmptyText, key_file: nonEmptyText })),
     unreachable_after: duration,
   }),
 });

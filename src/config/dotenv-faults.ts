@@ -10,7 +10,7 @@ const HASH_IN_BARE_VALUE = /^[^=#]*=(?:#\S|\s*(?![\s"'`])[^#]*[^\s#]#)/;
 
 /**
  * The lines of a `.env` whose variable the parser would drop, or give another value than it seems to have.
- * Unicode spaces need no check, since it takes them for spaces. No message quotes a value.
+ * Unicode spaces need no check, since the parser treats them as spaces. No message quotes a value.
  */
 export function dotenvFaults(text: string, parse: Parse): { line: number; message: string }[] {
   const intended = parse(asSeen(text));

@@ -1,7 +1,7 @@
 import { invalidConfig } from "../errors/config.js";
 import type { LoadedFleet } from "./types.js";
 
-// An editor empties a file before it writes it again. Taking that for a fleet with no agents would drop their work.
+// An editor empties a file before it writes it again. Loading it then would drop its agents' queued work.
 
 export function emptyFilesOf({ sources }: LoadedFleet): string[] {
   return [...sources].flatMap(([file, text]) => (text.trim() === "" ? file : []));

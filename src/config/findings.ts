@@ -1,6 +1,6 @@
 import { type ConfigProblem, describeProblem, invalidConfig } from "../errors/config.js";
 import type { KeyPath } from "./data.js";
-import { type Layer, problemAt, supplierOf } from "./layer.js";
+import { type Layer, problemAt, winningLayer } from "./layer.js";
 
 /** Reports at the place where a key was written, whichever layer that is. */
 export interface Reporter {
@@ -27,8 +27,8 @@ export class Findings {
   /** `own` is the layer to blame for a key that is missing from all of them. */
   about(own: Layer, layers = [own]): Reporter {
     const locate = (path: KeyPath, message: string) => {
-      const inOwn = path.length > 1 ? supplierOf([own], path.slice(0, -1)) : own;
-      const layer = (path.length > 0 && supplierOf(layers, path)) || inOwn || supplierOf(layers, path.slice(0, -1));
+      const inOwn = path.length > 1 ? winningLayer([own], path.slice(0, -1)) : own;
+      const layer = (path.length > 0 && winningLayer(layers, path)) || inOwn || winningLayer(layers, path.slice(0, -1));
       return problemAt(layer ?? own, path, message);
     };
     return {

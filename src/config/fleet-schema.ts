@@ -8,10 +8,10 @@ import {
   count,
   dollars,
   duration,
-  filledText,
   flag,
   listOf,
   name,
+  nonEmptyText,
   oneOf,
   optionals,
   text,
@@ -20,8 +20,8 @@ import {
   wholeNumber,
 } from "./values.js";
 
-export const agentReference = block({ path: filledText, ...optionals({ overrides: anyBlock }) });
-export const fleetReference = block({ path: filledText, ...optionals({ name, overrides: anyBlock }) });
+export const agentReference = block({ path: nonEmptyText, ...optionals({ overrides: anyBlock }) });
+export const fleetReference = block({ path: nonEmptyText, ...optionals({ name, overrides: anyBlock }) });
 
 /** The entries of `agents` and `fleets` are checked one by one, as they are loaded. */
 export const fleetSchema = block(
@@ -39,7 +39,7 @@ export const fleetSchema = block(
       optionals({
         enabled: flag,
         port: wholeNumber(0, 65_535),
-        host: filledText,
+        host: nonEmptyText,
         session_expiry_hours: count,
         open_browser: flag,
         tool_results: flag,
@@ -47,7 +47,7 @@ export const fleetSchema = block(
       }),
     ),
     webhooks: block(
-      optionals({ enabled: flag, port: wholeNumber(0, 65_535), host: filledText, secret_env: variableName }),
+      optionals({ enabled: flag, port: wholeNumber(0, 65_535), host: nonEmptyText, secret_env: variableName }),
     ),
     chat: anyBlock,
     cluster,

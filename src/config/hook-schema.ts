@@ -2,12 +2,12 @@ import * as z from "zod/mini";
 import { HOOK_EVENTS } from "../events/hook-events.js";
 import {
   block,
-  filledText,
   flag,
   httpUrl,
   listOf,
   mapOf,
   milliseconds,
+  nonEmptyText,
   oneOf,
   optionals,
   text,
@@ -17,17 +17,17 @@ import {
 const common = optionals({
   name: text,
   on_events: listOf(oneOf(HOOK_EVENTS)),
-  when: filledText,
+  when: nonEmptyText,
   continue_on_error: flag,
   timeout: milliseconds,
 });
 
-const chat = { ...common, channel_id: filledText, ...optionals({ bot_token_env: variableName, api_url: httpUrl }) };
+const chat = { ...common, channel_id: nonEmptyText, ...optionals({ bot_token_env: variableName, api_url: httpUrl }) };
 
 const hook = z.discriminatedUnion(
   "type",
   [
-    block({ type: z.literal("shell"), ...common, command: filledText }),
+    block({ type: z.literal("shell"), ...common, command: nonEmptyText }),
     block({
       type: z.literal("webhook"),
       ...common,

@@ -68,7 +68,7 @@ export function merge(layers: Layer[]): Data {
 }
 
 /** The layer whose value at this path wins. */
-export function supplierOf(layers: Layer[], path: KeyPath): Layer | undefined {
+export function winningLayer(layers: Layer[], path: KeyPath): Layer | undefined {
   return layers.findLast(({ data }) => valueAt(data, path) !== undefined);
 }
 

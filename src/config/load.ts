@@ -10,7 +10,7 @@ import { ConfigFiles, type FileAccess } from "./files.js";
 import { Findings, type Reporter } from "./findings.js";
 import { agentReference, type FleetConfig, fleetReference, fleetSchema } from "./fleet-schema.js";
 import type { Environment } from "./home.js";
-import { type Layer, merge, supplierOf, within } from "./layer.js";
+import { type Layer, merge, winningLayer, within } from "./layer.js";
 import { resolveAgent } from "./resolve-agent.js";
 import { respellFleet } from "./respell.js";
 import { unenforceableRestriction } from "./restrictions.js";
@@ -89,7 +89,7 @@ interface Fleet {
   file: Layer;
   layers: Layer[];
   settings: FleetConfig;
-  /** Inherited and its own, lowest first. */
+  /** The inherited defaults and its own, lowest priority first. */
   defaults: Layer[];
 }
 
@@ -116,12 +116,12 @@ class Loader {
       const entries = written[key];
       if (Array.isArray(entries)) written[key] = entries.map((entry) => (isData(entry) ? {} : entry));
     }
-    const acted = this.side.workerLabels ? withoutCoordination(written) : written;
-    // In a cluster, it is each agent that says which machine fills them in.
+    const effective = this.side.workerLabels ? withoutCoordination(written) : written;
+    // In a cluster, each agent's `runs_on` decides which machine fills in these variables.
     const literal = this.side.hasCluster
-      ? { ...leftToWorkers(acted), defaults: isData(acted.defaults) && leftToWorkers(acted.defaults) }
+      ? { ...leftToWorkers(effective), defaults: isData(effective.defaults) && leftToWorkers(effective.defaults) }
       : undefined;
-    const checked = validate(fleetSchema, acted, this.env, report, literal);
+    const checked = validate(fleetSchema, effective, this.env, report, literal);
     if (!checked) return undefined;
     const { agents: _agents, fleets: _fleets, ...settings } = checked;
     warnOfUnusedFleetKeys(settings, report);
@@ -152,9 +152,9 @@ class Loader {
     );
     if (!agent) return;
     const { qualifiedName } = agent.config;
-    const rival = this.agents.get(qualifiedName)?.config;
-    if (rival)
-      this.findings.about(entry).error([], `"${qualifiedName}" already names an agent, in ${rival.configPath}`);
+    const existing = this.agents.get(qualifiedName)?.config;
+    if (existing)
+      this.findings.about(entry).error([], `"${qualifiedName}" already names an agent, in ${existing.configPath}`);
     else this.agents.set(qualifiedName, agent);
   }
 
@@ -220,13 +220,13 @@ class Loader {
   }
 }
 
-/** An entry with no name and a misspelt `path` counts, so that its error suggests that key. */
+/** Also true for an entry with no name and a misspelt `path`, so that its error suggests that key. */
 function refersToFile({ data }: Layer): boolean {
   if ("path" in data || "overrides" in data) return true;
   return !("name" in data) && Object.keys(data).some((key) => resembles("path", key));
 }
 
 function entriesOf({ layers }: Fleet, key: "agents" | "fleets"): Layer[] {
-  const layer = supplierOf(layers, [key]);
+  const layer = winningLayer(layers, [key]);
   return layer ? (layer.data[key] as unknown[]).flatMap((_, index) => within(layer, [key, index])) : [];
 }

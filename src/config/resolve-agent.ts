@@ -7,7 +7,7 @@ import { realPathOf } from "./digests.js";
 import { resolvePath, variablesIn } from "./environment.js";
 import type { Findings, Reporter } from "./findings.js";
 import type { Environment } from "./home.js";
-import { type Layer, merge, supplierOf } from "./layer.js";
+import { type Layer, merge, winningLayer } from "./layer.js";
 import { policyOutline } from "./policies.js";
 import { resolveSchedule } from "./resolve-schedule.js";
 import { respellAgent } from "./respell.js";
@@ -30,7 +30,10 @@ export interface AgentSource {
   realPath?: typeof realPathOf;
 }
 
-/** Merges first and checks afterwards, so that an override is held to the same rules. Nothing if it has an error, or is not for this worker. */
+/**
+ * Merges first and checks afterwards, so that an override is held to the same rules.
+ * Returns undefined if the agent has an error, or is not for this worker.
+ */
 export function resolveAgent(source: AgentSource, env: Environment, findings: Findings): LoadedAgent | undefined {
   const { own, fleetPath, configPath, side, realPath = realPathOf } = source;
   const errorsBefore = findings.errorsSeen;
@@ -41,9 +44,9 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const ownData = merge(ownLayers);
   if (ownData.command !== undefined) written.runtime = ownData.runtime ?? DEFAULT_COMMAND_RUNTIME;
   if (side.workerLabels && !isForWorker(written, side.workerLabels)) return undefined;
-  const acted = side.workerLabels ? withoutCoordination(written) : written;
-  const literal = own.isLiteral ? own.data : Array.isArray(acted.runs_on) ? leftToWorkers(acted) : undefined;
-  const settings = validate(agentSchema, acted, env, report, literal);
+  const effective = side.workerLabels ? withoutCoordination(written) : written;
+  const literal = own.isLiteral ? own.data : Array.isArray(effective.runs_on) ? leftToWorkers(effective) : undefined;
+  const settings = validate(agentSchema, effective, env, report, literal);
   if (!settings) return undefined;
   const runsOn = settings.runs_on || undefined;
   if (runsOn && !side.hasCluster) report.error(["runs_on"], "needs `cluster` in the root fleet's file");
@@ -56,13 +59,13 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const scheduled = Object.entries(settings.schedules ?? {}).filter(([, schedule]) => schedule.work_source);
   for (const [name, { work_source }] of scheduled)
     checkWorkSource(["schedules", name, "work_source"], report, settings.work_source, work_source);
-  // What its schedules complete need not be whole by itself.
+  // The agent's work source may be partial if its schedules supply the rest.
   if (scheduled.length === 0 || workSourceOf(settings.work_source))
     checkWorkSource(["work_source"], report, settings.work_source);
 
   const directory = settings.working_directory;
   const directoryKey = typeof directory === "object" ? ["working_directory", "root"] : ["working_directory"];
-  const baseDir = (supplierOf(layers, directoryKey) ?? own).baseDir;
+  const baseDir = (winningLayer(layers, directoryKey) ?? own).baseDir;
   // An agent that was given in code has no folder of its own to default to.
   const root = typeof directory === "object" ? directory.root : (directory ?? (own.file && "."));
   const workingDirectory = root && resolvePath(baseDir, root, env);
@@ -98,7 +101,8 @@ export function resolveAgent(source: AgentSource, env: Environment, findings: Fi
   const qualifiedName = [...fleetPath, settings.name].join(".");
   const resolved = { runtime, working_directory: workingDirectory, plugins, schedules };
   const config: ResolvedAgent = Object.assign(settings, resolved, { configPath, fleetPath, qualifiedName });
-  if (settings.hooks || settings.mcp_servers) config.filledVariables = variablesIn([acted.hooks, acted.mcp_servers]);
+  if (settings.hooks || settings.mcp_servers)
+    config.filledVariables = variablesIn([effective.hooks, effective.mcp_servers]);
 
   const restriction = unenforceableRestriction(config);
   if (restriction) report.warn(restriction.key, `jobs of "${qualifiedName}" will not start: ${restriction.reason}`);

@@ -2,7 +2,7 @@ import type { ScheduleOutline } from "../events/outline.js";
 import type { AgentSettings, ScheduleSettings } from "./agent-schema.js";
 import { DURATION_EXPECTED, parseDuration } from "./duration.js";
 import type { Reporter } from "./findings.js";
-import { cronFault, hostTimeZone, tidyCron } from "./timing.js";
+import { cronFault, hostTimeZone, normalizeCron } from "./timing.js";
 import type { Schedule } from "./types.js";
 import { workSourceOf } from "./work-source.js";
 
@@ -34,7 +34,7 @@ export function resolveSchedule(
     return { schedule, outline: { ...common, type, interval, intervalMs } };
   }
   if (type === "cron") {
-    const pattern = tidyCron(cron ?? "");
+    const pattern = normalizeCron(cron ?? "");
     const fault = cronFault(pattern);
     if (fault) return refuse(fault, "cron");
     const named = settings.timezone ?? agent.timezone;

@@ -50,7 +50,7 @@ export function unenforceableRestriction(agent: ResolvedAgent, fleet?: FleetConf
   return { key: ["permission_mode"], reason };
 }
 
-/** A chat with a person runs here, and not as a job. */
+/** Why the agent cannot chat, if it cannot. A chat runs on this machine, outside any container. */
 export function obstacleToChat(agent: ResolvedAgent): string | undefined {
   if (agent.runs_on) return "runs_on is set, and only jobs run on a worker";
   return agent.docker?.enabled

@@ -23,16 +23,16 @@ interface Credentials {
   tokenVariables: Set<string>;
   hookUrls: Set<string>;
   hookHeaders: Set<string>;
-  /** Of shell hooks and work sources, as one text. */
+  /** The commands of all shell hooks and work sources, as one text. */
   commands: string;
   /** Headers and variables that are given to hooks, MCP servers and containers. */
   settings: [name: string, value: string][];
   mcpValues: Set<string>;
-  /** Those that hooks and MCP servers name, as in `${NAME}`. */
+  /** The variables that hooks and MCP servers name, as in `${NAME}`. */
   filledVariables: Set<string>;
 }
 
-/** A config is never changed, and may have thousands of agents. */
+/** Worked out once for each config, which is immutable and may have thousands of agents. */
 const credentialsByConfig = new WeakMap<Config, Credentials>();
 
 /** The names of the variables in which the hooks and work sources of any agent have their tokens. */
@@ -60,7 +60,7 @@ export function secretsOf(config: Config, env: Environment, moreVariables: strin
   return [...new Set([...values, ...hookUrls, ...inUrls].flatMap(partsOf).filter(isDistinctive))];
 }
 
-/** Whether text that has this value in it is unlikely to have it by chance. */
+/** Whether the value is unlikely to appear in a text by chance. */
 export function isDistinctive(value: string): boolean {
   const isMixed = /\p{L}/u.test(value) && /\P{L}/u.test(value);
   return value.length >= (isMixed ? SHORTEST_MIXED_SECRET : SHORTEST_SECRET);
@@ -108,7 +108,7 @@ function credentialsInUrls(text: string): string[] {
   const logins = [...text.matchAll(/(\w+):\/\/([^\s:/@]*)(?::([^\s/]*))?@/g)].flatMap(
     ([, scheme = "", user = "", password]) => {
       if (!password) return scheme.startsWith("http") ? user : [];
-      // A password such as `postgres` is masked only where it stands as one.
+      // A password such as `postgres` is masked only inside a URL's login.
       const isWord = !isDistinctive(password) || password === user || scheme.startsWith(password);
       return isWord ? `${user}:${password}@` : password;
     },

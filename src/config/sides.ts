@@ -28,8 +28,8 @@ const COORDINATOR_KEYS = [
   "webhooks",
   "chat",
 ];
-/** It is never due, and keeps the hooks after it at their places in the list. */
-const ABSENT_HOOK = { type: "shell", command: ":", on_events: [] };
+/** Replaces a hook that only the coordinator runs. It never fires, and the hooks after it keep their indexes. */
+const PLACEHOLDER_HOOK = { type: "shell", command: ":", on_events: [] };
 
 /** The values of a remote agent whose variables are left for its worker to fill in. */
 export function leftToWorkers(written: Data): Data {
@@ -48,7 +48,7 @@ export function withoutCoordination(written: Data): Data {
   const kept = Object.entries(written).filter(([key]) => !COORDINATOR_KEYS.includes(key));
   const { hooks, defaults } = written;
   const shellOnly = (list: unknown) =>
-    Array.isArray(list) ? list.map((hook) => (valueAt(hook, ["type"]) === "shell" ? hook : ABSENT_HOOK)) : list;
+    Array.isArray(list) ? list.map((hook) => (valueAt(hook, ["type"]) === "shell" ? hook : PLACEHOLDER_HOOK)) : list;
   return {
     ...Object.fromEntries(kept),
     ...(isData(hooks) && {

@@ -6,7 +6,7 @@ const CRON_EXPECTED = 'expected five cron fields (minute hour day month weekday)
 const CRON_FORM = /^(?:@(?:yearly|annually|monthly|weekly|daily|midnight|hourly)|\S+(?: \S+){4})$/i;
 
 const knownZones = new Set(["UTC"]);
-const soundPatterns = new Set<string>();
+const validPatterns = new Set<string>();
 
 export function isTimeZone(timeZone: string): boolean {
   try {
@@ -20,7 +20,7 @@ export function isTimeZone(timeZone: string): boolean {
 
 let host: { tz: string | undefined; zone: string } | undefined;
 
-/** The machine's zone. Like the C library, it takes a `TZ` that names no zone for UTC. */
+/** The machine's zone. As in the C library, a `TZ` that names no zone means UTC. */
 export function hostTimeZone(): string {
   const tz = process.env.TZ;
   if (!host || host.tz !== tz) {
@@ -30,28 +30,28 @@ export function hostTimeZone(): string {
   return host.zone;
 }
 
-export function tidyCron(pattern: string): string {
+export function normalizeCron(pattern: string): string {
   return pattern.trim().replace(/\s+/g, " ");
 }
 
-/** What is wrong with a tidied cron pattern, if anything. It is not quoted, since it may come from a variable. */
+/** What is wrong with a normalized cron pattern, if anything. It is not quoted, since it may come from a variable. */
 export function cronFault(pattern: string): string | undefined {
   if (!CRON_FORM.test(pattern) || pattern.includes(":")) {
     return `${CRON_EXPECTED}, but found ${pattern ? pattern.split(" ").length : "none"}`;
   }
   const [minute, hour, ...date] = pattern.split(" ");
   if (!hour) return faultOf(pattern);
-  // Each part stands on its own, and a large fleet has far fewer different parts than patterns.
+  // The parts are checked separately, since a large fleet has far fewer distinct parts than patterns.
   return faultOf(`${minute} * * * *`) ?? faultOf(`0 ${hour} * * *`) ?? faultOf(`0 0 ${date.join(" ")}`);
 }
 
 function faultOf(pattern: string): string | undefined {
-  if (soundPatterns.has(pattern)) return undefined;
+  if (validPatterns.has(pattern)) return undefined;
   try {
     if (nextSlot(pattern, "UTC", 0) === undefined) return "names a date that never comes";
   } catch (error) {
     return `${CRON_EXPECTED}. ${toError(error).message.replace(/^CronPattern: /, "")}`;
   }
-  soundPatterns.add(pattern);
+  validPatterns.add(pattern);
   return undefined;
 }

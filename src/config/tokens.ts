@@ -6,7 +6,7 @@ import { sourceOf, type WorkSource } from "./work-source.js";
 
 export const WEB_TOKEN_VARIABLE = "HERDBOOK_WEB_TOKEN";
 
-/** The variables that hooks, work sources, webhooks and the cluster read their tokens from, each after the name of what needs it. */
+/** The variables that hooks, work sources, webhooks and the cluster read their tokens from, each with its user. */
 export function tokenVariablesOf({
   fleet,
   agents,
@@ -25,7 +25,7 @@ export function hooksOf({ hooks }: ResolvedAgent): HookSettings[] {
   return [...(hooks?.after_run ?? []), ...(hooks?.on_error ?? [])];
 }
 
-/** The agent's own, and those of its schedules. */
+/** The agent's work source, and those of its schedules. */
 export function sourcesOf(agent: ResolvedAgent): WorkSource[] {
   return [undefined, ...Object.keys(agent.schedules)].flatMap((schedule) => sourceOf(agent, schedule) ?? []);
 }

@@ -8,12 +8,12 @@ export function unknownKey(key: string, known: string[]): string {
   return `unknown key. Expected one of ${known.map(documented).join(", ")}`;
 }
 
-/** Whether what was written is this key, or could be a slip for it. */
+/** Whether what was written is this key, or could be a typo of it. */
 export function resembles(key: string, written: string): boolean {
   return distanceTo(key, written) <= Math.max(2, written.length / 3);
 }
 
-/** To the nearer of the key's spellings. */
+/** The edit distance to the nearer of the key's spellings. */
 function distanceTo(key: string, written: string): number {
   const plain = (text: string) => text.toLowerCase().replace(/[-_ ]/g, "");
   const spellings = [key, OLDER_SPELLINGS.get(key) ?? key];

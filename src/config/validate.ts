@@ -7,10 +7,10 @@ import type { Environment } from "./home.js";
 import { showInvisible } from "./invisible.js";
 import { unknownKey } from "./unknown-key.js";
 
-/** With more than this, it is the wrong file. */
+/** A file with more unknown keys is probably not a config, so the rest are not reported. */
 const MOST_UNKNOWN_KEYS = 100;
 
-/** Fills in variables and checks the result. Gives nothing if it reported an error. */
+/** Fills in variables and checks the result. Returns undefined if it reported an error. */
 export function validate<Value>(
   schema: z.ZodMiniType<Value>,
   written: Data,

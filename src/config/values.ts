@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { DURATION_EXPECTED, parseDuration } from "./duration.js";
 
-/** What people type, and what `${VAR}` fills in, is read by what the key expects. */
-const lenient = <Schema extends z.ZodMiniType>(read: (value: unknown) => unknown, schema: Schema) =>
+/** Converts a value to the type that its key expects, since `${VAR}` always gives text. */
+const coerced = <Schema extends z.ZodMiniType>(read: (value: unknown) => unknown, schema: Schema) =>
   z.pipe(z.transform(read), schema);
 
 const asText = (value: unknown) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value);
@@ -12,31 +12,31 @@ const asBoolean = (value: unknown) => {
   return /^(?:true|yes|on)$/i.test(value) ? true : /^(?:false|no|off)$/i.test(value) ? false : value;
 };
 
-export const text = lenient(asText, z.string("expected text"));
-export const flag = lenient(asBoolean, z.boolean("expected true or false"));
+export const text = coerced(asText, z.string("expected text"));
+export const flag = coerced(asBoolean, z.boolean("expected true or false"));
 
 const COUNT_EXPECTED = "expected a whole number of 1 or more";
-export const count = lenient(asNumber, z.int(COUNT_EXPECTED).check(z.gte(1, COUNT_EXPECTED)));
+export const count = coerced(asNumber, z.int(COUNT_EXPECTED).check(z.gte(1, COUNT_EXPECTED)));
 
 export function wholeNumber(least: number, most: number) {
   const expected = least === most ? `expected ${least}` : `expected a whole number from ${least} to ${most}`;
-  return lenient(asNumber, z.int(expected).check(z.gte(least, expected), z.lte(most, expected)));
+  return coerced(asNumber, z.int(expected).check(z.gte(least, expected), z.lte(most, expected)));
 }
 
 const DOLLARS_EXPECTED = "expected an amount of US dollars above zero, such as 5 or 0.50";
-export const dollars = lenient(
+export const dollars = coerced(
   (value) => asNumber(typeof value === "string" ? value.replace(/^\$/, "") : value),
   z.number(DOLLARS_EXPECTED).check(z.gt(0, DOLLARS_EXPECTED)),
 );
 
 export const textWhere = (isValid: (value: string) => boolean, expected: string) =>
-  lenient(asText, z.string(expected).check(z.refine(isValid, expected)));
+  coerced(asText, z.string(expected).check(z.refine(isValid, expected)));
 
-export const filledText = textWhere((value) => value.trim() !== "", "expected text that is not empty");
+export const nonEmptyText = textWhere((value) => value.trim() !== "", "expected text that is not empty");
 export const duration = textWhere((value) => parseDuration(value) !== undefined, DURATION_EXPECTED);
 
-/** As herdctl has it, or as a duration. */
-export const milliseconds = lenient(
+/** A number of milliseconds, as in herdctl, or a duration. */
+export const milliseconds = coerced(
   (value) => (typeof asNumber(value) === "string" ? (parseDuration(String(value)) ?? value) : asNumber(value)),
   z.int(`${DURATION_EXPECTED}, or milliseconds`).check(z.gte(1, DURATION_EXPECTED)),
 );
@@ -55,7 +55,7 @@ export const argv = z.array(text, 'expected a program and its arguments, such as
 
 /** `off` undoes what would be inherited. */
 export const unlessOff = <Schema extends z.ZodMiniType>(schema: Schema) =>
-  z.union([schema, lenient(asBoolean, z.literal(false, "expected a block of keys and values, or off"))]);
+  z.union([schema, coerced(asBoolean, z.literal(false, "expected a block of keys and values, or off"))]);
 
 export const NAME_EXPECTED = "expected a name of letters, digits, - and _ that starts with a letter or digit";
 export const isName = (value: string) => /^[a-zA-Z0-9][a-zA-Z0-9_-]{0,199}$/.test(value);

@@ -6,10 +6,10 @@ import {
   argv,
   block,
   duration,
-  filledText,
   flag,
   httpUrl,
   listOf,
+  nonEmptyText,
   oneOf,
   optionals,
   textWhere,
@@ -28,12 +28,12 @@ const GITHUB_KEYS = {
   labels: block(
     optionals({
       ready: textWhere((value) => /^[^,]+$/.test(value), "expected one label, with no comma"),
-      in_progress: filledText,
-      done: filledText,
-      failed: filledText,
+      in_progress: nonEmptyText,
+      done: nonEmptyText,
+      failed: nonEmptyText,
     }),
   ),
-  exclude_labels: listOf(filledText),
+  exclude_labels: listOf(nonEmptyText),
   trust: z.union([listOf(login), z.literal("anyone", TRUST_EXPECTED)]),
   cleanup_on_failure: flag,
   cleanup_in_progress: flag,
@@ -41,7 +41,7 @@ const GITHUB_KEYS = {
   api_url: httpUrl,
 };
 
-/** Every key is optional here, since a schedule's is laid over its agent's. */
+/** Every key is optional here, since a schedule's work source is merged over its agent's. */
 const settings = block(
   optionals({ type: oneOf(["github", "command"]), ...GITHUB_KEYS, command: argv, timeout: duration }),
 );
@@ -57,7 +57,7 @@ export interface GitHubSource {
   tokenVariable: string;
   labels: Record<"ready" | "in_progress" | "done" | "failed", string>;
   excluded: string[];
-  /** Whose text an agent may get, besides that of people with write access. */
+  /** The logins whose issues and comments may reach an agent, besides those with write access. */
   trust: string[] | "anyone";
   restoresReady: boolean;
   removesInProgress: boolean;
@@ -79,7 +79,7 @@ export function workSourceOf(
   agent?: WorkSourceSettings | false,
   schedule?: WorkSourceSettings | false,
 ): WorkSource | undefined {
-  const given = overlaid(agent, schedule);
+  const given = mergedSource(agent, schedule);
   if (!given) return undefined;
   const { command, repo, timeout } = given;
   if (typeOf(given) === "command") return command?.[0] ? { type: "command", command, timeout } : undefined;
@@ -110,7 +110,7 @@ export function checkWorkSource(
   agent?: WorkSourceSettings | false,
   schedule?: WorkSourceSettings | false,
 ): void {
-  const [given, source] = [overlaid(agent, schedule), workSourceOf(agent, schedule)];
+  const [given, source] = [mergedSource(agent, schedule), workSourceOf(agent, schedule)];
   if (!given) return;
   const isCommand = typeOf(given) === "command";
   for (const key of isCommand ? Object.keys(GITHUB_KEYS) : ["command"]) {
@@ -122,7 +122,7 @@ export function checkWorkSource(
   if (new Set(labels).size < labels.length) report.error([...at, "labels"], "expected four different labels");
 }
 
-function overlaid(
+function mergedSource(
   agent?: WorkSourceSettings | false,
   schedule?: WorkSourceSettings | false,
 ): WorkSourceSettings | undefined {

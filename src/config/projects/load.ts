@@ -17,19 +17,19 @@ import { type LaunchSettings, type ProjectsFile, projectsSchema } from "./schema
 import { DEFAULT_SOCKET, DEFAULT_STATE_DIR, type RegistrySource } from "./source.js";
 
 const LARGEST_FILE_BYTES = 1024 * 1024;
-/** The original's, which existing files rely on. */
+/** The original herdr-dispatch's default, which existing files rely on. */
 const DEFAULT_TIMEZONE = "Asia/Taipei";
 
 export interface WrittenRegistry {
   adoption: Adoption;
-  /** Those whose path is written from the Computer home. */
+  /** The ids of the projects whose path is relative to the Computer home. */
   relativeProjects: ReadonlySet<string>;
   digests: Digests;
   /** Runs further checks, and throws their faults with the lines that they are about. */
   check(work: (report: Reporter) => void): void;
 }
 
-/** Reads `projects.yaml`. What it names on disk is not looked at, so that a missing project hides no event. */
+/** Reads `projects.yaml`. Its paths are not checked, so events stay readable when a project's folder is missing. */
 export function loadRegistry(
   { home, configPath }: RegistrySource,
   env: Environment,
@@ -45,7 +45,7 @@ export function loadRegistry(
     findings.throwErrors(configPath);
     return result;
   };
-  // As its own literal, since `${…}` here is a task's placeholder and no variable.
+  // All of it is passed as literal, since `${…}` here is a task's placeholder and not a variable.
   const file = check((report) => validate(projectsSchema, layer.data, {}, report, layer.data)) as ProjectsFile;
   check((report) => checkRules(file, report));
   const registry = resolve(file, home, (path) => canonical(resolvePath(home, path, env)));

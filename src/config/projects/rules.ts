@@ -17,8 +17,8 @@ export function checkRules({ computer, projects = {}, project_order: order }: Pr
     const at = ["projects", id];
     if (!ID.test(id)) report.error(at, ID_EXPECTED);
     if (id === PROBE.project) report.error(at, "this id is kept for the read-only probe");
-    const rival = keys.get(orchestrator.key);
-    if (rival) report.error([...at, "orchestrator", "key"], `project ${rival} has the same key`);
+    const existing = keys.get(orchestrator.key);
+    if (existing) report.error([...at, "orchestrator", "key"], `project ${existing} has the same key`);
     keys.set(orchestrator.key, id);
     checkLaunch(orchestrator, [...at, "orchestrator"], report);
 

@@ -2,7 +2,7 @@ import { ANY_INVISIBLE, asSeen, describeInvisible, INVISIBLE } from "../invisibl
 import { YamlError } from "./document.js";
 
 // To YAML an invisible character is a letter like any other. So each is swapped for a mark that holds its position,
-// and the parsed data then shows which of them landed in a key or at the edge of a value. Any parser will do.
+// and the parsed data then shows which of them landed in a key or at the edge of a value.
 
 type Parse = (text: string) => unknown;
 
@@ -21,9 +21,9 @@ const MARK_AT_EDGE = new RegExp(`(?<=^(?:-|\\w+:)?)${MARK}|${MARK}(?=$| *#)`, "g
 const MARK_BEFORE_BLOCK = new RegExp(`^${MARK}(?=[|>][-+]? )`, "g");
 const QUOTED = /(?<![^ [{,])(?:"(?:[^"\\]|\\.)*"|'[^']*')/g;
 
-/** Any character may be meant in these. */
+/** Keys whose text may have any character. */
 const PROSE_KEYS = new Set(["prompt", "default_prompt", "system_prompt", "description", "scope"]);
-/** None can be meant in these, where it would make a rule match no tool. */
+/** Keys where an invisible character is always a mistake: it would make a rule match no tool. */
 const TOOL_KEYS = new Set(["tools", "allowed_tools", "denied_tools"]);
 
 /** The indentation, dashes and key that start a line, and the blanks around brackets, commas, quotes and anchors or at its end. */
@@ -41,7 +41,7 @@ export function invisibleInYaml(text: string, parse: Parse): { line: number; mes
   if (text.search(ANY_INVISIBLE) < 0) return [];
   const lines = text.split("\n");
   const outcome = tryMarked(lines, parse);
-  const found = typeof outcome === "string" ? breakingSyntax(lines, parse) : outcome;
+  const found = typeof outcome === "string" ? syntaxBreakers(lines, parse) : outcome;
   const firstOfLine = new Map(found.toSorted((a, b) => b.index - a.index).map(({ row, index }) => [row, index]));
   return [...firstOfLine]
     .sort(([a], [b]) => a - b)
@@ -91,14 +91,14 @@ function marksIn(text: string, pattern: RegExp): Position[] {
   });
 }
 
-/** A line is to blame if, with every other line mended, it still makes a difference. One inside a prompt makes none. */
-function breakingSyntax(lines: string[], parse: Parse): Position[] {
-  const mended = lines.map((line) => line.replace(LAYOUT, asSeen));
-  const whenMended = JSON.stringify(tryMarked(mended, parse));
-  const suspects = lines.flatMap((line, row) => (line === mended[row] ? [] : { line, row }));
+/** Blames each line that changes the parse when all other lines are corrected. A line inside a prompt does not. */
+function syntaxBreakers(lines: string[], parse: Parse): Position[] {
+  const corrected = lines.map((line) => line.replace(LAYOUT, asSeen));
+  const whenCorrected = JSON.stringify(tryMarked(corrected, parse));
+  const suspects = lines.flatMap((line, row) => (line === corrected[row] ? [] : { line, row }));
   return suspects.slice(0, MOST_LINES_TRIED).flatMap(({ line, row }) => {
-    const outcome = tryMarked(mended.with(row, line), parse);
-    if (outcome.length === 0 || JSON.stringify(outcome) === whenMended) return [];
-    return { row, index: line.split("").findIndex((character, index) => character !== mended[row]?.[index]) };
+    const outcome = tryMarked(corrected.with(row, line), parse);
+    if (outcome.length === 0 || JSON.stringify(outcome) === whenCorrected) return [];
+    return { row, index: line.split("").findIndex((character, index) => character !== corrected[row]?.[index]) };
   });
 }
