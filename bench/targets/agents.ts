@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { command, inTurns } from "../harness.js";
 import { scratch } from "../processes.js";
@@ -6,6 +6,17 @@ import { type World, worldOf } from "../worlds/world.js";
 import { againstEmpty, againstNode, millis, probe, row } from "./rows.js";
 
 const emptyState = () => mkdtempSync(join(scratch, "state-"));
+
+const uncached = (world: World) => () => {
+  rmSync(join(world.cwd, ".herdctl/cache/config"), { recursive: true, force: true });
+  return probe(world, "initialize")();
+};
+
+const afterEdit = (world: World) => () => {
+  appendFileSync(join(world.cwd, "agents/agent-0.yaml"), "# edited\n");
+  command(world, "herdbook status")();
+  return command(world, "herdbook status")();
+};
 
 export async function agents(): Promise<void> {
   const [small, busy, old] = [await worldOf(), await worldOf({ events: 33_000 }), await worldOf({ events: 1e6 })];
@@ -19,8 +30,10 @@ export async function agents(): Promise<void> {
   await againstNode("herdbook status, 10 agents", 4, 21, command(busy, "herdbook status"));
   await againstNode("herdbook jobs, 10,000 past jobs", 4, 21, command(busy, "herdbook jobs"));
   await againstNode("Importing the library", 3, 11, probe(small, "import"));
-  await againstNode("initialize(), 1,000 agent files: first", 15, 7, probe(large, "initialize"));
-  await againstNode("initialize(), 1,000 agent files: again", 8, 7, probe(large, "initialize"), "again");
+  await againstNode("herdbook status, the second call after an edit", 3.5, 21, afterEdit(small));
+  await againstNode("initialize(), 1,000 agent files: nothing cached", 22, 7, uncached(large));
+  await againstNode("initialize(), 1,000 agent files: cached, in a new process", 3, 7, probe(large, "initialize"));
+  await againstNode("initialize(), 1,000 agent files: again", 3, 7, probe(large, "initialize"), "again");
   await againstNode("getFleetStatus(), 1,000 agents that have run", 0.1, 5, probe(large, "fleetStatus"));
   await againstNode("A job that exits at once, trigger to end", 1, 5, probe(small, "trigger", emptyState()));
   await againstNode("getAgentSessions(), 1,000 transcripts of 30 KB: cold", 20, 5, cold);
