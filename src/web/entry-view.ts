@@ -3,7 +3,7 @@ import type { DescribedEntry } from "../audit/history/describe.js";
 
 export type EntryView = ReturnType<typeof entryView>;
 
-export function entryView({ ledger, commit, event, text, gravity }: DescribedEntry) {
+export function entryView({ ledger, commit, event, text, severity }: DescribedEntry) {
   const { jobId, eventId, agent } = event as { jobId?: string; eventId?: string; agent?: unknown };
   return {
     ledger,
@@ -11,7 +11,7 @@ export function entryView({ ledger, commit, event, text, gravity }: DescribedEnt
     at: commit.at,
     type: event.type,
     text,
-    gravity,
+    severity,
     jobId,
     eventId,
     agent: asText(agent),

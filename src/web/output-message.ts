@@ -7,9 +7,9 @@ import { isStderr, lastThatFit, ROOM, sizeOf } from "./output-limits.js";
 
 export interface OutputMessage {
   outputs: Piece[];
-  /** Lines that are still being written. They stand until the next message. */
+  /** Lines that are still being written. The next message replaces them. */
   unfinished: Piece[];
-  /** Output before these has been passed over. */
+  /** Some output before these was skipped. */
   hasGap: boolean;
 }
 
@@ -18,7 +18,7 @@ const LOOK_BACK_BYTES = 8 * 1024 * 1024;
 const LONGEST_LINE = 2000;
 const LONGEST_MESSAGE = 50_000;
 
-/** All that is new, or the end of it: a page is no place for a flood. */
+/** The new output, or only its end if there is more than a page holds. */
 export function nextMessage(tail: OutputTail, hasEnded: boolean): OutputMessage {
   const whole = readIfFits(tail, hasEnded);
   const pieces = whole ?? fitting(tail.skipToEnd(ROOM.pieces, hasEnded, undefined, LOOK_BACK_BYTES).map(pieceOf));

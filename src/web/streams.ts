@@ -23,7 +23,7 @@ export interface ChangeMessage {
 
 const LEDGERS = ["fleet", "claims", "dispatch"] as const;
 const MOST_ENTRIES = 1000;
-/** What a page can lay out and still answer its reader. */
+/** The most output that a page can render and stay responsive. */
 const CHARACTERS_PER_MS = 400;
 const OUTPUT_POLL_MS = 100;
 const RECONNECT_MS = 1000;

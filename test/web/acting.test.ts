@@ -39,6 +39,18 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await textOf(page.locator(".title .badge")).toBe("completed");
   });
 
+  test("a shell hook that outlasts its job can be cancelled", async () => {
+    const box = sandbox({
+      agents: [scripted("a", "true", { hooks: { after_run: [{ type: "shell", command: until("go") }] } })],
+    });
+    await box.cli("trigger a --detach");
+    const { jobId } = await box.event("hook.started");
+    const { confirm, button } = await openPage(await serve(box), `#/jobs/${jobId}`);
+    await confirm("Cancel hooks");
+    expect(await box.event("hook.ended")).toMatchObject({ status: "cancelled" });
+    await expect.poll(() => button("Cancel hooks").count()).toBe(0);
+  });
+
   test("a line shows before it ends, and a flood of one stream leaves the other", async () => {
     const flood = `for i in 1 2 3; do yes "$(printf %1000s $i)" | head -n 200 >&2; ${until("flood$i")}; done`;
     const script = `printf '\\r1 of 3\\r2 of 3'; ${until("next")}; printf '\\r3 of 3\\n'; ${until("go")}; ${flood}`;

@@ -163,7 +163,7 @@ export function describedEntry(entry: Entry) {
     commit: { seq, at, by },
     event: entry.event,
     text: describeEntry(entry),
-    gravity: gravityOf(entry),
+    severity: severityOf(entry),
   };
 }
 
@@ -184,7 +184,7 @@ const TROUBLE = new Set<AnyEvent["type"]>([
   "webhook.dropped",
 ]);
 
-function gravityOf({ event }: Entry): "failure" | "trouble" | undefined {
+function severityOf({ event }: Entry): "failure" | "trouble" | undefined {
   const outcome =
     event.type === "handler.ended"
       ? event.outcome

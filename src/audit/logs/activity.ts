@@ -16,7 +16,7 @@ export type Activity =
 
 export interface FeedOptions {
   follows?: (start: JobStarted) => boolean;
-  /** While it says no, output waits in its files. */
+  /** While it returns false, output is left unread. */
   wantsOutput?: () => boolean;
   inChunks?: boolean;
   /** A background feed does not keep the process alive. */
@@ -85,7 +85,7 @@ export class ActivityFeed {
     const links = ledger.commitsAfter(this.#position).take(COMMITS_PER_READ).toArray();
     for (const { commit, after } of links) {
       for (const event of commit.events) {
-        // Jobs that herdctl ran long ago are no news. Their ends match no tracked job, and are passed over too.
+        // Skip jobs imported from herdctl. Their ends match no tracked job, so they are skipped too.
         if (event.type === "job.started" && event.imported) continue;
         const tracked = "jobId" in event ? this.running.get(event.jobId) : undefined;
         const job = evolveJob(tracked?.job, event, commit);

@@ -57,7 +57,7 @@ export function reopened(context: OverviewContext): OverviewContext {
   };
 }
 
-/** Who works where, and the sources that could not say. */
+/** Who is working in each workspace, and the sources that failed. */
 export function surveyIn({ host, env, claims, sightings, dispatch }: OverviewContext): Survey & { faults: string[] } {
   const sources = new Sources();
   const found = survey({ host, env, claims, sightings, sources, asker: dispatch.asker });

@@ -13,7 +13,7 @@ export function areReadable(ledgers: Ledgers): boolean {
   }
 }
 
-/** This is shown to anyone who asks, and so names nothing. */
+/** Served without a token, so it must not include any name. */
 export function healthOf(ledgers: Ledgers) {
   if (!areReadable(ledgers)) return { ok: false, ledgers: "unreadable" };
   const { fleet } = ledgers;

@@ -96,7 +96,7 @@ export function concernsAbout(agent: string, concerns: Concern[]): Concern[] {
   return concerns.filter((concern) => (concern.agent ?? agent) === agent);
 }
 
-/** The fleet's budget is told once, however many agents it holds back. */
+/** The fleet's budget is reported once, however many agents it holds back. */
 function budgetConcerns(state: FleetState, outline: Pick<FleetOutline, "agents" | "budget">, now: number): Concern[] {
   const fix = "Wait, or raise budget.per_day and run: herdbook reload";
   const concern = (who: string, obstacle: string, agent?: string): Concern => ({

@@ -25,10 +25,10 @@ export interface Explanation {
   causes: Entry[];
 }
 
-/** A claim that is renewed for weeks must not bury the rest of a story. */
+/** Keeps a lease that is renewed for weeks from crowding out an explanation's other events. */
 const MOST_LEASE_EVENTS = 6;
 
-/** Gathers the events of one story from all the ledgers. Each is found through an index, and kept once. */
+/** Gathers the events of one explanation from all the ledgers. Each is found through an index, and kept once. */
 export class Causes {
   readonly #kept = new Map<string, Entry>();
 

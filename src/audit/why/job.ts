@@ -45,7 +45,7 @@ export async function explainJob(causes: Causes, store: FleetStore, jobId: strin
   ];
 }
 
-/** What was decided with its end, and what has followed. */
+/** What followed its end: hooks, back-off, retries, work items and pruning. */
 function followUps(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
   const told = own.filter(({ event }) => FOLLOW_UPS.has(event.type) || event.type === job.retry?.type);
   const { jobId, agent } = job.start;

@@ -24,7 +24,7 @@ export interface ScheduleSubject {
   outline: ScheduleOutline;
 }
 
-/** A supervisor that leaves a due schedule this long for no reason is not at work. */
+/** A supervisor that leaves a schedule overdue this long, with no reason, has stalled. */
 const STALLED_MS = 60_000;
 const MOST_RECENT_EVENTS = 10;
 

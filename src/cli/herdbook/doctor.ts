@@ -12,7 +12,7 @@ import { loadConfig } from "./support/open.js";
 import { type AuditOptions, openLedgers } from "./support/open-ledgers.js";
 
 export async function doctor(options: AuditOptions & { repair?: boolean }): Promise<number> {
-  const ledgers = await openLedgers(options, options.repair ? "doctor --repair" : "doctor", { asTheyAre: true });
+  const ledgers = await openLedgers(options, options.repair ? "doctor --repair" : "doctor", { skipImport: true });
   if (options.repair) {
     const repairs = await repairLedgers(ledgers);
     if (options.json) printJson({ repairs });

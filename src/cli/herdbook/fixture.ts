@@ -10,7 +10,7 @@ export async function capture(
   options: AuditOptions & Record<`with${"Prompts" | "Inputs" | "Output"}`, boolean | undefined>,
   given: string,
 ): Promise<void> {
-  const ledgers = await openLedgers(options, "fixture capture", { asTheyAre: true });
+  const ledgers = await openLedgers(options, "fixture capture", { skipImport: true });
   const { fleet } = ledgers;
   const wanted = { prompts: options.withPrompts, inputs: options.withInputs, output: options.withOutput };
   const [includes, leftOut] = [

@@ -8,7 +8,7 @@ import { type AuditOptions, openLedgers } from "./support/open-ledgers.js";
 export async function replay(options: AuditOptions, name?: string): Promise<void> {
   // Every chat session is held until the end, and V8 would let garbage grow to several times that.
   setFlagsFromString("--heap-growing-percent=10");
-  const ledgers = await openLedgers(options, "replay", { asTheyAre: true });
+  const ledgers = await openLedgers(options, "replay", { skipImport: true });
   const summaries = [];
   for (const replayed of replayAll(ledgers, name as ProjectionName | undefined)) {
     const { state, ...about } = replayed;

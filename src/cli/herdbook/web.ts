@@ -13,10 +13,10 @@ import { isLoopback } from "../../web/guard.js";
 import { serveDashboard } from "../../web/server.js";
 import { oneLine, print, printJson } from "../shared/terminal.js";
 import { world } from "../shared/world.js";
-import { currentOutline } from "./support/fleet-view.js";
 import { configInUse, configPathOf, warn } from "./support/open.js";
 import type { AuditOptions } from "./support/open-ledgers.js";
 import { openLedgers } from "./support/open-ledgers.js";
+import { currentOutline } from "./support/outline.js";
 import { withFleet } from "./support/with-fleet.js";
 import { withWriteContext } from "./support/write-context.js";
 

@@ -3,8 +3,8 @@ import type { Question } from "../../audit/why/why.js";
 import { explain } from "../../operations/why.js";
 import { printJson, write } from "../shared/terminal.js";
 import { auditContext } from "./support/audit-context.js";
-import { withConfigOnDisk } from "./support/fleet-view.js";
 import type { AuditOptions } from "./support/open-ledgers.js";
+import { withConfigOnDisk } from "./support/outline.js";
 import { entryLine, sentence } from "./text/entry-view.js";
 
 export async function why(options: AuditOptions & Pick<Question, "kind">, id: string): Promise<void> {

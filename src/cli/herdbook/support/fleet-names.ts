@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { listWorkers } from "../../../cluster/roster.js";
 import { pageOfJobs } from "../../../jobs/queries.js";
-import { currentOutline } from "./fleet-view.js";
 import type { FleetOptions } from "./open.js";
 import { findStore } from "./open.js";
+import { currentOutline } from "./outline.js";
 
 const MOST_JOBS = 30;
 

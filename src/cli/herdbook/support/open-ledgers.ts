@@ -12,13 +12,13 @@ export interface AuditOptions extends FleetOptions {
   dispatchState?: string;
 }
 
-/** Outside any fleet's folder there are still leases and dispatch events. With `asTheyAre`, no ledger is read or written. */
+/** Works outside any fleet's folder too. With `skipImport`, herdctl's state is not imported, so no ledger is read or written. */
 export async function openLedgers(
   options: AuditOptions,
   command: string,
-  { asTheyAre = false } = {},
+  { skipImport = false } = {},
 ): Promise<Ledgers> {
-  const open = asTheyAre ? findStore : openStore;
+  const open = skipImport ? findStore : openStore;
   return ledgersBeside(hasFleet(options) ? await open(options, command) : undefined, options, command);
 }
 

@@ -20,12 +20,12 @@ export function contextFor(
   ledgers: ReadContext["ledgers"],
 ): ReadContext {
   let outline: Promise<FleetOutline> | undefined;
-  const findOutline = async () =>
-    store ? (await import("./fleet-view.js")).currentOutline(options, store) : EMPTY_OUTLINE;
+  const readOutline = async () =>
+    store ? (await import("./outline.js")).currentOutline(options, store) : EMPTY_OUTLINE;
   return {
     host: world.host,
     store,
-    outline: () => (outline ??= findOutline()),
+    outline: () => (outline ??= readOutline()),
     ledgers,
     isPast: options.at !== undefined,
     recordedCwd: world.fixture?.places.cwd,

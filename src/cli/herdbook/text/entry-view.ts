@@ -7,8 +7,8 @@ const { dim, red, yellow } = colors.stdout;
 const TIME_IN_SENTENCE = /(?<= (?:at|from|since|until) )\d{4}-\d\d-\d\dT[\d:.]{12}Z/g;
 
 /** The columns have fixed widths, so that lines can be printed as they come. */
-export function entryLine({ ledger, commit, event, text, gravity }: DescribedEntry): string {
-  const paint = { failure: red, trouble: yellow, none: String }[gravity ?? "none"];
+export function entryLine({ ledger, commit, event, text, severity }: DescribedEntry): string {
+  const paint = { failure: red, trouble: yellow, none: String }[severity ?? "none"];
   const place = `${localTime(commit.at)}  ${ledger}:${Number(commit.seq)}`;
   return `${dim(place.padEnd(33))}  ${paint(`${event.type.padEnd(20)}  ${sentence(text)}`)}\n`;
 }

@@ -11,7 +11,7 @@ export function logLines(entries: LogEntry[], asJson = false): string {
   let [text, last, prefix]: [string, LogEntry | undefined, string] = ["", undefined, ""];
   for (const entry of entries) {
     const { timestamp, agentName, level, message, data } = entry;
-    // A loud job's lines nearly all share theirs.
+    // Consecutive lines usually have the same prefix, so it is reused.
     if (last?.timestamp !== timestamp || last.agentName !== agentName || last.data?.outputType !== data?.outputType) {
       const time = dim(localTime(timestamp).replace(today, ""));
       // The bar marks a job's own words on every line, so they cannot pass for herdbook's.

@@ -45,7 +45,14 @@ export function JobPage({ id }: { id: string }) {
   );
 }
 
-function Controls({ job: { id: jobId, status }, willRetry }: Views["job"]) {
+const CANCELS = {
+  job: { label: "Cancel job", question: "Stop this job and all that it started?" },
+  retry: { label: "Cancel retry", question: "Drop this job's planned retry?" },
+  hooks: { label: "Cancel hooks", question: "Stop this job's shell hooks? Its outcome stays as it is." },
+};
+
+function Controls({ job: { id: jobId }, phase, willRetry }: Views["job"]) {
+  const cancel = willRetry ? CANCELS.retry : phase === "hooks" ? CANCELS.hooks : phase !== "ended" && CANCELS.job;
   return (
     <>
       <ActionButton
@@ -54,14 +61,7 @@ function Controls({ job: { id: jobId, status }, willRetry }: Views["job"]) {
         emptyPrompt="Leave empty for this job's prompt"
         act={(prompt) => act("fork", { jobId, prompt }).then(showJob)}
       />
-      {(status === "running" || willRetry) && (
-        <ActionButton
-          label={willRetry ? "Cancel retry" : "Cancel job"}
-          question={willRetry ? "Drop this job's planned retry?" : "Stop this job and all that it started?"}
-          kind="danger"
-          act={() => act("cancel", { jobId })}
-        />
-      )}
+      {cancel && <ActionButton {...cancel} kind="danger" act={() => act("cancel", { jobId })} />}
     </>
   );
 }

@@ -13,7 +13,7 @@ export function Entries({ entries, hasLinks }: { entries: EntryView[]; hasLinks?
   return (
     <ol class={hasLinks ? "rows entries" : "chain"}>
       {entries.map((entry, index) => (
-        <li key={index} class={toneOf(entry.gravity)}>
+        <li key={index} class={toneOf(entry.severity)}>
           <button type="button" class="when" title="Go to this moment" onClick={() => refine({ at: entry.at })}>
             {localTime(entry.at)}
           </button>

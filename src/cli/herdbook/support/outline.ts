@@ -3,7 +3,7 @@ import { outlineOf } from "../../../config/outline.js";
 import { ConfigurationError } from "../../../errors/config.js";
 import type { ReadContext } from "../../../operations/context.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
-import { livingSupervisor, recordedOutline } from "../../../state/outline.js";
+import { EMPTY_OUTLINE, livingSupervisor, recordedOutline } from "../../../state/outline.js";
 import { configOnDisk } from "../../../state/running-config.js";
 import { world } from "../../shared/world.js";
 import { configInUse, type FleetOptions, warn } from "./open.js";
@@ -19,7 +19,7 @@ export async function currentOutline(
   if (running) return running;
   const captured = options.at === undefined && world.fixture?.outline;
   if (captured) return { ...captured, agents: new Map(captured.agents) };
-  if (world.fixture || options.at !== undefined) return recordedOutline(state) ?? { configPath: "", agents: new Map() };
+  if (world.fixture || options.at !== undefined) return recordedOutline(state) ?? EMPTY_OUTLINE;
   try {
     return outlineOf(await configInUse(options, store));
   } catch (error) {
