@@ -1,7 +1,13 @@
 import { Cron } from "croner";
 
+/** `slot` is the next one for every instant from `after` up to it. */
+export interface Answer {
+  after: number;
+  slot: number;
+}
+
 /** The scheduler asks the same question on every check, and its answer holds until the slot comes. */
-const lastAnswers = new Map<string, { after: number; slot: number }>();
+export const lastAnswers = new Map<string, Answer>();
 const MOST_ANSWERS = 20_000;
 
 /** The first slot of a five-field pattern after an instant, if there is one. Throws on a bad pattern or zone. */

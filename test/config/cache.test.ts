@@ -143,3 +143,22 @@ test("a cache that cannot be written is done without", async () => {
   box.write("cache", "a file in the folder's place");
   expect([...(await load()).agents.keys()]).toEqual(["a", "inline"]);
 });
+
+test("a large fleet's next runs are the same from the cron cache, and follow an edit", async () => {
+  const month = ((new Date().getUTCMonth() + 6) % 12) + 1;
+  const fleet = (day) => ({
+    agents: Array.from({ length: 240 }, (_, index) => ({
+      name: `a${index}`,
+      schedules: { s: { cron: `${index % 60} ${Math.floor(index / 60)} ${day} ${month} *`, timezone: "Asia/Kolkata" } },
+    })),
+  });
+  const box = sandbox(fleet(1));
+  const nextRuns = async () =>
+    (await box.json("status")).agents.map(({ schedules }) => Date.parse(schedules[0].nextRunAt));
+  const first = await nextRuns();
+  const { ino } = statSync(box.path(".herdctl/cache/cron"));
+  expect(await nextRuns()).toEqual(first);
+  expect(statSync(box.path(".herdctl/cache/cron")).ino).toBe(ino);
+  box.write("herdctl.yaml", fleet(2));
+  expect(await nextRuns()).toEqual(first.map((time) => time + 86_400_000));
+});

@@ -4,6 +4,7 @@ import { agentStatusText, queuedText } from "../../audit/wording.js";
 import type { BudgetStanding } from "../../commands/budget.js";
 import { inDollars } from "../../commands/budget.js";
 import { getAgent, getStatus, listAgents } from "../../operations/status.js";
+import { withCronCache } from "../../state/cron-cache.js";
 import { duration, fields, plural, relativeTime, table } from "../shared/format.js";
 import { colors, oneLine, print, printJson } from "../shared/terminal.js";
 import type { FleetOptions } from "./support/open.js";
@@ -18,7 +19,8 @@ export async function status(options: FleetOptions, agentName?: string): Promise
     const { agent, concerns, isRunning } = await getAgent.callUnchecked(context, { agent: agentName });
     return options.json ? printJson({ agent, concerns }) : printAgent(agent, concerns, isRunning);
   }
-  const { name, fleet, agents } = await getStatus.callUnchecked(context, {});
+  const read = () => getStatus.callUnchecked(context, {});
+  const { name, fleet, agents } = await (context.onDisk ? withCronCache(context.store, read) : read());
   if (options.json) return printJson({ fleet: { name, ...fleet }, agents });
   printFleet(name ?? "The fleet", fleet, agents);
 }

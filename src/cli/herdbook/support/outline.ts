@@ -31,7 +31,7 @@ export async function currentOutline(
 }
 
 /** For a command that says when the files differ from what the supervisor runs. */
-export function withConfigOnDisk(context: ReadContext): ReadContext {
+export function withConfigOnDisk<Context extends ReadContext>(context: Context): Context & ReadContext {
   const { store, isPast } = context;
   return store && !isPast && !world.fixture ? { ...context, onDisk: configOnDisk(store, process.env) } : context;
 }

@@ -1,0 +1,26 @@
+import { dirname, join } from "node:path";
+import { runningBuild } from "../adapters/program/running-build.js";
+import { type Answer, lastAnswers } from "../commands/cron.js";
+import { loadJsonCache, storeJsonCache } from "../store/cache-file.js";
+import type { FleetStore } from "./fleet-store.js";
+
+/** Fewer than this are worked out faster than they are stored. */
+const FEWEST_NEW_ANSWERS = 200;
+
+/** Keeps the next slots of a large fleet's cron patterns from one command to the next. Each says for which times it holds. */
+export async function withCronCache<Result>(
+  { host, stateDir }: FleetStore,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const path = join(stateDir, "cache", "cron");
+  const key = `${runningBuild().id} ${process.version} ${process.versions.tz}`;
+  const cached = loadJsonCache<{ key: string; answers: [string, Answer][] }>(host.disk, path)?.value;
+  const known = cached?.key === key ? cached.answers : [];
+  for (const [pattern, answer] of known) lastAnswers.set(pattern, answer);
+  const result = await work();
+  const unchanged = known.filter(([pattern, answer]) => lastAnswers.get(pattern) === answer).length;
+  // A reader does not make a state directory for this.
+  if (lastAnswers.size - unchanged >= FEWEST_NEW_ANSWERS && host.disk.stat(dirname(path)))
+    storeJsonCache(host.disk, path, { key, answers: [...lastAnswers] });
+  return result;
+}
