@@ -37,11 +37,11 @@ test("without a cluster, no NATS code is loaded", async () => {
   const box = sandbox({ agents: [{ name: "a", command: ["true"], schedules: { s: { interval: "1h" } } }] });
   box.write(
     "spy.cjs",
-    `const { prototype } = require("node:module");
-    const [compile, sources] = [prototype._compile, []];
-    prototype._compile = function (source, ...rest) {
+    `const vm = require("node:vm");
+    const [{ compileFunction }, sources] = [vm, []];
+    vm.compileFunction = (source, ...rest) => {
       sources.push(source);
-      return compile.call(this, source, ...rest);
+      return compileFunction(source, ...rest);
     };
     process.on("exit", () => console.log(sources.filter((source) => source.includes("$JS.API")).length));`,
   );

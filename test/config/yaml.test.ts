@@ -76,6 +76,6 @@ test("a key's line is found through aliases and merges", () => {
   }
 });
 
-test("text that is written is read back", () => {
-  fc.assert(fc.property(fc.string(), (text) => void expect(read(toYaml({ text }))).toEqual({ text })));
+test("text that is written is read back", async () => {
+  await fc.assert(fc.property(fc.string(), (text) => void expect(read(toYaml({ text }))).toEqual({ text })));
 });
