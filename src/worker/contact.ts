@@ -19,6 +19,7 @@ import type { ClusterSettings } from "../config/cluster.js";
 import { ClusterError } from "../errors/cluster.js";
 import type { WorkerProfile } from "../events/cluster.js";
 import type { Fleet } from "../jobs/fleet.js";
+import type { Disk } from "../store/disk.js";
 
 export interface Listener {
   onOffer(offer: Offer): void;
@@ -87,7 +88,7 @@ export class Contact {
     const isBreak = term !== this.#term;
     this.#term = term;
     if (!claims) return undefined;
-    if (fleet && !this.#fleetId) host.disk.replaceFile(this.#fleetFile, fleet);
+    if (fleet && !this.#fleetId) writeWhole(host.disk, this.#fleetFile, fleet);
     this.#fleetId = fleet;
     return { claims, isBreak };
   }
@@ -122,4 +123,17 @@ export class Contact {
       this.listener.onRefusal(new ClusterError(`The coordinator refused this worker: ${answer.refusal}.`));
     return answer;
   }
+}
+
+/** A part of the fleet's id, left by a power cut, would make the worker refuse its own coordinator for good. */
+function writeWhole(disk: Disk, path: string, text: string): void {
+  const draft = `${path}.new`;
+  disk.writeFile(draft, text);
+  const file = disk.open(draft, "append");
+  try {
+    file?.sync();
+  } finally {
+    file?.close();
+  }
+  disk.rename(draft, path);
 }
