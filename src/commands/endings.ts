@@ -46,10 +46,11 @@ export function ending(
 
 /**
  * The same attempt again, for a job whose start was interrupted. A delivery returns to the queue by the end itself.
- * A first manual job is not repeated, since the caller who was waiting for it is the one that stopped.
+ * A first manual job is not repeated if the caller who was waiting for it is the one that stopped, and not a worker.
  */
 function planRepeat(start: Start, now: number): FleetEventOf<"retry.planned"> | undefined {
-  if (start.deliveryId !== undefined || (isManual(start) && start.trigger !== "retry")) return undefined;
+  const wasStartedByCaller = isManual(start) && start.trigger !== "retry" && !start.remote;
+  if (start.deliveryId !== undefined || wasStartedByCaller) return undefined;
   const attempt = start.retry?.attempt ?? 1;
   return { type: "retry.planned", ...about(start), dueAt: isoTime(now), attempt, schedule: firingOf(start) };
 }
