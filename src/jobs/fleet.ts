@@ -5,7 +5,6 @@ import { emptyFilesOf } from "../config/empty-files.js";
 import type { Environment } from "../config/home.js";
 import { outlineOf } from "../config/outline.js";
 import type { LoadedAgent, LoadedFleet } from "../config/types.js";
-import type { FleetState } from "../projections/fleet-state.js";
 import { fleetKey } from "../projections/keys.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { isOtherConfig, recordOutline } from "../state/outline.js";
@@ -44,16 +43,19 @@ export class Fleet {
   }
 
   /** Whether a supervisor in another process has loaded the config since this one did, as of the ledger's last read. */
-  isBehindSupervisor(state: FleetState): boolean {
-    if (!this.loadAgain || !state.supervisor) return false;
+  isBehindSupervisor(): boolean {
+    if (!this.loadAgain) return false;
     const keys = ["fleet.reloaded", "supervisor.started"].map(fleetKey.type);
     return this.store.ledger.find(keys, { from: this.#loadedAtOffset }).some(Boolean);
   }
 
   async catchUpWithSupervisor(): Promise<void> {
-    if (!this.loadAgain || !this.isBehindSupervisor(this.store.ledger.read())) return;
+    this.store.ledger.read();
+    if (!this.loadAgain || !this.isBehindSupervisor()) return;
     this.#loadedAtOffset = this.store.ledger.head.offset;
     this.replaceConfig(await this.loadAgain());
+    // That supervisor may have stopped, and this process may have recorded the older outline since.
+    await this.record({ asSupervisor: false });
   }
 
   /** For an agent that the ledger has no outline of. */

@@ -110,8 +110,7 @@ export class JobStart {
     // What is looked up here must not change before the commit, so it is done under the ledger's lock.
     const commit = await store.ledger.commit((state, now) => {
       // A granted job has the definition that its coordinator checked.
-      if (!plan.granted && (fleet.loaded !== this.plannedFrom || fleet.isBehindSupervisor(state)))
-        throw new PlanOutdated();
+      if (!plan.granted && (fleet.loaded !== this.plannedFrom || fleet.isBehindSupervisor())) throw new PlanOutdated();
       const obstacle = knownObstacle ?? (sessionId && userOfSession(store, state, sessionId));
       const job = { ...facts, spentItems: plan.hasFreeItems ? undefined : spentItemsOf(store, plan.facts) };
       const events = startJob(

@@ -66,6 +66,18 @@ describe("a reload during a slow listing", () => {
     expect(box.lines("ran")).toEqual(["new"]);
   });
 
+  test("holds for a trigger's job even if the supervisor has stopped by then", async () => {
+    const box = sandbox(configOf("old"));
+    await box.supervise();
+    void box.cli("trigger a");
+    await expect.poll(() => box.exists("asked")).toBe(true);
+    box.write("herdctl.yaml", configOf("new"));
+    for (const command of ["reload", "stop"]) expect((await box.cli(command)).exitCode).toBe(0);
+    box.write("go");
+    await box.event("job.ended");
+    expect(box.lines("ran")).toEqual(["new"]);
+  });
+
   test("keeps an item of a source that it replaced from starting", async () => {
     const schedules = { s: { interval: "1h" } };
     const box = sandbox(configOf("old", { schedules }));
