@@ -4,7 +4,7 @@ import type { HookOutline } from "../events/job.js";
 import type { HookRun, Job } from "../projections/job.js";
 import { nextHook, runningHook, shellHooksLeft } from "../projections/job.js";
 import { watchedJob } from "../projections/running-jobs.js";
-import { commitOrDefer } from "../state/deferred.js";
+import { commitOrDefer, readWithDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { requireJob } from "../state/job-history.js";
 import { StepRun } from "./steps/step-run.js";
@@ -45,6 +45,7 @@ export async function cancelHooks(
   if (!(await commitOrDefer(store, { kind: "stop_hooks", jobId, graceMs }))) {
     // No watcher can learn of the request from the ledger, so this process stops the hook itself.
     await run?.terminate(() => graceMs);
+    refuseIfUnheard(store, jobId, started?.hook);
     const result = resultOf(unfinished, terminationOf(run));
     return result && { ...result, unrecorded: true };
   }
@@ -65,6 +66,14 @@ export async function cancelHooks(
     unfinished.filter((hook) => !endedByItself(hook)),
     terminationOf(run),
   );
+}
+
+/** The disk may have had no room even to defer the request, and then nothing keeps a later hook from running. */
+function refuseIfUnheard(store: FleetStore, jobId: string, stoppedId: string | undefined): void {
+  const job = watchedJob(readWithDeferred(store), jobId);
+  if (!job || job.hookStop || shellHooksLeft(job).every(({ id }) => id === stoppedId)) return;
+  const message = `The disk is full, so the hooks that ${jobId} has yet to run are not cancelled. Cancel it again once there is room.`;
+  throw new JobCancelError(jobId, "process_error", { message });
 }
 
 function runningShellHook(job: Job): HookRun["start"] {

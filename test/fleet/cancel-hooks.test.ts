@@ -1,4 +1,8 @@
 import { expect, test } from "vitest";
+import { systemHost } from "../../src/adapters/host.js";
+import { cancelHooks } from "../../src/jobs/cancel-hooks.js";
+import { Watcher } from "../../src/jobs/watcher.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
 import { HELD, isAlive, sandbox } from "../support/sandbox.js";
 import { mockService } from "../support/services.js";
 
@@ -24,6 +28,23 @@ test("cancel stops the running shell hook and the later ones, and the notificati
   await expect.poll(() => hookEnds(box)).toEqual(["cancelled", "cancelled", "succeeded"]);
   expect([box.exists("finished"), box.exists("second"), service.requests.length]).toEqual([false, false, 1]);
   expect((await box.cli(`cancel ${jobId}`)).stdout).toContain("had already ended");
+});
+
+test("on a disk with no room even to defer it, a cancel stops the running hook and says that the next is not cancelled", async () => {
+  const box = fleetOf([shell("first", WAITS), shell("second", "until [ -e go ]; do sleep 0.02; done")]);
+  const { jobId, pid } = await inHook(box);
+  const refuse = () => {
+    throw Object.assign(new Error("no space left on device"), { code: "ENOSPC", syscall: "open" });
+  };
+  const disk = { ...systemHost.disk, withLock: refuse, writeFile: refuse };
+  const store = new FleetStore(
+    { ...systemHost, disk, spawnWatcher: async () => ({ release() {} }) },
+    box.stateDir,
+    "test",
+  );
+  const cancelled = cancelHooks(store, new Watcher(store, () => {}), { jobId, graceMs: 0 }, false);
+  await expect(cancelled).rejects.toThrow("are not cancelled");
+  expect(isAlive(pid)).toBe(false);
 });
 
 test("a notification that depends on a cancelled hook is not sent", async () => {

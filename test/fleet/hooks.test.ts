@@ -170,6 +170,17 @@ describe("when the supervisor is killed", () => {
   });
 });
 
+test("a shell hook takes the workspace's lease even where its job could not start, and so had none", async () => {
+  const hooks = { on_error: [shell("true")] };
+  const box = sandbox(
+    { agents: [{ name: "a", runtime: "cli", working_directory: ".", hooks }] },
+    { env: { PATH: "" } },
+  );
+  await box.cli("trigger a");
+  expect(await box.event("job.ended")).toMatchObject({ reason: "not_started" });
+  expect((await box.event("hook.started")).lease).toBeDefined();
+});
+
 test("a schedule waits for its shell hook, which holds the workspace and outlives a stop", async () => {
   const hooks = { after_run: [shell("until [ -e go ]; do sleep 0.02; done")] };
   const box = fleetOf({ working_directory: ".", hooks, schedules: { s: { interval: "1s" } } });

@@ -14,6 +14,7 @@ import type { HookRun, Job } from "../../projections/job.js";
 import { countdown } from "../../runs/countdown.js";
 import { Run } from "../../runs/run.js";
 import { type StartedRun, startRun } from "../../runs/runner.js";
+import { hasDeferred } from "../../state/deferred.js";
 import type { FleetStore } from "../../state/fleet-store.js";
 import { bestEffort } from "../../store/cache-file.js";
 import type { LeaseTerms } from "../leases.js";
@@ -40,7 +41,7 @@ export async function startStep(
   const command = await kindOf(step).prepare({ store, job, step, settings, file });
   if ("status" in command) return end(command);
   try {
-    return await run(store, job, step, command, step.isShell && job.start.lease ? file.shell?.terms : undefined);
+    return await run(store, job, step, command, step.isShell && !job.start.remote ? file.shell?.terms : undefined);
   } catch (error) {
     if (error instanceof RunStartError) {
       if (isDiskFull(error.cause)) throw error.cause;
@@ -143,7 +144,9 @@ async function record(
   job: Job,
   event: FleetEventOf<"hook.started" | "hook.ended">,
 ): Promise<boolean> {
-  return (await store.ledger.commit((state) => advanceHooks(state, job, event))) !== undefined;
+  // A cancel may have been deferred while the start was being prepared.
+  const mustWait = () => event.type === "hook.started" && hasDeferred(store);
+  return (await store.ledger.commit((state) => (mustWait() ? [] : advanceHooks(state, job, event)))) !== undefined;
 }
 
 function aboutStep({ start }: Job, { id, title }: HookOutline) {
