@@ -1,12 +1,13 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { claimLease, endLease, releaseLease, sweepLeases } from "../../src/commands/leases.js";
-import { FleetManagerError } from "../../src/errors/base.js";
 import { claimsEvent } from "../../src/events/claims.js";
 import { actorsOf, lanesOf } from "../../src/projections/actors.js";
 import { leaseProjection, liveLeases } from "../../src/projections/leases.js";
 import { occupanciesOf, occupantsOf } from "../../src/projections/occupancy.js";
+import { claimsLedgerKind } from "../../src/workspaces/claims.js";
 import { processNumber } from "../support/fleet-model.js";
+import { asRefusal, expectEveryType, expectSnapshotsToKeepAll, REPAIRED, sampleOf } from "./histories.js";
 
 const WORKSPACES = [
   { path: "/code", isRepository: false },
@@ -22,6 +23,8 @@ const overlap = (a, b) => {
   return pair[0] === pair[1] || OVERLAPS.includes(pair.join("-"));
 };
 
+const RUN = { supervisor: processNumber(1), program: "make" };
+
 const owner = fc.nat(2);
 const workspace = fc.constantFrom(...WORKSPACES);
 const step = (type, fields = {}) => fc.record({ type: fc.constant(type), ...fields });
@@ -35,6 +38,7 @@ const histories = fc.array(
     step("time", { ms: fc.nat(20) }),
     step("time", { ms: fc.integer({ min: -20, max: -1 }) }),
     step("sweep"),
+    step("repair"),
   ),
   { minLength: 20, maxLength: 80 },
 );
@@ -64,7 +68,14 @@ function play(history, names = ["a", "b", "c"]) {
     run: ({ owner, group, workspace }) =>
       claimLease(
         state,
-        { leaseId: newId(), workspace, owner: names[owner], party: names[group], holder: processNumber(ids.length) },
+        {
+          leaseId: newId(),
+          workspace,
+          owner: names[owner],
+          party: names[group],
+          holder: processNumber(ids.length),
+          run: RUN,
+        },
         evidence,
       ),
     release: ({ owner, workspace, pick }) =>
@@ -77,6 +88,7 @@ function play(history, names = ["a", "b", "c"]) {
     end: ({ pick }) => endLease(state, recent(pick)),
     time: ({ ms }) => void Object.assign(evidence, { now: evidence.now + ms }),
     sweep: () => sweepLeases(state, evidence),
+    repair: () => [REPAIRED],
   };
   return history.map((action) => {
     const before = liveLeases(state, evidence);
@@ -85,8 +97,7 @@ function play(history, names = ["a", "b", "c"]) {
     try {
       events = decisions[action.type](action) ?? [];
     } catch (error) {
-      if (!(error instanceof FleetManagerError)) throw error;
-      refusal = error.code;
+      refusal = asRefusal(error).code;
     }
     for (const event of events) leaseProjection.evolve(state, claimsEvent.parse(event), { seq: 1, at: "" });
     const live = liveLeases(state, evidence);
@@ -96,6 +107,26 @@ function play(history, names = ["a", "b", "c"]) {
 }
 
 const holds = (check) => fc.assert(fc.property(histories, (history) => play(history).forEach(check)));
+
+test("the histories have every type of event, and every reason for a release", async () => {
+  const events = (await sampleOf(histories, 50)).flatMap((history) => play(history).flatMap((step) => step.events));
+  expectEveryType(claimsLedgerKind, events);
+  const reasons = new Set(events.flatMap(({ reason }) => reason ?? []));
+  expect(reasons).toEqual(new Set(["released", "ended", "swept", "replaced", "stolen"]));
+});
+
+test("a snapshot keeps all of the state, at any commit", () =>
+  fc.assert(
+    fc.property(histories, (history) => {
+      const commits = play(history).map(({ events }) => ({ at: "", events }));
+      expectSnapshotsToKeepAll(claimsLedgerKind, commits);
+    }),
+  ));
+
+test("a repair frees no lease", () =>
+  holds(({ action, before, live }) => {
+    if (action.type === "repair") expect(live).toEqual(before);
+  }));
 
 test("at most one party has a live lease on overlapping workspaces, even after the clock steps back", () =>
   holds(({ live }) => {

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { configureFleet } from "../../src/commands/configure.js";
-import { switchSchedule } from "../../src/commands/schedules.js";
-import { fleetProjection } from "../../src/projections/fleet.js";
-import { isEnabled } from "../../src/projections/schedule.js";
-import { agentWith } from "../support/fleet-model.js";
+import { configureFleet } from "../../../src/commands/configure.js";
+import { switchSchedule } from "../../../src/commands/schedules.js";
+import { fleetProjection } from "../../../src/projections/fleet.js";
+import { isEnabled } from "../../../src/projections/schedule.js";
+import { agentWith } from "../../support/fleet-model.js";
 
 const outlineOf = (enabled) => ({ name: "s", type: "webhook", enabled, catchUp: "once" });
 /** `enabled` is undefined where that config has no such agent. */

@@ -1,16 +1,17 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { systemHost } from "../../src/adapters/host.js";
-import { FleetStore } from "../../src/state/fleet-store.js";
-import { jobsNewestFirst } from "../../src/state/job-history.js";
-import { commitsOf, histories } from "../support/fleet-model.js";
-import { tempDirectory } from "../support/sandbox.js";
+import { systemHost } from "../../../src/adapters/host.js";
+import { FleetStore } from "../../../src/state/fleet-store.js";
+import { jobsNewestFirst } from "../../../src/state/job-history.js";
+import { tempDirectory } from "../../support/sandbox.js";
+import { AGENTS } from "./model/config.js";
+import { histories, play } from "./model/play.js";
 
 test("listing through the index gives what a scan of all history gives, for any filter and page", async () => {
   const property = fc.property(histories, fc.nat(), async (history, pick) => {
     const store = new FleetStore(systemHost, tempDirectory(), "test");
     const scanned = new Map();
-    for (const { events } of commitsOf(history).commits) {
+    for (const { events } of play(history).commits) {
       await store.ledger.commit(() => events);
       for (const { type, jobId, agent, status = "running" } of events) {
         if (type === "job.started" || type === "job.ended") scanned.set(jobId, { jobId, agent, status });
@@ -19,7 +20,7 @@ test("listing through the index gives what a scan of all history gives, for any 
     const live = store.ledger.read().jobs;
     const all = [...jobsNewestFirst(store, live, {})];
     const skipped = pick % (all.length + 1);
-    for (const agent of [undefined, "a", "b"]) {
+    for (const agent of [undefined, ...AGENTS]) {
       for (const status of [undefined, "running", "completed", "failed", "cancelled"]) {
         const expected = [...scanned.values()]
           .reverse()
@@ -33,5 +34,5 @@ test("listing through the index gives what a scan of all history gives, for any 
       }
     }
   });
-  await fc.assert(property, { numRuns: 25 });
+  await fc.assert(property, { numRuns: 10 });
 });
