@@ -2,7 +2,7 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { build } from "rolldown";
-import { SMALL_CACHES } from "./edits.js";
+import { SMALL_CACHES, STAND_INS } from "./edits.js";
 
 const SOURCE = resolve(import.meta.dirname, "../../src");
 
@@ -11,7 +11,7 @@ const SOURCE = resolve(import.meta.dirname, "../../src");
  * In one file, a dynamic import waits for no disk, and so cannot change the order of a run.
  */
 export async function bundleSimulation(directory, ...moreEdits) {
-  const edits = [...SMALL_CACHES, ...moreEdits];
+  const edits = [...SMALL_CACHES, ...STAND_INS, ...moreEdits];
   const unmade = new Set(edits);
   const transform = (original, id) => {
     let code = original;

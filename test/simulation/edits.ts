@@ -9,7 +9,16 @@ export const SMALL_CACHES = [
   ["store/key-index.ts", "UNSAVED_BYTES = 16 * 1024", "UNSAVED_BYTES = 2 * 1024"],
 ];
 
-/** Faults that the simulation must find, each with the promise that it breaks. */
+/** The simulated host has what the product takes from the real network, and from its own installation. */
+export const STAND_INS = [
+  ["cluster/coordinator.ts", "new Link(", "fleet.store.host.openLink("],
+  ["worker/contact.ts", "new Link(", "store.host.openLink("],
+  ["triggers/webhooks/listener.ts", 'await import("../../adapters/webhook-receiver.js")', "this.fleet.store.host"],
+  ["state/running-config.ts", "runningBuild().id", '"simulated"'],
+  ["jobs/steps/service-call.ts", "...watcherProgram()", '"herdbook"'],
+];
+
+/** Faults that the simulation must find, each with the check that it fails, and perhaps the theme to look in. */
 export const MUTANTS = {
   "no confirm step": {
     promise: 1,
@@ -30,8 +39,56 @@ export const MUTANTS = {
   },
   "a cancel that a full disk defers stopping nothing": {
     promise: 3,
+    theme: "jobs",
     edit: ["jobs/cancel.ts", "terminateJob(store, job, () => graceMs)", '"graceful"'],
   },
   "rewinding from a later checkpoint": { promise: 4, edit: ["store/fold.ts", "to.offset <= offset && ", ""] },
   "no snapshots": { promise: 5, edit: ["store/ledger.ts", "this.#fold.saveSnapshot();", ""] },
+
+  "a lost hook run again": { promise: "hooks", theme: "hooks", edit: ["commands/steps.ts", "movesLabels(id) && ", ""] },
+  "a hook run after one that had to succeed and did not": {
+    promise: "hooks",
+    theme: "hooks",
+    edit: ["jobs/steps/hooks.ts", "continue_on_error === false", "continue_on_error === true"],
+  },
+  "a failure of any kind retried": {
+    promise: "retries",
+    theme: "retries",
+    edit: ["commands/endings.ts", "!isTransient(end, retry.exitCodes)", "false"],
+  },
+  "an interrupted job not offered again": {
+    promise: "retries",
+    theme: "retries",
+    edit: ["commands/endings.ts", "isOfferedAgain && planRepeat(start, now)", "undefined"],
+  },
+  "nothing of a budget kept for running jobs": {
+    promise: "budgets",
+    theme: "budgets",
+    edit: ["commands/budget.ts", "perJobUsd === undefined ? 0 : capUsd", "0"],
+  },
+  "an interrupted delivery not queued again": {
+    promise: "webhooks",
+    theme: "webhooks",
+    edit: ["projections/fleet-jobs.ts", "requeueDelivery(state, job);", ";"],
+  },
+  "a start not planned again after a reload": {
+    promise: "reloads",
+    theme: "reloads",
+    edit: ["jobs/start.ts", "throw new PlanOutdated();", ";"],
+  },
+  "a remote job ended before its output has arrived": {
+    promise: "workers",
+    theme: "workers",
+    edit: ["cluster/collection.ts", "size >= (report.sizes[file] ?? 0)", "true"],
+  },
+  "a worker's note of its fleet left unsynced": {
+    promise: "workers",
+    theme: "workers",
+    edit: ["worker/contact.ts", "file?.sync();", ""],
+  },
+  "a second claim of a remote job granted": {
+    promise: 2,
+    theme: "workers",
+    edit: ["commands/cluster.ts", "job.assignment ||", ""],
+  },
 };

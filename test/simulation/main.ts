@@ -1,11 +1,11 @@
 import { Tally } from "../support/tally.js";
-import { loadConfig } from "./commands.js";
 import { simulate } from "./runner.js";
+import { themeOf } from "./scenario.js";
 import { sealOffTheRealWorld } from "./seal.js";
 
 // The bundle's entry. It takes a plan as JSON, and sends its parent a report.
 
-const { storms = [1, 0], tours = [1, 0], replay } = JSON.parse(process.argv[2]);
+const { storms = [1, 0], tours = [1, 0], theme, replay } = JSON.parse(process.argv[2]);
 const tally = new Tally();
 const steps = [];
 let failure: object | undefined;
@@ -29,9 +29,9 @@ async function crashAtEveryWrite(seed) {
 }
 
 sealOffTheRealWorld();
-await loadConfig();
 if (replay) await run(replay);
 for (let seed = storms[0]; seed <= storms[1] && !failure; seed++) {
+  if (theme && theme !== themeOf(seed)) continue;
   await run({ seed });
   tally.add("seeds");
 }

@@ -4,12 +4,16 @@ import { DispatchError } from "../../src/errors/dispatch.js";
 import { isLedgerLost } from "../../src/errors/ledger.js";
 import { Random } from "../support/random.js";
 import { watcherMain } from "./commands.js";
+import { ConfigFile } from "./config-file.js";
 import { Killed } from "./machine/host.js";
 import { Machine } from "./machine/machine.js";
+import { Operator } from "./operator.js";
 import { eavesdropFor } from "./promises/eavesdrop.js";
 import { Oracle } from "./promises/oracle.js";
+import { themeOf } from "./scenario.js";
 import { seedIds } from "./seal.js";
 import { DIRECTORIES, STATE } from "./site.js";
+import { Terminal } from "./terminal.js";
 import { Workload } from "./workload.js";
 
 const STORM_MS = 6000;
@@ -34,7 +38,9 @@ export async function simulate({ seed, crash }, tally, print) {
   const log = (text) => print?.(`${step} +${machine.timeline.monotonic}ms ${text}`);
   const machine = new Machine(seed, tally, log);
   const { timeline, faults } = machine;
-  const oracle = new Oracle(machine, new Random(seed, "oracle"));
+  const theme = crash ? undefined : themeOf(seed);
+  const config = new ConfigFile({ hasCluster: theme === "workers" });
+  const oracle = new Oracle(machine, new Random(seed, "oracle"), config);
   const { breaches, replays } = oracle;
   // No process meets a damaged ledger here, since a repair comes first.
   const warn = (error) => {
@@ -43,13 +49,14 @@ export async function simulate({ seed, crash }, tally, print) {
     if (isExpected) log(`error: ${error.message}`);
     else breaches.add("no bugs", error.stack);
   };
-  const onCancelled = (jobId) => oracle.truth.onCancelled(jobId);
-  const workload = new Workload(machine, new Random(seed, "workload"), replays, { warn, onCancelled });
+  const terminal = new Terminal(machine, { warn, oracle });
+  const operator = new Operator(machine, new Random(seed, "operator"), replays, terminal, config);
+  const workload = new Workload(machine, new Random(seed, "workload"), replays, operator, config);
 
   current = oracle;
   seedIds(seed);
   eavesdropFor(oracle);
-  Object.assign(machine, { watcherMain, onError: warn });
+  Object.assign(machine, { watcherMain, onError: warn, onPowerLoss: () => operator.recover() });
   for (const path of DIRECTORIES) machine.medium.makeDirectories(path, { isDurable: true });
   if (crash) {
     faults.planned = crash;
@@ -57,14 +64,15 @@ export async function simulate({ seed, crash }, tally, print) {
   } else {
     const caches = Object.values(STATE).map((directory) => `${directory}/cache`);
     faults.begin(STORM_MS, caches);
-    workload.begin(STORM_MS, STORM_BURSTS);
+    workload.begin(STORM_MS, STORM_BURSTS, theme);
   }
 
   const windDown = (ms) => timeline.schedule(ms, { label: "the operator winds down", run: look });
   const look = () => {
     faults.end();
     if (timeline.monotonic > LONGEST_WIND_DOWN_MS) breaches.add("settling", "work is left long after the faults ended");
-    if (workload.windDown()) windDown(WIND_DOWN_LOOK_MS);
+    if (operator.windDown()) windDown(WIND_DOWN_LOOK_MS);
+    else oracle.afterRun();
   };
   windDown(crash ? TOUR_MS : STORM_MS);
 

@@ -1,5 +1,10 @@
 // A scenario is `{ seed, crash }`. It is written as SEED=7 for a storm, and SEED=7/kill/31 for a tour with one crash.
 
+/** Half of a storm's commands are for its theme, since a run with a little of everything gets deep into nothing. */
+const THEMES = ["workers", "jobs", "dispatch", "hooks", "retries", "budgets", "webhooks", "reloads"];
+
+export const themeOf = (seed) => THEMES[seed % THEMES.length];
+
 export function scenarioIn({ SEED }) {
   if (!SEED) return undefined;
   const [, seed, kind, point] = /^(\d+)(?:\/(kill|powerLoss)\/(\d+))?$/.exec(SEED) ?? [];

@@ -1,6 +1,7 @@
 import crypto from "node:crypto";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
+import os from "node:os";
 import { Random } from "../support/random.js";
 import { systemError } from "./machine/disk.js";
 import { DIRECTORIES, FILES } from "./site.js";
@@ -42,5 +43,6 @@ export function sealOffTheRealWorld() {
   const hex = (length) => Array.from({ length }, () => ids.below(16).toString(16)).join("");
   crypto.randomUUID = () => [8, 4, 4, 4, 12].map(hex).join("-");
   crypto.randomInt = (limit) => ids.below(limit);
+  os.hostname = () => "simulated";
   syncBuiltinESMExports();
 }

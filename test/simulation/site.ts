@@ -1,31 +1,21 @@
 // What is on every simulated machine before its run: a fleet, a dispatch registry and their workspaces.
 
-export const HOME = "/simulated";
+const HOME = "/simulated";
 export const WORK = `${HOME}/Work`;
-export const ENV = { HOME, PATH: `${HOME}/bin`, TZ: "UTC" };
-export const INTERVAL_MS = 2000;
+export const ENV = { HOME, PATH: `${HOME}/bin`, TZ: "UTC", HERDBOOK_WEBHOOK_SECRET: "made-up" };
+export const CONFIG_PATH = `${HOME}/fleet/herdctl.yaml`;
+export const WORKERS = ["north", "south"];
 
+/** The folder of each ledger. */
 export const STATE = {
   fleet: `${HOME}/fleet/.herdctl`,
   claims: `${HOME}/.local/state/herdbook/claims`,
   dispatch: `${HOME}/.config/herdr-dispatchd`,
+  ...Object.fromEntries(WORKERS.map((name) => [name, `${HOME}/fleet/.herdctl/workers/${name}`])),
 };
 
 /** The fleet's record, with its second head mark and its safeguards. */
 export const FLEET_RECORD = `${HOME}/.local/state/herdbook/fleets/fleet-000000000000`;
-
-const agent = (name, repository, max_concurrent, more) => ({
-  name,
-  command: ["work"],
-  working_directory: `${WORK}/${repository}`,
-  instances: { max_concurrent },
-  ...more,
-});
-
-export const AGENTS = [
-  agent("ticker", "api", 1, { schedules: { often: { interval: `${INTERVAL_MS / 1000}s` } } }),
-  agent("builder", "site", 2, { timeout: "1s", schedules: { minutely: { cron: "* * * * *", timezone: "UTC" } } }),
-];
 
 const project = (id) => ({
   enabled: true,
@@ -42,8 +32,10 @@ export const CLAIMABLE = [...REPOSITORIES, WORK];
 
 export const FILES = new Map([
   [`${HOME}/bin/work`, ""],
-  [`${FLEET_RECORD}/fleet.json`, JSON.stringify({ location: STATE.fleet, configPath: `${HOME}/fleet/herdctl.yaml` })],
-  [`${HOME}/fleet/herdctl.yaml`, JSON.stringify({ agents: AGENTS })],
+  [`${HOME}/bin/claude`, ""],
+  [`${FLEET_RECORD}/fleet.json`, JSON.stringify({ location: STATE.fleet, configPath: CONFIG_PATH })],
+  // Each run writes its own.
+  [CONFIG_PATH, ""],
   [
     `${WORK}/projects.yaml`,
     JSON.stringify({

@@ -1,36 +1,36 @@
+import { watchedJobs } from "../../src/projections/running-jobs.js";
 import { uncertaintyOf } from "../../src/projections/submission.js";
-import { COMMANDS } from "./commands.js";
-import { AGENTS, CLAIMABLE, PROJECTS } from "./site.js";
+import { MOST_SLOTS } from "./config-file.js";
+import { CLAIMABLE, PROJECTS, WORKERS } from "./site.js";
 
 const EVENT_IDS = 6;
-const REPAIR_LOOK_MS = 100;
+const DELIVERY_IDS = 8;
+const SCHEDULES = { ticker: "often", builder: "minutely", listener: "push" };
 
 /** The people and scripts that use the machine. They see the ledgers through `replays`. */
 export class Workload {
-  #isRepairing = false;
-
   constructor(
     private readonly machine,
     private readonly random,
     private readonly replays,
-    /** `warn` and `onCancelled`, for every command. */
-    private readonly listeners,
+    private readonly operator,
+    private readonly config,
   ) {}
 
   /** Commands come in bursts, since it takes company to race. */
-  begin(durationMs, bursts) {
-    const { machine, random } = this;
-    this.#at(0, () => ["start"]);
+  begin(durationMs, bursts, theme) {
+    const { random } = this;
+    this.#at(0, () => this.operator.startServices());
     for (let left = bursts; left > 0; left--) {
-      const [ms, next] = [random.below(durationMs), random.pick(Object.values(this.#users))];
+      const ms = random.below(durationMs);
+      const next = left % 2 ? this.#themes[theme] : random.pick(Object.values(this.#users));
       for (let size = random.between(1, 3); size > 0; size--) this.#at(ms + random.below(20), next);
     }
-    machine.onPowerLoss = () => this.#recover();
   }
 
   /** One of each kind of work, for a scenario that is short enough to be crashed at every write. */
   beginTour() {
-    const { machine, random } = this;
+    const { random } = this;
     const tour = [
       ["start"],
       ["trigger", { agent: "builder", detach: random.chance(0.5) }],
@@ -39,55 +39,78 @@ export class Workload {
     ];
     for (const command of tour) this.#at(random.below(300), () => command);
     this.#at(400, () => this.#cancel());
+    this.#at(500, () => this.#deliver("listener"));
     this.#at(900, () => tour[2]);
-    machine.onPowerLoss = () => this.#recover();
-  }
-
-  /** Does what an operator would to bring all work to an end. False once nothing is left. */
-  windDown() {
-    const { fleet, claims, dispatch } = this.replays;
-    const living = [...this.machine.processes.living.values()];
-    if (this.#isRepairing) return true;
-    const isUnderWay = (command) => living.some(({ name }) => name === command);
-    if (fleet.state.supervisor && !isUnderWay("stop")) return this.#run("stop", {});
-    // Early, since a step back of the clock makes a claim last, and a watcher may be waiting for its workspace.
-    const claim = [...claims.state.leases.values()].find(({ expiresAt }) => expiresAt);
-    if (claim && !isUnderWay("release"))
-      return this.#run("release", { path: claim.workspace.path, owner: claim.owner });
-    if (living.length > 0) return true;
-    const [job] = fleet.state.jobs.keys();
-    if (job) return this.#run("cancel", { jobId: job, graceMs: 0 });
-    const submissions = [...dispatch.state.unfinished.values()];
-    const uncertain = submissions.find(uncertaintyOf);
-    if (uncertain) return this.#run("reconcile", { eventId: uncertain.eventId, decision: "drop" });
-    const [{ eventId, payload } = {}] = submissions;
-    if (eventId) return this.#run("submit", { eventId, project: payload.project, waitMs: 2000 });
-    return claims.state.leases.size > 0 && this.#run("sweep");
   }
 
   /** Each gives a command and its options. One burst is one user's. */
   #users = {
     operator: () => (this.random.chance(0.7) ? ["start"] : ["stop", { force: this.random.chance(0.3) }]),
-    developer: () => (this.random.chance(0.3) ? this.#cancel() : this.#trigger()),
-    script: () => (this.random.chance(0.15) ? this.#switch() : this.#trigger()),
+    developer: () => (this.random.chance(0.3) ? this.#cancel() : this.#trigger("ticker", "builder", "publisher")),
+    script: () => (this.random.chance(0.3) ? this.#switch() : this.#trigger("ticker", "builder", "spender")),
+    sender: () => this.#deliver("listener"),
     agent: () => this.#claimOrRelease(),
-    scheduler: () => this.#submit(),
     dispatcher: () => this.#reconcile() ?? this.#submit(),
   };
 
-  #trigger() {
-    return ["trigger", { agent: this.random.pick(AGENTS).name, detach: this.random.chance(0.4) }];
+  /** The user who does half of the work of a storm with that theme. */
+  #themes = {
+    jobs: () => this.#thenPerhapsCancel(this.#trigger("builder")),
+    dispatch: () => (this.random.chance(0.3) && this.#reconcile()) || this.#submit(),
+    hooks: () => this.#thenPerhapsCancel(this.#trigger("publisher")),
+    retries: () => this.#withService(this.#trigger("listener", "ticker")),
+    budgets: () => this.#trigger("spender"),
+    webhooks: () => this.#withService(this.#deliver("listener")),
+    reloads: () => this.#withService(this.random.chance(0.5) ? this.#editAndReload() : this.#trigger("builder")),
+    workers: () => this.#withService(this.#useWorkers()),
+  };
+
+  #thenPerhapsCancel(command) {
+    if (this.random.chance(0.4)) this.#at(this.random.below(600), () => this.#cancel());
+    return command;
+  }
+
+  /** As a service manager would, this starts again whatever has died. */
+  #withService(command) {
+    this.operator.startServices();
+    this.#at(this.random.between(50, 100), () => command);
+  }
+
+  #trigger(...agents) {
+    return ["trigger", { agent: this.random.pick(agents), detach: this.random.chance(0.4) }];
   }
 
   #cancel() {
-    const jobId = this.random.pick([...this.replays.fleet.state.jobs.keys()]);
+    const { state } = this.replays.fleet;
+    const { jobId } =
+      this.random.pick([...watchedJobs(state).map(({ start }) => start), ...(state.retries ?? [])]) ?? {};
     if (jobId) this.machine.faults.beforeCancel();
     return jobId && ["cancel", { jobId, graceMs: this.random.pick([0, 200]) }];
   }
 
   #switch() {
-    const { name, schedules } = this.random.pick(AGENTS);
-    return ["switch", { agent: name, schedule: Object.keys(schedules)[0], on: this.random.chance(0.6) }];
+    const [agent, schedule] = this.random.pick(Object.entries(SCHEDULES));
+    return ["switch", { agent, schedule, on: this.random.chance(0.6) }];
+  }
+
+  /** From so few ids that some come twice. */
+  #deliver(agent) {
+    return ["deliver", { agent, schedule: "push", deliveryId: `${agent}-${this.random.below(DELIVERY_IDS)}` }];
+  }
+
+  /** Some edits are not valid, and some are never reloaded. */
+  #editAndReload() {
+    const { random, config } = this;
+    if (random.chance(0.15)) config.spoil();
+    else config.edit(random.between(1, MOST_SLOTS));
+    return random.chance(0.8) ? ["reload"] : this.#trigger("builder");
+  }
+
+  #useWorkers() {
+    const { random } = this;
+    if (random.chance(0.1)) return ["stop", { worker: random.pick(WORKERS), force: random.chance(0.5) }];
+    if (random.chance(0.1)) return this.#editAndReload();
+    return this.#thenPerhapsCancel(random.chance(0.3) ? this.#deliver("traveller") : this.#trigger("traveller"));
   }
 
   #claimOrRelease() {
@@ -112,40 +135,11 @@ export class Workload {
     return uncertain && ["reconcile", { eventId: uncertain.eventId, decision }];
   }
 
-  /** Damage is repaired before anything else runs, however often the repair itself is cut short. */
-  #recover() {
-    if (this.#isRepairing) return;
-    this.#isRepairing = true;
-    let repair: { isAlive: boolean; outcome?: string } | undefined;
-    const isPrecaution = this.random.chance(0.3);
-    const look = () => {
-      const isDamaged = Object.values(this.replays).some((replay) => replay.isDamaged);
-      const isDue = isDamaged || (repair ? repair.outcome !== "ok" : isPrecaution);
-      if (!repair?.isAlive && isDue) repair = this.#run("repair");
-      this.#isRepairing = repair?.isAlive === true;
-      if (this.#isRepairing) lookLater();
-      else this.#run("start");
-    };
-    const lookLater = () => this.machine.timeline.schedule(REPAIR_LOOK_MS, { label: "the operator looks", run: look });
-    lookLater();
-  }
-
   #at(ms, choose) {
     const run = () => {
-      const command = this.#isRepairing ? undefined : choose();
-      if (command) this.#run(...command);
+      const command = this.operator.isRepairing ? undefined : choose();
+      if (command) this.operator.terminal.run(...command);
     };
     this.machine.timeline.schedule(ms, { label: "a user acts", run });
-  }
-
-  #run(name, options = {}) {
-    const { machine } = this;
-    const process = machine.launch(name, async (host, self) => {
-      await COMMANDS[name](host, self, options);
-      machine.tally.add(`command done: ${name}`);
-    });
-    const warn = (error) => process.isAlive && this.listeners.warn(error);
-    machine.log(`runs ${name} as ${process.pid} ${JSON.stringify(options)}`);
-    return Object.assign(process, this.listeners, { warn });
   }
 }

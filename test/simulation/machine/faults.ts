@@ -9,6 +9,10 @@ const RATES = {
   secondHolder: 0.25,
   tear: 0.15,
   fullAtCancel: 0.25,
+  killAtGate: 0.1,
+  lostMessage: 0.1,
+  repeatedMessage: 0.3,
+  lateMessage: 0.15,
 };
 const NO_RATES = Object.fromEntries(Object.keys(RATES).map((name) => [name, 0]));
 
@@ -46,7 +50,7 @@ export class Faults {
   /** Those that strike between steps. Each gives something false if it found nothing to strike. */
   #mishaps(cacheDirectories) {
     const { random } = this;
-    const { timeline, processes, medium } = this.machine;
+    const { timeline, processes, medium, network } = this.machine;
     const someProcess = (isWanted) => random.pick([...processes.living.values()].filter(isWanted));
     const someCache = () => random.pick(cacheDirectories.flatMap((path) => medium.filesUnder(path))) ?? [];
     const strike = (target, action) => {
@@ -68,6 +72,7 @@ export class Faults {
       "clock stepped forward": stepClock(1),
       "clock stepped back": stepClock(-1),
       "disk filled": () => this.#fillDisk(),
+      "link cut": () => strike(random.pick([...network.links.values()]), (link) => link.cut(random.below(3000))),
       "cache deleted": () => strike(someCache()[0], (path) => medium.remove(path)),
       "cache corrupted": () =>
         strike(someCache()[1], (file) => Object.assign(file, { bytes: garbled(file.bytes, 0, random) })),
@@ -90,7 +95,9 @@ export class Faults {
     const kinds = ["kill", "powerLoss"];
     // Left to chance, a fragment would hardly ever land just before another holder's append.
     const isTorn = this.machine.locks.held.length > 1 && where === "part-way through append" && this.#strikes("tear");
-    const byChance = isTorn ? "kill" : kinds.find((name) => this.#strikes(name));
+    // Nor would a kill often come between a start's commit and its program.
+    const isAtGate = where === "before opening a gate" && this.#strikes("killAtGate");
+    const byChance = isTorn || isAtGate ? "kill" : kinds.find((name) => this.#strikes(name));
     const kind = this.planned?.point === point ? this.planned.kind : byChance;
     if (!kind || !process.isAlive) return undefined;
     return () => {
@@ -127,6 +134,15 @@ export class Faults {
   isOutOfRoom(chance = 0.7) {
     const isRefused = this.machine.timeline.monotonic < this.#fullUntil && this.random.chance(chance);
     return isRefused && this.#note("write refused by a full disk");
+  }
+
+  /** After how long a message arrives, each time that it does. */
+  delaysOfMessage({ mayRepeat }) {
+    const { random } = this;
+    if (this.#strikes("lostMessage") && this.#note("message lost")) return [];
+    const isLate = this.#strikes("lateMessage") && this.#note("message delayed");
+    const isRepeated = mayRepeat && this.#strikes("repeatedMessage") && this.#note("message repeated");
+    return [random.below(isLate ? 4000 : 10), ...(isRepeated ? [random.below(random.pick([20, 4000]))] : [])];
   }
 
   isSyncFailing() {

@@ -21,12 +21,16 @@ export function hostOf(machine, self) {
     const crash = faults.crashDue(self, where, path);
     return crash && (() => insistAlive(crash()));
   };
+  const noteFailure = (hasFailed) => {
+    self.hasMetDiskFault ||= hasFailed;
+    return hasFailed;
+  };
   const disk = diskOn(medium, {
     now: () => timeline.wall,
     enter,
     crashPoint,
-    isFull: () => faults.isOutOfRoom(),
-    isSyncFailing: () => faults.isSyncFailing(),
+    isFull: () => noteFailure(faults.isOutOfRoom()),
+    isSyncFailing: () => noteFailure(faults.isSyncFailing()),
     partOf: (length) => faults.partOf(length),
     onRead() {},
     onChange: (path) => machine.noteChange(path),
@@ -39,12 +43,15 @@ export function hostOf(machine, self) {
       async withLock(path, work) {
         insistAlive();
         // The real lock is a directory.
-        if (faults.isOutOfRoom(0.3)) throw systemError("ENOSPC", "mkdir", `${path}.lock`);
+        if (noteFailure(faults.isOutOfRoom(0.3))) throw systemError("ENOSPC", "mkdir", `${path}.lock`);
         return machine.locks.request(self, path, work);
       },
       watch: (path, onChange) => machine.watch(self, path, onChange),
     },
     processes: new ProcessTable(processes.sourceFor(enter), self.pid),
+
+    openLink: (end) => machine.network.openLink(self, end),
+    serveWebhooks: async (receiver) => machine.network.serveWebhooks(self, receiver),
 
     async spawnGated(request) {
       request.files.folder.reserveExit();

@@ -4,6 +4,7 @@ import { Faults } from "./faults.js";
 import { hostOf } from "./host.js";
 import { Locks } from "./locks.js";
 import { Medium } from "./medium.js";
+import { Network } from "./network.js";
 import { loseUnsynced } from "./power-loss.js";
 import { Processes } from "./processes.js";
 
@@ -16,8 +17,11 @@ export class Machine {
   timeline = new Timeline(START);
   processes = new Processes(this.timeline);
   locks = new Locks(this);
-  /** Every wrapper that was ever spawned, by its run's id. */
+  network = new Network(this);
+  /** The last wrapper that was spawned for each run's id. */
   runs = new Map();
+  /** The runs whose programs have started, in order. */
+  ran = [];
   /** The Node processes that have a task under way, outermost first. */
   executing = [];
   /** The paths written since somebody last cleared this. */

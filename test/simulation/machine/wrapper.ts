@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import { RUN_VARIABLE } from "../../../src/adapters/processes/process-table.js";
 import { diskOn, FAULTLESS } from "./disk.js";
+import { behaviourOf } from "./programs.js";
 
 const [KILLED, TERMINATED] = [137, 143];
 
@@ -8,6 +10,9 @@ export class WrappedRun {
   wrapper;
   program;
   exitCode;
+  /** What its program is to do, once that has started. */
+  behaviour;
+  printed = "";
   wasSignalled = false;
   /** The text of its exit file, once it has left one. */
   leftStatus;
@@ -15,10 +20,12 @@ export class WrappedRun {
 
   constructor(
     private readonly machine,
-    private readonly spawner,
+    readonly spawner,
     readonly request,
   ) {
-    this.id = request.env[RUN_VARIABLE];
+    // A shell hook has its job's id in its environment, and its own as its folder's name.
+    const folder = basename(request.files.folder.path);
+    this.id = folder.startsWith("hook-") ? folder : request.env[RUN_VARIABLE];
     this.wrapper = machine.processes.start({ name: "wrapper", parent: spawner.pid, marks: request.env });
     spawner.onDeath.push(() => this.#unlatch(false));
   }
@@ -47,31 +54,45 @@ export class WrappedRun {
     const { machine, wrapper, request } = this;
     const { processes, timeline, random } = machine;
     const program = processes.start({ name: "program", parent: wrapper.pid, group: wrapper.pid, marks: request.env });
-    const exitAfter = (ms, code) => {
+    const exitAfter = (ms, code, lastWords) => {
       const run = () => {
+        this.#print(lastWords);
         this.exitCode = code;
         processes.end(program);
       };
       timeline.schedule(ms, { owner: program, run, label: `exits with ${code}`, canInterrupt: true });
     };
     this.program = program;
-    exitAfter(random.below(random.pick([20, 300, 300, 3000])), random.pick([0, 0, 0, 1, 7]));
-    const heedsTerm = random.chance(0.7);
+    this.behaviour = behaviourOf(request, random);
+    const { firstWords, lastWords, ms, exitCode, heedsTerm } = this.behaviour;
+    this.#print(firstWords);
+    exitAfter(ms, exitCode, lastWords);
     program.onTerm = () => heedsTerm && exitAfter(random.below(50), TERMINATED);
     wrapper.onTerm = () => Object.assign(this, { wasSignalled: true });
     program.onDeath.push(() => {
       this.exitCode ??= KILLED;
       this.#soon("leaves the status", () => this.#leave(`${this.exitCode}${this.wasSignalled ? " signalled" : ""}`));
     });
+    machine.ran.push(this);
     machine.onProgramStart(this);
   }
 
+  get #disk() {
+    const { medium, timeline } = this.machine;
+    return diskOn(medium, { ...FAULTLESS, now: () => timeline.wall });
+  }
+
+  #print(text) {
+    if (!text) return;
+    this.printed += text;
+    this.#disk.open(this.request.files.folder.stdout, "create")?.append(Buffer.from(text));
+  }
+
   #leave(status) {
-    const { medium, timeline, processes } = this.machine;
+    const { processes } = this.machine;
     const { path } = this.request.files.folder;
     // Its room was reserved, so a full disk does not stop it.
-    const disk = diskOn(medium, { ...FAULTLESS, now: () => timeline.wall });
-    if (disk.stat(path)) disk.writeFile(`${path}/exit`, `${status}\n`);
+    if (this.#disk.stat(path)) this.#disk.writeFile(`${path}/exit`, `${status}\n`);
     this.leftStatus = status;
     this.#soon("exits", () => processes.end(this.wrapper));
   }

@@ -1,4 +1,4 @@
-import { INTERVAL_MS } from "../site.js";
+import { INTERVAL_MS } from "../config-file.js";
 
 /** Promise 2: work starts at most once, and its outcome is the true one or else is reported as lost. */
 export class AtMostOnce {
@@ -18,7 +18,7 @@ export class AtMostOnce {
 
   onProgramStart(run) {
     const start = this.starts.get(run.id);
-    const isRecorded = start?.process.start === run.wrapper.start && !start.replay.firstAtRisk([start.commitId]);
+    const isRecorded = start?.process?.start === run.wrapper.start && !start.replay.firstAtRisk([start.commitId]);
     this.insist(isRecorded, () => `${run.id} started before its start was durable`);
     this.insist(!this.#ended.has(run.id), () => `${run.id} started after its end was recorded`);
     for (const [kind, name] of start?.keys ?? []) {
@@ -32,7 +32,8 @@ export class AtMostOnce {
   onCommit(replay, commit) {
     for (const event of commit.events) {
       const { type, jobId, eventId, runId = jobId ?? this.#handlers.get(eventId) } = event;
-      if (type === "job.started" || type === "handler.claimed") this.#noteStart(replay, commit, event, runId);
+      if (["job.started", "hook.started", "handler.claimed"].includes(type))
+        this.#noteStart(replay, commit, event, runId);
       else if (type === "job.stop_requested" || type === "handler.overran") this.#stopped.add(runId);
       else if (type === "job.ended") this.#checkEnd(runId, event.reason, event.exitCode);
       else if (type === "task.doubted" && event.reason === "handler_lost") this.#checkEnd(runId, "lost");
@@ -47,7 +48,8 @@ export class AtMostOnce {
     const start = { ...event, replay, commitId: id };
     const { monotonic, stepsForward } = this.machine.timeline;
     const firing = events.find(({ type }) => type === "schedule.fired");
-    start.keys = [event.eventId ? ["dispatch event", event.eventId] : ["job", runId]];
+    // A worker's record of a job follows the coordinator's, which knows what the job is for.
+    start.keys = this.starts.get(runId)?.keys ?? keysOf(event, runId);
     if (firing?.schedule === "minutely") start.keys.push(["cron slot", firing.dueAt]);
     else if (firing) start.intervalFiring = { ms: monotonic, stepsForward };
     if (event.eventId) this.#handlers.set(event.eventId, runId);
@@ -71,11 +73,13 @@ export class AtMostOnce {
     // The exit file is not synced, so it is only certain to last as long as the boot.
     const status = run?.wrapper.boot === this.machine.processes.boot ? run.leftStatus : undefined;
     const wasStopped = this.#stopped.has(runId) && (status === undefined || run.wasSignalled);
+    // A worker may have spawned a wrapper for it, and given it back with no start on record.
+    const wasWithdrawn = this.#stopped.has(runId) && !this.starts.get(runId)?.process && !run?.program;
     const isTrue = {
       not_started: !run?.program,
       success: exitCode === 0 && run?.exitCode === 0,
       error: exitCode > 0 && exitCode === run?.exitCode,
-      cancelled: wasStopped,
+      cancelled: wasStopped || wasWithdrawn,
       timeout: wasStopped,
       lost: status === undefined && !run?.wrapper.isAlive,
     }[reason];
@@ -84,4 +88,11 @@ export class AtMostOnce {
     this.#ended.add(runId);
     this.machine.tally.add(`outcome: ${reason}`);
   }
+}
+
+/** The names under which a run's work may be done only once, each with its kind. */
+function keysOf({ eventId, jobId, hook, deliveryId }, runId) {
+  if (eventId) return [["dispatch event", eventId]];
+  if (hook) return [["hook", `${jobId}/${hook}`]];
+  return [["job", runId], ...(deliveryId ? [["delivery", deliveryId]] : [])];
 }

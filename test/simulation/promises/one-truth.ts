@@ -1,4 +1,5 @@
-import { AGENTS } from "../site.js";
+import { MOST_SLOTS } from "../config-file.js";
+import { WORK } from "../site.js";
 import { isSameJson } from "./breach.js";
 
 /** Promise 3: every process sees the same truth. Limits, cancels and leases hold across processes. */
@@ -6,6 +7,10 @@ export class OneTruth {
   /** By `Ledger` object, the `sum` at which its state was last compared. */
   #compared = new WeakMap();
   #stolen = new Set();
+  /** By agent, its `max_concurrent` as last recorded. */
+  #limits = new Map();
+  /** By job id, oldest first: its agent, and that agent's limit when it was admitted. */
+  #admitted = new Map();
 
   constructor(
     private readonly machine,
@@ -25,8 +30,12 @@ export class OneTruth {
     this.machine.tally.add("checked: states of live processes");
   }
 
-  onCommit({ events }) {
-    for (const { reason, leaseId } of events) if (reason === "stolen") this.#stolen.add(leaseId);
+  onEvent({ type, reason, leaseId, jobId, agent, outline }, ledger) {
+    if (reason === "stolen") this.#stolen.add(leaseId);
+    if (ledger !== "fleet") return;
+    if (type === "agent.configured") this.#limits.set(agent, outline.maxConcurrent);
+    // Beside a first supervisor that has yet to record its config, a command goes by its own.
+    if (type === "job.started") this.#admitted.set(jobId, { agent, limit: this.#limits.get(agent) ?? MOST_SLOTS });
   }
 
   onCancelled(jobId) {
@@ -38,15 +47,15 @@ export class OneTruth {
     const inOffice = [...machine.processes.living.values()].filter(({ isInOffice }) => isInOffice);
     insist(inOffice.length <= 1, () => `${inOffice.length} supervisors are in office`);
 
-    const running = [...machine.runs.values()].filter(({ isRunning }) => isRunning);
-    for (const { name, instances } of AGENTS) {
-      const count = running.filter(({ request }) => request.env.HERDBOOK_AGENT === name).length;
-      insist(count <= instances.max_concurrent, () => `${count} programs of ${name} are running`);
-    }
+    // A notification holds no slot and no lease.
+    const running = machine.ran.filter(({ isRunning, behaviour }) => isRunning && !behaviour.isNotification);
+    this.#checkSlots(running.map(({ id }) => starts.get(id)?.jobId));
 
     const { leases } = this.claims.state;
-    for (const { id } of running) {
-      const leaseId = starts.get(id)?.lease?.id;
+    for (const { id, request, spawner } of running) {
+      const { hook, lease: { id: leaseId } = {} } = starts.get(id) ?? {};
+      // The hooks of a job that no worker claimed run in an empty folder. Any hook runs if its lease cannot be written.
+      if (hook && !leaseId && (!request.cwd.startsWith(WORK) || spawner.hasMetDiskFault)) continue;
       insist(leases.has(leaseId) || this.#stolen.has(leaseId), () => `${id} is running with no lease`);
     }
     const live = [...leases.values()].filter((lease) => this.#isLive(lease));
@@ -56,10 +65,22 @@ export class OneTruth {
     }
   }
 
-  #isLive({ expiresAt, jobId, runId = jobId }) {
+  /** A reload may lower a limit under jobs that are running, so each is held to the one that it started under. */
+  #checkSlots(busyJobIds) {
+    const counts = {};
+    for (const [jobId, { agent, limit }] of this.#admitted) {
+      if (!busyJobIds.includes(jobId)) continue;
+      const count = (counts[agent] ?? 0) + 1;
+      counts[agent] = count;
+      this.insist(count <= limit, () => `${count} jobs of ${agent} are running, and its limit is ${limit}`);
+    }
+  }
+
+  #isLive({ expiresAt, holder }) {
     if (expiresAt) return Date.parse(expiresAt) > this.machine.timeline.wall;
-    const { wrapper, isRunning } = this.machine.runs.get(runId);
-    return wrapper.isAlive || isRunning;
+    const isHolder = ({ wrapper }) => wrapper.start === holder.start && String(wrapper.boot) === holder.boot;
+    const run = this.machine.runs.values().find(isHolder);
+    return run?.wrapper.isAlive || run?.isRunning;
   }
 }
 
