@@ -1,38 +1,18 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { execa } from "execa";
 import { expect, onTestFinished } from "vitest";
-import { findProgram } from "../../src/adapters/processes/find-program.js";
+import { startNats } from "../support/nats.js";
 import { sandbox, tempDirectory } from "../support/sandbox.js";
 
-export const NATS = findProgram("nats-server", `${process.env.PATH}:/usr/sbin`);
-if (!NATS && process.env.CI)
-  throw new Error("nats-server is not installed, and CI may not skip the tests that need it");
+export { NATS } from "../support/nats.js";
 
-/** A real server on loopback. `start` brings it back on the same port. */
+/** A real server for one test. `start` brings it back on the same port. */
 export async function natsServer(config = "") {
-  const dir = tempDirectory();
-  writeFileSync(`${dir}/nats.conf`, config);
-  let child: ReturnType<typeof execa>;
-  const server = {
-    port: -1,
-    async start() {
-      const args = ["-c", `${dir}/nats.conf`, "-js", "-sd", dir, "-a", "127.0.0.1", "-p", String(server.port)];
-      let log = "";
-      child = execa(NATS, args, { reject: false, extendEnv: false });
-      child.stderr.on("data", (chunk) => (log += chunk));
-      await expect.poll(() => log).toContain("Server is ready");
-      server.port = Number(/client connections on 127\.0\.0\.1:(\d+)/.exec(log)[1]);
-    },
-    async kill() {
-      child.kill("SIGKILL");
-      await child;
-    },
-  };
-  onTestFinished(server.kill);
-  await server.start();
-  return server;
+  const folder = tempDirectory();
+  const server = await startNats(folder, { config });
+  onTestFinished(() => server.kill());
+  const start = async () => void Object.assign(server, await startNats(folder, { config, port: server.port }));
+  return Object.assign(server, { start });
 }
 
 /** A link to the server that a test can cut. While it is cut, bytes vanish and nothing is closed, as on a real network. */

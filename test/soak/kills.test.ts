@@ -2,7 +2,7 @@ import { appendFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Tally } from "../support/tally.js";
-import { killUnderLoad } from "./kills.js";
+import { killUnderLoad, WORK } from "./kills.js";
 import { faultsOf } from "./verdict.js";
 import { World } from "./world.js";
 
@@ -18,7 +18,7 @@ function newWorld() {
 test("30 kills under mixed load lose no acknowledged event and start nothing twice", { timeout: 180_000 }, async () => {
   const { faults, tally } = await killUnderLoad(newWorld(), { kills: 30, seed: 1 });
   expect(faults).toEqual([]);
-  for (const name of ["kills", "ran: jobs", "ran: handlers"]) expect(tally.of(name), name).toBeGreaterThan(0);
+  for (const name of ["kills", ...WORK]) expect(tally.of(name), name).toBeGreaterThan(0);
 });
 
 test("the verdict finds a lost commit and a second run", async () => {

@@ -1,3 +1,8 @@
+import { WORKERS } from "./config.js";
+import { workOwed } from "./owed.js";
+import { until } from "./until.js";
+import { postWebhook } from "./webhooks.js";
+
 /** What no kill excuses: damage, or a stack trace. */
 const INEXCUSABLE = /is damaged at|has vanished|cut short|^\s+at .*:\d+:\d+/m;
 
@@ -8,6 +13,8 @@ export class Load {
   faults = [];
   isStopping = false;
   #eventCount = 0;
+  #deliveryCount = 0;
+  #version = 1;
 
   constructor(
     private readonly world,
@@ -16,13 +23,24 @@ export class Load {
 
   /** Resolves once `isStopping` is set and the last commands have ended. */
   async run() {
+    const { world } = this;
     const repeat = async (work) => {
       while (!this.isStopping) await work();
     };
-    const supervising = repeat(() => this.#command("herdbook start"));
+    const stops = [
+      ...(world.hasCluster ? WORKERS : []).map((name) =>
+        this.#keepUp(`herdbook worker --name ${name}`, `herdbook stop --state .herdctl/workers/${name}`),
+      ),
+      this.#keepUp("herdbook start", "herdbook stop"),
+    ];
+    const agents = ["quick", "hooked", "flaky"];
+    let turns = 0;
     await Promise.all([
-      repeat(() => this.#trigger()),
+      repeat(() => this.#trigger(agents[turns++ % agents.length])),
+      world.hasCluster && repeat(() => this.#trigger("remote")),
       repeat(() => this.#detachAndCancel()),
+      repeat(() => this.#spendAndReload()),
+      repeat(() => this.#deliver()),
       repeat(() => this.#claimAndRelease()),
       repeat(() => this.#submit("docs")),
       // Two callers share this project's ids, and so race to submit and to run each.
@@ -31,11 +49,25 @@ export class Load {
         return Promise.all([this.#submit("blog", eventId), this.#submit("blog", eventId)]);
       }),
     ]);
-    let isSupervised = true;
-    const stopped = supervising.finally(() => (isSupervised = false));
-    // One that is still starting cannot be asked yet.
-    while (isSupervised) await this.#command("herdbook stop");
-    await stopped;
+    // If the time runs out, the verdict says what is still owed.
+    await until(() => workOwed(world.events("fleet")).length === 0);
+    for (const stop of stops) await stop();
+  }
+
+  /** Runs a service again whenever it ends, and gives the function that stops it. */
+  #keepUp(command, stopCommand) {
+    let [isWanted, isUp] = [true, true];
+    const serving = (async () => {
+      while (isWanted) await this.#command(command);
+    })()
+      .catch((error) => this.faults.push(error.stack))
+      .finally(() => (isUp = false));
+    return async () => {
+      isWanted = false;
+      // One that is still starting cannot be asked yet.
+      while (isUp) await this.#command(stopCommand);
+      await serving;
+    };
   }
 
   /** A job whose watcher was killed ends on record with the next command that writes. */
@@ -45,9 +77,33 @@ export class Load {
     for (const { type, jobId } of events) if (type === "job.started" && !ended.has(jobId)) await this.#cancel(jobId);
   }
 
-  async #trigger() {
-    const job = (await this.#command("herdbook trigger quick --json"))?.job;
+  async #trigger(agent) {
+    const answer = await this.#command(`herdbook trigger ${agent} --json`);
+    const job = answer?.job;
     if (job) this.#acknowledge("job end", "fleet", { type: "job.ended", jobId: job.id, status: job.status });
+    return answer;
+  }
+
+  /** Two jobs race for the money that is left. Once it is gone, a new version of the config allows one job more. */
+  async #spendAndReload() {
+    const answers = await Promise.all([this.#trigger("paid"), this.#trigger("paid")]);
+    if (!answers.some((answer) => answer?.error?.code === "BUDGET_REACHED")) return;
+    this.#acknowledge("budget refusal", "fleet", { type: "trigger.refused", agent: "paid" });
+    const version = ++this.#version;
+    this.world.configure(version);
+    if (!(await this.#command("herdbook reload --json"))?.success) return;
+    const eventCount = this.world.events("fleet").length;
+    this.#acknowledge("reload", "fleet", { type: "fleet.reloaded" }, { version, eventCount });
+  }
+
+  /** As a sender would, it posts until it is answered. Then it posts once more, and waits for the job. */
+  async #deliver() {
+    const deliveryId = `delivery-${++this.#deliveryCount}`;
+    for (const kind of ["delivery", "repeated delivery"]) {
+      const isTaken = async () => ["accepted", "duplicate"].includes(await postWebhook(this.world, deliveryId));
+      if (await until(isTaken)) this.#acknowledge(kind, "fleet", { type: "webhook.received", deliveryId });
+    }
+    await until(() => this.world.events("fleet").some((event) => event.jobId && event.deliveryId === deliveryId));
   }
 
   async #detachAndCancel() {
@@ -95,7 +151,7 @@ export class Load {
     return answer;
   }
 
-  #acknowledge(kind, ledger, event) {
-    this.acknowledgements.push({ kind, ledger, event });
+  #acknowledge(kind, ledger, event, more = {}) {
+    this.acknowledgements.push({ kind, ledger, event, ...more });
   }
 }

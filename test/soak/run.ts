@@ -3,6 +3,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { bundleSimulation } from "../simulation/bundle.js";
 import { explain, scenarioIn } from "../simulation/scenario.js";
+import { NATS } from "../support/nats.js";
 import { Tally } from "../support/tally.js";
 import { killUnderLoad } from "./kills.js";
 import { World } from "./world.js";
@@ -49,6 +50,7 @@ const simulation = () =>
   });
 
 async function kills() {
+  if (!NATS) throw new Error("The workers need nats-server, which is not installed.");
   const world = new World();
   // Jobs and watchers are detached, so Ctrl-C does not reach them.
   process.once("SIGINT", () => world.close());

@@ -1,3 +1,7 @@
+import { WORKERS } from "./config.js";
+import { faultsOfFeatures } from "./features.js";
+import { repeatsIn } from "./repeats.js";
+
 /** Holds the ledgers against what users were told and what programs did. Gives a line for each fault. */
 export function faultsOf(world, acknowledgements, tally) {
   const faults = [];
@@ -15,25 +19,37 @@ export function faultsOf(world, acknowledgements, tally) {
     if (!isKept) faults.push(`Acknowledged and lost: ${JSON.stringify(event)}`);
     tally.add(`acknowledged: ${kind}`);
   }
-  return [...faults, ...faultsOfRuns([...events.fleet, ...events.dispatch], world.runs, tally)];
+  const { runs } = world;
+  const reloads = acknowledgements.filter(({ kind }) => kind === "reload");
+  const onWorkers = WORKERS.flatMap((name) => events[name]);
+  const byName = {
+    ...faultsOfRuns([...events.fleet, ...events.dispatch], onWorkers, runs, tally),
+    ...faultsOfFeatures({ events: events.fleet, onWorkers, runs, reloads }, tally),
+  };
+  return [...faults, ...Object.entries(byName).flatMap(([fault, ids]) => ids.map((id) => `${fault}: ${id}`))];
 }
 
-function faultsOfRuns(events, runs, tally) {
+/** Gives the ids that each fault applies to. A hook's is its job's and its own. */
+function faultsOfRuns(events, onWorkers, programs, tally) {
+  const runs = programs.map(({ id }) => id);
   const ofType = (...types) => events.filter(({ type }) => types.includes(type));
   const idOf = ({ jobId, eventId }) => jobId ?? eventId;
   const started = ofType("job.started", "handler.claimed").map(idOf);
   const firings = ofType("schedule.fired").map(({ schedule, dueAt }) => `${schedule} at ${dueAt}`);
   const ends = ofType("job.ended", "handler.ended", "task.doubted");
   const outcomes = new Map(ends.map((end) => [idOf(end), outcomeOf(end)]));
-  const [ran, recorded] = [new Set(runs), new Set(started)];
+  const hooks = [...events, ...onWorkers].flatMap(({ type, jobId, hook }) =>
+    type === "hook.started" ? `${jobId}/${hook}` : [],
+  );
+  const [ran, recorded] = [new Set(runs), new Set([...started, ...hooks])];
 
-  tally.add("ran: jobs", runs.filter((id) => id.startsWith("job-")).length);
+  tally.add("ran: jobs", runs.filter((id) => id.startsWith("job-") && !id.includes("/")).length);
   tally.add("ran: handlers", runs.filter((id) => id.startsWith("event-")).length);
   tally.add("schedule firings", firings.length);
   for (const outcome of outcomes.values()) tally.add(`outcome: ${outcome}`);
 
   const withOutcome = (outcome) => started.filter((id) => outcomes.get(id) === outcome);
-  return Object.entries({
+  return {
     "Ran twice": repeatsIn(runs),
     "Started twice": repeatsIn(started),
     "Fired twice": repeatsIn(firings),
@@ -42,15 +58,10 @@ function faultsOfRuns(events, runs, tally) {
     "Recorded as a success, and never ran": withOutcome("success").filter((id) => !ran.has(id)),
     "Recorded as not started, and ran": withOutcome("not_started").filter((id) => ran.has(id)),
     "Never ended": withOutcome(undefined),
-  }).flatMap(([fault, ids]) => ids.map((id) => `${fault}: ${id}`));
+  };
 }
 
 function outcomeOf({ type, reason, outcome }) {
   if (type !== "handler.ended") return reason === "handler_lost" ? "lost" : reason;
   return outcome.result.outcome ?? (outcome.status === "completed" ? "success" : "error");
-}
-
-function repeatsIn(items) {
-  const seen = new Set();
-  return items.filter((item) => seen.size === seen.add(item).size);
 }

@@ -1,46 +1,25 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
 import { systemHost } from "../../src/adapters/host.js";
+import { NATS, startNats } from "../support/nats.js";
 import { PlainReader } from "../support/plain-reader.js";
+import { CLAUDE, fleetConfig, REGISTRY, WEBHOOK_SECRET, WORKERS } from "./config.js";
 
 const BINS = resolve(import.meta.dirname, "../../dist/bin");
-
-/** Each program's first act is to add its id to one file, which is the ground truth. */
-const program = (idVariable, seconds) => ["sh", "-c", `echo "$${idVariable}" >> "$HOME/runs"; sleep ${seconds}`];
-
-const agent = (name, repository, seconds, more) => ({
-  name,
-  command: program("HERDBOOK_JOB_ID", seconds),
-  working_directory: `Work/${repository}`,
-  instances: { max_concurrent: 2 },
-  ...more,
-});
-
-const FLEET = {
-  agents: [
-    agent("ticker", "api", 0.1, { schedules: { often: { interval: "1s" }, minutely: { cron: "* * * * *" } } }),
-    agent("quick", "api", 0.05),
-    agent("slow", "site", 1),
-  ],
-};
-
-const project = (id) => ({
-  enabled: true,
-  path: id,
-  orchestrator: { key: id, kind: "builtin" },
-  tasks: { chore: { entrypoint: program("HERDR_DISPATCH_EVENT_ID", 0.1), scope: "A chore." } },
-});
-
-const REGISTRY = {
-  version: 1,
-  computer: { id: "desk", mode: "standalone", timezone: "UTC", orchestrator: { kind: "builtin" } },
-  projects: { docs: project("docs"), blog: project("blog") },
-};
 
 /** A throwaway home with a fleet and a dispatch registry, and the built bins at work in it. */
 export class World {
@@ -49,23 +28,44 @@ export class World {
     fleet: join(this.home, ".herdctl/ledger.jsonl"),
     claims: join(this.home, ".local/state/herdbook/claims/ledger.jsonl"),
     dispatch: join(this.home, ".config/herdr-dispatchd/ledger.jsonl"),
+    ...Object.fromEntries(WORKERS.map((name) => [name, join(this.home, `.herdctl/workers/${name}/ledger.jsonl`)])),
   };
   /** The commands that are running, by pid. */
   children = new Map();
   #isClosed = false;
-  #readers = { fleet: new PlainReader(), claims: new PlainReader(), dispatch: new PlainReader() };
+  #readers = Object.fromEntries(Object.keys(this.ledgers).map((name) => [name, new PlainReader()]));
+  /** It has another HOME, and so is never killed. */
+  #nats;
 
   constructor() {
-    this.#write("herdctl.yaml", JSON.stringify(FLEET));
+    this.configure(1);
+    this.#write("bin/claude", CLAUDE, 0o755);
     this.#write("Work/projects.yaml", JSON.stringify(REGISTRY));
     for (const name of ["api", "site", "docs", "blog"]) this.#write(`Work/${name}/.git/HEAD`, "ref: refs/heads/main\n");
+  }
+
+  get hasCluster() {
+    return this.#nats !== undefined;
+  }
+
+  /** Where nats-server is not installed, the fleet has no workers. */
+  async startCluster() {
+    if (!NATS) return;
+    this.#nats = await startNats(this.home);
+    this.configure(1);
+  }
+
+  configure(version) {
+    this.#write("herdctl.draft", JSON.stringify(fleetConfig(version, this.#nats?.port)));
+    renameSync(join(this.home, "herdctl.draft"), join(this.home, "herdctl.yaml"));
   }
 
   /** Gives what it printed as `answer`, if that is whole. It may have been killed after printing. */
   async run(command) {
     if (this.#isClosed) throw new Error("The world is closed");
     const [bin, ...words] = command.split(" ");
-    const env = { PATH: process.env.PATH, HOME: this.home, TZ: "UTC" };
+    const PATH = `${this.home}/bin:${process.env.PATH}`;
+    const env = { PATH, HOME: this.home, TZ: "UTC", HERDBOOK_WEBHOOK_SECRET: WEBHOOK_SECRET };
     const options = { cwd: this.home, env, stdio: ["ignore", "pipe", "pipe"] };
     const child = spawn(process.execPath, [join(BINS, `${bin}.cjs`), ...words], options);
     const exited = once(child, "exit").finally(() => this.children.delete(child.pid));
@@ -95,9 +95,11 @@ export class World {
     return this.read(name).entries.flatMap(({ commit }) => commit.events);
   }
 
+  /** Each program that has run, with its `id` and perhaps the `version` of the config that it was started from. */
   get runs() {
     const path = join(this.home, "runs");
-    return existsSync(path) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
+    const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
+    return lines.map((line) => line.split(" ")).map(([id, version]) => ({ id, version: Number(version) }));
   }
 
   /** Ends all of its processes, and starts no more. */
@@ -107,15 +109,16 @@ export class World {
       for (const { pid } of left) systemHost.processes.signal(pid, "SIGKILL");
       await setImmediate();
     }
+    await this.#nats?.kill();
   }
 
   remove() {
     rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
   }
 
-  #write(name, content) {
+  #write(name, content, mode = 0o644) {
     mkdirSync(dirname(join(this.home, name)), { recursive: true });
-    writeFileSync(join(this.home, name), content);
+    writeFileSync(join(this.home, name), content, { mode });
   }
 }
 

@@ -1,0 +1,4 @@
+export function repeatsIn(items) {
+  const seen = new Set();
+  return items.filter((item) => seen.size === seen.add(item).size);
+}
