@@ -71,8 +71,8 @@ function nextOfList(job: Job, view: JobView): JobAction {
 
 function reasonNotToRun(job: Job, step: HookOutline, dependencies: string[]): StepResult | undefined {
   if (isCancelled(job, step)) return CANCELLED;
-  if (step.isShell && job.assignment && !job.end?.worker)
-    return { status: "skipped", detail: `it is for ${job.assignment.worker} to run` };
+  // Even one that its worker's report leaves out, as after a repair there, may have run.
+  if (step.isShell && job.assignment) return { status: "skipped", detail: `it is for ${job.assignment.worker} to run` };
   const failed = job.hooks?.find((run) => dependencies.includes(run.id) && hasFailed(run))?.end;
   return failed && { status: "skipped", detail: `${failed.title} did not succeed, and has continue_on_error: false` };
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { CHECK } from "./model/config.js";
 import { forAllFleets } from "./model/play.js";
 import { WORKER_LABELS } from "./model/workers.js";
 
@@ -11,6 +12,12 @@ test("a remote job runs at most once, and its end is the true one or says that i
       const { reason, exitCode } = lateEnd ?? end;
       if (reason !== "lost") expect(outcomes).toEqual(exitCode === undefined ? [] : [{ reason, exitCode }]);
     }
+  }));
+
+test("the coordinator starts no shell hook of a job that a worker had, whatever the worker reports", () =>
+  forAllFleets((model) => {
+    const shellHooks = model.eventsOf("hook.started").filter(({ hook }) => hook === CHECK.id);
+    expect(shellHooks.filter(({ jobId }) => model.jobs.get(jobId).assignment)).toEqual([]);
   }));
 
 test("a job goes only to a worker that is present and has the labels that its agent then asks for", () =>

@@ -64,9 +64,11 @@ export function hearGrants(model, random) {
 
 export function report(model, random) {
   for (const { claim, outcome } of model.cluster.results.splice(0)) {
+    // A repair of the worker's ledger may have lost the hook's end.
+    const hooks = random.chance(0.8) ? [{ hook: CHECK.id, status: "succeeded" }] : [];
     const send = () => {
       const [{ state, now }, job] = [model, model.jobs.get(claim.jobId)];
-      const ending = { ...claim, outcome, ranMs: 1, hooks: [{ hook: CHECK.id, status: "succeeded" }] };
+      const ending = { ...claim, outcome, ranMs: 1, hooks };
       model.commit(outcome ? recordReport(state, job, ending, now) : returnJob(state, job, claim, now));
       return true;
     };
