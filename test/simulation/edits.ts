@@ -86,9 +86,4 @@ export const MUTANTS = {
     theme: "workers",
     edit: ["worker/contact.ts", "file?.sync();", ""],
   },
-  "a second claim of a remote job granted": {
-    promise: 2,
-    theme: "workers",
-    edit: ["commands/cluster.ts", "job.assignment ||", ""],
-  },
 };

@@ -33,5 +33,6 @@ test("the verdict finds a lost commit and a second run", async () => {
     expect.stringContaining("Acknowledged and lost"),
     `Ran twice: ${jobId}`,
     `Never ended: ${jobId}`,
+    `Still owed: the end of ${jobId}`,
   ]);
 });

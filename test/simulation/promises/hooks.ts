@@ -30,16 +30,18 @@ export class Hooks {
     this.machine.tally.add("checked: cancels of hooks");
   }
 
-  onEvent({ type, jobId, hook, status }) {
+  onEvent({ type, jobId, hook, status, detail }) {
     if (type !== "hook.ended") return;
     const run = this.#runOf(jobId, hook);
-    const left = run?.wrapper.boot === this.machine.processes.boot ? run.leftStatus : undefined;
+    const isOfThisBoot = run?.wrapper.boot === this.machine.processes.boot;
+    const left = isOfThisBoot ? run.leftStatus : undefined;
     const isTrue = {
       succeeded: run?.exitCode === 0,
       failed: left !== "0",
       cancelled: left === undefined || run.wasSignalled,
       lost: left === undefined,
-      skipped: !run,
+      // A coordinator says this of one that its worker has no end of, as after a repair.
+      skipped: !run || (!isOfThisBoot && /^it is for \w+ to run$/.test(detail)),
       interrupted: !run,
     }[status];
     this.insist(isTrue && !run?.isRunning, () => `${hook} of ${jobId} was recorded as ${status}, and left "${left}"`);
