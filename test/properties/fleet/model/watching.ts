@@ -39,6 +39,8 @@ export function takeTurn(model, random, jobId) {
       model.commit(endJob(model.state, { jobId, watcher: job.watcher, outcome }, model.now));
     },
     start_step() {
+      // Left to chance, a cancel would hardly ever come between the decision and its commit.
+      if (!model.isCalm && random.chance(0.1)) cancelJob(model, jobId, 0);
       const fields = { runId: model.newId("hook"), process: processNumber(9), timeoutMs: 5 * MINUTE };
       if (record("hook.started", fields)) spawn(model, random, fields.runId, fields);
     },
@@ -64,10 +66,12 @@ export function adopt(model, random) {
 export function cancel(model, random) {
   const { state } = model;
   const { jobId } = random.pick([...watchedJobs(state).map(({ start }) => start), ...(state.retries ?? [])]) ?? {};
-  if (!jobId) return;
-  const graceMs = random.below(100);
+  if (jobId) cancelJob(model, jobId, random.below(100));
+}
+
+function cancelJob(model, jobId, graceMs) {
   for (const command of [{ kind: "stop_job", reason: "cancelled" }, { kind: "stop_hooks" }])
-    model.commit(decideDeferrable(state, { ...command, jobId, graceMs }));
+    model.commit(decideDeferrable(model.state, { ...command, jobId, graceMs }));
 }
 
 /** A program that is stopped or lost gives no account of what it spent. */
