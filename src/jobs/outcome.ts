@@ -13,6 +13,7 @@ import { isOutputAtLimit } from "./limits.js";
 
 const FIRST_LOOK_BACK_BYTES = 64 * 1024;
 const LOST = "Its processes are gone and left no exit status, so its outcome is unknown";
+const RESULT_LOST = "The machine has restarted and its output has no result, so what it did and spent is unknown";
 const CUT = "Not all of its output could be written, as when the disk is full";
 const NEVER_RAN = "The process that was starting it stopped first, so its program never ran";
 
@@ -42,6 +43,10 @@ export async function outcomeOf(
   }
   if (exit && !verdict && store.folderOf(jobId).isOutputCut)
     return { ...own, reason: "error", error: isOutputAtLimit(store, job) ? tooMuch : CUT };
+  // Neither file is synced, so a power cut can spare the exit status and take the end of the output.
+  const hasNoResult = verdict && own.reason === "error" && !own.usage && !own.apiError;
+  if (exit && hasNoResult && job.start.process?.boot !== store.host.processes.self.boot)
+    return { ...own, reason: "lost", error: RESULT_LOST };
   return exit ? own : { ...overruled, reason: "lost", error: LOST };
 }
 

@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
+import { systemHost } from "../../src/adapters/host.js";
 import { BudgetReachedError } from "../../src/index.js";
+import { outcomeOf } from "../../src/jobs/outcome.js";
+import { FleetStore } from "../../src/state/fleet-store.js";
 import { modelSandbox } from "../support/model-server.js";
 import { sandbox } from "../support/sandbox.js";
 
@@ -95,6 +98,19 @@ test("a job that is killed before it gives an account is charged whole, and a re
   const trigger = box.cli("trigger a");
   await expect.poll(() => trigger.seen).toMatch(/The next attempt waits.*\$1.00 spent/);
   expect((await box.cli(`why ${box.events("job.ended")[0].jobId}`)).stdout).toContain("The next attempt waits, since");
+});
+
+test("output with no result is an error, unless a power cut may have taken the result, when the job is lost", async () => {
+  const box = paidFleet({ agents: [{ name: "a", runtime: "cli" }] });
+  box.write("bin/claude", "#!/bin/sh");
+  await box.cli("trigger a");
+  const [start] = box.events("job.started");
+  const store = new FleetStore(systemHost, box.stateDir, "test");
+  const reasonIn = async (boot) => {
+    const job = { start: { ...start, process: { ...start.process, boot } }, startedAt: start.at };
+    return (await outcomeOf(store, job, store.folderOf(start.jobId).readExit())).reason;
+  };
+  expect([await reasonIn(start.process.boot), await reasonIn("an earlier boot")]).toEqual(["error", "lost"]);
 });
 
 test("an agent that reports no cost does not start under a budget", async () => {
