@@ -9,7 +9,8 @@ const LONGEST_RETRY_MS = 2000;
 /** The person who starts the services, repairs after a power loss, and at the end brings all work to rest. */
 export class Operator {
   isRepairing = false;
-  #reloadedVersion;
+  /** The process of its last reload. */
+  #reload;
 
   constructor(
     private readonly machine,
@@ -55,13 +56,12 @@ export class Operator {
   /** The fleet runs until its queue is empty and its workers have reported, so that nothing owed is written off. */
   #serveWhatWaits() {
     const { terminal, config, machine } = this;
-    const { inbox = [], retries = [], jobs, agents, supervisor } = this.replays.fleet.state;
+    const { inbox = [], retries = [], jobs, agents } = this.replays.fleet.state;
     if (inbox.length + retries.length === 0 && !jobs.values().some(({ start }) => start.remote)) return false;
     this.startServices();
-    if (supervisor && config.version > 1 && this.#reloadedVersion !== config.version) {
-      this.#reloadedVersion = config.version;
-      terminal.run("reload");
-    }
+    // Workers turn jobs down while their copy of the config is newer than the coordinator's.
+    if (config.version > 1 && !this.#reload?.isAlive && this.#reload?.outcome !== "ok")
+      this.#reload = terminal.run("reload");
     for (const { agent, schedule } of inbox) {
       const { switchedOn, backoff } = agents.get(agent).schedules.get(schedule);
       if (switchedOn === false || backoff) terminal.ensure("switch", { agent, schedule, on: true });
