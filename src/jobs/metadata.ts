@@ -47,8 +47,8 @@ export interface JobMetadata {
   /** The ids of its work items. */
   work_items: string[];
   started_at: string;
-  /** When its worker claimed it. `duration_seconds` counts from then. */
-  assigned_at: string | null;
+  /** Only while a worker has it: since when. After its end, `duration_seconds` says how long it ran. */
+  assigned_at?: string;
   finished_at: string | null;
   duration_seconds: number | null;
   /** As written in the config, with its variables unfilled. */
@@ -93,7 +93,7 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
     retry_of: start.retryOf ?? null,
     work_items: itemIdsOf(start),
     started_at: job.startedAt,
-    assigned_at: job.assignment?.at ?? null,
+    ...(job.assignment && !job.end && { assigned_at: job.assignment.at }),
     finished_at: end?.endedAt ?? null,
     duration_seconds: durationMs === undefined ? null : durationMs / 1000,
     prompt: start.prompt ?? null,

@@ -105,6 +105,7 @@ describe.skipIf(!NATS)("a remote job", () => {
     const box = await join("w");
     const { stdout: jobId } = await head.cli("trigger a --detach");
     await expect.poll(() => box.exists("begun")).toBe(true);
+    expect((await head.json(`job ${jobId}`)).job.assignedAt).toBe(head.events("job.assigned")[0].at);
     const result = await head.json(`cancel ${jobId} --yes`);
     expect([result.cancelledHooks, head.events("job.ended")]).toMatchObject([
       ["slow (shell)"],

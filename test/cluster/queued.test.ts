@@ -23,7 +23,7 @@ test.skipIf(!NATS)("a queued job is not running in any interface, and its wait i
   const { endedAt } = await head.event("job.ended", 1);
   const { at: assignedAt } = await head.event("job.assigned");
   const durationSeconds = (Date.parse(endedAt) - Date.parse(assignedAt)) / 1000;
-  expect((await head.json(`job ${job.id}`)).job).toMatchObject({ assignedAt, durationSeconds });
+  expect((await head.json(`job ${job.id}`)).job).toMatchObject({ durationSeconds });
   for (const command of ["usage", "usage a"])
     expect((await head.json(command)).total).toMatchObject({ jobs: 2, durationSeconds });
 });

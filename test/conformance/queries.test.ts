@@ -68,7 +68,6 @@ test("getFleetStatus", async () => {
       totalSchedules: 2,
       runningSchedules: 0,
       runningJobs: 1,
-      queuedJobs: 0,
     },
     scheduler: {
       status: "running",

@@ -75,8 +75,8 @@ export interface FleetCounts {
   totalSchedules: number;
   runningSchedules: number;
   runningJobs: number;
-  /** Those that wait for a worker. */
-  queuedJobs: number;
+  /** Those that wait for a worker. Absent when there are none, so that a fleet on one machine has herdctl's counts. */
+  queuedJobs?: number;
 }
 
 export type FleetManagerStatus =
@@ -257,6 +257,6 @@ function countsOf(state: FleetState, agents: ReadonlyMap<string, AgentOutline>):
     totalSchedules,
     runningSchedules: running.filter(({ start }) => firingOf(start) !== undefined).length,
     runningJobs: running.length,
-    queuedJobs: state.jobs.size - running.length,
+    ...(state.jobs.size > running.length && { queuedJobs: state.jobs.size - running.length }),
   };
 }

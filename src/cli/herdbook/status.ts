@@ -48,7 +48,7 @@ function printFleet(name: string, fleet: FleetStatus, agents: AgentInfo[]): void
   const totals = [
     plural(counts.totalAgents, "agent"),
     plural(counts.totalSchedules, "schedule"),
-    `${plural(counts.runningJobs, "job")} running${queuedText(counts.queuedJobs)}`,
+    `${plural(counts.runningJobs, "job")} running${queuedText(counts.queuedJobs ?? 0)}`,
   ];
   print(`${colors.stdout.bold(oneLine(name))} is ${fleet.state}${detail}: ${totals.join(", ")}`);
   if (lastError) print(colors.stdout.red(`${lastError}.`));

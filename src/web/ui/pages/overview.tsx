@@ -43,7 +43,7 @@ export function OverviewPage() {
               of={{
                 Agents: counts.totalAgents,
                 "Jobs running": counts.runningJobs,
-                ...(counts.queuedJobs > 0 && { "Jobs queued": counts.queuedJobs }),
+                ...(counts.queuedJobs !== undefined && { "Jobs queued": counts.queuedJobs }),
                 "Agents failing": agents.filter(isFailing).length,
                 ...(budget ? { "Spent today": <Budget budget={budget} /> } : { Schedules: counts.totalSchedules }),
               }}
