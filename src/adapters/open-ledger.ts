@@ -5,19 +5,19 @@ import type { Host } from "./host.js";
 
 export const ledgerIn = (directory: string) => join(directory, "ledger.jsonl");
 
-/** Opening does no I/O. `asker` names the command or API in the commits that are made through it. */
+/** Opening does no I/O. `caller` names the command or API in the commits that are made through it. */
 export function openLedger<State, Event extends { type: string }>(
   kind: LedgerKind<State, Event>,
   { disk, clock, processes }: Host,
   directory: string,
-  asker: string,
+  caller: string,
   outside?: Outside<Event>,
 ): Ledger<State, Event> {
   return new Ledger(kind, {
     path: ledgerIn(directory),
     disk,
     clock,
-    by: { name: asker, pid: processes.ownPid },
+    by: { name: caller, pid: processes.ownPid },
     outside,
   });
 }

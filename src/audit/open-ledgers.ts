@@ -9,18 +9,18 @@ import type { Ledgers } from "./ledgers.js";
 interface Places {
   host: Host;
   env: Environment;
-  asker: string;
+  caller: string;
   fleet?: FleetStore;
   /** The one that herdr-dispatch uses, unless given. */
   dispatchState?: string;
 }
 
 /** Adds this machine's ledgers of leases and dispatch events to a fleet's. */
-export async function openLedgers({ host, env, asker, fleet, dispatchState }: Places): Promise<Ledgers> {
+export async function openLedgers({ host, env, caller, fleet, dispatchState }: Places): Promise<Ledgers> {
   return {
     host,
     fleet,
-    claims: new Claims(host, claimsDirectory(env), asker),
-    dispatch: new DispatchStore(host, dispatchState ?? (await findDispatchState(host.disk, env)), asker),
+    claims: new Claims(host, claimsDirectory(env), caller),
+    dispatch: new DispatchStore(host, dispatchState ?? (await findDispatchState(host.disk, env)), caller),
   };
 }

@@ -22,7 +22,7 @@ export const SYNC_MS = 1000;
 
 const claim = { jobId: z.string(), worker: z.string(), claimId: z.string() };
 /** `session` is new for each process. */
-const asker = { protocol: z.literal(PROTOCOL), session: z.string() };
+const caller = { protocol: z.literal(PROTOCOL), session: z.string() };
 /** A count for each of `spoolFiles`. */
 const sizes = z.array(z.int());
 
@@ -46,12 +46,12 @@ export const offerSchema = z.object({
 export const questionSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("sync"),
-    ...asker,
+    ...caller,
     profile: workerProfile,
     isLeaving: z.boolean(),
     fleet: z.optional(z.string()),
   }),
-  z.object({ type: z.literal("claim"), ...asker, ...claim, digest: z.string(), directory: z.string() }),
+  z.object({ type: z.literal("claim"), ...caller, ...claim, digest: z.string(), directory: z.string() }),
 ]);
 
 export const answerSchema = z.object({

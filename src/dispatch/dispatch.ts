@@ -15,10 +15,10 @@ export class Dispatch extends DispatchStore {
     readonly env: NodeJS.ProcessEnv,
     readonly source: RegistrySource,
     stateDir: string,
-    asker: string,
+    caller: string,
     private readonly file: Pick<RegistryFile, "read"> = new RegistryFile(source, env),
   ) {
-    super(host, stateDir, asker);
+    super(host, stateDir, caller);
   }
 
   /** The settings in force, which are those last adopted and not those of the file. */

@@ -7,7 +7,7 @@ import { RegistryFile } from "./settings/registry-file.js";
 
 export interface OpenOptions {
   config?: string;
-  asker: string;
+  caller: string;
   /** A callback is never repeated, so it must not fail because the registry file is being edited. */
   isCallback?: boolean;
   tell(message: string): void;
@@ -16,20 +16,20 @@ export interface OpenOptions {
 export async function openDispatch(
   host: Host,
   env: NodeJS.ProcessEnv,
-  { config, asker, isCallback, tell }: OpenOptions,
+  { config, caller, isCallback, tell }: OpenOptions,
 ): Promise<Dispatch> {
   const { disk } = host;
   const source = registrySource(config, env);
   const pins = new Pins(disk, env, source);
   const lastUsed = isCallback && pins.lastUsed();
-  if (lastUsed) return new Dispatch(host, env, source, lastUsed, asker);
+  if (lastUsed) return new Dispatch(host, env, source, lastUsed, caller);
 
   const file = new RegistryFile(source, env);
   const { registry } = (await file.read()).adoption;
   const { computerId, stateDir } = registry;
   pins.refuseIfLedgerMissing(computerId, stateDir);
 
-  const dispatch = new Dispatch(host, env, source, stateDir, asker, file);
+  const dispatch = new Dispatch(host, env, source, stateDir, caller, file);
   dispatch.beforeCommit = () => pins.keep(computerId, stateDir);
   const originalPaths = {
     store: join(stateDir, "orchestrator-events.json"),

@@ -16,7 +16,7 @@ export async function reconcileEvent(dispatch: Dispatch, eventId: string, comman
     return submission ? reconcile(submission, command, canSeeHandler) : [];
   });
   if (command.decision !== "resend") forgetEnvironment(dispatch, eventId);
-  await new ClaimsLedgers(dispatch.host, dispatch.asker).giveUp(claim?.lease);
+  await new ClaimsLedgers(dispatch.host, dispatch.caller).giveUp(claim?.lease);
 }
 
 export async function resendReadiness(dispatch: Dispatch, reason: string): Promise<void> {

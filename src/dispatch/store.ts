@@ -59,9 +59,9 @@ export class DispatchStore {
   constructor(
     readonly host: Host,
     readonly stateDir: string,
-    readonly asker: string,
+    readonly caller: string,
   ) {
-    this.ledger = openLedger(dispatchLedgerKind, host, stateDir, asker);
+    this.ledger = openLedger(dispatchLedgerKind, host, stateDir, caller);
   }
 
   /** True if there was something to commit. */

@@ -11,7 +11,7 @@ export function contextOf(fleet: Fleet): WriteContext {
     outline: async () => fleet.outline,
     async ledgers() {
       const { openLedgers } = await import("../audit/open-ledgers.js");
-      return openLedgers({ host: store.host, env: fleet.processEnv, asker: "herdbook", fleet: store });
+      return openLedgers({ host: store.host, env: fleet.processEnv, caller: "herdbook", fleet: store });
     },
     recordOutline: () => fleet.record({ asSupervisor: false }),
     loadConfig: async () => fleet.loaded,

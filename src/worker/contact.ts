@@ -44,7 +44,7 @@ const NO_ANSWER = "The coordinator does not answer. Is `herdbook start` running 
 export class Contact {
   /** As the coordinator last named them. */
   tokenVariables: string[] = [];
-  readonly #asker = { protocol: PROTOCOL, session: randomUUID() } as const;
+  readonly #caller = { protocol: PROTOCOL, session: randomUUID() } as const;
   readonly #link: Link;
   readonly #fleetFile: string;
   readonly #tell = withoutRepeats((message: string) => this.listener.tell(message));
@@ -95,7 +95,7 @@ export class Contact {
 
   /** Whether it was granted. With no answer, it may have been. */
   async claim(claim: Claim): Promise<boolean | undefined> {
-    return (await this.#ask({ type: "claim", ...this.#asker, ...claim })).isGranted;
+    return (await this.#ask({ type: "claim", ...this.#caller, ...claim })).isGranted;
   }
 
   send(report: Buffer): void {
@@ -112,7 +112,7 @@ export class Contact {
   }
 
   #sync(profile: WorkerProfile, isLeaving: boolean): Promise<Answer> {
-    return this.#ask({ type: "sync", ...this.#asker, profile, isLeaving, fleet: this.#fleetId });
+    return this.#ask({ type: "sync", ...this.#caller, profile, isLeaving, fleet: this.#fleetId });
   }
 
   async #ask(question: Question): Promise<Answer> {

@@ -8,11 +8,11 @@ export class ClaimsLedgers {
 
   constructor(
     private readonly host: Host,
-    private readonly asker: string,
+    private readonly caller: string,
   ) {}
 
   at(directory: string): Claims {
-    return entryIn(this.#opened, directory, () => new Claims(this.host, directory, this.asker));
+    return entryIn(this.#opened, directory, () => new Claims(this.host, directory, this.caller));
   }
 
   /** Ends a lease, and ignores a failure: the lease of a dead holder blocks nobody, and `fleet doctor` reports it. */

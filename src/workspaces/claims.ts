@@ -59,9 +59,9 @@ export class Claims {
   constructor(
     readonly host: Host,
     readonly directory: string,
-    asker: string,
+    caller: string,
   ) {
-    this.ledger = openLedger(claimsLedgerKind, host, directory, asker);
+    this.ledger = openLedger(claimsLedgerKind, host, directory, caller);
   }
 
   read(): { state: ClaimsState; evidence: LeaseEvidence } {

@@ -18,7 +18,7 @@ export interface Context {
   host: Host;
   env: NodeJS.ProcessEnv;
   sources: Sources;
-  asker: string;
+  caller: string;
   /** Recorded observations, to use instead of inspecting this machine. */
   sightings?: Sightings;
   /** A claims ledger that is already open, or that is rewound to a past moment. */
@@ -48,8 +48,8 @@ export interface Survey {
 
 const DEFAULT_HISTORY_SECONDS = 1800;
 
-export function openClaims({ host, env, asker, claims }: Context): Claims {
-  return claims ?? new Claims(host, claimsDirectory(env), asker);
+export function openClaims({ host, env, caller, claims }: Context): Claims {
+  return claims ?? new Claims(host, claimsDirectory(env), caller);
 }
 
 export function survey(context: Context, asked?: Workspace): Survey {

@@ -68,7 +68,7 @@ async function dispatchHere(pc, disk = systemHost.disk) {
   const clock = { ...systemHost.clock, now: () => Date.now() + wall.stepMs };
   const spawnWatcher = async () => ({ pid: 0, release() {}, dismiss() {} });
   const dispatch = await openDispatch({ ...systemHost, clock, disk, spawnWatcher }, pc.env, {
-    asker: "test",
+    caller: "test",
     tell() {},
   });
   return { dispatch, wall };

@@ -23,10 +23,10 @@ const DOUBTS = {
 
 /** An event of any ledger in one line, with who asked for it where that is not herdbook itself. */
 export function describeEntry(entry: Entry): string {
-  const asker = wasAskedFor(entry.event) ? `, by ${describeActor(entry.commit.by)}` : "";
-  if (entry.ledger === "claims") return describeClaimsEvent(entry.event) + asker;
-  if (entry.ledger === "dispatch") return describeDispatchEvent(entry.event) + asker;
-  return ("agent" in entry.event ? `${entry.event.agent}: ` : "") + describeEvent(entry.event)[1] + asker;
+  const caller = wasAskedFor(entry.event) ? `, by ${describeActor(entry.commit.by)}` : "";
+  if (entry.ledger === "claims") return describeClaimsEvent(entry.event) + caller;
+  if (entry.ledger === "dispatch") return describeDispatchEvent(entry.event) + caller;
+  return ("agent" in entry.event ? `${entry.event.agent}: ` : "") + describeEvent(entry.event)[1] + caller;
 }
 
 export function describeActor({ name, pid }: Actor): string {

@@ -28,14 +28,14 @@ export interface OverviewContext extends Ledgers {
 const NOTHING_SEEN: Sightings = { agents: [], lineage: [], lanes: [], workflows: [], sources: [] };
 
 export function contextAt({ host, fleet, claims, dispatch, env }: OverviewContext, timeMs: number): OverviewContext {
-  const { asker } = dispatch;
-  const leases = travel(host, { timeMs }, (past) => new Claims(past, claims.directory, asker));
+  const { caller } = dispatch;
+  const leases = travel(host, { timeMs }, (past) => new Claims(past, claims.directory, caller));
   const moment = { timeMs: leases.host.clock.now() };
   return {
     host: leases.host,
     claims: leases.store,
-    fleet: fleet && travel(host, moment, (past) => new FleetStore(past, fleet, asker)).store,
-    dispatch: travel(host, moment, (past) => new DispatchStore(past, dispatch.stateDir, asker)).store,
+    fleet: fleet && travel(host, moment, (past) => new FleetStore(past, fleet, caller)).store,
+    dispatch: travel(host, moment, (past) => new DispatchStore(past, dispatch.stateDir, caller)).store,
     outlineOf: async (store) => recordedOutline(store.ledger.read()) ?? EMPTY_OUTLINE,
     env,
     sightings: NOTHING_SEEN,
@@ -46,21 +46,21 @@ export function contextAt({ host, fleet, claims, dispatch, env }: OverviewContex
 /** The same ledgers, opened afresh: a store refuses a file that has been replaced under it, as by a repair. */
 export function reopened(context: OverviewContext): OverviewContext {
   const { host, fleet, claims, dispatch } = context;
-  const { asker } = dispatch;
-  const store = fleet && new FleetStore(host, fleet, asker);
+  const { caller } = dispatch;
+  const store = fleet && new FleetStore(host, fleet, caller);
   return {
     ...context,
     fleet: store,
     onDisk: store && context.onDisk && configOnDisk(store, context.env),
-    claims: new Claims(host, claims.directory, asker),
-    dispatch: new DispatchStore(host, dispatch.stateDir, asker),
+    claims: new Claims(host, claims.directory, caller),
+    dispatch: new DispatchStore(host, dispatch.stateDir, caller),
   };
 }
 
 /** Who is working in each workspace, and the sources that failed. */
 export function surveyIn({ host, env, claims, sightings, dispatch }: OverviewContext): Survey & { faults: string[] } {
   const sources = new Sources();
-  const found = survey({ host, env, claims, sightings, sources, asker: dispatch.asker });
+  const found = survey({ host, env, claims, sightings, sources, caller: dispatch.caller });
   return { ...found, faults: sources.all.filter(({ status }) => status !== "ok").map(describeFault) };
 }
 

@@ -174,7 +174,7 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
 
 /** A handler takes a lease before it starts, so the claims ledger bears witness to an event that is lost whole. */
 function leasesOfHandlers(
-  { host, asker }: DispatchStore,
+  { host, caller }: DispatchStore,
   { active, herdbookHome }: DispatchState,
   own: Claims,
 ): LeaseClaimed[] {
@@ -182,7 +182,7 @@ function leasesOfHandlers(
   const party = active && partyOf(active.registry.computerId);
   for (const directory of new Set([own.directory, herdbookHome && claimsDirectory({ HERDBOOK_HOME: herdbookHome })])) {
     if (!directory) continue;
-    inspectLedger(new Claims(host, directory, asker).ledger, host.disk, ({ events }) => {
+    inspectLedger(new Claims(host, directory, caller).ledger, host.disk, ({ events }) => {
       for (const event of events) {
         if (event.type === "lease.claimed" && event.eventId && (!party || event.owner.startsWith(`${party}:`)))
           leases.push(event);

@@ -109,13 +109,13 @@ function takeovers({ start }: Job, own: FleetEntry[]): string[] {
 }
 
 function ending(store: FleetStore, job: Job, end: JobEnded, own: FleetEntry[]): string[] {
-  const asker = own.find(({ event }) => event.type === "job.stop_requested")?.commit.by;
+  const caller = own.find(({ event }) => event.type === "job.stop_requested")?.commit.by;
   const how = end.termination === "forced" ? ", and had to be killed" : "";
   const verdict =
     end.status === "completed"
       ? "It completed."
       : end.status === "cancelled"
-        ? `It was cancelled${asker ? ` by ${describeActor(asker)}` : ""}${how}.`
+        ? `It was cancelled${caller ? ` by ${describeActor(caller)}` : ""}${how}.`
         : `It ${end.reason === "lost" ? "is lost, and is not run again" : "failed"}: ${explainFailure(store, job).replace(/\.$/, "")}.`;
   const isRecorded = recordedJob(store, end.jobId)?.end !== undefined;
   return isRecorded

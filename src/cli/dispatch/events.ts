@@ -19,7 +19,7 @@ export async function status(options: Selectors & { at?: string }): Promise<void
     "dispatch",
     options.at,
     true,
-    (host) => new DispatchStore(host, dispatch.stateDir, dispatch.asker),
+    (host) => new DispatchStore(host, dispatch.stateDir, dispatch.caller),
   );
   if (!past.find(past.ledger.read(), eventId))
     throw new DispatchError("event_not_found", `Event ${eventId} had not been submitted by then.`);

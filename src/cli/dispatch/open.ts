@@ -11,14 +11,14 @@ export interface DispatchOptions {
 
 export async function open({ config }: DispatchOptions, command: string, isCallback = false): Promise<Dispatch> {
   const { host, env, fixture } = world;
-  const asker = `herdr-dispatch ${command}`;
-  if (!fixture) return openDispatch(host, env, { config, asker, isCallback, tell });
-  const { active } = new DispatchStore(host, fixture.places.dispatch, asker).ledger.read();
+  const caller = `herdr-dispatch ${command}`;
+  if (!fixture) return openDispatch(host, env, { config, caller, isCallback, tell });
+  const { active } = new DispatchStore(host, fixture.places.dispatch, caller).ledger.read();
   if (!active) throw new DispatchError("fixture_error", "The fixture has no dispatch ledger.");
   const source = { home: active.registry.paths.workspace, configPath: active.source };
   // A fixture has no registry file, so its adopted settings are used, with no check of their paths.
   const written = { adoption: active, relativeProjects: new Set<string>(), digests: [], check() {} };
-  return new Dispatch(host, env, source, fixture.places.dispatch, asker, { read: async () => written });
+  return new Dispatch(host, env, source, fixture.places.dispatch, caller, { read: async () => written });
 }
 
 export function tell(message: string): void {

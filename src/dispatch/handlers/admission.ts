@@ -21,7 +21,7 @@ export class Admission {
   readonly claims: ClaimsLedgers;
 
   constructor(private readonly dispatch: Dispatch) {
-    this.claims = new ClaimsLedgers(dispatch.host, dispatch.asker);
+    this.claims = new ClaimsLedgers(dispatch.host, dispatch.caller);
   }
 
   async isClear(submission: Submission): Promise<boolean> {

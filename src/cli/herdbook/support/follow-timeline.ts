@@ -14,7 +14,7 @@ export async function* followAnyDispatch(
   query: TimelineQuery,
   timeline: Timeline,
 ): AsyncGenerator<Iterable<Entry>> {
-  const { host, stateDir, asker } = ledgers.dispatch;
+  const { host, stateDir, caller } = ledgers.dispatch;
   const over = new AbortController();
   let found = stateDir;
   const look = async () => {
@@ -31,7 +31,7 @@ export async function* followAnyDispatch(
   } finally {
     over.abort();
   }
-  const moved = { ...ledgers, dispatch: new DispatchStore(host, found, asker) };
+  const moved = { ...ledgers, dispatch: new DispatchStore(host, found, caller) };
   const next = new Timeline(moved, query);
   next.resumeAfter({ ...timeline.seqs, dispatch: 0 });
   yield* followAnyDispatch(moved, query, next);

@@ -31,7 +31,7 @@ export async function ledgersBeside(
   const given = options.dispatchState === undefined ? undefined : resolve(options.dispatchState);
   if (given && !host.disk.stat(given)?.isDirectory)
     throw new InvalidArgumentError(`--dispatch-state: ${given} is not a folder.`);
-  return openAll({ host, env, asker: `herdbook ${command}`, fleet, dispatchState: fixture?.places.dispatch ?? given });
+  return openAll({ host, env, caller: `herdbook ${command}`, fleet, dispatchState: fixture?.places.dispatch ?? given });
 }
 
 function hasFleet(options: FleetOptions): boolean {

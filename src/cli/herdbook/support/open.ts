@@ -20,9 +20,9 @@ export interface FleetOptions {
 /** The config is found but not read, so a mistake in it never keeps anyone from a running fleet. */
 export async function findStore(options: FleetOptions, command: string, creates = false): Promise<FleetStore> {
   const { host, env, fixture } = world;
-  const asker = `herdbook ${command}`;
-  if (fixture) return new FleetStore(host, fixture.places.fleet ?? notRecorded("fleet"), asker);
-  const store = await openFleetStore(host, options.state ?? defaultStateDir(findConfig(options.config)), env, asker);
+  const caller = `herdbook ${command}`;
+  if (fixture) return new FleetStore(host, fixture.places.fleet ?? notRecorded("fleet"), caller);
+  const store = await openFleetStore(host, options.state ?? defaultStateDir(findConfig(options.config)), env, caller);
   const isUnknown = () =>
     ![store.stateDir, store.recordFolder].some((path) => path && bestEffort(() => host.disk.stat(path)));
   if (options.state !== undefined && !creates && isUnknown())
