@@ -8,7 +8,7 @@ export type JobReport = ReturnType<typeof jobReportOf>;
 
 const RETRY_STATUSES = { "retry.planned": "planned", "retry.started": "started", "retry.dropped": "dropped" } as const;
 
-/** All that is shown of one job. */
+/** Everything that is shown about one job. */
 export function jobReportOf(store: FleetStore, job: Job) {
   const { start, end, retry, lateEnd, hooks = [] } = job;
   return {

@@ -7,7 +7,7 @@ import type { FleetStore } from "../state/fleet-store.js";
 import type { Found, Ledger } from "../store/ledger.js";
 import type { Claims } from "../workspaces/claims.js";
 
-/** The three ledgers that bear on one place. There may be no fleet, and any of the files may be absent. */
+/** The three ledgers that apply to a folder. There may be no fleet, and any of the files may be absent. */
 export interface Ledgers {
   host: Host;
   fleet?: FleetStore;
@@ -28,7 +28,7 @@ export type AnyLedger = Ledger<unknown, AnyEvent>;
 /** An event with its commit and its ledger. */
 export type Entry = { [Name in LedgerName]: Found<Events[Name]> & { ledger: Name } }[LedgerName];
 
-/** Claims come first, since a lease is taken before a start and given up before an end. */
+/** The claims ledger comes first, since a lease is taken before a job starts and released before it ends. */
 export function eachLedger(ledgers: Ledgers): [LedgerName, AnyLedger][] {
   return (["claims", "fleet", "dispatch"] as const).flatMap((name) => {
     const ledger = ledgers[name]?.ledger;

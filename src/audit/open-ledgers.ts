@@ -11,11 +11,11 @@ interface Places {
   env: Environment;
   caller: string;
   fleet?: FleetStore;
-  /** The one that herdr-dispatch uses, unless given. */
+  /** The dispatch state directory. Defaults to the one that herdr-dispatch uses. */
   dispatchState?: string;
 }
 
-/** Adds this machine's ledgers of leases and dispatch events to a fleet's. */
+/** Opens this machine's claims and dispatch ledgers, and returns them with the fleet's. */
 export async function openLedgers({ host, env, caller, fleet, dispatchState }: Places): Promise<Ledgers> {
   return {
     host,

@@ -13,22 +13,22 @@ export interface Rewindable {
 }
 
 export interface Past<Store> {
-  /** Its clock stands still at that moment. */
+  /** A host whose clock is frozen at that moment. */
   host: Host;
   store: Store;
-  /** Of the last commit by then, or 0. */
+  /** The `seq` of the last commit at that moment, or 0. */
   seq: number;
   at: string;
 }
 
-/** Whether a process was alive at a past moment was never recorded, and one that cannot be seen is not taken for dead. */
+/** Past liveness is not recorded, so every process is `unknown`, which is never treated as dead. */
 class UnrecordedProcesses extends ProcessTable {
   override liveness(): Liveness {
     return "unknown";
   }
 }
 
-/** A store as it stood at a past moment, from its ledger alone. All that reads a store can read this one. */
+/** Opens a store as it was at a past moment, from its ledger alone. It can be read like any other store. */
 export function travel<Store extends Rewindable>(
   present: Host,
   asked: Moment,

@@ -23,7 +23,7 @@ export type ProjectionName = keyof typeof PROJECTIONS;
 export interface Replayed {
   projection: ProjectionName;
   ledger: LedgerName;
-  /** Of the last commit. */
+  /** The `seq` and checksum of the last commit. */
   seq: number;
   sum: string;
   events: number;
@@ -33,7 +33,7 @@ export interface Replayed {
 
 type PerId<Value, Event> = Projection<Map<string, Value>, Event>["evolve"];
 
-// Sessions and workers are in no hot state: commands fold them for one id at a time, and a replay for all.
+// The in-memory state has no sessions or broker tasks. Commands fold one id at a time, and a replay folds them all.
 const foldSessions: PerId<SessionFacts, FleetEvent> = (sessions, event) => {
   const id = event.type !== "job.ended" && sessionIdOf(event);
   if (id) sessions.set(id, evolveSession(sessions.get(id) ?? {}, event));
@@ -49,7 +49,7 @@ const FOLDS = {
   dispatch: { own: "dispatch", perId: ["workers", foldBrokerTasks] },
 } as const;
 
-/** Every projection of the ledgers that exist, or one, from the first line. No cache is read or written. */
+/** Rebuilds the projections of all existing ledgers, or just `only`, from line 1. No cache is read or written. */
 export function* replay(ledgers: Ledgers, only?: ProjectionName): Generator<Replayed> {
   const all = eachLedger(ledgers).sort(([a], [b]) => Number(b === "fleet") - Number(a === "fleet"));
   for (const [name, ledger] of all) {

@@ -4,7 +4,7 @@ import type { LedgerName } from "./ledgers.js";
 import type { AgentInfo, ScheduleInfo } from "./status/status.js";
 import type { UsageTotals } from "./status/usage.js";
 
-// What the terminal and the dashboard both say. A browser loads this, so it imports only types from the rest.
+// Text shared by the terminal and the dashboard. A browser loads this, so it imports only types from the rest.
 
 const CLOCK_SLACK_MS = 2000;
 
@@ -34,13 +34,13 @@ export function localTime(iso: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 }
 
-/** Nothing unless it has a date and a time, since `Date.parse` finds a date in almost any text. */
+/** Undefined unless the text has a date and a time, since `Date.parse` finds a date in almost any text. */
 export function parseInstant(text: string): number | undefined {
   const ms = /^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : Number.NaN;
   return Number.isNaN(ms) ? undefined : ms;
 }
 
-/** A page's idea of the time lags the server's, so a moment that is only just ahead counts as now. */
+/** A page's clock lags the server's, so a time that is only slightly ahead counts as now. */
 export function isInFuture(ms: number, now: number): boolean {
   return ms > now + CLOCK_SLACK_MS;
 }
@@ -63,7 +63,7 @@ export function scheduleStatusText({ status, isQueued, backoff }: ScheduleInfo):
   return isQueued ? "queued" : backoff ? "backed off" : status;
 }
 
-/** To follow a count of running jobs. */
+/** A suffix for a count of running jobs. */
 export function queuedText(count: number): string {
   return count > 0 ? `, ${count} queued` : "";
 }

@@ -2,7 +2,7 @@ import type { Check } from "../../workspaces/contracts.js";
 
 export type { Check };
 
-/** One thing that is wrong, and the command that sets it right. */
+/** A problem, and the command that fixes it. */
 export interface Finding {
   detail: string;
   fix: string;
@@ -12,15 +12,15 @@ export interface Finding {
   eventId?: string;
 }
 
-/** By the name of their check. */
+/** Findings, keyed by the name of their check. */
 export type Findings = Record<string, Finding[]>;
 
-/** Work that has been left waiting this long is worth a word. */
-export const PATIENCE_MS = 60_000;
+/** Work that has waited longer than this is reported as stalled. */
+export const STALLED_MS = 60_000;
 
 const MOST_FINDINGS_SHOWN = 20;
 
-/** `passed` is the detail where there are no findings. Each finding and each distinct fix has a line. */
+/** `passed` is the detail shown if there are no findings. Each finding and each distinct fix gets a line. */
 export function checkOf(name: string, findings: Finding[], passed = "none"): Check {
   if (findings.length === 0) return { name, status: "pass", detail: passed };
   const shown = findings.slice(0, MOST_FINDINGS_SHOWN);

@@ -4,7 +4,7 @@ import { observedSubmission } from "../../dispatch/observed.js";
 import { readinessOf } from "../../dispatch/record.js";
 import type { DispatchStore } from "../../dispatch/store.js";
 import { currentHop, isClaimed, type Submission } from "../../projections/submission.js";
-import { type Check, checkOf, type Finding, type Findings, PATIENCE_MS } from "./check.js";
+import { type Check, checkOf, type Finding, type Findings, STALLED_MS } from "./check.js";
 
 export function dispatchWorkChecks(dispatch: DispatchStore): Check[] {
   return Object.entries(dispatchFindings(dispatch)).map(([name, findings]) => checkOf(name, findings));
@@ -24,8 +24,8 @@ export function dispatchFindings(dispatch: DispatchStore): Findings {
     const uncertainty = explainUncertainty(submission);
     if (uncertainty)
       uncertain.push({ eventId, detail: `${eventId}: ${uncertainty.detail}`, fix: reconciliation(submission) });
-    const isAtWork = currentHop(submission) !== undefined || (isClaimed(submission) && !submission.outcome);
-    if (uncertainty || isAtWork || now - Date.parse(recorded.updatedAt) <= PATIENCE_MS) continue;
+    const isInProgress = currentHop(submission) !== undefined || (isClaimed(submission) && !submission.outcome);
+    if (uncertainty || isInProgress || now - Date.parse(recorded.updatedAt) <= STALLED_MS) continue;
     const wait = explainWait(state, submission);
     const detail = `${eventId} has not moved since ${recorded.updatedAt}. ${wait?.detail ?? "Nothing is advancing it, or its role is busy or absent."}`;
     stalled.push({

@@ -13,10 +13,10 @@ import { occupancyChecks } from "./occupancy.js";
 import { type Setup, setupChecks } from "./setup.js";
 import { storageChecks } from "./storage.js";
 
-/** The checks that a fixture can replay: of the ledgers, and of the work that they show. */
+/** The checks of the ledgers and the work recorded in them. These can also run on a fixture. */
 export async function recordChecks(ledgers: Ledgers, context: Context): Promise<Check[]> {
   const { fleet, dispatch } = ledgers;
-  // First, since an ordinary read may write a cache over the one that is to be checked.
+  // Check the ledgers first, since an ordinary read may overwrite the cache that is being checked.
   const files = eachLedger(ledgers).flatMap(([name, ledger]) => ledgerChecks(name, ledger));
   return [
     ...files,
@@ -38,7 +38,7 @@ export async function machineChecks(ledgers: Ledgers, setup: Pick<Setup, "env" |
   ];
 }
 
-/** A ledger's own checks say why it cannot be read. */
+/** Returns `otherwise` if a ledger cannot be read. That ledger's own checks report the cause. */
 export async function unlessUnreadable<Result>(
   work: () => Result | Promise<Result>,
   otherwise: Result,

@@ -13,9 +13,9 @@ import { concernsOf } from "../status/concerns.js";
 import { scheduleInfoOf } from "../status/status.js";
 import { Causes } from "../why/causes.js";
 import { explainSchedule } from "../why/schedule.js";
-import { type Check, checkOf, type Finding, type Findings, PATIENCE_MS } from "./check.js";
+import { type Check, checkOf, type Finding, type Findings, STALLED_MS } from "./check.js";
 
-/** A full disk has `disk_space` and an edited file has `config`, which look at the disk itself. */
+/** Leaves out `disk` and `config`, since the `disk_space` and `config` checks read the disk directly. */
 const CONCERN_CHECKS: Record<Exclude<Concern["kind"], "disk" | "config">, string> = {
   budget: "budgets",
   backoff: "backoff",
@@ -26,15 +26,15 @@ const CONCERN_CHECKS: Record<Exclude<Concern["kind"], "disk" | "config">, string
   webhook: "webhooks",
   worker: "workers",
 };
-/** These pass by themselves. */
-const MILD_CONCERNS: Concern["kind"][] = ["budget", "retry", "webhook"];
+/** These clear up without intervention, so they are only warnings. */
+const WARNING_CONCERNS: Concern["kind"][] = ["budget", "retry", "webhook"];
 
 export async function fleetWorkChecks(ledgers: Ledgers, store: FleetStore): Promise<Check[]> {
   const observation = await observe(store);
   const supervisor = livingSupervisor(store, observation.state);
-  const standing = supervisor ? `running, pid ${supervisor.process.pid}` : "stopped";
+  const statusText = supervisor ? `running, pid ${supervisor.process.pid}` : "stopped";
   return Object.entries(fleetFindings(ledgers, store, observation)).map(([name, findings]) =>
-    checkOf(name, findings, name === "supervisor" ? standing : undefined),
+    checkOf(name, findings, name === "supervisor" ? statusText : undefined),
   );
 }
 
@@ -44,20 +44,20 @@ export function fleetFindings(ledgers: Ledgers, store: FleetStore, { state, live
   const orphans = orphansOf(store, watchedJobs(store.ledger.read())).map(({ start, watcher, end: recordedEnd }) => {
     const { jobId, agent } = start;
     const end = recordedEnd ?? live.get(jobId)?.end;
-    const standing = recordedEnd
+    const statusText = recordedEnd
       ? "has hooks to run"
       : end
         ? `has ${end.status} unrecorded`
         : start.remote
           ? "has labels to move"
           : "runs on with no timeout enforced";
-    const detail = `${jobId} of ${agent} ${standing}: its watcher, pid ${watcher.pid}, is gone or not acting`;
+    const detail = `${jobId} of ${agent} ${statusText}: its watcher, pid ${watcher.pid}, is gone or not acting`;
     return { jobId, detail, fix: end ? "herdbook start" : `herdbook start, or herdbook cancel ${jobId}` };
   });
-  // A retry needs only a supervisor.
+  // A planned retry is no problem while a supervisor is running to start it.
   const concerns = concernsOf(state, recordedOutline(state) ?? { agents: new Map() }, store.host.clock.now())
     .filter(({ kind }) => !(kind === "retry" && supervisor))
-    .map((concern) => ({ ...concern, isWarning: MILD_CONCERNS.includes(concern.kind) }));
+    .map((concern) => ({ ...concern, isWarning: WARNING_CONCERNS.includes(concern.kind) }));
   return {
     supervisor: dead ? [{ detail: `pid ${dead.process.pid} died, and no schedule fires`, fix: "herdbook start" }] : [],
     orphaned_jobs: [
@@ -80,7 +80,7 @@ function stalledSchedules(ledgers: Ledgers, store: FleetStore, state: FleetState
   return [...state.agents].flatMap(([agent, { outline: agentOutline }]) =>
     (agentOutline?.schedules ?? []).flatMap((outline) => {
       const { nextRunAt } = scheduleInfoOf(state, agent, outline, now);
-      if (!agentOutline || !nextRunAt || now - Date.parse(nextRunAt) <= PATIENCE_MS) return [];
+      if (!agentOutline || !nextRunAt || now - Date.parse(nextRunAt) <= STALLED_MS) return [];
       const { summary, isStalled } = explainSchedule(new Causes(ledgers), {
         store,
         state,

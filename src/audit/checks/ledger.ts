@@ -9,16 +9,16 @@ import { type Check, checkOf, type Finding } from "./check.js";
 
 const REPAIR = "herdbook doctor --repair";
 
-/** Everyday commands start from a snapshot. These read every line. */
+/** Reads every line of the ledger, unlike ordinary commands, which start from a snapshot. */
 export function ledgerChecks(name: LedgerName, ledger: AnyLedger): Check[] {
   const { path, options } = ledger;
   try {
     const inspection = inspectLedger(ledger, options.disk);
     const { commits, info, wrongCaches } = inspection;
-    const sound = info.isFile
+    const passed = info.isFile
       ? `${commits} commits in ${path}, each with a right checksum and in its place`
       : `no ledger yet at ${path}`;
-    const integrity = checkOf(`${name}_integrity`, integrityFindings(path, inspection), sound);
+    const integrity = checkOf(`${name}_integrity`, integrityFindings(path, inspection), passed);
     if (!info.isFile) return [integrity];
     const wrong = wrongCaches.map((cache) => ({ detail: `${cache} differs from a replay of the ledger`, fix: REPAIR }));
     return [

@@ -30,7 +30,7 @@ export async function occupancyChecks(context: Context): Promise<Check[]> {
       "reachable",
     ),
   );
-  // Each has its own line, however many there are.
+  // Every stale lease gets a line, with no limit on their number.
   const detail = stale
     .map((lease) => `${describeLease(lease)}, but ${lease.holder ? "that process is gone" : "that has passed"}`)
     .join("\n");
@@ -42,7 +42,7 @@ export async function occupancyChecks(context: Context): Promise<Check[]> {
   ];
 }
 
-/** A lease outlasts its process by the moment that its watcher takes to release it. */
+/** Checks again after a pause, since a watcher takes a moment to release the lease of a process that has exited. */
 async function stillStale(context: Context, suspects: Lease[]): Promise<Lease[]> {
   if (context.sightings || !suspects.some(({ holder }) => holder)) return suspects;
   await pause(context.host.clock, RELEASE_MS);

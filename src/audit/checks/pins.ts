@@ -9,12 +9,12 @@ import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";
 
-/** A command of herdbook's that is written into another program's settings. */
+/** A herdbook command line that is stored in another program's settings. */
 interface Pin {
   file: string;
   argv: string[];
   env?: Environment;
-  /** The command that writes it anew. */
+  /** The command that rewrites the setting. */
   fix: string;
 }
 
@@ -29,7 +29,7 @@ interface Machine {
 const OWN_SERVICE =
   /^(?:herdbook\.)?(?:herdbook-\w+|workspace-orchestrator|workspace-herdr-server)\.(?:service|plist)$/;
 const OWN_SCRIPT = /^\/.*\/(?:herdbook|fleet|herdr-dispatch)\.cjs$/s;
-/** The second is where version 0.1.0 wrote it. */
+/** The second path is the one that version 0.1.0 used. */
 const PRESENCE_DAGS = ["herdr-dispatch-presence.yaml", "orchestrator/orchestrator-presence.yaml"];
 
 /** Whether the paths that this user's services, edit guards and presence DAG name are still there. */
@@ -42,7 +42,7 @@ export function pinsCheck(machine: Machine): Check {
 function findingsOf(disk: Disk, { file, argv, env = {}, fix }: Pin): Finding[] {
   const script = argv.findIndex((word) => OWN_SCRIPT.test(word));
   const paths = [
-    // Node comes right before the script, with the launcher or without.
+    // The path of Node comes right before the script, whether or not there is a launcher.
     ...(script > 0 ? argv.slice(script - 1, script + 1) : []),
     wordAfter(argv, "--config"),
     wordAfter(argv, "--binary"),
@@ -77,7 +77,7 @@ function serviceFix(disk: Disk, file: string, argv: string[]): string {
     const worker = isWorker ? ["--worker", ...options] : [];
     return shellLine(["herdbook", "service", "install", ...worker, "--config", config, "--state", state]);
   }
-  // With its fleet gone, `herdbook service uninstall` has nothing to go by.
+  // `herdbook service uninstall` cannot identify the service once its fleet is gone.
   const stop = file.endsWith(".plist")
     ? ["launchctl", "remove", basename(file, ".plist")]
     : ["systemctl", "--user", "disable", "--now", basename(file)];

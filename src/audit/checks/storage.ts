@@ -8,25 +8,27 @@ import { systemDisk } from "../../store/system-disk.js";
 import { type Check, checkOf, type Finding } from "./check.js";
 
 const MEGABYTE = 1024 * 1024;
-const LITTLE_BYTES = 512 * MEGABYTE;
+const LOW_SPACE_BYTES = 512 * MEGABYTE;
 
-/** Of the state directories that exist. */
+/** Checks permissions and free space. Directories that do not exist are skipped. */
 export function storageChecks(directories: string[]): Check[] {
   const present = directories.filter((directory) => bestEffort(() => statSync(directory))?.isDirectory());
   const room = present.flatMap((directory) => {
     const space = bestEffort(() => systemDisk.space(directory));
     return space ? { directory, bytes: space.freeBytes, shortage: shortageAt(systemDisk, directory) } : [];
   });
-  const inWords = (bytes: number) => `${Math.floor(bytes / MEGABYTE)} MB`;
+  const inMegabytes = (bytes: number) => `${Math.floor(bytes / MEGABYTE)} MB`;
   const short = room
-    .filter(({ bytes, shortage }) => shortage || bytes < LITTLE_BYTES)
+    .filter(({ bytes, shortage }) => shortage || bytes < LOW_SPACE_BYTES)
     .map(({ directory, bytes, shortage }) => ({
-      detail: shortage ? `No job can start: ${shortage}` : `${inWords(bytes)} is free for ${directory}`,
+      detail: shortage ? `No job can start: ${shortage}` : `${inMegabytes(bytes)} is free for ${directory}`,
       fix: `herdbook prune --older-than 30d removes old job output, and du -sh ${shellLine([directory])}/* shows what herdbook uses`,
       isWarning: !shortage,
     }));
   const least =
-    room.length > 0 ? `at least ${inWords(Math.min(...room.map(({ bytes }) => bytes)))} free` : "nothing is stored yet";
+    room.length > 0
+      ? `at least ${inMegabytes(Math.min(...room.map(({ bytes }) => bytes)))} free`
+      : "nothing is stored yet";
   return [
     checkOf("permissions", present.flatMap(permissionFindings), "private and writable"),
     checkOf("disk_space", short, least),
@@ -42,7 +44,7 @@ function permissionFindings(directory: string): Finding[] {
     const isUsable = bestEffort(() => accessSync(path, constants.R_OK | constants.W_OK) ?? true);
     if (!isUsable)
       return [{ detail: `${path} cannot be both read and written`, fix: shellLine(["chmod", "u+rwX", path]) }];
-    // The directory itself may be a project's, which herdbook leaves as visible as it was.
+    // The state directory itself may belong to a project, so herdbook leaves its permissions alone.
     const isExposed = path !== directory && mode & 0o077 && (modeOf(dirname(path)) ?? 0) & 0o011;
     return isExposed ? [{ detail: `${path} is open to other users`, fix: shellLine(["chmod", "go-rwx", path]) }] : [];
   });

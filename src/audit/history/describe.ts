@@ -5,7 +5,7 @@ import { firingOf } from "../../projections/job.js";
 import type { AnyEvent, Entry } from "../ledgers.js";
 import { describeEvent, describeRepair } from "../logs/describe.js";
 
-const RELEASES: Record<LeaseReleased["reason"], string> = {
+const RELEASE_REASONS: Record<LeaseReleased["reason"], string> = {
   released: "was released",
   ended: "ended with its process",
   swept: "had lapsed, and was swept",
@@ -13,7 +13,7 @@ const RELEASES: Record<LeaseReleased["reason"], string> = {
   stolen: "was stolen",
 };
 
-const DOUBTS = {
+const DOUBT_REASONS = {
   callback_died: "its callback died before it claimed the handler",
   handler_lost: "its handler's processes are gone, and left no exit status",
   ledger_repaired: "the ledger was repaired",
@@ -21,12 +21,12 @@ const DOUBTS = {
   role_replaced: "its agent was replaced",
 };
 
-/** An event of any ledger in one line, with who asked for it where that is not herdbook itself. */
+/** Describes an event of any ledger in one line, and names the caller unless herdbook acted on its own. */
 export function describeEntry(entry: Entry): string {
-  const caller = wasAskedFor(entry.event) ? `, by ${describeActor(entry.commit.by)}` : "";
-  if (entry.ledger === "claims") return describeClaimsEvent(entry.event) + caller;
-  if (entry.ledger === "dispatch") return describeDispatchEvent(entry.event) + caller;
-  return ("agent" in entry.event ? `${entry.event.agent}: ` : "") + describeEvent(entry.event)[1] + caller;
+  const byCaller = wasAskedFor(entry.event) ? `, by ${describeActor(entry.commit.by)}` : "";
+  if (entry.ledger === "claims") return describeClaimsEvent(entry.event) + byCaller;
+  if (entry.ledger === "dispatch") return describeDispatchEvent(entry.event) + byCaller;
+  return ("agent" in entry.event ? `${entry.event.agent}: ` : "") + describeEvent(entry.event)[1] + byCaller;
 }
 
 export function describeActor({ name, pid }: Actor): string {
@@ -75,7 +75,7 @@ function describeClaimsEvent(event: ClaimsEvent): string {
       return `"${event.owner}" renewed ${event.path} until ${event.expiresAt} (${event.leaseId})`;
     case "lease.released": {
       const status = event.exitCode === undefined ? "" : `, which exited with status ${event.exitCode}`;
-      return `The lease of "${event.owner}" on ${event.path} (${event.leaseId}) ${RELEASES[event.reason]}${status}`;
+      return `The lease of "${event.owner}" on ${event.path} (${event.leaseId}) ${RELEASE_REASONS[event.reason]}${status}`;
     }
   }
 }
@@ -105,7 +105,7 @@ function dispatchDetail(event: DispatchEvent): string {
     case "task.held":
       return `Waits: ${event.detail.replace(/\.$/, "")}`;
     case "task.doubted":
-      return `Uncertain: ${DOUBTS[event.reason]}`;
+      return `Uncertain: ${DOUBT_REASONS[event.reason]}`;
     case "task.reconciled":
       return `Reconciled as ${event.decision} ("${event.reason}")`;
     case "task.verified":
@@ -117,7 +117,7 @@ function dispatchDetail(event: DispatchEvent): string {
     case "hop.refused":
       return `Herdr refused the ${event.stage} prompt (${event.fault}), so it is queued again`;
     case "hop.doubted":
-      return `The ${event.stage} hop is uncertain: ${DOUBTS[event.reason]}`;
+      return `The ${event.stage} hop is uncertain: ${DOUBT_REASONS[event.reason]}`;
     case "hop.accepted":
       return `The ${event.stage} hop was accepted`;
     case "readiness.reconciled":

@@ -4,15 +4,15 @@ import { recordedJob } from "../../state/job-history.js";
 import type { AnyLedger, Entry, LedgerName, Ledgers } from "../ledgers.js";
 import type { TimelineQuery } from "./query.js";
 
-const MOST_REMEMBERED_DELIVERIES = 10_000;
+const MOST_CACHED_EVENTS = 10_000;
 
 const isPlace = (key: string) => key.startsWith("/");
 
 /** Which events meet a query, and where in a ledger to look for them. */
 export class EntryFilter {
-  /** For each condition, the keys that meet it. The narrowest comes first, and is looked up in the index. */
+  /** For each condition, the keys that satisfy it. The most selective comes first, and is used for the index. */
   readonly #conditions: string[][];
-  readonly #placesByDelivery = new Map<string, string[]>();
+  readonly #placesByEventId = new Map<string, string[]>();
 
   constructor(
     private readonly ledgers: Ledgers,
@@ -31,17 +31,17 @@ export class EntryFilter {
     ].filter((keys) => keys.length > 0);
   }
 
-  /** Whether any of this span is within the query's. */
+  /** Whether this time span overlaps the query's. */
   meetsTime(earliestMs: number, latestMs = earliestMs): boolean {
     const { sinceMs = latestMs, untilMs = earliestMs } = this.query;
     return latestMs >= sinceMs && earliestMs <= untilMs;
   }
 
-  /** What to look up in the index. Nothing where every event must be looked at. */
+  /** The keys to look up in the index. Undefined if every event must be scanned. */
   keysFor(name: LedgerName, ledger: AnyLedger): string[] | undefined {
     const [narrowest, next] = this.#conditions;
     if (name !== "dispatch" || !narrowest?.some(isPlace)) return narrowest;
-    // Only a submission says where its delivery goes, so the index can tell no more than that none goes there.
+    // Only an event's submission records its workspace, so the index can only show that no event has this workspace.
     const [any] = ledger.find(narrowest);
     return any ? next : narrowest;
   }
@@ -56,7 +56,7 @@ export class EntryFilter {
     return this.#conditions.every((keys) => keys.some((key) => own.includes(key))) && !this.#isOfAnotherFleet(entry);
   }
 
-  /** Leases are the whole machine's, and another fleet may have an agent of the name that was asked for. */
+  /** The claims ledger covers the whole machine, and another fleet may have an agent with the same name. */
   #isOfAnotherFleet({ ledger, event }: Entry): boolean {
     const { fleet } = this.ledgers;
     const jobId = ledger === "claims" && this.query.agent !== undefined && "jobId" in event && event.jobId;
@@ -65,8 +65,8 @@ export class EntryFilter {
   }
 
   #placesOf(eventId: string): string[] {
-    if (this.#placesByDelivery.size >= MOST_REMEMBERED_DELIVERIES) this.#placesByDelivery.clear();
-    return entryIn(this.#placesByDelivery, eventId, () => {
+    if (this.#placesByEventId.size >= MOST_CACHED_EVENTS) this.#placesByEventId.clear();
+    return entryIn(this.#placesByEventId, eventId, () => {
       const [submission] = this.ledgers.dispatch.ledger.find(commonKey.submission(eventId), { oldestFirst: true });
       return submission ? dispatchKeysOf(submission.event).filter(isPlace) : [];
     });

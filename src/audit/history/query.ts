@@ -17,7 +17,7 @@ export interface TimelineQuery {
   untilMs?: number;
 }
 
-/** A job's directory is recorded as it was written, and a lease's is its repository's root, with links followed. */
+/** Both forms of a path: a job records it as written, and a lease records its repository's real root. */
 export function spellingsOf(path: string, recordedCwd?: string): string[] {
   if (recordedCwd !== undefined) return [resolve(recordedCwd, path)];
   const { workspace, exists, path: canonical } = locate(path);

@@ -18,7 +18,7 @@ import type { TimelineQuery } from "./query.js";
 
 const FOLLOW_IDLE_MS = 3_600_000;
 
-/** The events of all three ledgers as of the moment it is made, by time. Each ledger's own order is always kept. */
+/** Merges the three ledgers by time, as of construction. Each ledger's own order is always kept. */
 export class Timeline {
   readonly #sources: { name: LedgerName; ledger: AnyLedger; head: Position }[];
   readonly #filter: EntryFilter;
@@ -48,7 +48,7 @@ export class Timeline {
     return merge(each.reverse(), (a, b) => isEarlier(b, a));
   }
 
-  /** By ledger, the `seq` after which `follow` goes on. */
+  /** For each ledger, the `seq` after which `follow` continues. */
   get seqs(): Partial<Record<LedgerName, number>> {
     return Object.fromEntries(this.#sources.map(({ name, head }) => [name, head.seq]));
   }
@@ -58,7 +58,7 @@ export class Timeline {
     for (const source of this.#sources) source.head = source.ledger.positionAfter(seqs[source.name] ?? source.head.seq);
   }
 
-  /** What is committed from then on, in batches, until the signal. */
+  /** Yields new commits' events in batches, until `signal` aborts. */
   async *follow(signal?: AbortSignal): AsyncGenerator<Iterable<Entry>> {
     const alarm = new Alarm(this.ledgers.host.clock);
     signal?.addEventListener("abort", alarm.ring);

@@ -9,7 +9,7 @@ import type { FleetStore } from "../../state/fleet-store.js";
 import type { Position } from "../../store/chain.js";
 
 export type Activity =
-  /** `job` is the job as that event left it. */
+  /** `job` is the job's state after that event. */
   | { kind: "event"; event: FleetEvent; at: string; job?: Job }
   | { kind: "output"; job: Job; outputs: TimedOutput[] }
   | { kind: "commit"; seq: number };
@@ -64,7 +64,7 @@ export class ActivityFeed {
     const { ledger, host } = this.store;
     const unfollow = ledger.follow(this.#alarm.ring);
     try {
-      // Output waits a turn, so that whoever has just started a job can first add listeners for it.
+      // Yield to the event loop first, so that a caller that has just started a job can add its output listeners.
       await pause(host.clock);
       while (this.#ending !== "now") {
         const isLastRound = this.#ending === "drain";
@@ -142,7 +142,7 @@ export class ActivityFeed {
 
   #idleMs(): number {
     if (this.running.size === 0) return IDLE_MS;
-    // Each look is two system calls for each job, so a large fleet is looked at less often.
+    // Each poll costs two system calls per job, so poll less often when many jobs are running.
     return this.#wantsOutput() ? OUTPUT_POLL_MS + this.running.size : ORPHAN_POLL_MS;
   }
 }

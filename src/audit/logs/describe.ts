@@ -35,7 +35,7 @@ export const ALL_BUSY = "all that can run it are busy";
 const WORKER_ENDS = { stopped: "stopped", unreachable: "is unreachable", forgotten: "was forgotten" };
 const SUPERVISOR_ENDS = { stopped: "stopped", died: "was found dead", forced: "was stopped by force" };
 
-/** An event in one line, leaving out the agent, and how much it matters. */
+/** An event's log level and its one-line description, without the agent's name. */
 export function describeEvent(event: FleetEvent): [LogLevel, string] {
   switch (event.type) {
     case "ledger.repaired":
@@ -185,8 +185,8 @@ export function describeChange({ type, category, name, details }: ConfigChange):
 
 function describeSkip({ schedule, reason, blocker, detail }: FleetEventOf<"schedule.skipped">): [LogLevel, string] {
   const holder = blocker ? ` by "${blocker.owner}" (${blocker.leaseId})` : "";
-  const saysItAll = reason === "budget_reached" || reason === "disk_full";
-  const why = saysItAll && detail ? detail : SKIP_REASONS[reason] + (detail ? `: ${detail}` : holder);
+  const isDetailEnough = reason === "budget_reached" || reason === "disk_full";
+  const why = isDetailEnough && detail ? detail : SKIP_REASONS[reason] + (detail ? `: ${detail}` : holder);
   return [detail ? "warn" : "info", `Schedule ${schedule} is due but skipped: ${why}`];
 }
 

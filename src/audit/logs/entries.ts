@@ -54,7 +54,7 @@ export function levelOfOutput({ type, isError }: Output): LogLevel {
   return type === "stderr" || isError ? "warn" : "info";
 }
 
-/** A job that was imported, or that ended with nobody watching, happened before its commit. */
+/** When the event happened. For an imported job, or a job that ended unwatched, that is before its commit. */
 export function timeOf(event: FleetEvent, committedAt: string): string {
   if (event.type === "job.ended") return event.endedAt;
   return (event.type === "job.started" && event.imported?.startedAt) || committedAt;

@@ -18,10 +18,10 @@ export interface LogQuery {
   withoutOutput?: boolean;
 }
 
-/** A log from the moment it is opened, with no gap or repeat between its past and what follows. */
+/** A log's recent entries followed by live ones, with no gap or duplicate between them. */
 export class LogStream {
   readonly feed: ActivityFeed;
-  /** The last entries before that moment, oldest first. */
+  /** The last entries before the stream was opened, oldest first. */
   readonly past: LogEntry[];
   readonly #isOver: boolean;
 
@@ -38,7 +38,7 @@ export class LogStream {
     this.past = this.#readPast();
   }
 
-  /** In batches. The log of one job ends with that job. */
+  /** Yields entries in batches. The log of a single job ends when that job ends. */
   async *follow(): AsyncGenerator<LogEntry[]> {
     if (this.past.length > 0) yield this.past;
     if (this.#isOver) return;

@@ -9,10 +9,10 @@ import type { FleetView } from "../status/fleet-view.js";
 import { type AgentInfo, lastFailureOf } from "../status/status.js";
 import type { OverviewContext, surveyIn } from "./context.js";
 
-/** `kind` is the name of `doctor`'s check, where it has one. */
+/** `kind` is the name of the matching `doctor` check, if there is one. */
 export type Attention = Finding & { kind: string; workspace?: string };
 
-/** What needs a person, failures before warnings. */
+/** The problems that need a person's attention, failures before warnings. */
 export function attentionOf(
   context: OverviewContext,
   view: FleetView,

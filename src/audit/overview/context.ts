@@ -43,7 +43,7 @@ export function contextAt({ host, fleet, claims, dispatch, env }: OverviewContex
   };
 }
 
-/** The same ledgers, opened afresh: a store refuses a file that has been replaced under it, as by a repair. */
+/** Reopens the same ledgers. A store rejects a file that was replaced while it was open, as a repair does. */
 export function reopened(context: OverviewContext): OverviewContext {
   const { host, fleet, claims, dispatch } = context;
   const { caller } = dispatch;

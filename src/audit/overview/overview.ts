@@ -11,7 +11,7 @@ import { fleetIn, surveyIn } from "./context.js";
 
 const MOST_NEXT_RUNS = 8;
 const MOST_JOBS_IN_LANES = 600;
-/** A clock that stepped back further can cost the timeline its oldest bars. */
+/** If the clock stepped back by more than this, the timeline may miss its oldest bars. */
 const CLOCK_SLACK_MS = 60_000;
 
 export async function overviewOf(context: OverviewContext, spanMs: number) {
@@ -43,7 +43,7 @@ export async function overviewOf(context: OverviewContext, spanMs: number) {
   };
 }
 
-/** Where the span has too many jobs, it is shortened, so that what is shown is whole. */
+/** If the span has too many jobs, it is shortened, so that no job is missing from the part shown. */
 function jobLanesOf({ fleet, host }: OverviewContext, live: Map<string, Job>, spanMs: number) {
   const toMs = host.clock.now();
   const ended = fleet

@@ -22,10 +22,10 @@ import { Claims, claimsDirectory } from "../../workspaces/claims.js";
 import type { Writer } from "./witnesses.js";
 import { runningAmong } from "./witnesses.js";
 
-/** What a repair must know of one kind of ledger. It is shown each event that can be trusted, and then their state. */
+/** The repair rules for one kind of ledger. They are given each trusted event, and then the resulting state. */
 export interface BarrierRules<State, Event> {
   see(event: Event, line: number, commitId: string): void;
-  /** The processes that would go on writing to it, each with what it is. */
+  /** The processes that may still write to the ledger, each with a label. */
   writers(state: State): Writer[];
   /** What to put back before `ledger.repaired`, what to record after it, and what that means for the user. */
   barrier(state: State, lastLineInDoubt: number): Barrier<Event> | Promise<Barrier<Event>>;
@@ -59,10 +59,12 @@ export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEve
       const { jobs, retries = [], settling = [], inbox = [] } = state;
       const now = host.clock.now();
       const queued = [...jobs.values()].filter(isUnassigned).map(({ start }) => start);
-      // The record of a worker's claim may be what was lost, unless all of the damage precedes the job.
-      const unclaimed = queued.map(({ jobId }) => jobId).filter((jobId) => (started.get(jobId) ?? 0) > lastLineInDoubt);
+      // The lost commits may include the job's assignment to a worker, unless all of the damage precedes the job.
+      const unassigned = queued
+        .map(({ jobId }) => jobId)
+        .filter((jobId) => (started.get(jobId) ?? 0) > lastLineInDoubt);
       const events = queued.flatMap((start) =>
-        unclaimed.includes(start.jobId)
+        unassigned.includes(start.jobId)
           ? ending(
               state,
               start,
@@ -76,7 +78,7 @@ export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEve
             }),
       );
       const unrecorded = host.disk.list(join(stateDir, "jobs")).filter((jobId) => !started.has(jobId));
-      // The lost commits may have had these jobs' ends, hooks and retries. Ended before the barrier, they get none again.
+      // These jobs' ends, hooks and retries may have been lost. Ending them before the barrier prevents a repeat.
       const inDoubt = [...jobs.values()].filter(({ start }) => (started.get(start.jobId) ?? 0) <= lastLineInDoubt);
       const over = await unrecordedEnds(store, inDoubt);
       const restored = [...over.flatMap(({ end }) => end ?? []), ...lostSafeguards(store, commitIds)];
@@ -91,10 +93,10 @@ export function fleetRules(store: FleetStore): BarrierRules<FleetState, FleetEve
           "Work items that were taken in lost commits, and are not done again unless `herdbook items release` frees them",
         ),
         ...listed(
-          [...jobs.keys()].filter((jobId) => !unclaimed.includes(jobId)),
+          [...jobs.keys()].filter((jobId) => !unassigned.includes(jobId)),
           "Unfinished jobs, which end as their exit files say or else as lost, and are not rerun",
         ),
-        ...listed(unclaimed, "Queued jobs that no worker had, which end as never run"),
+        ...listed(unassigned, "Queued jobs that no worker had, which end as never run"),
         ...listed(
           retries.map(({ jobId }) => jobId),
           "Jobs that are no longer to be tried again",
@@ -144,7 +146,7 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
     },
     writers: (state) => [
       ...labelled("the dispatch daemon", state.broker),
-      // A handler stands for its watcher, which is in no ledger and lives as long as the handler does.
+      // No ledger records a handler's watcher. It lives as long as the handler, so check the handler instead.
       ...[...state.unfinished.values()]
         .filter(isRunning)
         .flatMap(({ eventId, claim }) => labelled(`the handler of ${eventId}`, claim.process)),
@@ -172,7 +174,7 @@ export function dispatchRules(store: DispatchStore, claims: Claims): BarrierRule
   };
 }
 
-/** A handler takes a lease before it starts, so the claims ledger bears witness to an event that is lost whole. */
+/** A handler takes a lease before it starts, so the claims ledger reveals events whose records were all lost. */
 function leasesOfHandlers(
   { host, caller }: DispatchStore,
   { active, herdbookHome }: DispatchState,

@@ -18,7 +18,7 @@ export interface Repair {
   path: string;
   /** Only `rebuilt` makes a new file and records a barrier. */
   action: "rebuilt" | "sealed" | "caches_removed";
-  /** The damaged file, whole. Line numbers and `seq`s here are its own. */
+  /** The path of the preserved damaged file. The line numbers and `seq`s here refer to that file. */
   original?: string;
   carriedOver: number;
   damage: Damage[];
@@ -31,13 +31,13 @@ export interface Repair {
 
 interface Plan {
   writers: [string, ProcessIdentity][];
-  /** Absent where nothing is wrong. */
+  /** Absent if the ledger needs no repair. */
   carryOut?(): Promise<Repair>;
 }
 
 const MOST_EVENTS_PER_COMMIT = 1000;
 
-/** Gets each ledger past whatever is wrong with it. Sound ones are not touched. */
+/** Repairs each damaged ledger. Healthy ledgers are not touched. */
 export async function repairLedgers({ host, fleet, claims, dispatch }: Ledgers): Promise<Repair[]> {
   const plans = [
     fleet && plan("fleet", fleet.ledger, fleetRules(fleet)),
@@ -46,7 +46,7 @@ export async function repairLedgers({ host, fleet, claims, dispatch }: Ledgers):
   ].filter((planned) => planned !== undefined);
   if (!plans.some(({ carryOut }) => carryOut)) return [];
 
-  // Of every ledger, since a supervisor or a watcher writes to the claims ledger too.
+  // Check the writers of every ledger, since a supervisor or a watcher writes to the claims ledger too.
   const living = plans
     .flatMap(({ writers }) => writers)
     .filter(([, process]) => host.processes.liveness(process) === "alive");
@@ -58,7 +58,7 @@ export async function repairLedgers({ host, fleet, claims, dispatch }: Ledgers):
       { code: "REPAIR_REFUSED" },
     );
   }
-  // Its whole folder may be what is missing.
+  // The fleet's whole state directory may be missing.
   if (plans[0]?.carryOut) fleet?.makeFolders();
   const repairs: Repair[] = [];
   for (const { carryOut } of plans) if (carryOut) repairs.push(await carryOut());

@@ -14,7 +14,7 @@ export type Writer = [label: string, process: ProcessIdentity];
 
 const NAMED_PROCESS = /"(?:process|watcher|supervisor)":(\{"boot":[^{}]*\})/g;
 
-/** The damaged line may be the very one that says who is at work. */
+/** The processes named in damaged lines, which may be the only record of a running writer. */
 export function namedInDamage(disk: Disk, path: string, damage: Damage[]): Writer[] {
   const named: Writer[] = [];
   if (damage.length === 0) return named;

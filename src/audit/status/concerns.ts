@@ -31,7 +31,7 @@ export interface Concern {
   fix: string;
 }
 
-const PATIENCE_MS = 60_000;
+const OVERDUE_MS = 60_000;
 
 export function concernsOf(
   state: FleetState,
@@ -42,17 +42,17 @@ export function concernsOf(
   for (const [agent, { schedules }] of outline.agents) {
     const known = state.agents.get(agent);
     for (const schedule of schedules) {
-      const memory = known?.schedules.get(schedule.name);
-      if (memory && (memory.backoff || memory.wait) && isEnabled(memory, schedule))
-        concerns.push(...scheduleConcerns(agent, schedule.name, memory, now));
+      const scheduleState = known?.schedules.get(schedule.name);
+      if (scheduleState && (scheduleState.backoff || scheduleState.wait) && isEnabled(scheduleState, schedule))
+        concerns.push(...scheduleConcerns(agent, schedule.name, scheduleState, now));
     }
     for (const { title, jobId, status, detail } of known?.failedHooks ?? []) {
-      const fate = status === "lost" ? "was lost" : "failed";
+      const outcome = status === "lost" ? "was lost" : "failed";
       concerns.push({
         kind: "hook",
         agent,
         jobId,
-        detail: `The hook ${title} of ${agent} ${fate}: ${detail}`,
+        detail: `The hook ${title} of ${agent} ${outcome}: ${detail}`,
         fix: `herdbook why ${jobId}`,
       });
     }
@@ -60,7 +60,7 @@ export function concernsOf(
   for (const job of state.settling ?? []) {
     const { jobId, agent } = job.start;
     const hook = pendingHook(job);
-    if (!hook || !job.end || now - Date.parse(job.end.endedAt) < PATIENCE_MS) continue;
+    if (!hook || !job.end || now - Date.parse(job.end.endedAt) < OVERDUE_MS) continue;
     const detail = `${jobId} of ${agent} ended at ${job.end.endedAt}, and its hook ${hook.title} has not`;
     concerns.push({ kind: "hook", agent, jobId, detail, fix: `herdbook why ${jobId}` });
   }
@@ -80,9 +80,9 @@ export function concernsOf(
       fix: `A running fleet starts it. To drop it: herdbook cancel ${jobId}`,
     });
   }
-  const deafness = state.supervisor?.webhooks?.fault;
-  if (deafness) concerns.push({ kind: "webhook", detail: deafness, fix: "Mend that, then: herdbook reload" });
-  const [oldest, ...others] = state.inbox?.filter(({ at }) => now - Date.parse(at) > PATIENCE_MS) ?? [];
+  const listenError = state.supervisor?.webhooks?.fault;
+  if (listenError) concerns.push({ kind: "webhook", detail: listenError, fix: "Mend that, then: herdbook reload" });
+  const [oldest, ...others] = state.inbox?.filter(({ at }) => now - Date.parse(at) > OVERDUE_MS) ?? [];
   if (oldest) {
     const name = `${oldest.agent}/${oldest.schedule}`;
     const detail = `A webhook delivery for ${name} has waited since ${oldest.at}${others.length > 0 ? `, and ${others.length} more wait` : ""}`;
@@ -91,7 +91,7 @@ export function concernsOf(
   return concerns;
 }
 
-/** Its own, and those of the whole fleet. */
+/** The agent's own concerns, and those of the whole fleet. */
 export function concernsAbout(agent: string, concerns: Concern[]): Concern[] {
   return concerns.filter((concern) => (concern.agent ?? agent) === agent);
 }
@@ -105,13 +105,13 @@ function budgetConcerns(state: FleetState, outline: Pick<FleetOutline, "agents" 
     detail: `No job${who} starts: ${obstacle}`,
     fix,
   });
-  const ofAll = budgetObstacle(state, "", budgetsOf(undefined, outline.budget), now);
-  const concerns = ofAll ? [concern("", ofAll)] : [];
+  const fleetObstacle = budgetObstacle(state, "", budgetsOf(undefined, outline.budget), now);
+  const concerns = fleetObstacle ? [concern("", fleetObstacle)] : [];
   const heldByFleet = new Map<string, string[]>();
   for (const [agent, own] of outline.agents) {
     const obstacle = own.budget && budgetObstacle(state, agent, budgetsOf(own, undefined), now);
     if (obstacle) concerns.push(concern(` of ${agent}`, obstacle, agent));
-    else if (own.perJobUsd && !ofAll) {
+    else if (own.perJobUsd && !fleetObstacle) {
       const shared = budgetObstacle(state, agent, budgetsOf(own, outline.budget), now);
       if (shared) entryIn(heldByFleet, shared, (): string[] => []).push(agent);
     }
@@ -134,12 +134,12 @@ function workerConcerns(state: FleetState): Concern[] {
     ];
   const waits = new Map<string, Job[]>();
   for (const job of state.jobs.values()) if (job.wait) entryIn(waits, job.wait, (): Job[] => []).push(job);
-  const concern = (jobs: Job[], standing: string, fix: string): Concern[] => {
+  const concern = (jobs: Job[], statusText: string, fix: string): Concern[] => {
     const [first, ...others] = jobs.map(({ start }) => start);
     if (!first) return [];
     const agent = others.every((other) => other.agent === first.agent) ? first.agent : undefined;
     const subject = `${first.jobId} of ${first.agent}${others.length > 0 ? `, with ${others.length} more,` : ""}`;
-    return [{ kind: "worker", agent, jobId: first.jobId, detail: `${subject} ${standing}`, fix }];
+    return [{ kind: "worker", agent, jobId: first.jobId, detail: `${subject} ${statusText}`, fix }];
   };
   const absent = (state.workers ?? []).flatMap(({ profile: { worker }, absence, since }) =>
     absence
@@ -162,11 +162,16 @@ function workerConcerns(state: FleetState): Concern[] {
   ];
 }
 
-export function scheduleConcerns(agent: string, schedule: string, memory: ScheduleState, now: number): Concern[] {
+export function scheduleConcerns(
+  agent: string,
+  schedule: string,
+  scheduleState: ScheduleState,
+  now: number,
+): Concern[] {
   const name = `${agent}/${schedule}`;
-  const until = backedOffUntil(memory, now);
+  const until = backedOffUntil(scheduleState, now);
   if (until !== undefined) {
-    const detail = `${name} has backed off until ${isoTime(until)}, after ${memory.failures} failures in a row`;
+    const detail = `${name} has backed off until ${isoTime(until)}, after ${scheduleState.failures} failures in a row`;
     return [
       {
         kind: "backoff",
@@ -176,12 +181,12 @@ export function scheduleConcerns(agent: string, schedule: string, memory: Schedu
       },
     ];
   }
-  if (memory.wait?.reason === "disk_full") {
-    const detail = `${name} waits, since ${memory.wait.detail}`;
+  if (scheduleState.wait?.reason === "disk_full") {
+    const detail = `${name} waits, since ${scheduleState.wait.detail}`;
     return [{ kind: "disk", agent, detail, fix: "Make room, as with: herdbook prune --older-than 30d" }];
   }
-  if (memory.wait?.reason !== "work_source_failed") return [];
-  const detail = `${name} cannot read its work source: ${memory.wait.detail}`;
+  if (scheduleState.wait?.reason !== "work_source_failed") return [];
+  const detail = `${name} cannot read its work source: ${scheduleState.wait.detail}`;
   return [
     {
       kind: "work_source",

@@ -9,7 +9,7 @@ import type { ConfigOnDisk } from "../../state/running-config.js";
 import type { Concern } from "./concerns.js";
 import { type AgentInfo, agentInfoOf, type FleetStatus, fleetStatusOf } from "./status.js";
 
-/** One look at the fleet. Each part is worked out when it is asked for, since a fleet may have 10,000 agents. */
+/** A snapshot of the fleet. Each part is computed on demand, since a fleet may have 10,000 agents. */
 export interface FleetView extends Observation {
   outline: FleetOutline;
   now: number;

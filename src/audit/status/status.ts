@@ -29,7 +29,7 @@ export interface ScheduleInfo {
   /** In the past while the schedule is overdue. */
   nextRunAt: string | null;
   lastError: string | null;
-  /** Present while it holds back after repeated failures. */
+  /** Present while the schedule is backing off after repeated failures. */
   backoff?: { failures: number; until: string };
 }
 
@@ -45,7 +45,7 @@ export interface AgentInfo {
   qualifiedName: string;
   fleetPath: string[];
   description?: string;
-  /** `error` while its last job is one that failed. */
+  /** `error` if its last job failed. */
   status: "idle" | "running" | "error";
   currentJobId: string | null;
   lastJobId: string | null;
@@ -75,7 +75,7 @@ export interface FleetCounts {
   totalSchedules: number;
   runningSchedules: number;
   runningJobs: number;
-  /** Those that wait for a worker. Absent when there are none, so that a fleet on one machine has herdctl's counts. */
+  /** Jobs waiting for a worker. Absent when there are none, so that a fleet on one machine has herdctl's counts. */
   queuedJobs?: number;
 }
 
@@ -176,12 +176,12 @@ export function scheduleInfoOf(
 ): ScheduleInfo {
   const { name, type } = outline;
   // The config may be newer than the recorded outline, so this is the state that recording it would give.
-  const memory = { ...(state.agents.get(agentName)?.schedules.get(name) ?? newSchedule()) };
-  reconfigure(memory, outline, state.barrier);
-  const enabled = isEnabled(memory, outline);
+  const scheduleState = { ...(state.agents.get(agentName)?.schedules.get(name) ?? newSchedule()) };
+  reconfigure(scheduleState, outline, state.barrier);
+  const enabled = isEnabled(scheduleState, outline);
   const isTimed = outline.type === "interval" || outline.type === "cron";
-  const next = enabled && isTimed ? nextOccurrence(outline, memory, now) : undefined;
-  const until = enabled ? backedOffUntil(memory, now) : undefined;
+  const next = enabled && isTimed ? nextOccurrence(outline, scheduleState, now) : undefined;
+  const until = enabled ? backedOffUntil(scheduleState, now) : undefined;
   const jobId = jobOfSchedule(state, agentName, name);
   const isWaiting = jobId !== undefined && isQueuedIn(state, jobId);
   return {
@@ -192,14 +192,14 @@ export function scheduleInfoOf(
     ...(outline.type === "cron" && { expression: outline.cron, cron: outline.cron, timezone: outline.timezone }),
     status: !enabled ? "disabled" : jobId && !isWaiting ? "running" : "idle",
     ...(isWaiting && { isQueued: true }),
-    lastRunAt: memory.lastRunAt ?? null,
+    lastRunAt: scheduleState.lastRunAt ?? null,
     nextRunAt: next === undefined ? null : isoTime(Math.max(next, until ?? next)),
-    lastError: memory.lastError ?? null,
-    ...(until !== undefined && { backoff: { failures: memory.failures ?? 0, until: isoTime(until) } }),
+    lastError: scheduleState.lastError ?? null,
+    ...(until !== undefined && { backoff: { failures: scheduleState.failures ?? 0, until: isoTime(until) } }),
   };
 }
 
-/** The coming runs, if each starts when it is due. One that is overdue counts as starting now. */
+/** The upcoming runs, assuming that each starts when due. An overdue run counts as starting now. */
 export function nextRunsOf(
   { nextRunAt }: ScheduleInfo,
   outline: ScheduleOutline,
@@ -230,7 +230,7 @@ function isQueuedIn(state: FleetState, jobId: string): boolean {
   return job !== undefined && isQueued(job);
 }
 
-/** Their ids, oldest first. The state's own list has queued jobs too. */
+/** The ids of the agent's running jobs, oldest first. `agent.running` also includes queued jobs. */
 function runningJobsOf(state: FleetState, agent: AgentState | undefined): string[] {
   return agent?.running.filter((jobId) => !isQueuedIn(state, jobId)) ?? [];
 }

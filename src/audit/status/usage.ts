@@ -15,7 +15,7 @@ export interface UsageTotals {
   completed: number;
   failed: number;
   cancelled: number;
-  /** Of the jobs that completed or failed, from 0 to 1. */
+  /** Completed jobs as a fraction of those that completed or failed, from 0 to 1. */
   successRate: number | null;
   /** As the agents' programs reported it. */
   costUsd: number;
@@ -38,19 +38,19 @@ export interface UsageReport {
 
 export interface UsageQuery {
   agent?: string;
-  /** Today is the first. 7 unless given. */
+  /** How many days to report, including today. Defaults to 7. */
   days?: number;
 }
 
 const DAY_MS = 86_400_000;
 
-/** It reads back only as far as the days asked for. */
+/** Reads the ledger back only as far as the requested days. */
 export async function usageReport(store: FleetStore, { agent, days = 7 }: UsageQuery): Promise<UsageReport> {
   const { state, live } = await observe(store);
   const ownBudget = agent === undefined ? undefined : state.agents.get(agent)?.outline?.budget;
   const timezone = (ownBudget || state.config?.budget)?.timezone ?? hostTimeZone();
   const today = dayOf(timezone, store.host.clock.now()).from;
-  // From midday, since days are not all of one length.
+  // Count back to a midday, since daylight saving time makes days differ in length.
   const since = dayOf(timezone, Math.max(DAY_MS * 2, today - (days - 1.5) * DAY_MS)).from;
   const format = new Intl.DateTimeFormat("sv", { timeZone: timezone });
   const dayNames = new Map<number, string>();

@@ -19,7 +19,7 @@ export const SUBJECT_KINDS = ["job", "lease", "event", "schedule"] as const;
 export interface Explanation {
   kind: (typeof SUBJECT_KINDS)[number];
   id: string;
-  /** How it stands and why, in sentences. */
+  /** The subject's status and the reasons for it, in sentences. */
   summary: string[];
   /** The events that led there, oldest first. */
   causes: Entry[];
@@ -48,7 +48,7 @@ export class Causes {
     return all;
   }
 
-  /** Its claim and its last events, with the claim that took it if it was stolen. Oldest first. */
+  /** Adds the lease's first and latest events, oldest first, and the lease that replaced it if it was stolen. */
   addLease(leaseId: string): EntryOf<"claims">[] {
     const key = commonKey.lease(leaseId);
     const last = this.find("claims", key).take(MOST_LEASE_EVENTS).toArray().reverse();

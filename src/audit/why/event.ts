@@ -26,12 +26,12 @@ export function explainEvent(causes: Causes, eventId: string): string[] {
   const { verification } = submission;
   return [
     ...summary,
-    standing(causes, submission),
+    describeStatus(causes, submission),
     ...(verification ? [`Its verifier ${verification.passed ? "passed" : "failed"}.`] : []),
   ];
 }
 
-function standing({ ledgers: { dispatch, host } }: Causes, submission: Submission): string {
+function describeStatus({ ledgers: { dispatch, host } }: Causes, submission: Submission): string {
   if (submission.end)
     return submission.end.status === "completed" ? "It completed." : `It failed: ${explainFailure(submission)}`;
   const state = dispatch.ledger.read();

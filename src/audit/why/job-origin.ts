@@ -7,8 +7,8 @@ import type { Search } from "../../store/ledger.js";
 import { describeActor } from "../history/describe.js";
 import type { Causes, FleetEntry } from "./causes.js";
 
-/** A start this soon after its time needs no explanation. */
-const PUNCTUAL_MS = 5000;
+/** A job that starts within this long of its due time is not reported as late. */
+const ON_TIME_MS = 5000;
 
 /** Why a job started when it did. `first` is its first event. */
 export function explainOrigin(causes: Causes, { start }: Job, first: FleetEntry | undefined): string[] {
@@ -84,20 +84,18 @@ function lateness(
   { dueAt, missed }: { dueAt: string; missed: number },
 ): string[] {
   const lateMs = Date.parse(fired.commit.at) - Date.parse(dueAt);
-  const said = [
-    ...(lateMs > PUNCTUAL_MS
-      ? [`It started ${prettyMs(lateMs, { unitCount: 2, secondsDecimalDigits: 0 })} late.`]
-      : []),
+  const sentences = [
+    ...(lateMs > ON_TIME_MS ? [`It started ${prettyMs(lateMs, { unitCount: 2, secondsDecimalDigits: 0 })} late.`] : []),
     ...(missed > 0 ? [`It stands for ${missed} more that got no run of their own.`] : []),
   ];
-  if (said.length === 0) return said;
+  if (sentences.length === 0) return sentences;
 
   const [started] = causes.find("fleet", fleetKey.type("supervisor.started"), { before: fired.offset });
-  if (!started) return said;
+  if (!started) return sentences;
   for (const { event } of causes.find("fleet", scheduleKey, { from: started.offset, before: fired.offset })) {
-    if (spendsOccurrence(event)) return said;
+    if (spendsOccurrence(event)) return sentences;
   }
   const stopped = causes.find("fleet", fleetKey.type("supervisor.stopped"), { before: started.offset + 1 });
   causes.add([started, ...stopped.take(1)]);
-  return [...said, "It was the schedule's first run since the supervisor started."];
+  return [...sentences, "It was the schedule's first run since the supervisor started."];
 }

@@ -47,17 +47,17 @@ export async function explainJob(causes: Causes, store: FleetStore, jobId: strin
 
 /** What followed its end: hooks, back-off, retries, work items and pruning. */
 function followUps(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
-  const told = own.filter(({ event }) => FOLLOW_UPS.has(event.type) || event.type === job.retry?.type);
+  const followUpEntries = own.filter(({ event }) => FOLLOW_UPS.has(event.type) || event.type === job.retry?.type);
   const { jobId, agent } = job.start;
   const backoff = own
     .flatMap(({ event, commit }) => (event.type === "job.ended" ? commit.events : []))
     .filter(({ type }) => type === "schedule.backed_off");
   const state = store.ledger.read();
   const pending = watchedJob(state, jobId) && job.end && pendingHook(job);
-  const isToRetry = retryOfJob(state, jobId);
-  const budget = isToRetry && budgetObstacle(state, agent, recordedBudgets(state, agent), store.host.clock.now());
+  const plannedRetry = retryOfJob(state, jobId);
+  const budget = plannedRetry && budgetObstacle(state, agent, recordedBudgets(state, agent), store.host.clock.now());
   return [
-    ...[...backoff, ...told.map(({ event }) => event)].map((event) =>
+    ...[...backoff, ...followUpEntries.map(({ event }) => event)].map((event) =>
       event.type === "output.pruned"
         ? "Its output has been pruned."
         : `${describeEvent(event)[1].replace(`${jobId}: the`, "The").replace(`${jobId} is`, "It is")}.`,
@@ -82,7 +82,7 @@ function grants({ start }: Job): string[] {
 }
 
 function placements({ start: { remote }, wait }: Job, own: FleetEntry[]): string[] {
-  const steps = own.flatMap(({ event }) => {
+  const sentences = own.flatMap(({ event }) => {
     if (event.type === "job.waiting")
       return event.detail && event.detail !== wait ? `It waited for a worker: ${event.detail}.` : [];
     if (event.type === "job.returned") return `${event.worker} gave it back unstarted.`;
@@ -90,11 +90,11 @@ function placements({ start: { remote }, wait }: Job, own: FleetEntry[]): string
   });
   return [
     ...(remote?.worker ? [`Only ${remote.worker} could run it, as its transcript is there.`] : []),
-    ...new Set(steps),
+    ...new Set(sentences),
   ];
 }
 
-/** Only the takeovers: an adoption that the last watcher committed itself was a planned handover. */
+/** Describes adoptions from a failed watcher. An adoption committed by the old watcher is a planned handover. */
 function takeovers({ start }: Job, own: FleetEntry[]): string[] {
   if (start.remote) return [];
   let { pid } = start.watcher;
@@ -109,13 +109,13 @@ function takeovers({ start }: Job, own: FleetEntry[]): string[] {
 }
 
 function ending(store: FleetStore, job: Job, end: JobEnded, own: FleetEntry[]): string[] {
-  const caller = own.find(({ event }) => event.type === "job.stop_requested")?.commit.by;
+  const canceller = own.find(({ event }) => event.type === "job.stop_requested")?.commit.by;
   const how = end.termination === "forced" ? ", and had to be killed" : "";
   const verdict =
     end.status === "completed"
       ? "It completed."
       : end.status === "cancelled"
-        ? `It was cancelled${caller ? ` by ${describeActor(caller)}` : ""}${how}.`
+        ? `It was cancelled${canceller ? ` by ${describeActor(canceller)}` : ""}${how}.`
         : `It ${end.reason === "lost" ? "is lost, and is not run again" : "failed"}: ${explainFailure(store, job).replace(/\.$/, "")}.`;
   const isRecorded = recordedJob(store, end.jobId)?.end !== undefined;
   return isRecorded

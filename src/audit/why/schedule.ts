@@ -17,7 +17,7 @@ import type { Causes, FleetEntry } from "./causes.js";
 
 export interface ScheduleSubject {
   store: FleetStore;
-  /** As a reader should show it. */
+  /** The observed state, which includes job ends that are not recorded yet. */
   state: FleetState;
   agent: string;
   agentOutline: AgentOutline;
@@ -28,7 +28,7 @@ export interface ScheduleSubject {
 const STALLED_MS = 60_000;
 const MOST_RECENT_EVENTS = 10;
 
-/** Why it is running now, or every reason why it is not. */
+/** Explains why the schedule is running now, or gives every reason why it is not. */
 export function explainSchedule(causes: Causes, subject: ScheduleSubject): { summary: string[]; isStalled: boolean } {
   const { store, state, agent, outline } = subject;
   const [name, now] = [`${agent}/${outline.name}`, store.host.clock.now()];
@@ -49,7 +49,7 @@ export function explainSchedule(causes: Causes, subject: ScheduleSubject): { sum
     ...(wantsToStart ? [...whyFull(causes, subject), ...whyOccupied(causes, recent)] : []),
     ...(status === "idle" ? whyHeld(causes, subject, now) : []),
   ];
-  const wait = memoryOf(subject)?.wait;
+  const wait = scheduleStateOf(subject)?.wait;
   const isStalled = !running && obstacles.length === 0 && dueForMs > STALLED_MS;
   const summary = [
     running ? `${name} is running, as ${running}.` : `${name} is not running.`,
@@ -81,7 +81,7 @@ function whereReceived({ store, state, agent, outline }: ScheduleSubject): strin
   return [url ? `It takes a signed POST to ${url}` : `${fault}.`];
 }
 
-/** Back to its last firing, and that job. Newest first. */
+/** Adds the schedule's events back to its last firing, and that firing's job. Returns the events newest first. */
 function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): FleetEntry[] {
   const last = causes.find("fleet", fleetKey.schedule(agent, outline.name)).take(MOST_RECENT_EVENTS).toArray();
   const firedAt = last.findIndex(({ event }) => spendsOccurrence(event));
@@ -93,14 +93,14 @@ function addRecent(causes: Causes, { agent, outline }: ScheduleSubject): FleetEn
   return recent;
 }
 
-function memoryOf({ state, agent, outline }: ScheduleSubject) {
+function scheduleStateOf({ state, agent, outline }: ScheduleSubject) {
   return state.agents.get(agent)?.schedules.get(outline.name);
 }
 
 function whyDisabled(causes: Causes, subject: ScheduleSubject): string {
   const { agent, outline } = subject;
   const remedy = `\`herdbook schedules enable ${agent}/${outline.name}\` undoes that.`;
-  if (memoryOf(subject)?.switchedOn !== false) return `Its config has \`enabled: false\`. ${remedy}`;
+  if (scheduleStateOf(subject)?.switchedOn !== false) return `Its config has \`enabled: false\`. ${remedy}`;
   for (const entry of causes.find("fleet", fleetKey.schedule(agent, outline.name))) {
     if (entry.event.type !== "schedule.disabled") continue;
     causes.add([entry]);
@@ -115,12 +115,12 @@ function whySupervisorIdle(causes: Causes, { store, state }: ScheduleSubject): s
   const types = ["started", "stop_requested", "stopped"].map((type) => fleetKey.type(`supervisor.${type}`));
   const [last] = causes.add(causes.find("fleet", types).take(2).toArray());
   if (supervisor) return ["The fleet is stopping, and fires nothing more."];
-  const fate = state.supervisor
+  const cause = state.supervisor
     ? `The supervisor, pid ${state.supervisor.process.pid}, died`
     : last
       ? `The fleet was stopped at ${last.commit.at}`
       : "The fleet has never been started";
-  return [`${fate}. No schedule fires until \`herdbook start\`.`];
+  return [`${cause}. No schedule fires until \`herdbook start\`.`];
 }
 
 function whyFull(causes: Causes, { state, agent, agentOutline: { maxConcurrent } }: ScheduleSubject): string[] {
@@ -132,12 +132,14 @@ function whyFull(causes: Causes, { state, agent, agentOutline: { maxConcurrent }
 
 function whyHeld(causes: Causes, subject: ScheduleSubject, now: number): string[] {
   const { state, agent, agentOutline, outline } = subject;
-  const memory = memoryOf(subject);
+  const scheduleState = scheduleStateOf(subject);
   const budget = budgetObstacle(state, agent, budgetsOf(agentOutline, state.config?.budget), now);
   const [retry, settling] = [retryOfSchedule(state, agent, outline.name), settlingJobOf(state, agent, outline.name)];
   if (retry) causes.addJob(retry.jobId);
   return [
-    ...(memory ? scheduleConcerns(agent, outline.name, memory, now) : []).map(({ detail, fix }) => `${detail}. ${fix}`),
+    ...(scheduleState ? scheduleConcerns(agent, outline.name, scheduleState, now) : []).map(
+      ({ detail, fix }) => `${detail}. ${fix}`,
+    ),
     ...(settling ? [`It waits for the shell hooks of ${settling}.`] : []),
     ...(retry ? [`It waits for ${retry.jobId} to be tried again, from ${retry.dueAt}.`] : []),
     ...(budget ? [`No job can start: ${budget}.`] : []),

@@ -18,7 +18,7 @@ export interface Question {
   id: string;
   /** Needed only where one id names two things. */
   kind?: Explanation["kind"];
-  /** The agents as `status` shows them. Asked for only if the id may be a schedule's. */
+  /** The agents as `status` shows them. Called only if the id may name a schedule. */
   outline(): Promise<FleetOutline>;
   onDisk?: ConfigOnDisk;
 }
