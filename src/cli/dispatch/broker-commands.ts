@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { repeatable, wholeNumber } from "../shared/options.js";
 import { lazily } from "../shared/program.js";
 
-/** These work without `broker` before them. */
+/** These subcommands also work without the `broker` prefix. */
 export const BARE_OPERATIONS = ["health", "snapshot", "tasks", "history", "result", "status", "read", "wait"];
 
 export function addBrokerCommands(broker: Command): void {
@@ -14,7 +14,7 @@ export function addBrokerCommands(broker: Command): void {
     broker
       .command(name)
       .description(description)
-      .action(lazily(async () => (await import("./broker.js")).performer(name)));
+      .action(lazily(async () => (await import("./broker.js")).handlerFor(name)));
   const onTask = (name: string, description: string) =>
     operation(name, description).requiredOption("--task-id <id>", "the task");
   const LINES = [

@@ -21,7 +21,7 @@ interface BrokerOptions extends DispatchOptions {
 /** Longer than the longest operation, which is a wait of an hour. */
 const TIMEOUT_MS = 3_700_000;
 
-export const performer = (operation: string) => async (options: BrokerOptions) => {
+export const handlerFor = (operation: string) => async (options: BrokerOptions) => {
   const { config: _config, socket: _socket, promptFile: _promptFile, agentArg, cwd, ...flags } = options;
   // The other options are the request's parameters, which are in snake case.
   const named = Object.entries(flags).map(([flag, value]) => [
@@ -50,7 +50,7 @@ async function perform(options: BrokerOptions, op: string, params: object): Prom
   const dispatch = await open(options, `broker ${op}`).catch((error) =>
     error instanceof ConfigurationError ? error : Promise.reject(error),
   );
-  // A client may have been given the socket and nothing else.
+  // The registry did not load, but a client may have access to just the socket, so try the default one.
   if (dispatch instanceof ConfigurationError)
     return request(DEFAULT_SOCKET).catch((error) => Promise.reject(isAbsent(error) ? dispatch : error));
   return request((await dispatch.fileSettings()).adoption.registry.socket).catch(async (error) => {

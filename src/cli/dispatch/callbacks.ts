@@ -11,7 +11,7 @@ import { type DispatchOptions, open } from "./open.js";
 type CallbackOptions = DispatchOptions & Omit<Callback, "stage"> & { callback: Callback["stage"]; closePane?: boolean };
 
 export async function bridge(options: CallbackOptions): Promise<void> {
-  // A rule that lets the bridge out of a sandbox names one registry. A second would let the caller choose the handler.
+  // The bridge's sandbox exemption names one registry. A second --config would let the caller choose the handler.
   if (process.argv.filter((word) => /^--config(?:=|$)/.test(word)).length > 1)
     throw new InvalidArgumentError("`event bridge` takes --config only once.");
   printJson(await bridgeHop(await open(options, "event bridge", true), { ...options, stage: options.callback }));

@@ -4,7 +4,7 @@ import { lazily } from "../shared/program.js";
 
 const STAGES = ["ready", "consume", "project-consume", "computer-complete"];
 
-const naming = (command: Command) =>
+const withEventOptions = (command: Command) =>
   command
     .option("--event-id <id>", "a stable id of your choosing")
     .option("--dagu", "in a Dagu step: take the id from DAG_NAME and DAG_RUN_ID, with --project and --task")
@@ -16,28 +16,28 @@ const naming = (command: Command) =>
         .conflicts(["project", "task"]),
     );
 
-const finding = (command: Command) =>
-  naming(command).option("--nonce <nonce>", "the event that this nonce was sent for");
+const withLookupOptions = (command: Command) =>
+  withEventOptions(command).option("--nonce <nonce>", "the event that this nonce was sent for");
 
-const deciding = (command: Command, decisions: string[]) =>
+const withDecisionOptions = (command: Command, decisions: string[]) =>
   command
     .requiredOption("--confirmed", "you have inspected the event, its claim and the project")
     .addOption(new Option("--decision <decision>", "what to do").choices(decisions).makeOptionMandatory())
     .requiredOption("--reason <text>", "why, for the record");
 
-const answering = (command: Command) =>
+const withCallbackOptions = (command: Command) =>
   command
     .requiredOption("--nonce <nonce>", "from the prompt")
     .option("--project <id>", "from the prompt, for project-consume");
 
 export function addEventCommands(event: Command): void {
-  naming(event.command("submit"))
+  withEventOptions(event.command("submit"))
     .description("queue a task. Its inputs come from the environment. A known id gives the stored event")
     .option("--wait", "advance it to its end, and exit 0 only if it completed")
     .option("--timeout <seconds>", "how long to wait. The event goes on regardless", wholeNumber(0), 21_600)
     .action(lazily(async () => (await import("./submit.js")).submit));
 
-  finding(event.command("status"))
+  withLookupOptions(event.command("status"))
     .description("print one event")
     .option(...AT_OPTION)
     .action(lazily(async () => (await import("./events.js")).status));
@@ -49,26 +49,26 @@ export function addEventCommands(event: Command): void {
     .option("--unfinished", "only those that have not ended")
     .action(lazily(async () => (await import("./events.js")).list));
 
-  finding(event.command("verify"))
+  withLookupOptions(event.command("verify"))
     .description("run the verifier of a completed event. Its output goes to stderr")
     .action(lazily(async () => (await import("./verify.js")).verify));
 
-  deciding(naming(event.command("reconcile")), ["resend", "drop", "completed"])
+  withDecisionOptions(withEventOptions(event.command("reconcile")), ["resend", "drop", "completed"])
     .description("settle an event by hand. A handler that was claimed is never run again")
     .option("--result-file <path>", "with completed: a JSON object to record as the result")
     .action(lazily(async () => (await import("./reconcile.js")).reconcile));
 
-  deciding(event.command("reconcile-readiness"), ["resend"])
+  withDecisionOptions(event.command("reconcile-readiness"), ["resend"])
     .description("ask the Computer role anew whether it is ready")
     .action(lazily(async () => (await import("./reconcile.js")).readiness));
 
-  answering(event.command("bridge"))
+  withCallbackOptions(event.command("bridge"))
     .description("for a role's agent: answer a prompt, with the command that the prompt gives")
     .addOption(new Option("--callback <stage>", "from the prompt").choices(STAGES).makeOptionMandatory())
     .action(lazily(async () => (await import("./callbacks.js")).bridge));
 
   for (const stage of STAGES) {
-    answering(event.command(stage, { hidden: true }))
+    withCallbackOptions(event.command(stage, { hidden: true }))
       .addOption(new Option("--callback <stage>").choices([stage]).default(stage))
       .option("--close-pane")
       .action(lazily(async () => (await import("./callbacks.js")).callback));

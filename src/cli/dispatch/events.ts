@@ -26,7 +26,7 @@ export async function status(options: Selectors & { at?: string }): Promise<void
   printRecord(past, eventId);
 }
 
-/** One JSON object, written as it is made. */
+/** Prints one JSON object, streamed an event at a time. */
 export async function list(options: DispatchOptions & { limit?: number; unfinished?: boolean }): Promise<void> {
   const dispatch = await open(options, "event list");
   const state = dispatch.ledger.read();

@@ -4,10 +4,10 @@ import { ConfigurationError } from "../../errors/config.js";
 import { DispatchError } from "../../errors/dispatch.js";
 import { note, plain } from "../shared/terminal.js";
 
-/** Prints `code: message`, and gives the exit status. Only a fault in herdbook itself gets a stack trace. */
+/** Prints `code: message`, and returns the exit status. Only a bug in herdbook itself gets a stack trace. */
 export function reportFailure(thrown: unknown): number {
   const error = toError(thrown);
-  // Commander has already printed its own.
+  // Commander has already printed its own message.
   if (error instanceof CommanderError) return 2;
   const usage =
     error instanceof ConfigurationError

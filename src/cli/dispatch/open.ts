@@ -25,10 +25,10 @@ export function tell(message: string): void {
   note(plain(message));
 }
 
-/** Aborts at SIGINT or SIGTERM. A second one ends the process at once. */
+/** Aborts on SIGINT or SIGTERM. A second signal ends the process at once. */
 export function interruption(): AbortController {
   const controller = new AbortController();
-  // Not `once`: the lock library ends the process on a signal that it finds no other listener for.
+  // Not `once`, since the lock library ends the process on any signal that has no other listener.
   for (const name of ["SIGINT", "SIGTERM"])
     process.on(name, () => (controller.signal.aborted ? process.exit(1) : controller.abort()));
   return controller;

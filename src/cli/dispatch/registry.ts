@@ -57,7 +57,7 @@ export async function check(options: DispatchOptions & { live?: boolean }): Prom
     roles,
     issues: issues.length > 0 ? issues : undefined,
   });
-  // The registry itself is sound, which is all that a plain check's status says.
+  // Without --live, the exit status says only whether the registry is valid.
   return options.live && issues.length > 0 ? 1 : 0;
 }
 

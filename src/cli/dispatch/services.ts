@@ -67,7 +67,7 @@ export async function daemon(options: DaemonOptions): Promise<void> {
   printJson({ listening: socket, pid: process.pid });
   const exitCode = await keepDriving(dispatch, loop).then(() => 0, reportFailure);
   close();
-  // A client's `wait` would otherwise keep it alive for up to an hour.
+  // A client's `wait` would otherwise keep this process alive for up to an hour.
   process.exit(exitCode);
 }
 
@@ -78,14 +78,14 @@ export async function watchServer({ binary, once }: { binary?: string; once?: bo
     if (!found) throw new DispatchError("herdr_unavailable", "`herdr` is not on PATH. Name it with --binary.");
     return found;
   };
-  const look = async () => {
+  const checkServer = async () => {
     const launched = await ensureServer(herdr, program, process.env);
     show({ socket: herdr.socket, launched });
     return launched ? 1 : 0;
   };
-  if (once) return look();
+  if (once) return checkServer();
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => process.exit(0));
-  for (; ; await pause(systemClock, SERVER_POLL_MS)) await look().catch(reportFailure);
+  for (; ; await pause(systemClock, SERVER_POLL_MS)) await checkServer().catch(reportFailure);
 }
 
 export async function install(options: DispatchOptions & { dryRun?: boolean }): Promise<void> {

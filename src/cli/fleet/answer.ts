@@ -11,10 +11,10 @@ import { world } from "../shared/world.js";
 
 export const SCHEMA_VERSION = 1;
 
-/** What a command found. With `error` it failed, and the code gives the exit status. */
+/** A command's result. If `error` is set, the command failed, and the error's code decides the exit status. */
 export interface Answer<Data> {
   data: Data | null;
-  /** For people. */
+  /** The human-readable form. */
   text?(): string | Promise<string>;
   error?: Failure;
 }
@@ -27,7 +27,7 @@ export const EXIT_STATUS_OF: Record<string, number> = {
   release_conflict: 4,
 };
 
-/** Runs a command and prints its answer, or its failure, in the form that was asked for. Gives the exit status. */
+/** Runs a command and prints its answer or failure, as text or JSON. Returns the exit status. */
 export async function respond<Data>(
   command: string,
   asJson: boolean | undefined,
@@ -67,9 +67,9 @@ export function envelope({ data, error }: Answer<unknown>, { all: sources }: Sou
   return { ok: !error, data, error, meta };
 }
 
-/** A line for each source that failed or is partial, unless its reason is already in `said`. */
-export function sourceLines({ all }: Sources, said = ""): string[] {
-  const lacking = all.filter(({ status, reason = "" }) => status !== "ok" && !said.includes(reason));
+/** A line for each source that failed or is partial, unless its reason is already in `printed`. */
+export function sourceLines({ all }: Sources, printed = ""): string[] {
+  const lacking = all.filter(({ status, reason = "" }) => status !== "ok" && !printed.includes(reason));
   return lacking.map(({ name, status, reason }) => oneLine(`source ${name} ${status}: ${reason}`));
 }
 

@@ -7,7 +7,7 @@ import { respond } from "./answer.js";
 
 const setter = (isInstalling: boolean) => (options: { json?: boolean }, named?: string) =>
   respond<DataOf<"hook">>("hook", options.json, ({ env }) => {
-    // By its path, since an agent's PATH may have neither it nor Node.
+    // Use the full path, since an agent's PATH may have neither `fleet` nor Node.
     const fleet = installedProgram("fleet");
     const settings = setGuard(isInstalling ? fleet : undefined, named as HookedProgram | undefined, env);
     const lines = settings.map(({ program, path, changed, hooks_disabled }) => {

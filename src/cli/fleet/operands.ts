@@ -15,7 +15,7 @@ export function existingLocation(path = "."): Location {
   throw new InvalidArgumentError(`The path "${path}" does not exist.`);
 }
 
-/** The recorded workspace that has the path in it. Any other path counts as a plain folder. */
+/** The recorded workspace that contains the path. Any other path counts as a plain folder. */
 function recordedLocation({ host, places, sightings }: Fixture, given: string): Location {
   const path = resolve(places.cwd, given);
   const leases = new Claims(host, claimsDirectory(world.env), "").ledger.read().leases.values();

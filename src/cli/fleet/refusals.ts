@@ -5,7 +5,7 @@ import type { Failure, OccupancyView } from "../../workspaces/contracts.js";
 import type { Context } from "../../workspaces/survey.js";
 import { liveLeaseView } from "../../workspaces/views.js";
 
-// What is said when another party is in the way. An answer of "safe" does not load this.
+// The messages for a workspace that another party occupies. This module is not loaded when the answer is "safe".
 
 export function occupiedFailure(context: Context, { leases, actors }: { leases: Lease[]; actors: Actor[] }): Failure {
   const writers = actors

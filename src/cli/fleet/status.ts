@@ -14,10 +14,10 @@ const CLEAR_SCREEN = "\u001b[H\u001b[2J";
 
 export async function status(options: { all?: boolean; swiftbar?: boolean; json?: boolean }): Promise<number> {
   if (!options.swiftbar || options.json)
-    return respond("status", options.json, (context) => look(context, options.all));
+    return respond("status", options.json, (context) => readStatus(context, options.all));
   // SwiftBar shows nothing of a plugin that fails, so the menu itself says what is wrong.
   const context = newContext("fleet status");
-  print(swiftBarText(look(context).data, sourceLines(context.sources)));
+  print(swiftBarText(readStatus(context).data, sourceLines(context.sources)));
   return 0;
 }
 
@@ -28,7 +28,7 @@ export async function watch(options: { interval: string; json?: boolean }): Prom
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => process.exit(0));
   for (; ; await pause(systemClock, seconds * 1000)) {
     const context = newContext("fleet watch");
-    const answer = look(context);
+    const answer = readStatus(context);
     const [before, after] = process.stdout.isTTY && !world.fixture ? [CLEAR_SCREEN, "\n"] : ["", "\n\n"];
     const isRead = await write(
       options.json ? jsonLine(envelope(answer, context.sources)) : before + answer.text() + after,
@@ -37,7 +37,7 @@ export async function watch(options: { interval: string; json?: boolean }): Prom
   }
 }
 
-function look(
+function readStatus(
   context: Context,
   withHistory = false,
 ): Answer<DataOf<"status">> & { data: DataOf<"status">; text(): string } {

@@ -26,7 +26,7 @@ export async function doctor(options: AuditOptions & { repair?: boolean }): Prom
     ...(fixture?.machineChecks ??
       (await machineChecks(ledgers, { env, loadFleet: fleet && (() => loadConfig(options, fleet)) }))),
     fixtureCheck(fixture?.at),
-  ].map((check) => ({ ...check, fix: check.fix && pointedAsAsked(check.fix, options) }));
+  ].map((check) => ({ ...check, fix: check.fix && withLocationFlags(check.fix, options) }));
   const failure = failedChecks(checks);
   if (options.json) printJson({ ok: !failure, checks });
   else print(checkTable(checks));
@@ -34,8 +34,8 @@ export async function doctor(options: AuditOptions & { repair?: boolean }): Prom
   return failure ? 1 : 0;
 }
 
-/** A fix must act on the fleet and the ledgers that were checked. */
-function pointedAsAsked(fix: string, { config, state, dispatchState }: AuditOptions): string {
+/** Adds this command's location flags to a fix, so that it acts on the fleet and ledgers that were checked. */
+function withLocationFlags(fix: string, { config, state, dispatchState }: AuditOptions): string {
   return fix.replace(
     /\bherdbook (doctor|why|start|stop|reload|cancel|trigger|items|prune|schedules)\b/g,
     (words, name) => {

@@ -38,9 +38,9 @@ export async function initAgent(options: InitAgentOptions, name?: string): Promi
   if (existsSync(agentPath) && !options.force)
     throw new FleetManagerError(`${agentPath} already exists. --force overwrites it.`);
   // A config that does not load yet can still be added to.
-  const rival = (await loadFleet(configPath).catch(() => undefined))?.agents.get(name)?.config.configPath;
-  if (rival && rival !== agentPath)
-    throw new FleetManagerError(`The fleet already has an agent named "${name}", in ${rival}.`);
+  const existingPath = (await loadFleet(configPath).catch(() => undefined))?.agents.get(name)?.config.configPath;
+  if (existingPath && existingPath !== agentPath)
+    throw new FleetManagerError(`The fleet already has an agent named "${name}", in ${existingPath}.`);
 
   const fleetText = withAgentEntry({ path: configPath, text: readFileSync(configPath, "utf8") }, entry);
   mkdirSync(dirname(agentPath), { recursive: true });

@@ -14,7 +14,7 @@ export async function list(options: FleetOptions & { agent?: string; limit: numb
   if (passedOver.length > 0) print(`\n${passedOverTable(passedOver)}\n${HOW_TO_APPROVE}.`);
 }
 
-const deciding = (decision: "release" | "close") => async (options: FleetOptions, itemId: string) => {
+const handlerFor = (decision: "release" | "close") => async (options: FleetOptions, itemId: string) => {
   const { withWriteContext } = await import("./support/write-context.js");
   const { item } = await withWriteContext(
     options,
@@ -26,8 +26,8 @@ const deciding = (decision: "release" | "close") => async (options: FleetOptions
   else print(itemTable([item]));
 };
 
-export const release = deciding("release");
-export const close = deciding("close");
+export const release = handlerFor("release");
+export const close = handlerFor("close");
 
 function passedOverTable(issues: PassedOver[]): string {
   const rows = issues.map(({ itemId, agent, at, reason, title }) => [

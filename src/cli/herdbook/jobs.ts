@@ -8,7 +8,7 @@ import { costText, durationText, jobJson, statusText, triggerText } from "./text
 
 interface JobsOptions extends FleetOptions {
   agent?: string;
-  /** herdctl has `pending`, which no job here ever is. */
+  /** `pending` is accepted for compatibility with herdctl, and matches no job. */
   status?: JobStatus | "pending";
   limit: number;
   before?: string;

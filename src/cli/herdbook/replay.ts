@@ -16,7 +16,7 @@ export async function replay(options: AuditOptions, name?: string): Promise<void
     if (name) return printJson({ ...summary, state: Symbol.iterator in state ? Object.fromEntries(state) : state });
     summaries.push(summary);
   }
-  // The fleet's projections were asked for where there is no fleet, and this says why.
+  // A fleet projection was requested, but there is no fleet. `findStore` throws the error that explains why.
   if (name) await findStore(options, "replay");
   if (options.json) return printJson({ projections: summaries });
   const rows = summaries.map(({ projection, ledger, seq, events, digest }) => [

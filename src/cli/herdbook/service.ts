@@ -16,7 +16,7 @@ export async function install(options: Options): Promise<void> {
     throw new InvalidArgumentError("--labels and --name are for --worker.");
   const place = options.worker ? await workerPlace(options, "service install") : undefined;
   const store = place?.store ?? (await findStore(options, "service install", true));
-  const rival = livingSupervisor(store, store.ledger.read());
+  const earlierSupervisor = livingSupervisor(store, store.ledger.read());
   const worker = place && { ...place.identity, stateDir: place.parent.location };
   const loaded = worker
     ? await loadFleet(options.config, process.env, worker.labels)
@@ -37,8 +37,11 @@ export async function install(options: Options): Promise<void> {
     );
   }
   print(oneLine(`Installed and started ${name}, from ${files[0]?.path}`));
-  if (rival && livingSupervisor(store, store.ledger.read())?.process.pid === rival.process.pid) {
-    note(`It is still run by pid ${rival.process.pid}. The service takes over once that stops.`);
+  if (
+    earlierSupervisor &&
+    livingSupervisor(store, store.ledger.read())?.process.pid === earlierSupervisor.process.pid
+  ) {
+    note(`It is still run by pid ${earlierSupervisor.process.pid}. The service takes over once that stops.`);
   }
   if (process.platform === "linux") note("For it to run while you are logged out: loginctl enable-linger");
 }

@@ -54,7 +54,7 @@ export async function start(options: StartOptions): Promise<number> {
   return manager.state.status === "error" ? 1 : 0;
 }
 
-/** In a process of its own, so that no page can hold up a schedule. It ends when its stdin closes. */
+/** Runs the dashboard in a child process, so that no page can delay a schedule. It exits when its stdin closes. */
 function spawnDashboard(place: string[], port: number | undefined): void {
   const words = ["web", "--attached", ...place, ...(port === undefined ? [] : ["--port", String(port)])];
   const [node, script] = herdbookProgram();
@@ -67,7 +67,7 @@ function spawnDashboard(place: string[], port: number | undefined): void {
   (child.stdin as Socket | null)?.unref();
 }
 
-/** Entries that come together are written together, and a reader that lags holds back only this loop. */
+/** Writes log entries in batches. A slow reader blocks only this loop. */
 async function show(log: AsyncIterable<LogEntry>, asJson?: boolean): Promise<void> {
   let batch: LogEntry[] = [];
   let written = Promise.resolve(true);
@@ -76,7 +76,7 @@ async function show(log: AsyncIterable<LogEntry>, asJson?: boolean): Promise<voi
     batch = [];
   };
   for await (const entry of log) {
-    // The warning has told of it already, with the faults' messages.
+    // A warning has already reported the refusal, with the full error messages.
     if (!asJson && entry.data?.event === "fleet.reload_refused") continue;
     if (batch.length === 0) await written;
     if (batch.push(entry) === 1) setImmediate(flush);
@@ -106,7 +106,7 @@ function stopOnSignals(manager: FleetManager, { keepJobs }: StartOptions): void 
   process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
 }
 
-/** SIGHUP asks for a reload, unless it came from a terminal that has closed. Then the jobs go on under a watcher. */
+/** SIGHUP reloads the config. If the terminal has closed, it stops the fleet and leaves the jobs to a watcher. */
 function reloadOnHangUp(manager: FleetManager): void {
   const terminals = [0, 1, 2].filter(isatty);
   process.on("SIGHUP", () => {

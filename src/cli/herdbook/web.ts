@@ -23,7 +23,7 @@ import { withWriteContext } from "./support/write-context.js";
 interface WebOptions extends AuditOptions {
   port?: number;
   host?: string;
-  /** It was started by `herdbook start`, and ends with that. */
+  /** Set when `herdbook start` spawned this process, which then exits with its parent. */
   attached?: boolean;
 }
 
@@ -32,10 +32,10 @@ const SHORTEST_TOKEN = 16;
 export async function web(options: WebOptions): Promise<void> {
   const { env, fixture } = world;
   const ledgers = await openLedgers(options, "web");
-  // A config that does not load is a good reason to look at the dashboard.
+  // An invalid config is only a warning, since that is when someone may need the dashboard.
   const store = fixture ? undefined : ledgers.fleet;
   const loaded = store && (await configInUse(options, store).catch((error: Error) => warn(error.message)));
-  // A fault in .env itself has just been told.
+  // Any error in .env itself was reported by the warning above.
   const dotenv = loaded?.dotenv ?? (store && (await dotenvAlone(options, store).catch(() => undefined)));
   const settings = loaded?.config.fleet.web;
   const host = options.host ?? settings?.host ?? "localhost";

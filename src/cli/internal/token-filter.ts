@@ -12,7 +12,7 @@ async function maskWithheldTokens(dotenvFile = ""): Promise<void> {
   const output = asObject(await json(process.stdin))?.tool_response;
   const file = readTextFile(dotenvFile);
   const dotenv = parse("text" in file ? file.text : "");
-  // This process has the model's environment, so what it lacks was withheld.
+  // This process has the model's environment, so any variable missing from it was withheld from the model.
   const withheld = variablesWhere(dotenv, (name, value) => !(name in process.env) && isDistinctive(value));
   const updatedToolOutput = new Mask(withheld.map((name) => dotenv[name]?.trim() ?? "")).data(output);
   process.stdout.write(JSON.stringify({ hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput } }));

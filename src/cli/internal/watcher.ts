@@ -2,8 +2,8 @@ import { systemHost } from "../../adapters/host.js";
 import type { Notification } from "../../adapters/notify/send.js";
 import { ServiceError } from "../../errors/work.js";
 
-// The detached watcher sees its work to the end, and exits. It has nobody to tell of a fault: if it dies, the next
-// command that writes does what it left undone.
+// The detached watcher finishes its work and exits. It has nowhere to report errors. If it dies, the next command
+// that writes finishes the work.
 
 async function watchJobs(place = "", ...jobIds: string[]): Promise<void> {
   const [{ Watcher }, { FleetStore }] = await Promise.all([
@@ -29,7 +29,7 @@ async function watchVerifier(verifier = "", ...place: string[]): Promise<void> {
   await awaitVerifier(await openDispatch(place), JSON.parse(verifier));
 }
 
-/** A hook that calls a service has a process of its own, and so outlives its job's watcher as a shell hook does. */
+/** A hook that calls a service runs in its own process, so that it outlives its job's watcher like a shell hook. */
 async function sendNotification(): Promise<void> {
   const [{ send }, { json }] = await Promise.all([
     import("../../adapters/notify/send.js"),
@@ -42,10 +42,10 @@ async function sendNotification(): Promise<void> {
 }
 
 const [kind, ...operands] = process.argv.slice(2);
-const duties: Record<string, (...operands: string[]) => Promise<void>> = {
+const handlers: Record<string, (...operands: string[]) => Promise<void>> = {
   jobs: watchJobs,
   event: watchEvent,
   verifier: watchVerifier,
   notification: sendNotification,
 };
-void duties[kind ?? ""]?.(...operands);
+void handlers[kind ?? ""]?.(...operands);

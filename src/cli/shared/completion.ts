@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import { print } from "./terminal.js";
 
-/** Each asks the program what may follow the words so far, and offers file names where it says nothing. */
+/** Each script asks the program for completions, and falls back to file names if there are none. */
 const SCRIPTS: Record<string, (bin: string, helper: string) => string> = {
   bash: (bin, helper) => `${helper}() {
   local word
@@ -23,10 +23,10 @@ export function printScript(program: Command, shell: string): void {
   print(SCRIPTS[shell]?.(program.name(), `_${program.name().replace("-", "_")}`) ?? "");
 }
 
-/** Values that only the user's own fleet knows, for an operand or an option of this name. */
+/** Looks up completions from the user's fleet, such as agent names, for the operand or option `name`. */
 export type Lookup = (command: Command, name: string, options: Record<string, string>) => Promise<string[]>;
 
-/** One a line, with any description after a tab. The last word is the one being typed. */
+/** Prints one completion per line, with any description after a tab. The last word is the one being typed. */
 export async function printCompletions(program: Command, words: string[], lookUp?: Lookup): Promise<void> {
   const typed = words.at(-1) ?? "";
   const [help, given] = [program.createHelp(), {} as Record<string, string>];

@@ -37,7 +37,7 @@ export function enterFixture(command: Command, readers: string[]): void {
     name.endsWith("schema") ||
     (words[0] === "herdr-dispatch" && !options.shell && !options.get) ||
     (name === "replay" && command.args.length > 0);
-  // A SwiftBar menu says so in its own first line.
+  // A SwiftBar menu shows that it is a fixture in its own first line.
   (isJson || options.swiftbar ? note : print)(`# Fixture, recorded at ${fixture.at}. Times are in UTC.`);
 }
 

@@ -9,7 +9,7 @@ import { colors, labels, print } from "./terminal.js";
 import { timeOf } from "./time-option.js";
 import { world } from "./world.js";
 
-/** Opens a store as it stood at `--at`, and makes that the time for the rest of this process. */
+/** Opens a store as of `--at`, and freezes the clock at that time for the rest of this process. */
 export function enterPast<Store extends Rewindable>(
   name: LedgerName,
   given: string,

@@ -1,7 +1,7 @@
 import { Argument, type Command, CommanderError } from "commander";
 import type { Lookup } from "./completion.js";
 
-/** Gives the exit status, where that is not 0. */
+/** Returns the exit status, or nothing for 0. */
 type Handler<Options> = (options: Options, ...operands: string[]) => Promise<number | undefined> | Promise<void>;
 
 /** An action whose code is loaded only when it runs. */
@@ -26,7 +26,7 @@ export function runProgram(
       if (process.stderr.isTTY) (await import("./progress.js")).showReadProgress();
       if (program.opts().fixture !== undefined) (await import("./fixture-mode.js")).enterFixture(command, readers);
     });
-  // A closed pipe or terminal must not crash a supervisor. Commands that stream see it in what `write` gives.
+  // A closed pipe or terminal must not crash a supervisor. Streaming commands detect it from `write`'s result.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   keepErrorsPlain(program);
   limitServiceLog();

@@ -5,7 +5,7 @@ import { oneLine, statusLine } from "./terminal.js";
 const FIRST_DRAW_MS = 400;
 const REDRAW_MS = 100;
 
-/** Shows on stderr how far each long reading of a ledger has got, until the returned function is called. */
+/** Shows the progress of long ledger reads on stderr, until the returned function is called. */
 export function showReadProgress(): () => void {
   let drawAt: number | undefined;
   let { outputs } = statusLine;

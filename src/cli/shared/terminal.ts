@@ -3,7 +3,7 @@ import { stripVTControlCharacters, styleText } from "node:util";
 
 const STYLES = ["bold", "dim", "red", "green", "yellow", "cyan"] as const;
 
-/** The stream is checked here and once, since `styleText` would read the environment at each call. */
+/** Checks for color support once, since `styleText` would otherwise read the environment on every call. */
 function stylesFor(stream: NodeJS.WriteStream) {
   const hasColor = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   const styles = STYLES.map((style) => [
@@ -20,7 +20,7 @@ const BATCH_MS = 100;
 
 const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Text from a user, an agent or a file name, with nothing left in it that a terminal would act on. */
+/** Removes escape sequences and control characters from untrusted text, such as agent output or a file name. */
 export function plain(text: string): string {
   if (text.search(CONTROLS) < 0) return text;
   return stripVTControlCharacters(text).replace(/\r\n?/g, "\n").replace(CONTROLS, "");
@@ -43,7 +43,7 @@ export function neverBlockOnTerminal(): void {
   for (const name of names) streams[name] = terminal;
 }
 
-/** One line of a terminal's stderr that is redrawn in place, and gives way to any other output. */
+/** A terminal line on stderr that is redrawn in place, and cleared before any other output. */
 export const statusLine = {
   outputs: 0,
   isShown: false,
@@ -71,7 +71,7 @@ export function print(text: string): void {
   streamOf("stdout").write(`${text}\n`);
 }
 
-/** herdbook's own remarks go to stderr, which leaves stdout to the answer. */
+/** Prints to stderr, which keeps stdout for the command's result. */
 export function note(text: string): void {
   streamOf("stderr").write(`${text}\n`);
 }
@@ -91,10 +91,10 @@ export function printJson(value: object): void {
   streamOf("stdout").write(jsonLine(value, process.stdout.isTTY ? 2 : undefined));
 }
 
-/** Resolves when the stream has taken the text, so a slow reader sets the pace. False once it has closed. */
+/** Resolves once the text is written, so a slow reader sets the pace. False if the stream has closed. */
 export function write(text: string | Buffer, name: keyof typeof streams = "stdout"): Promise<boolean> {
   const stream = streamOf(name);
-  // A file stream that has failed holds later writes for ever.
+  // After a file stream has failed, later writes to it never complete.
   if (!stream.writable) return Promise.resolve(false);
   return new Promise((resolve) => stream.write(text, (error) => resolve(!error)));
 }

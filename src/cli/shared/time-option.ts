@@ -7,7 +7,7 @@ const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(\.\d+)?)? ?(Z|[+-]
 const TIME_OF_DAY = /^\d\d?:\d\d(?::\d\d)?$/;
 const DAY_MS = 86_400_000;
 
-/** With `through`, a time that is given to the second, as `history` prints it, takes in the whole of that second. */
+/** With `through`, a time given to the second, as `history` prints it, means the end of that second. */
 export function timeOf(flag: string, given: string, { through = false } = {}): number {
   const now = world.host.clock.now();
   const text = given.trim();

@@ -1,7 +1,7 @@
 import { type Host, systemHost } from "../../adapters/host.js";
 import type { Fixture } from "../../audit/fixture/load.js";
 
-/** What this command looks at: the machine as it is, unless `--fixture` or `--at` has put another in its place. */
+/** The host that this command reads: the real machine, unless `--fixture` or `--at` has replaced it. */
 export const world: { host: Host; env: NodeJS.ProcessEnv; fixture?: Fixture } = {
   host: systemHost,
   env: process.env,

@@ -3,11 +3,11 @@ import { onlyOnce, repeatable, wholeNumber } from "../../shared/options.js";
 import { lazily } from "../../shared/program.js";
 import { command, fleetCommand, inFleet } from "./declare.js";
 
-const auditing = (audit: Command) =>
+const withAuditOptions = (audit: Command) =>
   audit.option("--dispatch-state <path>", "the dispatch ledger's folder (default: the one that herdr-dispatch uses)");
 
 export function addAuditCommands(program: Command): void {
-  auditing(
+  withAuditOptions(
     fleetCommand(
       program,
       "history [agent]",
@@ -34,7 +34,7 @@ export function addAuditCommands(program: Command): void {
     .addOption(new Option("-f, --follow", "keep showing new events").conflicts("until"))
     .action(lazily(async () => (await import("../history.js")).history));
 
-  auditing(
+  withAuditOptions(
     fleetCommand(
       program,
       "why <id>",
@@ -48,7 +48,7 @@ export function addAuditCommands(program: Command): void {
     )
     .action(lazily(async () => (await import("../why.js")).why));
 
-  auditing(
+  withAuditOptions(
     fleetCommand(
       program,
       "replay",
@@ -67,7 +67,7 @@ export function addAuditCommands(program: Command): void {
     )
     .action(lazily(async () => (await import("../replay.js")).replay));
 
-  auditing(
+  withAuditOptions(
     fleetCommand(
       program,
       "doctor",
@@ -78,7 +78,7 @@ export function addAuditCommands(program: Command): void {
     .option("--repair", "get past a damaged ledger, keeping the original")
     .action(lazily(async () => (await import("../doctor.js")).doctor));
 
-  auditing(
+  withAuditOptions(
     fleetCommand(
       program,
       "web",
@@ -97,7 +97,7 @@ export function addAuditCommands(program: Command): void {
     .action(lazily(async () => (await import("../web.js")).web));
 
   const fixture = program.command("fixture").description("record this machine's state, to be replayed with --fixture");
-  auditing(
+  withAuditOptions(
     inFleet(
       command(fixture, "capture <dir>", "record the ledgers and the evidence in a new folder", "fixture capture bug"),
     ),

@@ -3,7 +3,7 @@ import { AT_OPTION, wholeNumber } from "../../shared/options.js";
 import { lazily } from "../../shared/program.js";
 import { fleetCommand } from "./declare.js";
 
-const runningAJob = (job: Command) =>
+const withJobOptions = (job: Command) =>
   job
     .option("-S, --schedule <name>", "use this schedule's prompt and settings")
     .option("-p, --prompt <text>", "the prompt, or - to read it from stdin")
@@ -13,7 +13,7 @@ const runningAJob = (job: Command) =>
     .addHelpText("after", "\nCtrl-C cancels the job. A second Ctrl-C kills it.");
 
 export function addJobCommands(program: Command): void {
-  runningAJob(
+  withJobOptions(
     fleetCommand(
       program,
       "trigger <agent>",
@@ -23,7 +23,7 @@ export function addJobCommands(program: Command): void {
     ),
   ).action(lazily(async () => (await import("../trigger.js")).trigger));
 
-  runningAJob(
+  withJobOptions(
     fleetCommand(
       program,
       "fork <id>",

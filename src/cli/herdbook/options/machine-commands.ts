@@ -4,7 +4,7 @@ import { lazily } from "../../shared/program.js";
 import { command, fleetCommand, inFleet } from "./declare.js";
 
 const workerName = () => new Option("-n, --name <name>", "the worker's name in the fleet (default: this machine's)");
-const asWorker = (created: Command) =>
+const withWorkerOptions = (created: Command) =>
   created
     .option("-l, --labels <labels>", "what the worker offers to agents' runs_on, separated by commas", repeatable)
     .option("--slots <count>", "how many jobs it runs at once", wholeNumber(1), 2)
@@ -12,7 +12,7 @@ const asWorker = (created: Command) =>
 
 export function addMachineCommands(program: Command): void {
   const service = program.command("service").description("keep the fleet running under systemd or launchd");
-  asWorker(
+  withWorkerOptions(
     inFleet(
       command(
         service,
@@ -30,7 +30,7 @@ export function addMachineCommands(program: Command): void {
     .addOption(workerName())
     .action(lazily(async () => (await import("../service.js")).uninstall));
 
-  asWorker(
+  withWorkerOptions(
     fleetCommand(
       program,
       "worker",

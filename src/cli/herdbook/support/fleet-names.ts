@@ -7,7 +7,7 @@ import { currentOutline } from "./outline.js";
 
 const MOST_JOBS = 30;
 
-/** For completion. Every name that it gives is safe to put on a command line as it is. */
+/** Names for shell completion. Each is safe to put on a command line unquoted. */
 export async function namesFor(command: Command, name: string, options: FleetOptions): Promise<string[]> {
   const store = await findStore(options, "completion");
   const agents = async () => [...(await currentOutline(options, store, { isQuiet: true })).agents];

@@ -6,30 +6,30 @@ import { findDispatchState } from "../../../dispatch/settings/find-state.js";
 import { DispatchStore } from "../../../dispatch/store.js";
 import { world } from "../../shared/world.js";
 
-const LOOK_MS = 1000;
+const POLL_MS = 1000;
 
-/** Follows a timeline, and moves to the dispatch ledger that a registry names later, if the one found first is empty. */
+/** Follows a timeline. While its dispatch ledger is empty, switches to any other that a registry later names. */
 export async function* followAnyDispatch(
   ledgers: Ledgers,
   query: TimelineQuery,
   timeline: Timeline,
 ): AsyncGenerator<Iterable<Entry>> {
   const { host, stateDir, caller } = ledgers.dispatch;
-  const over = new AbortController();
+  const stop = new AbortController();
   let found = stateDir;
-  const look = async () => {
-    while (!over.signal.aborted && timeline.seqs.dispatch === 0) {
-      await pause(host.clock, LOOK_MS);
-      // A registry that is half written, or a folder that cannot be read, is looked at again.
+  const poll = async () => {
+    while (!stop.signal.aborted && timeline.seqs.dispatch === 0) {
+      await pause(host.clock, POLL_MS);
+      // If the registry is half written or a folder cannot be read, try again at the next poll.
       found = await findDispatchState(host.disk, world.env).catch(() => stateDir);
-      if (found !== stateDir) over.abort();
+      if (found !== stateDir) stop.abort();
     }
   };
-  void look();
+  void poll();
   try {
-    yield* timeline.follow(over.signal);
+    yield* timeline.follow(stop.signal);
   } finally {
-    over.abort();
+    stop.abort();
   }
   const moved = { ...ledgers, dispatch: new DispatchStore(host, found, caller) };
   const next = new Timeline(moved, query);

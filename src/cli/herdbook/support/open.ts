@@ -17,7 +17,7 @@ export interface FleetOptions {
   at?: string;
 }
 
-/** The config is found but not read, so a mistake in it never keeps anyone from a running fleet. */
+/** Locates the config without reading it, so that an invalid config never blocks access to a running fleet. */
 export async function findStore(options: FleetOptions, command: string, creates = false): Promise<FleetStore> {
   const { host, env, fixture } = world;
   const caller = `herdbook ${command}`;
@@ -30,7 +30,7 @@ export async function findStore(options: FleetOptions, command: string, creates 
   return store;
 }
 
-/** With herdctl's state taken in, and as of `--at` where that is given. */
+/** Opens the store and imports any herdctl state. With `--at`, opens the store as of that moment instead. */
 export async function openStore(options: FleetOptions, command: string, { creates = false } = {}): Promise<FleetStore> {
   const store = await findStore(options, command, creates && options.at === undefined);
   if (options.at !== undefined) {
@@ -58,14 +58,14 @@ export function configPathOf(options: FleetOptions, store: FleetStore): string |
   return options.config ?? (options.state === undefined ? undefined : store.ledger.read().config?.configPath);
 }
 
-/** The files as they now stand, with no cache read or written. */
+/** Loads the config files from disk, with no cache read or written. */
 export async function loadConfig(options: FleetOptions, store: FleetStore): Promise<LoadedFleet> {
   if (world.fixture) notRecorded("config that loads");
   const { loadFleet } = await import("../../../config/load.js");
   return loadFleet(configPathOf(options, store));
 }
 
-/** The config that jobs start from: the supervisor's while one lives, and otherwise the files. */
+/** The config that jobs start from: the running supervisor's if there is one, and otherwise the files. */
 export async function configInUse(options: FleetOptions, store: FleetStore): Promise<LoadedFleet> {
   if (world.fixture) notRecorded("config that loads");
   const { loadConfigInUse } = await import("../../../state/running-config.js");

@@ -87,11 +87,11 @@ function cancelOnSignals(context: WriteContext, currentId: () => Promise<string>
     else leave.abort();
     if (isRunning || retry?.status === "planned")
       await cancel.call(context, { jobId, graceMs: isFirst ? undefined : 0, sparesHooks: true });
-    // What is left is output that nobody is reading.
+    // The job has ended, and this process is only waiting to write output that nobody is reading.
     else if (signals > 1) process.exit(1);
   };
   const onSignal = () => cancelCurrent().catch((error: Error) => warn(error.message));
-  // A closed terminal is no request to cancel. This process stays, unseen, to record the job's end.
+  // A closed terminal does not cancel the job. This process keeps running to record the job's end.
   process
     .on("SIGINT", onSignal)
     .on("SIGTERM", onSignal)
@@ -106,7 +106,7 @@ async function showOutput(store: FleetStore, jobId: string, signal: AbortSignal)
   for await (const outputs of stream.follow()) {
     if (signal.aborted) return;
     for (const { type, text, bytes } of outputs) {
-      // A command's stdout may be a patch or an archive, and only a terminal needs guarding from it.
+      // A command's stdout may be a patch or an archive, so it is sanitized only for a terminal.
       if (type === "stdout" || type === "assistant") await write(bytes && !process.stdout.isTTY ? bytes : plain(text));
       else await write(type === "stderr" ? plain(text) : dim(plain(text)), "stderr");
     }

@@ -2,7 +2,7 @@ import { Watcher } from "../../../jobs/watcher.js";
 import type { FleetStore } from "../../../state/fleet-store.js";
 import { warn } from "./open.js";
 
-/** Runs a command that may come to watch jobs, and leaves none of them unwatched when it exits. */
+/** Runs a command that may start watching jobs, and hands them to a detached watcher when it finishes. */
 export async function whileWatching<Result>(
   store: FleetStore,
   work: (watcher: Watcher) => Promise<Result>,

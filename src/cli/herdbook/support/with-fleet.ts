@@ -2,7 +2,7 @@ import type { Fleet } from "../../../jobs/fleet.js";
 import type { FleetOptions } from "./open.js";
 import { withWriteContext } from "./write-context.js";
 
-/** Runs a command that needs the agents' whole settings. */
+/** Runs a command that needs the agents' full settings. */
 export function withFleet<Result>(
   options: FleetOptions,
   command: string,

@@ -12,7 +12,7 @@ export interface WorkerFlags extends FleetOptions {
   slots: number;
 }
 
-/** Who a worker is, and where it keeps its state. Nothing is created. */
+/** A worker's identity and state directory. Nothing is created. */
 export async function workerPlace(options: WorkerFlags, command: string) {
   const {
     slots,
@@ -27,7 +27,7 @@ export async function workerPlace(options: WorkerFlags, command: string) {
         `${value === name ? "--name" : "--labels"}: ${NAME_EXPECTED}, but found "${value}".`,
       );
   }
-  // In a folder of its own, so that a coordinator and several workers can share a config and a `--state`.
+  // Each worker has its own folder, so that a coordinator and several workers can share a config and a `--state`.
   const parent = await findStore(options, command, true);
   const place = {
     stateDir: join(parent.stateDir, "workers", name),

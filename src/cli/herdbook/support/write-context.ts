@@ -5,7 +5,7 @@ import { configInUse, type FleetOptions } from "./open.js";
 import { readContext } from "./read-context.js";
 import { whileWatching } from "./watching.js";
 
-/** Runs a command that writes. The jobs that it comes to watch go to a detached watcher when it is done. */
+/** Runs a command that writes. Any jobs that it is watching when it finishes go to a detached watcher. */
 export async function withWriteContext<Result>(
   options: FleetOptions,
   command: string,

@@ -13,7 +13,7 @@ export function entryLine({ ledger, commit, event, text, severity }: DescribedEn
   return `${dim(place.padEnd(33))}  ${paint(`${event.type.padEnd(20)}  ${sentence(text)}`)}\n`;
 }
 
-/** On one line, with its times in the zone of the columns. */
+/** Puts the text on one line, and converts its timestamps to local time to match the time column. */
 export function sentence(text: string): string {
   return oneLine(text).replace(TIME_IN_SENTENCE, (iso) => (Number.isNaN(Date.parse(iso)) ? iso : localTime(iso)));
 }

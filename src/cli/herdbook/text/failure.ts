@@ -9,7 +9,7 @@ const HINTS: Record<string, string> = {
     "Wait, or ask its owner. `fleet status` shows who is there, and `workspace_claim: off` is for an agent that only reads.",
 };
 
-/** Prints an error, and gives the exit status. Only a fault in herdbook itself gets a stack trace. */
+/** Prints an error, and returns the exit status. Only a bug in herdbook itself gets a stack trace. */
 export function reportFailure(thrown: unknown, asJson: boolean): number {
   const error = toError(thrown);
   const isUsage = error instanceof CommanderError;
@@ -19,7 +19,7 @@ export function reportFailure(thrown: unknown, asJson: boolean): number {
     const { name: _name, ...details } = error instanceof FleetManagerError ? error : { name: "" };
     printJson({ error: { ...details, code, message: error.message.replace(/^error: /, "") } });
   }
-  // Commander has already printed its own.
+  // Commander has already printed its own message.
   if (!isUsage) note(`${colors.stderr.red("error:")} ${plain(known ? error.message : (error.stack ?? error.message))}`);
   if (HINTS[code]) note(HINTS[code]);
   if (code === "WORKSPACE_OCCUPIED") return 3;

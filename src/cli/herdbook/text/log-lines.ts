@@ -14,7 +14,7 @@ export function logLines(entries: LogEntry[], asJson = false): string {
     // Consecutive lines usually have the same prefix, so it is reused.
     if (last?.timestamp !== timestamp || last.agentName !== agentName || last.data?.outputType !== data?.outputType) {
       const time = dim(localTime(timestamp).replace(today, ""));
-      // The bar marks a job's own words on every line, so they cannot pass for herdbook's.
+      // The bar marks every line of job output, so that a job cannot imitate herdbook's own messages.
       prefix = `${time} ${bold(plain(agentName ?? "fleet"))} ${data?.outputType ? dim("│ ") : ""}`;
     }
     last = entry;
