@@ -4,7 +4,7 @@ import { OPERATIONS } from "../operations/index.js";
 import type { Operation } from "../operations/operation.js";
 import type { Backend } from "./backend.js";
 
-/** A page may give only the inputs that are listed: it cannot choose a job's directory, say, or pass a limit. */
+/** A page may pass only the listed inputs, so it cannot choose a job's directory or bypass a limit, for example. */
 const action =
   <Input, Result, Answer>(
     operation: Operation<WriteContext, Input, Result>,

@@ -7,7 +7,7 @@ import type { ReadContext, WriteContext } from "../operations/context.js";
 export interface Backend {
   present: OverviewContext;
   fixture?: Fixture;
-  /** As a command does it: on the config in use, leaving any job to a detached watcher. */
+  /** Writes like a CLI command: uses the config in use, and leaves any job to a detached watcher. */
   write<Result>(work: (context: WriteContext) => Promise<Result>): Promise<Result>;
   /** For reading chat sessions. */
   readFleet<Result>(work: (fleet: Fleet) => Promise<Result>): Promise<Result>;

@@ -24,10 +24,10 @@ export const protectiveHeaders = secureHeaders({
   strictTransportSecurity: false,
 });
 
-/** The token is in no cookie, which a browser would also send to every other port of this machine. */
+/** The token is not kept in a cookie, since a browser would send that to every other port of this machine. */
 export function guard(host: string, token: string): MiddlewareHandler {
   const names = [...LOOPBACK_NAMES, hostInUrl(host), ...(isLoopback(host) ? [] : [hostname().toLowerCase()])];
-  // Another site can point a name of its own at this machine, but not an address.
+  // DNS rebinding needs a host name that the attacker controls, so an IP address is safe to accept.
   const isOwn = (name: string) => names.includes(name) || (!isLoopback(host) && isIP(name.replace(/^\[|\]$/g, "")) > 0);
   return async (context, next) => {
     const { req } = context;

@@ -9,7 +9,7 @@ export interface Size {
   characters: number;
 }
 
-/** Stderr and the rest each have this much, so that a flood of one does not push out the other. */
+/** The limit applies to stderr and to other output separately, so that neither can push out the other. */
 export const ROOM: Size = { pieces: 2000, characters: 400_000 };
 
 export const isStderr = ({ type }: Pick<Piece, "type">) => type === "stderr";
@@ -18,7 +18,7 @@ export function sizeOf(pieces: Piece[]): Size {
   return { pieces: pieces.length, characters: pieces.reduce((sum, { text }) => sum + text.length, 0) };
 }
 
-/** The last of each stream that there is room for, in the order given. */
+/** The latest items of each stream that fit within the limit, in their original order. */
 export function lastThatFit<Item extends Pick<Piece, "type">>(items: Item[], measure: (item: Item) => Size): Item[] {
   const [ofStderr, ofRest] = [{ ...ROOM }, { ...ROOM }];
   const fits = (item: Item) => {

@@ -22,7 +22,7 @@ const LONGEST_MESSAGE = 50_000;
 export function nextMessage(tail: OutputTail, hasEnded: boolean): OutputMessage {
   const whole = readIfFits(tail, hasEnded);
   const pieces = whole ?? fitting(tail.skipToEnd(ROOM.pieces, hasEnded, undefined, LOOK_BACK_BYTES).map(pieceOf));
-  // The order between the two files is not recorded. With the shorter last, the ends of both are in view.
+  // The order between stdout and stderr is not recorded. Put the shorter last, so that both ends are visible.
   const streams = [pieces.filter((piece) => !isStderr(piece)), pieces.filter(isStderr)];
   return {
     outputs: streams.sort((a, b) => b.length - a.length).flat(),

@@ -4,7 +4,7 @@ import { Sessions } from "../sessions/sessions.js";
 import type { Backend } from "./backend.js";
 import type { Query } from "./query.js";
 
-// Transcripts are in no ledger, so a past moment shows today's, less what was written after it.
+// Transcripts are not in a ledger, so a past moment shows the current ones without anything written later.
 
 const MOST_SESSIONS = 50;
 const MOST_MESSAGES = 500;
@@ -38,6 +38,6 @@ export async function sessionView(
         const picked = findSession(fleet, sessions, agent, id);
         return { session: picked.session, messages: sessions.messages(picked.agent, picked.session.sessionId) };
       });
-  const said = messages.filter(({ timestamp = "" }) => !isPast || !(Date.parse(timestamp) > host.clock.now()));
-  return { session, messages: said.slice(-MOST_MESSAGES), earlier: Math.max(0, said.length - MOST_MESSAGES) };
+  const visible = messages.filter(({ timestamp = "" }) => !isPast || !(Date.parse(timestamp) > host.clock.now()));
+  return { session, messages: visible.slice(-MOST_MESSAGES), earlier: Math.max(0, visible.length - MOST_MESSAGES) };
 }

@@ -69,7 +69,7 @@ export async function streamOutput(context: HonoContext, store: FleetStore, jobI
   });
 }
 
-/** All of it, at the reader's pace. */
+/** Streams the job's whole output, at the reader's pace. */
 export async function downloadOutput(context: HonoContext, store: FleetStore, jobId: string): Promise<Response> {
   const job = await observeJob(store, jobId);
   async function* texts() {

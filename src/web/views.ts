@@ -38,7 +38,7 @@ export const VIEWS = {
 
   async job(context: ViewContext, { id: jobId = "" }: Query, { present, fixture }: Backend) {
     const report = await OPERATIONS.getJob.call(context, { jobId });
-    // Output is read from today's files, whatever the moment.
+    // Output is always read from the current files, even for a past moment.
     const { prunedAt } = context.isPast
       ? await OPERATIONS.getJob.call(viewContext(present, fixture), { jobId })
       : report;
@@ -76,7 +76,7 @@ export const VIEWS = {
     const length = countOf(days, 7, 366);
     const report = await OPERATIONS.getUsage.call(context, { agent, days: length });
     const { format } = new Intl.DateTimeFormat("sv", { timeZone: report.timezone });
-    // A chart has a place for a day with no jobs too. Each is named at midday, since days are not all of one length.
+    // The chart also needs the days with no jobs. Each is formatted at midday, since days can differ in length.
     const middayOf = (index: number) => Date.parse(report.since) + (index * 24 + 12) * HOUR_MS;
     return { ...report, days: Array.from({ length }, (_, index) => format(middayOf(index))) };
   },

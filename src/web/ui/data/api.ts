@@ -1,10 +1,10 @@
 import type { Actions } from "../../actions.js";
 import type { Query } from "../../query.js";
 
-/** Left in the address, so that a reload or a bookmark works. */
+/** The token stays in the URL, so that a reload or a bookmark works. */
 const TOKEN = new URLSearchParams(location.search).get("token") ?? "";
 
-/** The server answered, and said no. */
+/** An error response from the server, as opposed to a network failure. */
 export class Refusal extends Error {
   constructor(
     readonly status: number,

@@ -9,7 +9,7 @@ export interface Route {
   query: Query;
 }
 
-/** Browsers refuse a page that rewrites its address as fast as a slider moves. */
+/** URL updates are debounced, since browsers reject them at the rate that a dragged slider produces. */
 const ADDRESS_DELAY_MS = 150;
 
 export function hashOf({ page, id, query }: Route): string {

@@ -11,7 +11,7 @@ export interface Scene {
   /** The past moment that is shown, if one is. */
   at?: string;
   frame?: Views["frame"];
-  /** It rises whenever the present may have changed. */
+  /** Incremented whenever the live data may have changed. */
   revision: number;
   refresh(): void;
 }
@@ -19,7 +19,7 @@ export interface Scene {
 export const SceneContext = createContext(undefined as unknown as Scene);
 export const useScene = () => useContext(SceneContext);
 
-/** Apart from the scene, so that each second redraws only what shows a time. */
+/** The current time. It is separate from `Scene`, so that each tick redraws only the components that show a time. */
 export const PresentContext = createContext(0);
 
 /** The moment that is shown, by the server's clock. */
@@ -28,13 +28,13 @@ export function useNow(): number {
   return Math.min(Date.parse(useScene().at ?? "") || presentMs, presentMs);
 }
 
-/** Why nothing can be changed, if that is so. */
+/** The reason why the page is read-only, if it is. */
 export function useReadOnly(): string | undefined {
   const { at, frame } = useScene();
   return frame?.isFixture ? "A fixture is read-only" : at && "The past is read-only";
 }
 
-/** Links stay at the moment that is shown. */
+/** Builds links that keep the moment being shown. */
 export function useHref() {
   const { at } = useScene();
   return (page: string, id?: string, query: Query = {}) => hashOf({ page, id, query: { at, ...query } });

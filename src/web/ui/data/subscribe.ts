@@ -14,8 +14,8 @@ interface Listeners {
 const RETRY_MS = 1000;
 
 /**
- * Follows a stream until the returned function is called, going on from the last message after any break.
- * A hidden tab lets go, since a browser has only six connections to a server for all its tabs.
+ * Follows a stream until the returned function is called, resuming from the last message after a disconnect.
+ * A hidden tab disconnects, since a browser allows only six connections to a server across all its tabs.
  */
 export function subscribe(path: string, query: Query, listeners: Listeners): () => void {
   let source: EventSource | undefined;
@@ -40,7 +40,7 @@ export function subscribe(path: string, query: Query, listeners: Listeners): () 
       stop();
       listeners.end?.();
     });
-    // The browser's own retries end for good at the first answer that is not a stream.
+    // Reconnect here, since the browser stops retrying after the first response that is not a stream.
     source.addEventListener("error", () => {
       close();
       retry = setTimeout(open, RETRY_MS);

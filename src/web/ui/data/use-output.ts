@@ -4,12 +4,12 @@ import { lastThatFit, sizeOf } from "../../output-limits.js";
 import type { OutputMessage } from "../../output-message.js";
 import { subscribe } from "./subscribe.js";
 
-/** Neighbours of one kind. One that is full never changes, so it is laid out only once. */
+/** Consecutive output pieces of one type. A full chunk never changes, so it is laid out only once. */
 export interface Chunk extends Pick<Piece, "type" | "isError"> {
   key: number;
   pieces: Piece[];
-  /** It goes on from a chunk that was full. */
-  isSequel: boolean;
+  /** Whether it continues a chunk that was full. */
+  isContinuation: boolean;
 }
 
 interface Received {
@@ -26,7 +26,7 @@ const CHUNK_CHARACTERS = 16_000;
 
 let nextKey = 0;
 
-/** However many messages come, it is drawn once a frame. */
+/** Follows a job's output, and renders at most once per animation frame. */
 export function useOutput(id: string): Received {
   const [shown, show] = useState(NOTHING);
   useEffect(() => {
@@ -59,15 +59,15 @@ function withPieces(before: Chunk[], pieces: Piece[]): Chunk[] {
   for (const piece of pieces) {
     const { type, isError } = piece;
     const last = chunks.at(-1);
-    // Tool calls go together with their results, whatever those were.
+    // Tool calls are grouped with their results, whether or not those are errors.
     const isAlike = last?.type === type && (type === "tool" || last.isError === isError);
     if (isAlike && !isFull(last)) chunks[chunks.length - 1] = { ...last, pieces: [...last.pieces, piece] };
-    else chunks.push({ key: nextKey++, type, isError, pieces: [piece], isSequel: isAlike });
+    else chunks.push({ key: nextKey++, type, isError, pieces: [piece], isContinuation: isAlike });
   }
   return chunks;
 }
 
-/** Tool calls are folded, so their length costs no layout. */
+/** Tool calls are shown collapsed, so their length does not affect layout. */
 function isFull({ type, pieces }: Chunk): boolean {
   return pieces.length >= CHUNK_PIECES || (type !== "tool" && sizeOf(pieces).characters >= CHUNK_CHARACTERS);
 }

@@ -7,7 +7,7 @@ import { useScene } from "./scene.js";
 export interface Answer<Data> {
   data?: Data;
   error?: Error;
-  /** What is here answers an earlier question, such as that of another moment. */
+  /** The result belongs to an earlier request, such as one for another moment. */
   isStale: boolean;
 }
 
@@ -16,14 +16,14 @@ export function useView<Name extends keyof Views>(name: Name, query: Query = {})
   return useAnswer(urlOf(`api/${name}`, { ...query, at }), revision, at !== undefined);
 }
 
-/** One request is out at a time and the next asks for the latest, so a dragged slider queues nothing at the server. */
+/** Sends one request at a time, always for the latest URL, so that a dragged slider builds no backlog. */
 export function useAnswer<Data>(url: string, revision: number, isSettled = false): Answer<Data> {
   const [last, setLast] = useState<{ url?: string; revision?: number; data?: Data; error?: Error }>({});
-  const [isAsking, setAsking] = useState(false);
+  const [isLoading, setLoading] = useState(false);
   useEffect(() => {
     const isCurrent = last.url === url && (last.revision === revision || (isSettled && !last.error));
-    if (isAsking || isCurrent) return;
-    setAsking(true);
+    if (isLoading || isCurrent) return;
+    setLoading(true);
     request<Data>(url)
       .then(
         (data) => ({ data }),
@@ -31,8 +31,8 @@ export function useAnswer<Data>(url: string, revision: number, isSettled = false
       )
       .then((outcome) => {
         setLast({ url, revision, ...outcome });
-        setAsking(false);
+        setLoading(false);
       });
-  }, [url, revision, isSettled, isAsking, last]);
+  }, [url, revision, isSettled, isLoading, last]);
   return { data: last.data, error: last.error, isStale: last.url !== url };
 }

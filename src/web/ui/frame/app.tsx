@@ -35,13 +35,13 @@ export function App() {
   );
 }
 
-/** Nothing for what is not a time, or has not come. */
+/** Undefined if the text is not a time, or is in the future. */
 function pastMoment(given: string | undefined, presentMs: number): string | undefined {
   const ms = parseInstant(given ?? "");
   return ms === undefined || isInFuture(ms, presentMs) ? undefined : isoTime(ms);
 }
 
-/** The server's time, which a phone's may not match. A fixture's stands still. */
+/** The server's clock, which may differ from the browser's. A fixture's clock is frozen. */
 function clockOf(frame: Views["frame"] | undefined): () => number {
   const aheadMs = frame ? frame.nowMs - Date.now() : 0;
   return () => (frame?.isFixture ? frame.nowMs : Date.now() + aheadMs);

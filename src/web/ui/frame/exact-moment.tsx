@@ -3,11 +3,11 @@ import { localTime } from "../../../audit/wording.js";
 import { isoTime } from "../../../events/commit.js";
 import { useNow, useScene } from "../data/scene.js";
 
-/** Nearly every key gives a valid date, such as one in the year 2, so it applies only on Enter or leaving. */
+/** Applies only on Enter or blur, since nearly every keystroke gives a valid date, such as one in the year 2. */
 export function ExactMoment() {
   const { refine } = useScene();
   const shown = localTime(isoTime(useNow())).replace(" ", "T");
-  // While it has the focus, the clock must not write over it.
+  // While the field has focus, the clock must not overwrite its value.
   const [draft, setDraft] = useState<{ value: string; isEdited?: boolean }>();
   const apply = () => {
     const ms = draft?.isEdited ? Date.parse(draft.value) : Number.NaN;

@@ -2,7 +2,7 @@ import { localTime, UNRECORDED } from "../../../audit/wording.js";
 import { isoTime } from "../../../events/commit.js";
 import { useNow, useScene } from "../data/scene.js";
 
-/** Says so whenever the page is not the living present. */
+/** Shows a notice whenever the page is not showing live data. */
 export function Notices({ isCutOff }: { isCutOff: boolean }) {
   const { at, frame, route } = useScene();
   const moment = localTime(isoTime(useNow()));

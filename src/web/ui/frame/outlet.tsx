@@ -33,7 +33,7 @@ export function Outlet() {
   const { page, id } = useScene().route;
   const [error] = useErrorBoundary();
   useLayoutEffect(() => {
-    // As after following any link, the keyboard starts from the top of what is new.
+    // Move keyboard focus to the top of the new page, as normal navigation does.
     if (!isFirstPage) document.querySelector("main")?.focus({ preventScroll: true });
     isFirstPage = false;
     scrollTo(0, 0);

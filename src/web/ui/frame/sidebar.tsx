@@ -36,7 +36,7 @@ export function Sidebar({ connection }: { connection: Connection }) {
   );
 }
 
-/** The system's theme holds until this is pressed. */
+/** The page follows the system's theme until this button is pressed. */
 function ThemeButton() {
   const [chosen, setChosen] = useState(localStorage.getItem("theme"));
   useLayoutEffect(() => {

@@ -11,7 +11,7 @@ const STEPS = 500;
 const SHORTEST_SPAN_MS = 1000;
 const HOUR_MS = 3_600_000;
 
-// The scale is near even for the last hour and logarithmic beyond, so a year's history leaves room for today.
+// The scale is nearly linear for the last hour and logarithmic beyond, so a year's history leaves room for today.
 const scaled = (agoMs: number) => Math.log1p(agoMs / HOUR_MS);
 const unscaled = (distance: number) => Math.expm1(distance) * HOUR_MS;
 
@@ -19,7 +19,7 @@ export function TimeSlider({ latest }: { latest?: EntryView }) {
   const { at, frame, refine } = useScene();
   const [presentMs, shownMs] = [useContext(PresentContext), useNow()];
   const firstMs = frame?.firstMs ?? presentMs;
-  // In the past the scale stands still. Were it to grow, a step back could land later than the last.
+  // Freeze the scale while showing the past. If it kept growing, a step back could land on a later time.
   const end = useRef(presentMs);
   end.current = at ? Math.min(presentMs, Math.max(end.current, shownMs)) : presentMs;
   const endMs = end.current;

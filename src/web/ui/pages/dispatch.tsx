@@ -92,7 +92,7 @@ function Event({ event }: { event: DispatchRecord }) {
   );
 }
 
-/** `state` is only the first hop's until the event ends, and a later hop may be in doubt. */
+/** Until the event ends, `state` covers only the first hop, and a later hop may be uncertain. */
 function EventBadge({ state, uncertainty }: DispatchRecord) {
   return <Badge state={uncertainty ? "delivery_unknown" : (state ?? "queued")} />;
 }

@@ -39,8 +39,8 @@ export function UsagePage() {
 }
 
 function Report({ total, rows, agents, days }: Views["usage"]) {
-  const dearest = agents.toSorted((a, b) => b.costUsd - a.costUsd || b.jobs - a.jobs);
-  const named = dearest.slice(0, MOST_NAMED_AGENTS).flatMap(({ agent, costUsd }) => (costUsd > 0 ? agent : []));
+  const byCost = agents.toSorted((a, b) => b.costUsd - a.costUsd || b.jobs - a.jobs);
+  const named = byCost.slice(0, MOST_NAMED_AGENTS).flatMap(({ agent, costUsd }) => (costUsd > 0 ? agent : []));
   const seriesOf = (name: string, tone: string, amount: (row: Row) => number): Series => {
     const sums = new Map(days.map((day) => [day, 0]));
     for (const row of rows) sums.set(row.day, (sums.get(row.day) ?? 0) + amount(row));
@@ -78,7 +78,7 @@ function Report({ total, rows, agents, days }: Views["usage"]) {
         </Card>
       </div>
       <Card title="By agent">
-        <Some of={dearest} first={15}>
+        <Some of={byCost} first={15}>
           {(shown) => (
             <Table
               rows={shown}

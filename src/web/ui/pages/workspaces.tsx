@@ -37,7 +37,7 @@ export function WorkspacesPage() {
               </Empty>
             )}
             <Some of={workspaces.toSorted((a, b) => isCollision(b) - isCollision(a))} first={20}>
-              {(shown) => shown.map((site) => <Workspace key={site.workspace} {...site} />)}
+              {(shown) => shown.map((occupancy) => <Workspace key={occupancy.workspace} {...occupancy} />)}
             </Some>
             {stale.length > 0 && (
               <Card title="Stale leases" tools={<code>fleet claims --sweep</code>}>

@@ -6,7 +6,7 @@ import { useAction } from "../data/use-action.js";
 interface ActionButtonProps {
   label: string;
   question: string;
-  /** What a prompt left empty means. Without this, none is asked for. */
+  /** The placeholder that explains an empty prompt. If it is absent, the dialog has no prompt field. */
   emptyPrompt?: string;
   kind?: "primary" | "danger";
   act(prompt?: string): Promise<unknown>;
@@ -16,7 +16,7 @@ export function showJob({ jobId }: { jobId: string }): void {
   location.hash = hashOf({ page: "jobs", id: jobId, query: {} });
 }
 
-/** Whatever starts or stops a program asks first. */
+/** A button that asks for confirmation, for any action that starts or stops a program. */
 export function ActionButton({ label, question, emptyPrompt, kind, act }: ActionButtonProps) {
   const [dialog, prompt] = [useRef<HTMLDialogElement>(null), useRef<HTMLTextAreaElement>(null)];
   const [readOnly, headingId] = [useReadOnly(), useId()];

@@ -28,7 +28,7 @@ export function AttentionCard({ items }: { items: Attention[] }) {
   );
 }
 
-/** A link to the most particular thing that something is about. */
+/** A link to the item's most specific subject: its job, event, agent or workspace. */
 export function Subject({
   jobId,
   eventId,

@@ -26,7 +26,7 @@ interface ChartProps {
   labels: string[];
   series: Series[];
   format(value: number): string;
-  /** The least that `format` tells apart. */
+  /** The smallest difference that `format` can show. */
   grain: number;
 }
 
@@ -38,10 +38,10 @@ export function BarChart({ title, labels, series, format, grain }: ChartProps) {
   const top = roundedUp(Math.max(grain, ...totals), grain);
   const width = 1 / labels.length;
   const stride = Math.ceil(labels.length / MOST_LABELS);
-  const spoken = labels.map((label, column) => `${label}: ${format(totals[column] ?? 0)}`).join(", ");
+  const ariaText = labels.map((label, column) => `${label}: ${format(totals[column] ?? 0)}`).join(", ");
   return (
     <div class="chart padded">
-      <svg role="img" aria-label={`${title}. ${spoken}`}>
+      <svg role="img" aria-label={`${title}. ${ariaText}`}>
         {[0, 0.5, 1].map((level) => (
           <g key={level}>
             <line x2="100%" y1={share(1 - level)} y2={share(1 - level)} />
@@ -77,7 +77,7 @@ export function BarChart({ title, labels, series, format, grain }: ChartProps) {
   );
 }
 
-/** To a number whose half is round too. */
+/** Rounds up to a number whose half is also round, for the middle grid line. */
 function roundedUp(value: number, grain: number): number {
   const unit = Math.max(grain, 10 ** Math.floor(Math.log10(value / 3)));
   return Math.ceil(value / unit / 2) * 2 * unit;

@@ -7,7 +7,7 @@ import { Card } from "./layout.js";
 import { toneOf } from "./marks.js";
 import { Loaded } from "./states.js";
 
-/** Each time leads to its moment. */
+/** Each entry's time is a button that shows the dashboard as of that moment. */
 export function Entries({ entries, hasLinks }: { entries: EntryView[]; hasLinks?: boolean }) {
   const { refine } = useScene();
   return (

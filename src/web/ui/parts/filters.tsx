@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { useScene } from "../data/scene.js";
 
-// Each keeps its value in the address, so that a link shows the same.
+// Each filter keeps its value in the URL, so that a shared link shows the same view.
 
 interface ChoiceProps {
   name: string;
@@ -31,7 +31,7 @@ export function Choice({ name, label, options, otherwise = "" }: ChoiceProps) {
 interface FieldProps {
   name: string;
   label: string;
-  /** It applies at each key, and not only on Enter or leaving. */
+  /** Apply the filter on every keystroke, and not only on Enter or blur. */
   isInstant?: boolean;
 }
 
@@ -39,7 +39,7 @@ export function Field({ name, label, isInstant }: FieldProps) {
   const { route, refine } = useScene();
   const applied = route.query[name] ?? "";
   const [typed, setTyped] = useState(applied);
-  // An ordinary effect could run after the next key, and undo it.
+  // An ordinary effect could run after the next keystroke, and undo it.
   useLayoutEffect(() => setTyped((text) => (text.trim() === applied ? text : applied)), [applied]);
   const apply = (text: string) => refine({ [name]: text.trim() });
   return (

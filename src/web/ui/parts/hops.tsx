@@ -4,7 +4,7 @@ import { toneOf } from "./marks.js";
 
 export type DispatchRecord = Views["dispatch"]["events"][number];
 
-/** The way out to the handler and back. An event with no project role has only the first hop and the handler. */
+/** An event's hops to its handler and back. With no project role, there are only the first hop and the handler. */
 export function Hops({ event }: { event: DispatchRecord }) {
   const { project_delivery: project, computer_return: back, execution_claim: claim, payload } = event;
   const hasProject = payload.project_agent !== undefined;

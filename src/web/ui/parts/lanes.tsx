@@ -12,11 +12,11 @@ const TICKS = [0, 0.25, 0.5, 0.75, 1];
 const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
 const STATUSES = ["running", "completed", "failed", "cancelled"];
 
-/** The bars are no tab stops: there can be hundreds, and each lane's agent lists the same jobs. */
+/** The bars are not tab stops, since there can be hundreds, and each agent's page lists the same jobs. */
 export function Lanes({ timeline }: { timeline: Views["overview"]["timeline"] }) {
   const [{ frame }, href] = [useScene(), useHref()];
   if (timeline.lanes.length === 0) return <Empty title="No job ran in this span" />;
-  // A young fleet would otherwise be a sliver at the right edge.
+  // Start at the first commit, or a new fleet's jobs would be squeezed against the right edge.
   const fromMs = Math.max(timeline.fromMs, frame?.firstMs ?? 0);
   const spanMs = Math.max(1, timeline.toMs - fromMs);
   const placeOf = (ms: number) => Math.max(0, Math.min(1, (ms - fromMs) / spanMs));

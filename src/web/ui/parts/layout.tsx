@@ -47,7 +47,7 @@ export function Card({ title, tools, children }: Titled) {
   );
 }
 
-/** Labelled values, leaving out those that are absent. As `figures` they are a row of large ones. */
+/** Labelled values, leaving out absent ones. `as="figures"` shows them as a row of large values. */
 export function Facts({ of, as = "facts" }: { of: Record<string, ComponentChildren>; as?: "facts" | "figures" }) {
   return (
     <dl class={as}>

@@ -22,7 +22,7 @@ interface LinkProps {
   page: string;
   id?: string;
   query?: Query;
-  /** The id, unless given. */
+  /** The link's text. Defaults to the id. */
   children?: ComponentChildren;
 }
 

@@ -5,7 +5,7 @@ import { Empty } from "./states.js";
 
 const NEAR_END_PX = 40;
 
-/** It follows the end, unless the reader has scrolled away from it. */
+/** A job's output. It scrolls to follow new output, unless the reader has scrolled up. */
 export function Output({ jobId }: { jobId: string }) {
   const { chunks, unfinished, hasGap, hasEnded, fault } = useOutput(jobId);
   const [pane, isFollowing] = [useRef<HTMLDivElement>(null), useRef(true)];
@@ -27,26 +27,33 @@ export function Output({ jobId }: { jobId: string }) {
     >
       {hasGap && <p class="notice">Earlier output is left out here. The download has all of it.</p>}
       {chunks.map((chunk) => (
-        <Drawn key={chunk.key} chunk={chunk} />
+        <ChunkView key={chunk.key} chunk={chunk} />
       ))}
       {unfinished.map(({ type, text }, index) => (
-        <Text key={type} type={type} text={text} isSequel={index === 0 && chunks.at(-1)?.type === type} />
+        <Text key={type} type={type} text={text} isContinuation={index === 0 && chunks.at(-1)?.type === type} />
       ))}
       {fault && <p class="notice bad">{fault}</p>}
     </div>
   );
 }
 
-function Drawn({ chunk }: { chunk: Chunk }) {
+function ChunkView({ chunk }: { chunk: Chunk }) {
   return useMemo(() => {
-    const { type, isError, isSequel, pieces } = chunk;
+    const { type, isError, isContinuation, pieces } = chunk;
     if (type === "tool") return <ToolCalls pieces={pieces} />;
-    return <Text type={type} isError={isError} isSequel={isSequel} text={pieces.map(({ text }) => text).join("")} />;
+    return (
+      <Text
+        type={type}
+        isError={isError}
+        isContinuation={isContinuation}
+        text={pieces.map(({ text }) => text).join("")}
+      />
+    );
   }, [chunk]);
 }
 
-function Text({ type, text, isError, isSequel }: Piece & { isSequel: boolean }) {
-  return <pre class={`${isError ? "stderr" : type}${isSequel ? " sequel" : ""}`}>{text}</pre>;
+function Text({ type, text, isError, isContinuation }: Piece & { isContinuation: boolean }) {
+  return <pre class={`${isError ? "stderr" : type}${isContinuation ? " continuation" : ""}`}>{text}</pre>;
 }
 
 function ToolCalls({ pieces }: { pieces: Piece[] }) {

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 
 const STEP = 50;
 
-/** The start of a list that is all here, and a button for more of it. */
+/** Shows the first items of a fully loaded list, with a button to show more. */
 export function Some<Item>({
   of,
   first,
@@ -26,7 +26,7 @@ export function Some<Item>({
   );
 }
 
-/** The same for a list that the server cuts short: its `limit`, and what goes under the rows. */
+/** Paging for a list that the server truncates. Returns the `limit` to request, and the button for more rows. */
 export function useLimit(first = STEP) {
   const [limit, setLimit] = useState(first);
   const more = (hasMore: boolean, shown: number) =>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 
-/** A `minor` column is left out on a narrow screen, and a `number` is set to the right. */
+/** A `minor` column is hidden on a narrow screen, and a `number` column is right-aligned. */
 export type Column<Row> = [
   title: string,
   cell: (row: Row) => ComponentChildren,

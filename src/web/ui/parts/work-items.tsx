@@ -1,7 +1,7 @@
 import type { Views } from "../../views.js";
 import { Facts } from "./layout.js";
 
-/** Folded, since a delivery's body can be very long. */
+/** Collapsed by default, since a delivery's body can be very long. */
 export function WorkItemsCard({ workItems }: Views["job"]) {
   if (!workItems) return null;
   const title = workItems.every(({ source }) => source === "webhook") ? "Webhook delivery" : "Work items";
