@@ -14,11 +14,11 @@ import type { ConfigReloadedPayload, FleetManagerEventMap, FleetManagerEventName
 
 export interface Emitter {
   emit<Name extends FleetManagerEventName>(name: Name, ...payload: FleetManagerEventMap[Name]): void;
-  /** The reloads that it has emitted already. */
+  /** The ids of the reloads that this emitter has already announced. */
   readonly ownReloadIds: Set<string>;
 }
 
-/** Emits the events that something in the ledger, or in a job's output, stands for. */
+/** Emits the manager events that correspond to a ledger event or to job output. */
 export function announce(emitter: Emitter, fleet: Fleet, activity: Exclude<Activity, { kind: "commit" }>): void {
   if (activity.kind === "output") {
     const { jobId, agent: agentName } = activity.job.start;
@@ -83,7 +83,7 @@ export function reloadedPayload(
   return { agentCount: agents.size, agentNames: [...agents.keys()], configPath, changes, timestamp };
 }
 
-/** Another process may have fired a schedule that this one's config lacks. Then its recorded outline stands in. */
+/** Falls back to the recorded outline, since another process may have fired a schedule that this config lacks. */
 function scheduleOf({ loaded, store }: Fleet, agent: string, name: string): Schedule {
   const configured = loaded.agents.get(agent)?.config.schedules[name];
   if (configured) return configured;

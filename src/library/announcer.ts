@@ -10,7 +10,7 @@ import type { FleetManagerEventMap, FleetManagerEventName, FleetManagerLogger } 
 const FROM_THE_LEDGER = /^(?:job|schedule|config):/;
 const RETRY_MS = 1000;
 
-/** Emits a manager's events. Those of jobs and schedules come from the ledger, so they cover every process. */
+/** Emits a manager's events. Job and schedule events come from the ledger, so they cover every process. */
 export class Announcer {
   /** The reloads that this manager announces by itself, as it makes them. */
   readonly ownReloadIds = new Set<string>();
@@ -24,7 +24,7 @@ export class Announcer {
     private readonly emitter: EventEmitter,
     private readonly logger: FleetManagerLogger,
   ) {
-    // The ledger is followed only for those who listen.
+    // Follow the ledger only once there is a listener that needs it.
     emitter.on("newListener", (name) => FROM_THE_LEDGER.test(String(name)) && this.#follow());
   }
 
@@ -82,7 +82,7 @@ export class Announcer {
       try {
         for await (const activity of feed) {
           if (activity.kind !== "commit") announce(this, fleet, activity);
-          // Whoever waited for this commit gets a turn to add listeners before the job's output comes.
+          // Let callers that waited for this commit add their listeners before the job's output is emitted.
           else if (this.#release(activity.seq)) await pause(clock);
         }
         return;

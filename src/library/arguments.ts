@@ -16,7 +16,7 @@ export function checkChoice<Choice extends string>(name: string, value: Choice, 
   throw new InvalidArgumentError(`${name} must be one of ${choices.join(", ")}, but is ${String(value)}.`);
 }
 
-/** herdctl takes options that its reference does not list. None of them may be dropped in silence. */
+/** Warns about unknown options. herdctl accepts undocumented ones, which must not be ignored silently. */
 export function warnOfUnknown(
   logger: { warn(message: string): void },
   call: string,

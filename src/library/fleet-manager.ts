@@ -43,20 +43,20 @@ const consoleLogger: FleetManagerLogger = {
 
 /** Runs a fleet of agents from a `herdctl.yaml`. Any number of processes may open the same fleet; one may start it. */
 export class FleetManager extends EventEmitter<FleetManagerEventMap> {
-  readonly #life: Lifecycle;
+  readonly #lifecycle: Lifecycle;
 
   constructor(options: FleetManagerOptions) {
     super();
     const logger = options?.logger ?? consoleLogger;
-    this.#life = new Lifecycle({ ...options }, new Announcer(this as EventEmitter, logger), logger);
+    this.#lifecycle = new Lifecycle({ ...options }, new Announcer(this as EventEmitter, logger), logger);
   }
 
   get state(): FleetManagerState {
-    return { ...this.#life.state, agentCount: this.#life.fleet?.loaded.agents.size ?? 0 };
+    return { ...this.#lifecycle.state, agentCount: this.#lifecycle.fleet?.loaded.agents.size ?? 0 };
   }
 
   getConfig(): ResolvedConfig | null {
-    return this.#life.fleet?.loaded.config ?? null;
+    return this.#lifecycle.fleet?.loaded.config ?? null;
   }
 
   getAgents(): ResolvedAgent[] {
@@ -65,118 +65,120 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
 
   /** Loads the config and prepares the state directory. */
   initialize(): Promise<void> {
-    return this.#life.inTurn(() => this.#life.initialize());
+    return this.#lifecycle.inTurn(() => this.#lifecycle.initialize());
   }
 
   /** Becomes the fleet's supervisor: adopts jobs that outlived the last one, and fires schedules. */
   start(): Promise<void> {
-    return this.#life.inTurn(() => this.#life.start());
+    return this.#lifecycle.inTurn(() => this.#lifecycle.start());
   }
 
   /** Stops firing schedules, and waits for the jobs that this manager started or adopted. */
   stop(options: FleetManagerStopOptions = {}): Promise<void> {
-    return this.#life.stop(options ?? {});
+    return this.#lifecycle.stop(options ?? {});
   }
 
-  /** A config that is not valid is thrown, and the old one stays. Running jobs keep theirs. */
+  /** Throws if the new config is invalid, and keeps the old one. Running jobs keep their settings. */
   async reload(): Promise<ConfigReloadedPayload> {
-    return (await this.#life.reconfigure("reload", (reconfigurer) => reconfigurer.reload())).payload;
+    return (await this.#lifecycle.reconfigure("reload", (reconfigurer) => reconfigurer.reload())).payload;
   }
 
-  /** The agent lasts through `reload()`, for as long as this manager does. */
+  /** The agent survives `reload()`, and lasts as long as this manager. */
   async addAgent(
     agent: AgentConfig | (Record<string, unknown> & { name: string }),
     options: AddAgentOptions = {},
   ): Promise<AgentInfo> {
-    const added = await this.#life.reconfigure("addAgent", (reconfigurer) => reconfigurer.add(agent, options ?? {}));
-    return status.agentInfo(this.#life.require("addAgent").fleet, added.agent.config.qualifiedName);
+    const added = await this.#lifecycle.reconfigure("addAgent", (reconfigurer) =>
+      reconfigurer.add(agent, options ?? {}),
+    );
+    return status.agentInfo(this.#lifecycle.require("addAgent").fleet, added.agent.config.qualifiedName);
   }
 
   async removeAgent(name: string): Promise<boolean> {
-    const { changes } = await this.#life.reconfigure("removeAgent", (reconfigurer) => reconfigurer.remove(name));
+    const { changes } = await this.#lifecycle.reconfigure("removeAgent", (reconfigurer) => reconfigurer.remove(name));
     return changes.length > 0;
   }
 
   getFleetStatus(): Promise<FleetStatus> {
-    return status.fleetStatus(this.#life);
+    return status.fleetStatus(this.#lifecycle);
   }
 
   getAgentInfo(): Promise<AgentInfo[]> {
-    return status.allAgentInfo(this.#life.fleet);
+    return status.allAgentInfo(this.#lifecycle.fleet);
   }
 
   /** Like every method that takes an agent, it takes a qualified name, or a local name that only one agent has. */
   async getAgentInfoByName(name: string): Promise<AgentInfo> {
-    return status.agentInfo(this.#life.require("getAgentInfoByName").fleet, name);
+    return status.agentInfo(this.#lifecycle.require("getAgentInfoByName").fleet, name);
   }
 
   async getSchedules(): Promise<ScheduleInfo[]> {
-    return status.allSchedules(this.#life.fleet);
+    return status.allSchedules(this.#lifecycle.fleet);
   }
 
   async getSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
-    return status.scheduleInfo(this.#life.require("getSchedule").fleet, agentName, scheduleName);
+    return status.scheduleInfo(this.#lifecycle.require("getSchedule").fleet, agentName, scheduleName);
   }
 
   async enableSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
-    return status.setEnabled(this.#life.require("enableSchedule").fleet, true, agentName, scheduleName);
+    return status.setEnabled(this.#lifecycle.require("enableSchedule").fleet, true, agentName, scheduleName);
   }
 
-  /** Holds for every process and across restarts. A job that is running goes on. */
+  /** Applies to every process and across restarts. A running job continues. */
   async disableSchedule(agentName: string, scheduleName: string): Promise<ScheduleInfo> {
-    return status.setEnabled(this.#life.require("disableSchedule").fleet, false, agentName, scheduleName);
+    return status.setEnabled(this.#lifecycle.require("disableSchedule").fleet, false, agentName, scheduleName);
   }
 
   /** Resolves once the job has started or, with `wait`, once it has ended. */
   trigger(agentName: string, scheduleName?: string, options: TriggerOptions = {}): Promise<TriggerResult> {
-    return jobs.trigger(this.#life, agentName, scheduleName ?? undefined, options ?? {});
+    return jobs.trigger(this.#lifecycle, agentName, scheduleName ?? undefined, options ?? {});
   }
 
   /** Runs a job like an earlier one, from a copy of its conversation if it had one. It resolves as `trigger` does. */
   forkJob(jobId: string, modifications: ForkJobOptions = {}): Promise<ForkJobResult> {
-    return jobs.fork(this.#life, jobId, modifications ?? {});
+    return jobs.fork(this.#lifecycle, jobId, modifications ?? {});
   }
 
-  /** SIGTERM to the job's whole process tree, then SIGKILL after `timeout` milliseconds. Any process's job. */
+  /** Sends SIGTERM to the job's process tree, then SIGKILL after `timeout` ms. Works on any process's job. */
   cancelJob(jobId: string, options: { timeout?: number } = {}): Promise<CancelJobResult> {
-    return jobs.cancel(this.#life, jobId, options?.timeout);
+    return jobs.cancel(this.#lifecycle, jobId, options?.timeout);
   }
 
   async getJob(jobId: string): Promise<JobMetadata> {
-    return (await getJob.call(contextOf(this.#life.require("getJob").fleet), { jobId })).job;
+    return (await getJob.call(contextOf(this.#lifecycle.require("getJob").fleet), { jobId })).job;
   }
 
   async listJobs(options: ListJobsOptions = {}): Promise<JobPage> {
-    return jobs.list(this.#life.require("listJobs").fleet, options ?? {});
+    return jobs.list(this.#lifecycle.require("listJobs").fleet, options ?? {});
   }
 
   /** Cost, tokens, duration and success rate, by agent and day. */
   async getUsage(query: UsageQuery = {}): Promise<UsageReport> {
-    return jobs.usage(this.#life.require("getUsage").fleet, query ?? {});
+    return jobs.usage(this.#lifecycle.require("getUsage").fleet, query ?? {});
   }
 
   /** The machines that have joined the fleet's cluster. */
   async getWorkers(): Promise<WorkerInfo[]> {
-    return (await listWorkers.call(contextOf(this.#life.require("getWorkers").fleet), {})).workers;
+    return (await listWorkers.call(contextOf(this.#lifecycle.require("getWorkers").fleet), {})).workers;
   }
 
   /** The agent's last message, or a command's stdout. Waits for a job that is still running. */
   async getJobFinalOutput(jobId: string): Promise<string> {
-    return jobs.finalOutput(this.#life.require("getJobFinalOutput").fleet, jobId);
+    return jobs.finalOutput(this.#lifecycle.require("getJobFinalOutput").fleet, jobId);
   }
 
   /** Past entries and then live ones, until the loop is left, the manager stops, or the one job asked for ends. */
   streamLogs(options: LogStreamOptions = {}): AsyncIterable<LogEntry> {
-    return logs.streamLogs(this.#life, options ?? {});
+    return logs.streamLogs(this.#lifecycle, options ?? {});
   }
 
   streamAgentLogs(agentName: string): AsyncIterable<LogEntry> {
-    return logs.streamAgentLogs(this.#life, agentName);
+    return logs.streamAgentLogs(this.#lifecycle, agentName);
   }
 
   /** All of the job's output, until it ends. */
   streamJobOutput(jobId: string): AsyncIterable<LogEntry> {
-    return logs.streamJobOutput(this.#life, jobId);
+    return logs.streamJobOutput(this.#lifecycle, jobId);
   }
 
   /** The Claude Code sessions of the agent's working directory, newest first. */
@@ -230,7 +232,7 @@ export class FleetManager extends EventEmitter<FleetManagerEventMap> {
   }
 
   #partsFor(operation: string, agentName: string) {
-    const parts = this.#life.require(operation);
+    const parts = this.#lifecycle.require(operation);
     return { ...parts, agent: parts.fleet.agent(agentName).config };
   }
 }

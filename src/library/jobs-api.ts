@@ -19,34 +19,34 @@ import type { AwaitedOutcome, ForkJobOptions, ForkJobResult, TriggerOptions, Tri
 const JOB_OPTIONS = ["prompt", "workItems", "bypassConcurrencyLimit", "wait"];
 
 export async function trigger(
-  life: Lifecycle,
+  lifecycle: Lifecycle,
   agent: string,
   schedule: string | undefined,
   options: TriggerOptions,
 ): Promise<TriggerResult> {
-  const fleet = emittingFleet(life, "trigger");
-  warnOfUnknown(life.logger, "trigger()", options, [...JOB_OPTIONS, "workingDirectory", "resume"]);
+  const fleet = emittingFleet(lifecycle, "trigger");
+  warnOfUnknown(lifecycle.logger, "trigger()", options, [...JOB_OPTIONS, "workingDirectory", "resume"]);
   const { workingDirectory } = options;
   // Unlike a missing value, null overrides the schedule's resume_session.
   const resume = options.resume === null ? false : options.resume;
   const input = { agent, schedule, workingDirectory, resume, ...commonInput(options) };
-  const result = await start(life, fleet, options, (context) => startJob.trigger.call(context, input));
+  const result = await start(lifecycle, fleet, options, (context) => startJob.trigger.call(context, input));
   return { ...result, scheduleName: schedule ?? null };
 }
 
-export async function fork(life: Lifecycle, jobId: string, options: ForkJobOptions): Promise<ForkJobResult> {
-  const fleet = emittingFleet(life, "forkJob");
-  warnOfUnknown(life.logger, "forkJob()", options, [...JOB_OPTIONS, "schedule"]);
+export async function fork(lifecycle: Lifecycle, jobId: string, options: ForkJobOptions): Promise<ForkJobResult> {
+  const fleet = emittingFleet(lifecycle, "forkJob");
+  warnOfUnknown(lifecycle.logger, "forkJob()", options, [...JOB_OPTIONS, "schedule"]);
   const input = { jobId, schedule: options.schedule ?? undefined, ...commonInput(options) };
-  const result = await start(life, fleet, options, (context) => startJob.fork.call(context, input));
+  const result = await start(lifecycle, fleet, options, (context) => startJob.fork.call(context, input));
   return { ...result, forkedFromJobId: jobId };
 }
 
-export async function cancel(life: Lifecycle, jobId: string, timeout?: number): Promise<CancelJobResult> {
-  const fleet = emittingFleet(life, "cancelJob");
+export async function cancel(lifecycle: Lifecycle, jobId: string, timeout?: number): Promise<CancelJobResult> {
+  const fleet = emittingFleet(lifecycle, "cancelJob");
   const graceMs = timeout === undefined ? undefined : wholeNumberOf(checkNumber("timeout", timeout));
   const result = await cancelJob.call(contextOf(fleet), { jobId, graceMs });
-  await life.announcer.reached(fleet.store.ledger.head.seq);
+  await lifecycle.announcer.reached(fleet.store.ledger.head.seq);
   return result;
 }
 
@@ -69,9 +69,9 @@ export async function finalOutput(fleet: Fleet, jobId: string): Promise<string> 
 }
 
 /** For a method that causes events, which must be emitted even after `stop()`. */
-function emittingFleet(life: Lifecycle, method: string): Fleet {
-  const { fleet } = life.require(method);
-  life.announcer.attach(fleet);
+function emittingFleet(lifecycle: Lifecycle, method: string): Fleet {
+  const { fleet } = lifecycle.require(method);
+  lifecycle.announcer.attach(fleet);
   return fleet;
 }
 
@@ -80,18 +80,18 @@ function commonInput({ prompt, workItems, bypassConcurrencyLimit }: ForkJobOptio
 }
 
 async function start(
-  life: Lifecycle,
+  lifecycle: Lifecycle,
   fleet: Fleet,
   { wait }: { wait?: boolean },
   call: (context: WriteContext) => Promise<unknown>,
 ) {
   const started = Promise.withResolvers<Started>();
-  // Marked as under way at once, so that a `stop()` on the caller's next line waits for the job.
+  // Register the call as under way at once, so that a `stop()` on the caller's next line waits for the job.
   await fleet.underWay(call({ ...contextOf(fleet), listener: { onStarted: started.resolve } }));
   const { job, plan } = await started.promise;
   const { jobId, agent: agentName } = job.start;
-  await life.announcer.reached(job.seq);
-  const outcome = wait ? await outcomeOf(life, fleet, jobId) : {};
+  await lifecycle.announcer.reached(job.seq);
+  const outcome = wait ? await outcomeOf(lifecycle, fleet, jobId) : {};
   return { jobId, agentName, startedAt: job.startedAt, prompt: plan.prompt, ...outcome };
 }
 

@@ -41,7 +41,7 @@ export interface Parts {
 
 const DEFAULT_STOP_TIMEOUT_MS = 30_000;
 
-/** Takes a manager from uninitialized to running and stopped. Its steps run one at a time, in the order asked. */
+/** Takes a manager from uninitialized to running and stopped. Its transitions run one at a time, in call order. */
 export class Lifecycle {
   readonly checkIntervalMs: number;
   readonly state: Omit<FleetManagerState, "agentCount"> = {
@@ -54,11 +54,11 @@ export class Lifecycle {
   #parts: Parts | undefined;
   /** Present while this manager is the recorded supervisor. */
   supervisor: Supervisor | undefined;
-  /** The scheduler that it runs, or ran last. */
+  /** The current scheduler, or the last one that ran. */
   scheduler: Supervisor["scheduler"] | undefined;
   /** Each is called once, when the manager stops. */
   readonly onStop = new Set<() => void>();
-  #stopsAsked = 0;
+  #pendingStops = 0;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -89,9 +89,9 @@ export class Lifecycle {
     throw new InvalidStateError(operation, this.state.status, ["initialized", "running", "stopped"]);
   }
 
-  /** Runs after every step that was asked for before it. */
-  inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(step);
+  /** Runs `task` after every task that was queued before it. */
+  inTurn<Result>(task: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(task);
     this.#queue = result.catch(() => {});
     return result;
   }
@@ -141,11 +141,11 @@ export class Lifecycle {
       warn: (message) => this.logger.warn(message),
     };
     const { fleet } = this;
-    const isHurrying = fleet && this.#stopsAsked++ > 0 && terms.cancelOnTimeout && terms.waitForJobs;
+    const shortensEarlierStop = fleet && this.#pendingStops++ > 0 && terms.cancelOnTimeout && terms.waitForJobs;
     const stopped = this.inTurn(() => this.#stop(terms)).finally(() => {
-      if (fleet) this.#stopsAsked--;
+      if (fleet) this.#pendingStops--;
     });
-    await Promise.all([stopped, isHurrying && windDown(fleet, terms)]);
+    await Promise.all([stopped, shortensEarlierStop && windDown(fleet, terms)]);
   }
 
   async #stop(terms: WindDown): Promise<void> {
@@ -173,7 +173,7 @@ export class Lifecycle {
     this.announcer.emit("stopped");
   }
 
-  /** Runs in turn, and announces what it changed. */
+  /** Queues a config change, and emits events for what it changed. */
   reconfigure<Result extends Reconfiguration>(
     operation: string,
     work: (reconfigurer: Reconfigurer) => Promise<Result>,
@@ -231,7 +231,7 @@ export class Lifecycle {
       },
       onDismissed: (timeout) => {
         const options = { waitForJobs: timeout !== undefined, timeout, cancelOnTimeout: true, allJobs: true };
-        // A failure has been reported by the time it gets here.
+        // `stop()` has already reported any failure.
         this.stop(options).catch(() => {});
       },
     });

@@ -12,23 +12,23 @@ interface OpenLog {
   batches: AsyncIterable<LogEntry[]>;
 }
 
-export function streamLogs(life: Lifecycle, options: LogStreamOptions): AsyncIterable<LogEntry> {
+export function streamLogs(lifecycle: Lifecycle, options: LogStreamOptions): AsyncIterable<LogEntry> {
   return iterateLog(
-    () => openLog(life.require("streamLogs").fleet, options),
-    options.jobId === undefined ? life.onStop : undefined,
+    () => openLog(lifecycle.require("streamLogs").fleet, options),
+    options.jobId === undefined ? lifecycle.onStop : undefined,
   );
 }
 
-export function streamAgentLogs(life: Lifecycle, agentName: string): AsyncIterable<LogEntry> {
+export function streamAgentLogs(lifecycle: Lifecycle, agentName: string): AsyncIterable<LogEntry> {
   return iterateLog(() => {
-    const { fleet } = life.require("streamAgentLogs");
+    const { fleet } = lifecycle.require("streamAgentLogs");
     return openLog(fleet, { agentName: fleet.agent(agentName).config.qualifiedName });
-  }, life.onStop);
+  }, lifecycle.onStop);
 }
 
-export function streamJobOutput(life: Lifecycle, jobId: string): AsyncIterable<LogEntry> {
+export function streamJobOutput(lifecycle: Lifecycle, jobId: string): AsyncIterable<LogEntry> {
   return iterateLog(() => {
-    const stream = new JobOutputStream(life.require("streamJobOutput").fleet.store, jobId);
+    const stream = new JobOutputStream(lifecycle.require("streamJobOutput").fleet.store, jobId);
     async function* batches() {
       for await (const outputs of stream.follow()) yield outputs.map((output) => entryOfOutput(stream.job, output));
     }
@@ -51,10 +51,10 @@ function openLog(fleet: Fleet, options: LogStreamOptions): OpenLog {
 }
 
 /**
- * Opens a log at once, so that nothing is missed before the first `next()`, which is what throws any error.
- * While the log is being read, `enders` holds a function that ends it.
+ * Opens the log at once, so that nothing is missed before the first `next()`. That call throws any error from opening.
+ * While the log is being read, `onStop` holds a function that ends it.
  */
-function iterateLog(open: () => OpenLog, enders = new Set<() => void>()): AsyncIterableIterator<LogEntry> {
+function iterateLog(open: () => OpenLog, onStop = new Set<() => void>()): AsyncIterableIterator<LogEntry> {
   let log: OpenLog | undefined;
   let failure: unknown;
   try {
@@ -63,14 +63,14 @@ function iterateLog(open: () => OpenLog, enders = new Set<() => void>()): AsyncI
     failure = error;
   }
   const end = () => log?.feed.end("drain");
-  if (log) enders.add(end);
+  if (log) onStop.add(end);
 
   async function* entries(): AsyncGenerator<LogEntry> {
     if (!log) throw failure;
     try {
       for await (const batch of log.batches) yield* batch;
     } finally {
-      enders.delete(end);
+      onStop.delete(end);
     }
   }
 
@@ -80,7 +80,7 @@ function iterateLog(open: () => OpenLog, enders = new Set<() => void>()): AsyncI
     return(value) {
       // A generator that is waiting would not see the return until its next entry.
       log?.feed.end("now");
-      enders.delete(end);
+      onStop.delete(end);
       return iterator.return(value);
     },
     [Symbol.asyncIterator]() {

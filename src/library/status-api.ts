@@ -60,7 +60,7 @@ export async function setEnabled(fleet: Fleet, enabled: boolean, agent = "", sch
   return (await switchSchedule.call(contextOf(fleet), { agent, schedule, enabled })).schedule;
 }
 
-/** An operation gives these as they are written, since a variable may hold a secret. */
+/** Operations return `description` and `model` with variables unfilled, since a variable may hold a secret. */
 function withVariablesFilled({ loaded }: Fleet, info: AgentInfo): AgentInfo {
   const config = loaded.agents.get(info.qualifiedName)?.config;
   return config ? Object.assign(info, { description: config.description, model: info.model && config.model }) : info;

@@ -26,7 +26,7 @@ export interface FleetManagerOptions {
   checkInterval?: number;
   /** The environment for `${VAR}` and for jobs. `process.env` unless given. */
   env?: Record<string, string | undefined>;
-  /** Who the ledger says asked for each commit. */
+  /** The caller's name, which the ledger records with each commit. */
   clientName?: string;
 }
 
@@ -58,7 +58,7 @@ export interface TriggerOptions {
   workingDirectory?: string;
   /** Claimed, and added to the prompt as data, in place of an item from the agent's work source. */
   workItems?: WorkItem[];
-  /** The id of a chat session to continue, or `true` for that of the last such job. */
+  /** The id of a chat session to continue, or `true` to continue the last matching job's session. */
   resume?: string | boolean | null;
   /** Resolve when the job, its hooks and its retries have ended, and not when it starts. */
   wait?: boolean;
@@ -69,7 +69,7 @@ export interface AwaitedOutcome {
   success?: boolean;
   sessionId?: string;
   error?: Error;
-  /** Where the job was tried again: the last attempt, whose outcome this is. */
+  /** If the job was retried: the id of the last attempt, which this outcome describes. */
   lastJobId?: string;
 }
 
