@@ -11,14 +11,14 @@ import type { Watcher } from "../jobs/watcher.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import type { ConfigOnDisk } from "../state/running-config.js";
 
-/** What an interface gives an operation to read. The costly parts are functions, so that each is opened only if used. */
+/** What a caller gives a read operation. The expensive parts are functions, so that each is opened only if used. */
 export interface ReadContext {
   host: Host;
   /** Absent outside any fleet's folder, where there are still leases and dispatch events. */
   store?: FleetStore;
   /** The agents and schedules in use. Empty if there is no fleet. */
   outline(): Promise<FleetOutline>;
-  /** The fleet's ledger with those of leases and dispatch events. */
+  /** The fleet, claims and dispatch ledgers. */
   ledgers(): Promise<Ledgers>;
   /** Absent in the past, in a fixture, and for a library manager, whose config is its own. */
   onDisk?: ConfigOnDisk;
@@ -30,7 +30,7 @@ export interface ReadContext {
 
 export interface WriteContext extends ReadContext {
   store: FleetStore;
-  /** Whoever made the context keeps this watcher running, or hands its jobs over. */
+  /** The context's creator must keep this watcher running, or hand its jobs over. */
   watcher: Watcher;
   /** Puts the outline in the ledger, unless a supervisor has recorded its own. */
   recordOutline(): Promise<void>;
@@ -42,9 +42,9 @@ export interface WriteContext extends ReadContext {
 
 /** For a caller that shows progress while it starts a job or waits for one. */
 export interface Listener {
-  /** The plan has variables filled in, which may hold secrets, so it is in no result. */
+  /** Gives the job's plan, which results leave out because its filled-in variables may hold secrets. */
   onStarted?(started: Started): void;
-  /** The wait begins for this job, or moves on to this retry. */
+  /** Called when the wait begins for a job, and again for each retry. */
   onAttempt?(jobId: string): void;
   onQueued?(jobId: string, reason: string): void;
   /** It is awaited, so that the caller can show all of the job's output before its end. */
@@ -53,9 +53,9 @@ export interface Listener {
   onEnded?(report: JobReport): void;
   /** A retry is due, and cannot start yet. */
   onRetryWait?(reason: string): void;
-  /** Once it is aborted, hooks are not waited for. They go on. */
+  /** Abort this to stop waiting for hooks. They keep running. */
   leaveHooks?: AbortSignal;
-  /** Once it is aborted, no further attempt is waited for or started. */
+  /** Abort this to stop waiting for retries, and to start no more of them. */
   leaveRetries?: AbortSignal;
 }
 
@@ -66,7 +66,7 @@ export function requireStore({ store }: Pick<ReadContext, "store">): FleetStore 
 
 /**
  * The qualified name to filter records by. An agent that has left the config still has a history, so the ledger's
- * names count too. A name that neither knows is an error, except in the past, where the agent may be yet to come.
+ * names count too. An unknown name is an error, except at a past moment, when the agent may not have existed yet.
  */
 export async function agentFilter(context: ReadContext, name: string | undefined): Promise<string | undefined> {
   const { store } = context;
@@ -75,7 +75,7 @@ export async function agentFilter(context: ReadContext, name: string | undefined
   return matchAgentOrRecorded(store, outline, name) ?? (context.isPast ? name : requireAgent(outline.agents, name)[0]);
 }
 
-/** A name that the ledger has exactly comes first, then the agents in use, and then those that have left. */
+/** Tries an exact match in the ledger, then the configured agents, and then agents that have been removed. */
 export function matchAgentOrRecorded(store: FleetStore, { agents }: FleetOutline, name: string): string | undefined {
   const recorded = store.ledger.read().agents;
   return recorded.has(name) ? name : (matchAgent(agents, name) ?? matchAgent(recorded, name));

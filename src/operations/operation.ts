@@ -5,7 +5,7 @@ export type Fields = typeof import("./fields.js");
 type InputOf<Shape extends z.core.$ZodShape> = z.output<z.ZodMiniObject<Shape, z.core.$strict>>;
 
 interface Definition<Context, Shape extends z.core.$ZodShape, Result> {
-  /** For someone, or a model, choosing among the operations. */
+  /** Helps a person or a model to choose among the operations. */
   description: string;
   /** A function, so that zod is loaded only when it is needed. It only checks: defaults belong in `run`. */
   input(fields: Fields): Shape;

@@ -10,7 +10,7 @@ export const prune = writeOperation({
     olderThan: optional(text("How long ago they ended, such as 30d. retention.job_output in the config unless given")),
     dryRun: optional(flag("Only say what would be removed")),
   }),
-  // A dry run changes nothing, and on a full disk room must be made first.
+  // A dry run must change nothing, and on a full disk space must be freed before orphans can be adopted.
   adoptsOrphans: false,
   async run({ store, watcher, loadConfig }, { olderThan, dryRun = false }) {
     const age = olderThan ?? (await loadConfig()).config.fleet.retention?.job_output;

@@ -20,7 +20,7 @@ export const reloadFleet = writeOperation({
   },
 });
 
-/** The ledger has only the places of the faults. Loading the same files here gives their messages. */
+/** The ledger records only where the config errors are. Loading the same files here gives their messages. */
 async function explainRefusal(store: FleetStore, places: string[]): Promise<ConfigurationError> {
   const { loadFleet } = await import("../config/load.js");
   const cause = await loadFleet(store.ledger.read().config?.configPath)

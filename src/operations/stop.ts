@@ -13,7 +13,7 @@ export const stopFleet = writeOperation({
     ),
     force: optional(flag("Kill the supervisor at once, and leave its jobs running")),
   }),
-  // It adopts them last, since a supervisor that is killed leaves more.
+  // Orphans are adopted after the stop, since killing the supervisor creates more of them.
   adoptsOrphans: false,
   async run({ store, watcher }, { timeoutMs = DEFAULT_TIMEOUT_MS, force = false }) {
     const pid = await stopRunningFleet(store, { timeoutMs, force });

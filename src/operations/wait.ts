@@ -7,10 +7,10 @@ import { nextAttempt } from "../triggers/queue.js";
 import type { WriteContext } from "./context.js";
 import { writeOperation } from "./operation.js";
 
-/** A wait that is shorter than this is not worth telling of. */
+/** A wait shorter than this is not reported to the listener. */
 const QUIET_WAIT_MS = 3000;
 
-/** It writes, since it starts a retry that is due if no supervisor does. */
+/** This is a write operation, since it starts a due retry if no supervisor does. */
 export const waitForJob = writeOperation({
   description: "Wait until a job, its hooks and its retries have ended, and show the last attempt",
   input: ({ optional, jobId, wholeNumber }) => ({
