@@ -52,7 +52,7 @@ export class HerdctlState {
     return Object.entries(asObject(this.#state().agents) ?? {}).flatMap(([agent, known]) =>
       Object.entries(asObject(asObject(known)?.schedules) ?? {}).map(([schedule, value]) => {
         const { status, last_run_at, last_error } = asObject(value) ?? {};
-        // herdctl's message is the program's own text, which the ledger does not take.
+        // herdctl's message is program output, which is never stored in the ledger.
         const lastError = last_error ? "Its last run under herdctl failed" : undefined;
         return {
           type: "schedule.imported",

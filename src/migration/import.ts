@@ -15,12 +15,12 @@ import type { HerdctlJob } from "./herdctl-job.js";
 import { HerdctlState } from "./herdctl-state.js";
 import { refuseIfHerdctlRuns, type Source } from "./sources.js";
 
-// A commit is read whole to find one job in it, so they stay small.
+// Commits are kept small, since finding one job means reading its whole commit.
 const JOBS_PER_COMMIT = 25;
 const NAMES_PER_COMMIT = 200;
 const PROGRESS_EVERY = 2500;
 
-/** Imports a herdctl state directory. Each step checks the ledger first, so it is safe to resume or to run twice at once. */
+/** Imports a herdctl state directory. Each commit checks the ledger first, so it can resume or run twice at once. */
 export class Import {
   readonly #herdctl: HerdctlState;
 
@@ -42,7 +42,7 @@ export class Import {
     tell(
       `${source.progress === "interrupted" ? "Going on with" : "Taking in"} herdctl's state from ${source.path}. Its files stay as they are.`,
     );
-    // In the first commit, so that no crash can leave a disabled schedule unknown.
+    // Schedules go in the first commit, so that a crash cannot lose the fact that one is disabled.
     await this.#commit((state) =>
       this.#progress(state)
         ? []
@@ -83,7 +83,7 @@ export class Import {
   /** A folder above this one, or the one that a command happens to be run in, may hold the state of some other fleet. */
   #belongsToFleet(): boolean {
     if (this.source.name === ".") return true;
-    // A reader of its own, so that an unreadable file is not listed twice.
+    // Use a separate reader, so that an unreadable file is not listed twice.
     const herdctl = new HerdctlState(this.store.host.disk, this.source.path);
     const isOurs = (agent: string | undefined) => agent !== undefined && this.loaded.agents.has(agent);
     const recentJobs = herdctl.jobFiles().sort().slice(-JOBS_PER_COMMIT);

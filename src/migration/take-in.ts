@@ -5,14 +5,14 @@ import { livingSupervisor } from "../state/outline.js";
 import { herdctlPid, herdctlSources, recordedSources, refuseIfHerdctlRuns } from "./sources.js";
 
 export interface TakeIn {
-  /** These two are called only if there is something to import. */
+  /** `configPath` and `config` are called only if there is something to import. */
   configPath(): string;
   config(): Promise<LoadedFleet> | LoadedFleet;
   env: Environment;
   tell(message: string): void;
 }
 
-/** Imports whatever herdctl left that has not been imported whole. Usually there is nothing, and this costs a few stat calls. */
+/** Imports any herdctl state that is not fully imported yet. Usually there is none, and this costs a few stat calls. */
 export async function takeInHerdctl(store: FleetStore, { configPath, config, env, tell }: TakeIn): Promise<void> {
   for (const source of herdctlSources(store, configPath)) {
     if (source.progress === "complete") continue;
