@@ -40,7 +40,7 @@ export function resumeCommand(
   return command;
 }
 
-/** Runs Claude Code on this process's terminal, holding the session meanwhile. Gives its exit status. */
+/** Runs Claude Code on this process's terminal, with the session locked. Returns its exit status. */
 export async function resumeByHand(fleet: Fleet, picked: AgentSession, onStart: () => void): Promise<number> {
   const { sessionId, workingDirectory: cwd } = picked.session;
   const { disk } = fleet.store.host;

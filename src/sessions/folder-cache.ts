@@ -16,7 +16,7 @@ export interface SessionEntry {
 }
 
 interface Saved {
-  /** The facts are as of this place in the ledger. */
+  /** The ledger position that the cached facts reflect. */
   head: Position;
   entries: [string, SessionEntry][];
 }
@@ -65,7 +65,7 @@ export class FolderCache {
     this.#head = ledger.head;
   }
 
-  /** Nothing if the transcript cannot be read. */
+  /** Undefined if the transcript cannot be read. */
   summaryOf(sessionId: string, info: FileInfo): TranscriptSummary | undefined {
     if (info.size > SMALL_TRANSCRIPT_BYTES) this.load();
     const entry = this.#entryOf(sessionId);

@@ -10,7 +10,7 @@ export interface AgentSession {
   session: DiscoveredSession;
 }
 
-/** All that is shown of one session. */
+/** Everything that is shown about one session. */
 export interface RecordedSession {
   session: DiscoveredSession;
   usage: ReturnType<Sessions["usage"]>;

@@ -131,7 +131,7 @@ export class Sessions {
     );
   }
 
-  /** Listing notices every append by itself. This is for a file that was rewritten with its size and time kept. */
+  /** Only needed for a file that was rewritten with the same size and time, since `list` detects every append. */
   invalidate(agent: ResolvedAgent): void {
     this.#transcriptsOf(agent)?.cache.forgetSummaries();
   }
@@ -158,8 +158,8 @@ export class Sessions {
     const cache = entryIn(this.#caches, folder, () => new FolderCache(store, folder));
     cache.catchUp();
     const real = realDirectory(directory);
-    // Every container works in /workspace, so there the ledger tells whose a session is. On the host the transcript's
-    // own directories do, since `a.b`, `a_b` and `a/b` share a folder.
+    // Every container works in /workspace, so for a container the ledger says which agent owns a session. On the host,
+    // the directories named in the transcript decide, since `a.b`, `a_b` and `a/b` share a transcript folder.
     const owns: AgentTranscripts["owns"] = agent.docker?.enabled
       ? (sessionId) => (cache.factsOf(sessionId).agent ?? agent.qualifiedName) === agent.qualifiedName
       : (_, { directories }) =>
