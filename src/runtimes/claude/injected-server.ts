@@ -8,7 +8,7 @@ export async function injectedServer(sdk: Sdk, { name, version, tools }: Injecte
   const z = await runningBuild().importPackage<typeof import("zod")>("zod");
   const server = sdk.createSdkMcpServer({ name, version });
   for (const tool of tools) {
-    // The SDK takes only zod schemas. One made from the JSON Schema would lose what zod cannot express.
+    // The SDK takes only zod schemas, and converting the JSON Schema would lose what zod cannot express.
     const required = Array.isArray(tool.inputSchema.required) ? tool.inputSchema.required.map(String) : [];
     const present = z.unknown().refine((value) => value !== undefined, "is required");
     const inputSchema = z

@@ -4,7 +4,7 @@ import type { FileAccess } from "../program.js";
 
 /**
  * Claude Code's settings for these files. A deny rule holds in every permission mode, and for any link that leads to the
- * path. `Read` rules cover the tools that search too, and `Edit` rules all that write.
+ * path. `Read` rules also cover the search tools, and `Edit` rules cover every tool that writes.
  */
 export function claudePermissions({ hidden, dotenvFile, metadataFile }: FileAccess) {
   return {

@@ -25,7 +25,7 @@ export function permissionProfile(mayWrite: boolean, access: FileAccess, env: No
   const rules = [
     ...(own.exclude_tmpdir_env_var ? [[":tmpdir", "read"]] : []),
     ...(own.exclude_slash_tmp ? [[":slash_tmp", "read"]] : []),
-    // Codex takes a pattern only where it denies.
+    // Codex accepts patterns only in deny rules.
     ...writable.flatMap((path) => (typeof path === "string" && !isPattern(path) ? [[path, "write"]] : [])),
     ...access.hidden.flatMap(patternsFor).map((pattern) => [pattern, "deny"]),
   ];

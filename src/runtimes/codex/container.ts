@@ -15,7 +15,8 @@ function adapt({ argv, variables }: ContainedProgram, { docker }: ResolvedAgent)
   const key = CODEX_API_KEY || (hasLogin ? undefined : OPENAI_API_KEY);
   const endpoint = OPENAI_BASE_URL ? [`--config=openai_base_url=${JSON.stringify(OPENAI_BASE_URL)}`] : [];
   return {
-    // Its own sandbox needs namespaces that a container may not make, and would fail every command. The container is the sandbox.
+    // Codex's sandbox needs namespaces that a container may not create, so all commands would fail. The container
+    // is the sandbox instead.
     argv: argv.flatMap((word) =>
       word.startsWith("--sandbox=") ? ["--sandbox=danger-full-access", ...endpoint] : word,
     ),

@@ -12,7 +12,7 @@ const ENGINE_VARIABLE = /^(?:HOME|PATH|XDG_\w+|DOCKER_\w+|CONTAINERS?_\w+|SSH_AU
 /** A registry's login, such as DOCKER_PASSWORD, is not needed to reach the engine, and the file can outlast the job. */
 const REGISTRY_LOGIN = /TOKEN|PASSWORD|SECRET|AUTH_CONFIG|CONTENT_TRUST|_(?:PAT|PASS|AUTH|KEY)$/;
 const NO_SUCH = /no such (?:container|object)/i;
-const PATIENCE_MS = 30_000;
+const ENGINE_TIMEOUT_MS = 30_000;
 
 export const NO_ENGINE =
   "docker.enabled is set, and neither `docker` nor `podman` is on PATH. It will not use the host instead";
@@ -21,7 +21,7 @@ export function findEngine({ PATH }: NodeJS.ProcessEnv): string | undefined {
   return findProgram("docker", PATH) ?? findProgram("podman", PATH);
 }
 
-/** Whoever adopts the job must reach the same engine, whatever its own environment says. */
+/** Saves the engine's variables, so that a process that adopts the job reaches the same engine. */
 export function keepEngineEnvironment(disk: Disk, folder: RunFolder, env: NodeJS.ProcessEnv): void {
   writeJsonFile(
     disk,
@@ -63,13 +63,13 @@ export class Container {
     return Boolean(this.disk.stat(this.folder.input("container-id"))?.size);
   }
 
-  /** Whether it is now known to be gone. */
+  /** Removes the container. Returns whether it is now known to be gone. */
   async remove(): Promise<boolean> {
     const { isOk, stderr } = await this.#ask(["rm", "--force", "--volumes"]);
     return isOk || NO_SUCH.test(stderr);
   }
 
-  /** The engine's log has all of the output, where the job's files end with the client that was writing them. */
+  /** Restores output from the engine's log, since the job's files stop where the client that wrote them died. */
   async recoverOutput(): Promise<void> {
     const targets = [this.folder.stdout, this.folder.stderr];
     const drafts = targets.map((_, index) => this.folder.input(`log-${index}`));
@@ -80,14 +80,14 @@ export class Container {
     const sizeOf = (path: string) => this.disk.stat(path)?.size ?? 0;
     for (const [index, draft] of drafts.entries()) {
       const target = targets[index] as string;
-      // A log that the engine rotates may have less.
+      // If the engine rotates its logs, they may hold less than the job's files.
       if (isOk && sizeOf(draft) > sizeOf(target)) this.disk.rename(draft, target);
     }
   }
 
   async #ask(words: string[], output: { stdout?: number; stderr?: number } = {}) {
     const env = readJsonFile<NodeJS.ProcessEnv>(this.disk, this.folder.input("engine"))?.value;
-    const options = { ...output, env, cwd: "/", timeout: PATIENCE_MS, killSignal: "SIGKILL" } as const;
+    const options = { ...output, env, cwd: "/", timeout: ENGINE_TIMEOUT_MS, killSignal: "SIGKILL" } as const;
     const { exitCode, stdout, stderr } = await exec(this.identity.engine, [...words, this.identity.name], options);
     return { isOk: exitCode === 0, stdout, stderr };
   }

@@ -7,9 +7,9 @@ import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import type { Guard, Mount } from "./guards.js";
 
-// The host's git runs what a repository's config and hooks name, so a container may read those and not write them.
-// An earlier job may have written all else that is read here: no link is followed, and a pointer counts only if its
-// target points back.
+// Git on the host runs commands from a repository's config and hooks, so a container gets those read-only.
+// Everything else read here is untrusted, since an earlier job may have written it. No symlink is followed, and a
+// `gitdir` pointer counts only if its target points back.
 
 /** What git needs in a container, for one mounted folder. */
 export interface GitLayout {
@@ -20,10 +20,10 @@ export interface GitLayout {
 }
 
 const CONFIG_FILES = ["config", "config.worktree"];
-/** The main work tree's own, which a job in a linked one has no need to write. */
+/** Files that belong to the main work tree, which a job in a linked work tree does not need to write. */
 const MAIN_WORK_TREE_FILES = ["HEAD", "index", "modules"];
 
-/** Nothing unless the folder is the root of a work tree. `keep` stores a file for the job, and gives its path. */
+/** Undefined unless the folder is a work tree's root. `keep` stores a file for the job, and returns its path. */
 export function gitLayout(disk: Disk, checkout: Mount, keep: (content: string) => string): GitLayout | undefined {
   const located = locateGitDirectory(disk, checkout.source);
   if (!located) return undefined;
@@ -56,7 +56,7 @@ export function gitLayout(disk: Disk, checkout: Mount, keep: (content: string) =
     rewrite(join(own, "gitdir"), `${join(checkout.target, ".git")}\n`);
   }
 
-  // A work tree and a git directory that lie apart name each other by paths that mean nothing in the container.
+  // A work tree and a separate git directory refer to each other by host paths, which are wrong in the container.
   const pointTo = (gitDirectory: string, workTree: string) =>
     rewrite(join(workTree, ".git"), `gitdir: ${inContainer(gitDirectory)}\n`);
   pointTo(own, checkout.source);
@@ -88,7 +88,7 @@ function locateGitDirectory(disk: Disk, root: string): { own: string; common: st
   return workTreeSetting(own)?.workTree === root ? { own, common: own } : undefined;
 }
 
-/** Their git directories, to any depth. A submodule's name may have slashes in it. */
+/** The git directories of all submodules, at any depth. A submodule's name may contain slashes. */
 function submodulesOf(disk: Disk, gitDirectory: string): string[] {
   const search = (folder: string): string[] => {
     if (kindOf(folder) !== "folder") return [];
@@ -98,7 +98,7 @@ function submodulesOf(disk: Disk, gitDirectory: string): string[] {
   return search(join(gitDirectory, "modules"));
 }
 
-/** What is not there cannot be mounted read-only, and the job could make it. */
+/** Creates missing hooks and config paths. They could not be mounted read-only, so the job could create them. */
 function makeMissingSettings(disk: Disk, repository: string, own: string): void {
   const config = join(repository, "config");
   if (!lstat(join(repository, "hooks"))) disk.makeDirectory(join(repository, "hooks"));
@@ -122,7 +122,7 @@ function guardOf(path: string, access: Guard["access"]): Guard[] {
   return kindOf(path) ? [{ path, access }] : [];
 }
 
-/** Nothing for a link, which the engine would follow to wherever a job has pointed it. */
+/** Undefined for a symlink, which the engine would follow to wherever a job has pointed it. */
 function kindOf(path: string): "file" | "folder" | undefined {
   const stats = lstat(path);
   if (stats?.isDirectory()) return "folder";

@@ -37,7 +37,7 @@ export function guardMounts(mounts: Mount[], guards: Guard[], taken: string[]): 
     const effective = [...inside, ...hidden].filter(({ path }) => !hidden.some((outer) => isBelow(path, outer.path)));
     const byPath = new Map(effective.map((guard) => [guard.path, guard]));
 
-    // A mount point cannot be renamed. Any other folder above a guard could, and the next job would find it unguarded.
+    // Mount each folder above a guard too. Otherwise a job could rename it, leaving the path unguarded next time.
     const paths = [...byPath.keys()].flatMap((path) => (mount.isReadOnly ? path : pathsBetween(mount.source, path)));
     return [...new Set(paths)].map((path) => {
       const nearest = pathsBetween(mount.source, path).findLast((above) => byPath.has(above));

@@ -33,7 +33,7 @@ export function contain(
   const mounts = mountsOf(request, needs, job.hidden, program.isReadOnly || docker.workspace_mode === "ro");
   if ("obstacle" in mounts) return mounts;
 
-  // Anyone on the machine can read a command line. A file cannot hold a line break, so such a value goes by its name alone.
+  // Values go in a file, since command lines are public. It cannot hold line breaks, so those values go by name only.
   const variables = Object.entries(program.variables).filter(([, value]) => value !== undefined);
   const multiline = variables.filter(([, value]) => /[\r\n]/.test(String(value)));
   const lines = variables.filter((entry) => !multiline.includes(entry)).map(([key, value]) => `${key}=${value}\n`);

@@ -76,7 +76,7 @@ export function mountsOf(
   };
   const guards = [...layouts.flatMap((layout) => layout.guards), ...secret.map(guardOf)];
 
-  /** Not a tmpfs, which Podman fills with a copy of what it covers. Podman may answer to `docker`, which refuses `notmpcopyup`. */
+  /** Not a tmpfs: Podman copies the covered files into it. Docker rejects `notmpcopyup`, and `docker` may be either. */
   const cover = ({ source, target }: Mount) => {
     if (!disk.stat(source)?.isDirectory) return "/dev/null";
     const empty = nextInput();
@@ -120,7 +120,7 @@ function programMounts(request: InvocationRequest, { transcripts }: ContainerNee
   return [{ source: containerTranscripts, target: `${CONTAINER_HOME}/${transcripts}`, isReadOnly: false }, ...inputs];
 }
 
-/** A job can put a link in place of anything in its workspace, and the engine would mount what that leads to. */
+/** A job can replace anything in its workspace with a symlink, and the engine would mount the link's target. */
 function linkFault(source: string, cwd: string, secret: string[]): string | undefined {
   const [workspace, real] = [canonicalPath(cwd), canonicalPath(source)];
   const base = [cwd, workspace].find((path) => isBelow(resolve(source), path));

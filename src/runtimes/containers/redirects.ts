@@ -12,7 +12,7 @@ export function keepRepositories(disk: Disk, folder: RunFolder, gitDirectories: 
   writeJsonFile(disk, folder.input("repositories"), gitDirectories);
 }
 
-/** Gives the files that it removed. */
+/** Removes any `commondir` files that the job added, and returns their paths. */
 export function removeRedirects(disk: Disk, folder: RunFolder): string[] {
   const gitDirectories = readJsonFile<string[]>(disk, folder.input("repositories"))?.value ?? [];
   const added = gitDirectories.map((path) => join(path, "commondir")).filter((path) => lstat(path));
