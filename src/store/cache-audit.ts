@@ -9,14 +9,14 @@ import { listSegments, type Segment, SegmentFault } from "./index-segment.js";
 import { entriesOf } from "./key-index.js";
 
 /**
- * Holds a ledger's caches against a replay as it passes them. One that fails its own checksum is no fault:
- * every reader finds that out, and reads the ledger instead.
+ * Compares a ledger's caches with a replay of the ledger. A cache that fails its own checksum is not reported,
+ * since every reader detects that and reads the ledger instead.
  */
 export class CacheAudit<State, Event extends { type: string }> {
   readonly wrong: string[] = [];
-  /** Of a snapshot whose last commit is not where it was in the file. */
-  readonly foreignSeq: number | undefined;
-  /** By offset, what is to be compared there. */
+  /** The snapshot's `seq`, if its last commit is no longer at the same place in the file. */
+  readonly mismatchedSeq: number | undefined;
+  /** The checks to run when the replay reaches each offset. */
   readonly #due = new Map<number, ((state: State) => void)[]>();
   /** The sum of all index entries so far, so that a segment's share is a difference. */
   #entrySum = 0n;
@@ -30,7 +30,7 @@ export class CacheAudit<State, Event extends { type: string }> {
     const paths = cachePaths(kind, ledgerPath);
     const load = (path: string) => loadJsonCache<Snapshot>(disk, path)?.value;
     const snapshot = load(paths.snapshot);
-    if (snapshot && !reaches(file, snapshot.head)) this.foreignSeq = snapshot.head.seq;
+    if (snapshot && !reaches(file, snapshot.head)) this.mismatchedSeq = snapshot.head.seq;
     else if (snapshot) this.#expectState(paths.snapshot, snapshot.head.offset, () => snapshot);
     for (const { path, to } of listCheckpoints(disk, paths.checkpoints, file)) {
       this.#expectState(path, to.offset, () => load(path));

@@ -3,7 +3,7 @@ import { systemCode } from "../errors/base.js";
 import type { Disk } from "./disk.js";
 import { readJsonFile, withChecksum } from "./json-file.js";
 
-/** Caches are disposable: where the disk refuses one, the work goes on without it. */
+/** Ignores system errors. Caches are disposable, so the work goes on if one cannot be read or written. */
 export function bestEffort<Result>(work: () => Result): Result | undefined {
   try {
     return work();
@@ -23,7 +23,7 @@ export function storeCache(disk: Disk, path: string, content: Buffer | string): 
   return stored ?? false;
 }
 
-/** Stores JSON behind its checksum, and gives its size. State that cannot be rebuilt needs `writeJsonFile`. */
+/** Stores JSON with a checksum, and returns its size. State that cannot be rebuilt needs `writeJsonFile`. */
 export function storeJsonCache(disk: Disk, path: string, value: unknown): number {
   const json = JSON.stringify(value);
   storeCache(disk, path, withChecksum(json));

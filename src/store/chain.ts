@@ -23,12 +23,12 @@ export interface Link<Event> {
   after: Position;
 }
 
-// A line can be a fragment of one commit with another glued to it.
+// A line can hold a fragment of one commit, followed by a whole commit.
 export const LONGEST_LINE = 2 * LARGEST_COMMIT_BYTES + TORN_MARK.length;
 
 export const OVERLONG = "the line is longer than any commit";
 
-/** The commits between a position and an offset. Passes over what races and crashes leave, and throws on damage. */
+/** Reads the commits between a position and an offset. Skips lines left by races and crashes. Throws on damage. */
 export function* readChain<Event>(file: OpenFile, path: string, from: Position, end: number): Generator<Link<Event>> {
   let head = from;
   let line = from.line;
@@ -61,7 +61,7 @@ export function readCommitAt<Event>(
   return block?.kind === "lines" ? decodeCommit(block.bytes, 0, block.bytes.indexOf(NEWLINE)) : undefined;
 }
 
-/** Whether the file has this position's commit in that place. Each sum covers the one before, and so all of them. */
+/** Whether the file has this commit at this offset. Checksums are chained, so this covers all earlier commits. */
 export function reaches(file: OpenFile, { offset, sum }: Pick<Position, "offset" | "sum">): boolean {
   if (offset === 0) return true;
   const ending = lineEnding(sum);

@@ -21,7 +21,7 @@ export interface Checkpoint extends Omit<Stretch, "from"> {
 
 const FILE_NAME = /^(\d+)_(\d+)_(\d+)_(\d+)_([0-9a-f]+)_(-?\d+)_(-?\d+)_([01])$/;
 
-/** The name says what it covers, so a moment is placed from the folder's listing alone. */
+/** The file name encodes the range, so a folder listing is enough to find the checkpoint for a moment. */
 export function checkpointPath(directory: string, stretch: Omit<Checkpoint, "path">) {
   const { fromOffset, to, earliestMs, latestMs, stepsBack } = stretch;
   return join(
@@ -30,7 +30,7 @@ export function checkpointPath(directory: string, stretch: Omit<Checkpoint, "pat
   );
 }
 
-/** Those that belong to this file, oldest first. */
+/** The checkpoints that belong to this ledger file, oldest first. */
 export function listCheckpoints(disk: Disk, directory: string, file: OpenFile): Checkpoint[] {
   const named = (bestEffort(() => disk.list(directory)) ?? []).flatMap((name) => {
     const [, from, offset, seq, line, sum, earliest, latest, stepsBack] = FILE_NAME.exec(name) ?? [];
@@ -42,7 +42,7 @@ export function listCheckpoints(disk: Disk, directory: string, file: OpenFile): 
   return named.filter(({ to }) => reaches(file, to)).sort((a, b) => a.to.offset - b.to.offset);
 }
 
-/** Covers the ledger up to the last of these ends. Where a checkpoint is missing, the times are unknown. */
+/** The stretches from the ledger's start to the last of `ends`. Times are unknown where a checkpoint is missing. */
 export function stretchesTo(ends: Omit<Checkpoint, "path">[]): Stretch[] {
   return ends.flatMap(({ fromOffset, to, earliestMs, latestMs, stepsBack }, index) => {
     const from = ends[index - 1]?.to ?? BEGINNING;

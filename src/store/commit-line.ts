@@ -42,7 +42,7 @@ export function decodeCommit<Event>(bytes: Buffer, start: number, end: number): 
   }
 }
 
-/** The whole commit that a writer appended to another's unfinished line, not having seen it. */
+/** Finds a whole commit that was appended to an unfinished line, by a writer that had not seen that line. */
 export function findGluedCommit<Event>(line: Buffer): Commit<Event> | undefined {
   for (let start = line.lastIndexOf(OPENING); start > 0; start = line.lastIndexOf(OPENING, start - 1)) {
     const commit = decodeCommit<Event>(line, start, line.length);
@@ -65,7 +65,7 @@ export function commitsWithin<Event>(line: Buffer): Commit<Event>[] {
   return commits;
 }
 
-/** The sum of the commit that `encodeCommit` made this line of. */
+/** The checksum of a line that `encodeCommit` returned. */
 export function sumOfLine(line: string): string {
   return line.slice(-SUM_LENGTH - 3, -3);
 }

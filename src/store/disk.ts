@@ -1,5 +1,5 @@
 export interface FileInfo {
-  /** Tells one file from another that took its name. */
+  /** Changes when another file replaces this one under the same name. */
   id: string;
   size: number;
   modifiedMs: number;
@@ -9,7 +9,7 @@ export interface FileInfo {
 
 export interface OpenFile {
   info(): FileInfo;
-  /** Gives fewer bytes only at the end of the file. */
+  /** Returns fewer bytes only at the end of the file. */
   read(offset: number, length: number): Buffer;
   /** One write to the end of the file. Throws if it was cut short. */
   append(bytes: Buffer): void;
@@ -30,20 +30,20 @@ export interface Disk {
   overwrite(path: string, content: string): void;
   /** Readers see the old content or the new, never a part. Not synced: for caches. */
   replaceFile(path: string, content: Buffer | string): void;
-  /** Takes the place of whatever has that name, at one instant. */
+  /** Atomically replaces anything at `to`. */
   rename(from: string, to: string): void;
   copyFile(from: string, to: string): void;
   list(directory: string): string[];
-  /** Of the file system that holds the path. */
+  /** The free and total space of the file system that holds the path. */
   space(path: string): { freeBytes: number; totalBytes: number; freeFiles?: number; totalFiles?: number } | undefined;
   /** Makes its parents too. False if it was there already. */
   makeDirectory(path: string): boolean;
   makePrivate(directory: string): void;
   syncDirectory(path: string): void;
   remove(path: string): void;
-  /** Runs synchronous work under the path's lock, which can have two holders and so only saves effort. */
+  /** Runs synchronous work under the path's lock. The lock can have two holders, so it is only an optimization. */
   withLock<Result>(path: string, work: () => Result): Promise<Result>;
-  /** A hint that the file changed, which may never come. It does not keep the process alive. */
+  /** Calls `onChange` when the file may have changed. Changes can be missed. It does not keep the process alive. */
   watch(path: string, onChange: () => void): () => void;
 }
 

@@ -15,14 +15,14 @@ export interface LedgerKind<State, Event extends { type: string }> {
   /** The newest format that this program reads, and the one that it writes. */
   format: number;
   eventTypes: ReadonlySet<string>;
-  /** Events are checked against it before they are written. On reading, the checksum vouches for them. */
+  /** Events are validated against this schema before they are written. Reading relies on the checksum instead. */
   loadSchema(): Promise<EventSchema>;
   projection: Projection<State, Event>;
   keysVersion: number;
   keysOf(event: Event): string[];
 }
 
-/** The commits since the last checkpoint. Its times are ISO text, which sorts as it is. */
+/** The commits since the last checkpoint. The times are ISO strings, which sort chronologically. */
 interface OpenStretch {
   fromOffset: number;
   /** The next checkpoint follows the first commit that ends here or later, whichever process folds it. */
@@ -36,7 +36,7 @@ export interface Snapshot {
   head: Position;
   format: number;
   state: unknown;
-  /** Absent in a checkpoint, which ends one. */
+  /** Absent in a checkpoint, since a checkpoint ends its stretch. */
   stretch?: OpenStretch;
 }
 
@@ -80,7 +80,7 @@ export class Fold<State, Event extends { type: string }> {
   }
 }
 
-/** A fold that leaves a snapshot, which saves the next process from reading that far, and checkpoints of the past. */
+/** A fold that saves a snapshot, for the next process to start from, and checkpoints for reading past states. */
 export class CachedFold<State, Event extends { type: string }> extends Fold<State, Event> {
   #nextSnapshotOffset = LEAST_BYTES_BETWEEN_SNAPSHOTS;
   #stretch = stretchFrom(BEGINNING, 0);
@@ -106,7 +106,7 @@ export class CachedFold<State, Event extends { type: string }> extends Fold<Stat
     this.#stretch = stretchFrom(this.head, storeJsonCache(this.disk, path, this.#snapshot()));
   }
 
-  /** Starts from the snapshot, or from a checkpoint, if it is sound and belongs to this file. */
+  /** Starts from the snapshot, or from a checkpoint, if it is valid and belongs to this file. */
   restore(file: OpenFile, path = this.#paths.snapshot): boolean {
     const cached = loadJsonCache<Snapshot>(this.disk, path);
     if (!cached || cached.value.format > this.kind.format || !reaches(file, cached.value.head)) return false;
@@ -118,14 +118,14 @@ export class CachedFold<State, Event extends { type: string }> extends Fold<Stat
     return true;
   }
 
-  /** Starts from the last sound checkpoint that is no later than a position, if there is one. */
+  /** Starts from the last valid checkpoint at or before a position, if there is one. */
   restoreBefore(file: OpenFile, { offset }: Position): void {
     listCheckpoints(this.disk, this.#paths.checkpoints, file).findLast(
       ({ to, path }) => to.offset <= offset && this.restore(file, path),
     );
   }
 
-  /** All that has been folded, oldest first. */
+  /** The stretches that have been folded so far, oldest first. */
   stretches(file: OpenFile): Stretch[] {
     const saved = listCheckpoints(this.disk, this.#paths.checkpoints, file);
     return stretchesTo([...saved.filter(({ to }) => to.offset <= this.head.offset), this.#stretchSoFar()]);
@@ -155,7 +155,7 @@ export class CachedFold<State, Event extends { type: string }> extends Fold<Stat
   }
 }
 
-/** Checkpoints are kept, so five times the size of one is appended before the next. */
+/** Checkpoints are never deleted, so the ledger must grow by five times a checkpoint's size before the next. */
 function stretchFrom({ offset }: Position, checkpointSize: number): OpenStretch {
   return { fromOffset: offset, dueOffset: offset + Math.max(LEAST_BYTES_BETWEEN_CHECKPOINTS, 5 * checkpointSize) };
 }

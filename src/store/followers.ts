@@ -1,10 +1,10 @@
 import type { Clock } from "../common/clock.js";
 import type { Disk } from "./disk.js";
 
-/** File notifications can be lost or unavailable, so followers are also woken by a look at the file this often. */
+/** File notifications can be lost or unavailable, so the file is also polled at this interval. */
 const POLL_MS = 500;
 
-/** Wakes those who follow a file. It watches only while somebody does, and never keeps the process alive. */
+/** Notifies listeners when a file changes. It watches only while it has any, and never keeps the process alive. */
 export class Followers {
   readonly #listeners = new Set<() => void>();
   #stopWatching: (() => void) | undefined;
@@ -32,7 +32,7 @@ export class Followers {
   }
 
   #watch(): () => void {
-    const look = () => {
+    const wakeIfChanged = () => {
       if (this.hasChanged()) this.wake();
     };
     const schedulePoll = (): (() => void) =>
@@ -40,12 +40,12 @@ export class Followers {
         POLL_MS,
         () => {
           cancelPoll = schedulePoll();
-          look();
+          wakeIfChanged();
         },
         { background: true },
       );
     let cancelPoll = schedulePoll();
-    const unwatch = this.disk.watch(this.path, look);
+    const unwatch = this.disk.watch(this.path, wakeIfChanged);
     return () => {
       cancelPoll();
       unwatch();

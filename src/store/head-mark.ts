@@ -5,8 +5,8 @@ import { checksum } from "./commit-line.js";
 import type { Disk } from "./disk.js";
 import { withFile } from "./disk.js";
 
-// A ledger that has been cut at a line's end, or emptied, is a sound chain. This file beside it says how far it went.
-// It is written after the ledger's fsync, so it may lag and is never ahead. Without it, only that check is lost.
+// A ledger that was emptied, or truncated at a line's end, is still a valid chain. The head mark file detects that.
+// It is written after the ledger's fsync, so it may lag and is never ahead. If it is lost, so is only that check.
 
 const MARK_BYTES = 80;
 
@@ -24,7 +24,7 @@ export function markHead(
   for (const path of markPaths) bestEffort(() => disk.overwrite(path, line));
 }
 
-/** The `seq` of a commit that was acknowledged, and that is not where it was. */
+/** The `seq` of an acknowledged commit that is no longer at its recorded offset. */
 export function vanishedSeqOf(disk: Disk, ledger: { path: string; markPaths: string[] }): number | undefined {
   const marks = new Set(
     ledger.markPaths.map((path) => bestEffort(() => disk.readFile(path))?.toString("latin1") ?? ""),

@@ -9,13 +9,13 @@ import { Salvage } from "./salvage.js";
 export interface Inspection<State, Event> {
   /** The file as it was read. */
   info: FileInfo;
-  /** Of the commits that can be trusted. */
+  /** The state folded from the commits that can be trusted. */
   state: State;
   commits: number;
   lines: Salvage<Event>;
   /** The paths of caches that pass their own checksums, and still differ from the replay. */
   wrongCaches: string[];
-  /** Of a commit that was acknowledged, or that a snapshot was made from, and that the file no longer has. */
+  /** The `seq` of a commit that the file no longer has, though it was acknowledged or is in a snapshot. */
   vanishedSeq?: number;
 }
 
@@ -35,9 +35,9 @@ export function inspectLedger<State, Event extends { type: string }>(
 ): Inspection<State, Event> {
   const inspect = (file: OpenFile) => {
     const [fold, lines] = [new Fold(kind, path), new Salvage<Event>()];
-    // In this order, no cache can be newer than what is read.
+    // The caches are read first, so that none can be newer than the part of the ledger that is read.
     const caches = new CacheAudit(kind, disk, path, file);
-    const foreignSeq = vanishedSeqOf(disk, { path, markPaths }) ?? caches.foreignSeq;
+    const mismatchedSeq = vanishedSeqOf(disk, { path, markPaths }) ?? caches.mismatchedSeq;
     const info = file.info();
     let commits = 0;
     for (const link of lines.read(file, path, info.size)) {
@@ -46,7 +46,7 @@ export function inspectLedger<State, Event extends { type: string }>(
       onCommit?.(link.commit, link.after.line);
       commits++;
     }
-    const vanishedSeq = (foreignSeq ?? 0) > fold.head.seq || !lines.isDamaged ? foreignSeq : undefined;
+    const vanishedSeq = (mismatchedSeq ?? 0) > fold.head.seq || !lines.isDamaged ? mismatchedSeq : undefined;
     return { info, state: fold.state, commits, lines, wrongCaches: caches.wrong, vanishedSeq };
   };
   return withFile(disk, path, inspect) ?? inspect(NO_FILE);

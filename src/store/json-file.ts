@@ -3,14 +3,14 @@ import { checksum } from "./commit-line.js";
 import type { Disk } from "./disk.js";
 import { NEWLINE } from "./lines.js";
 
-// A JSON value behind its checksum, for state that must stay out of a ledger. Every disk error is thrown.
+// A JSON value with a checksum, for state that must stay out of a ledger. Every disk error is thrown.
 
 export function writeJsonFile(disk: Disk, path: string, value: unknown): void {
   disk.makeDirectory(dirname(path));
   disk.replaceFile(path, withChecksum(JSON.stringify(value)));
 }
 
-/** Nothing if the file is missing, or was torn by a power cut. */
+/** Returns undefined if the file is missing, or was torn by a power cut. */
 export function readJsonFile<Value>(disk: Disk, path: string): { value: Value; size: number } | undefined {
   const bytes = disk.readFile(path);
   const split = bytes?.indexOf(NEWLINE) ?? -1;

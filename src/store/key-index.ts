@@ -2,7 +2,7 @@ import { BEGINNING, type Link, type Position, reaches, readChain } from "./chain
 import type { Disk, OpenFile } from "./disk.js";
 import { listSegments, Segment, SegmentFault } from "./index-segment.js";
 
-/** So much of a ledger may go unindexed on disk, for each process to read for itself. */
+/** Up to this many bytes of a ledger may have no index on disk. Each process indexes them in memory. */
 const UNSAVED_BYTES = 16 * 1024;
 const MOST_UNSAVED_ENTRIES = 250_000;
 
@@ -60,22 +60,22 @@ export class KeyIndex<Event> {
 
   #extend(file: OpenFile, head: Position): void {
     const { ledgerPath, keysOf } = this.options;
-    const isLong = () => head.offset - this.#saved.offset > UNSAVED_BYTES;
-    if (isLong()) this.#adoptSavedSegments(file);
+    const isSaveDue = () => head.offset - this.#saved.offset > UNSAVED_BYTES;
+    if (isSaveDue()) this.#adoptSavedSegments(file);
     for (const link of readChain<Event>(file, ledgerPath, this.#indexed, head.offset)) {
       for (const entry of entriesOf(link, keysOf)) this.#recent.push(entry);
       this.#indexed = link.after;
       if (this.#recent.length >= MOST_UNSAVED_ENTRIES) this.#save();
     }
     if (this.#indexed.offset < head.offset) throw new RangeError(`${ledgerPath} changed while it was being read`);
-    if (isLong()) this.#save();
+    if (isSaveDue()) this.#save();
   }
 
   get #saved(): Position {
     return this.#segments.at(-1)?.to ?? BEGINNING;
   }
 
-  /** Takes the longest chain of segments on disk, where other processes add to it, and clears away the rest. */
+  /** Loads the longest chain of segments on disk, which other processes also extend, and removes the rest. */
   #adoptSavedSegments(file: OpenFile): void {
     const { disk, directory } = this.options;
     const found = listSegments(disk, directory).sort((a, b) => a.from - b.from || b.to.offset - a.to.offset);

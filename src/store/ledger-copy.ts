@@ -7,7 +7,7 @@ const BATCH_CHARACTERS = 256 * 1024;
 /** Writes a new ledger file from its first line, for a repair or a fixture. Nobody else may be using the path. */
 export class LedgerCopy {
   readonly #file: OpenFile;
-  /** Of the last commit that was chained. */
+  /** The `seq` and checksum of the last commit passed to `chain`. */
   head = { seq: 0, sum: NO_SUM };
   #batch = "";
 
@@ -18,7 +18,7 @@ export class LedgerCopy {
     this.#file = file;
   }
 
-  /** As the next of the chain. Up to the first that is left out, that gives the original's very bytes. */
+  /** Appends a commit to the chain. Until a commit is left out, the copy matches the original byte for byte. */
   chain<Event>({ at, id, by, events, format }: Omit<Commit<Event>, "seq" | "prev" | "sum">): void {
     const seq = this.head.seq + 1;
     const line = encodeCommit({ seq, prev: this.head.sum, at, id, by, events, format });

@@ -18,11 +18,11 @@ import { merge } from "./merge.js";
 import { linksUpTo, type Moment } from "./moment.js";
 import { readingBehind } from "./read-behind.js";
 
-/** What is kept of a ledger outside its folder, where restoring a backup of that does not reach. */
+/** Data about a ledger that is kept outside its folder, so that restoring a backup of the folder leaves it alone. */
 export interface Outside<Event> {
   /** A second head mark. */
   markPath: string;
-  /** What to tell a user whose ledger does not reach it. */
+  /** What to tell a user whose ledger ends before that mark. */
   advice: string;
   onCommit(commit: Commit<Event>): void;
 }
@@ -35,18 +35,18 @@ export interface LedgerOptions<Event> {
   outside?: Outside<Event>;
 }
 
-/** Gives the events to commit, none if there is nothing to do, or throws a refusal. It may be called again. */
+/** Returns the events to commit, none if there is nothing to do, or throws to refuse. It may be called again. */
 export type Decide<State, Event> = (state: State, now: number) => Event[];
 
 export interface Found<Event> {
   event: Event;
   commit: Commit<Event>;
-  /** Of the commit's line. */
+  /** The offset of the commit's line. */
   offset: number;
 }
 
 export interface Search {
-  /** Only commits whose lines start at this offset or later, and before that one. */
+  /** Limits the search to commits whose lines start at or after the offset `from`, and before `before`. */
   from?: number;
   before?: number;
   oldestFirst?: boolean;
@@ -57,7 +57,7 @@ const LOST_RACE = Symbol("lost race");
 /** An append-only file of hash-chained commits, and the state folded from it. See docs/ledger.md. */
 export class Ledger<State, Event extends { type: string }> {
   readonly path: string;
-  /** The files that say how far it has gone. */
+  /** The head mark files, which record the ledger's last known commit. */
   readonly markPaths: string[];
   #fold: CachedFold<State, Event>;
   #isRewound = false;
@@ -66,7 +66,7 @@ export class Ledger<State, Event extends { type: string }> {
   /** The file as it was when last read to its end. Absent until it has been seen to exist. */
   #seen: FileInfo | undefined;
   #isNameDurable = false;
-  #isKnownWhole = false;
+  #isKnownComplete = false;
   #schema: EventSchema | undefined;
 
   constructor(
@@ -91,7 +91,7 @@ export class Ledger<State, Event extends { type: string }> {
   read(): State {
     if (this.#isRewound) return this.#fold.state;
     try {
-      if (!this.#isKnownWhole) this.#refuseIfCut();
+      if (!this.#isKnownComplete) this.#refuseIfTruncated();
       if (this.#hasChanged()) this.#withFile("read", (file) => this.#catchUp(file));
       if (this.#fold.isSnapshotDue) this.#saveCaches();
       return this.#fold.state;
@@ -155,12 +155,12 @@ export class Ledger<State, Event extends { type: string }> {
     }
   }
 
-  /** Where to look for a time, as of the last read. */
+  /** The stretches as of the last read, which narrow a search by time. */
   stretches(): Stretch[] {
     return this.head.seq === 0 ? [] : this.#withFile("read", (file) => this.#fold.stretches(file));
   }
 
-  /** As of the last read, whose head it gives for a `seq` beyond that. */
+  /** The position after commit `seq`, as of the last read. Returns the head if `seq` is beyond it. */
   positionAfter(seq: number): Position {
     if (seq >= this.head.seq) return this.head;
     let position = BEGINNING;
@@ -173,7 +173,7 @@ export class Ledger<State, Event extends { type: string }> {
     return this.#foldAt({ seq }).fold.state;
   }
 
-  /** From here on, this object shows the ledger as it stood at a past moment. Gives its last commit by then. */
+  /** Makes this object show the ledger as it was at a past moment. Returns the last commit as of that moment. */
   rewind(moment: Moment): Commit<Event> | undefined {
     this.read();
     const { fold, last } = this.#foldAt(moment);
@@ -205,7 +205,7 @@ export class Ledger<State, Event extends { type: string }> {
     return position.seq < this.head.seq && this.#withFile("read", (file) => reaches(file, position));
   }
 
-  /** Calls `wake` when there may be new commits, until the returned function is called. `wake` must do no more. */
+  /** Calls `wake` when there may be new commits, until the returned function is called. `wake` must only signal. */
   follow(wake: () => void): () => void {
     return this.#followers.add(wake);
   }
@@ -227,14 +227,22 @@ export class Ledger<State, Event extends { type: string }> {
     const now = clock.now();
     const events = decide(state, now);
     if (events.length === 0) {
-      // "Already done" may rest on a commit whose writer died before its fsync.
+      // A decision that nothing is needed may rely on a commit whose writer died before its fsync.
       this.#writeDurably(file);
       return undefined;
     }
     for (const event of events) this.#schema?.parse(event);
     const id = randomUUID().slice(-12);
-    const raised = format < this.kind.format ? this.kind.format : undefined;
-    const line = encodeCommit({ seq: head.seq + 1, prev: head.sum, at: isoTime(now), id, by, events, format: raised });
+    const newFormat = format < this.kind.format ? this.kind.format : undefined;
+    const line = encodeCommit({
+      seq: head.seq + 1,
+      prev: head.sum,
+      at: isoTime(now),
+      id,
+      by,
+      events,
+      format: newFormat,
+    });
     const isTorn = size > head.offset && file.read(size - 1, 1)[0] !== NEWLINE;
     const bytes = Buffer.from(isTorn ? `${TORN_MARK}\n${line}` : line);
     if (bytes.length > LARGEST_COMMIT_BYTES) {
@@ -284,12 +292,12 @@ export class Ledger<State, Event extends { type: string }> {
     return { info, first };
   }
 
-  /** Once: a later cut is seen against the state that this object holds. */
-  #refuseIfCut(): void {
+  /** Needed only once, since a later truncation is detected by comparing the file with the state in memory. */
+  #refuseIfTruncated(): void {
     const seq = vanishedSeqOf(this.options.disk, this);
-    this.#isKnownWhole = seq === undefined;
-    if (this.#isKnownWhole) return;
-    // Damage that has moved the lines after it is named by its own line.
+    this.#isKnownComplete = seq === undefined;
+    if (this.#isKnownComplete) return;
+    // If damage has shifted the later lines, reading from the start reports the damaged line.
     withFile(this.options.disk, this.path, (file) => {
       for (const _ of readChain(file, this.path, BEGINNING, file.info().size));
     });

@@ -15,7 +15,7 @@ export interface BlockLimits {
   /** The size of an ordinary read. */
   readBytes: number;
   longestLine: number;
-  /** A longer line is then one block, with only its first bytes. V8 is slow to free the buffers that its parts would take. */
+  /** Returns a longer line as one block with only its first bytes. V8 would be slow to free a buffer for each part. */
   skipsOverlong?: boolean;
 }
 
@@ -67,11 +67,11 @@ function endOfLine(file: Pick<OpenFile, "read">, start: number, end: number, rea
 }
 
 export interface Line extends Omit<Block, "end"> {
-  /** From 1. */
+  /** The line number, counted from 1. */
   line: number;
 }
 
-/** Each line of a file, without its newline. Of one that is overlong, only the first part and the last are given. */
+/** Each line of a file, without its newline. For an overlong line, only the first and last parts are returned. */
 export function* eachLine(file: OpenFile, end: number, limits: BlockLimits): Generator<Line> {
   let [line, isInOverlong] = [1, false];
   for (const { bytes, offset, kind } of readBlocks(file, 0, end, limits)) {

@@ -31,9 +31,9 @@ function tryLock(path: string): (() => void) | undefined {
     return lockfile.lockSync(path, OPTIONS);
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
-    // A rival that took the lock for stale can remove it between the library's mkdir and its next call.
+    // Another process that judged the lock stale can remove it between the library's mkdir and its next call.
     if (code === "ELOCKED" || (code === "ENOENT" && syscall !== "mkdir")) return undefined;
-    // The lock is a folder, which takes room. A commit that still fits in the ledger's last block is safe without it.
+    // The lock is a folder, which needs disk space. A commit that fits in the ledger's last block is safe without it.
     if (isDiskFull(error)) return () => {};
     throw error;
   }

@@ -1,4 +1,4 @@
-/** One sequence from several, each of which keeps its own order. Of the items that could come next, `isBefore` picks. */
+/** Merges several sequences, keeping the order of each. `isBefore` chooses among their next items. */
 export function* merge<Item>(sources: Iterable<Item>[], isBefore: (a: Item, b: Item) => boolean): Generator<Item> {
   const iterators = sources.map((source) => source[Symbol.iterator]());
   try {

@@ -1,6 +1,6 @@
 import { channel } from "node:diagnostics_channel";
 
-/** How far a reading of a ledger has got, from 0 to 1. With no `share`, the reading is over. */
+/** The progress of a ledger read, from 0 to 1. `share` is absent once the read has finished. */
 export interface ReadProgress {
   path: string;
   share?: number;

@@ -14,14 +14,14 @@ export interface Rebuild<Event> {
   /** The file as it was inspected. If it has changed since, nothing is done. */
   inspected: FileInfo;
   keptAs: string;
-  /** The events of the commits that end the new file, and who makes them when. */
+  /** The events of the commits that end the new file. `at` and `by` are those commits' time and author. */
   barrier: Event[][];
   at: string;
   by: Actor;
   format: number;
 }
 
-/** Puts a sound ledger in a damaged one's place. Whenever this is cut short, the path names one or the other, whole. */
+/** Replaces a damaged ledger with a valid one. If interrupted, the path holds either the old or the new, whole. */
 export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>): Promise<void> {
   const { path, markPaths, inspected, keptAs, barrier, at, by, format } = rebuild;
   const draft = `${path}.repairing-${by.pid}`;
@@ -36,7 +36,7 @@ export async function rebuildLedger<Event>(disk: Disk, rebuild: Rebuild<Event>):
     await whileUnchanged(disk, path, inspected, () => {
       disk.rename(draft, path);
       for (const mark of markPaths) disk.remove(mark);
-      // A power cut must not bring back a mark of the old chain. One of them is beside the ledger.
+      // A power cut must not restore a head mark of the old chain. This also syncs the ledger's folder, which has one.
       for (const folder of markPaths.map(dirname)) if (disk.stat(folder)) disk.syncDirectory(folder);
       markHead(disk, markPaths, { ...copy.head, offset: disk.stat(path)?.size ?? 0 });
     });

@@ -5,12 +5,12 @@ import type { OpenFile } from "./disk.js";
 import { eachLine, type Line } from "./lines.js";
 import { reportingProgress } from "./progress.js";
 
-/** Lines in a row with one fault. */
+/** Consecutive lines that have the same fault. */
 export interface Damage {
   line: number;
   lastLine: number;
   fault: string;
-  /** Event types and ids that can still be made out in them. Nothing vouches for these. */
+  /** Event types and ids that are still legible in those lines. No checksum confirms them. */
   traces: string[];
 }
 
@@ -19,14 +19,14 @@ const MOST_TRACES = 8;
 
 export const WHOLE_FILE_LIMITS = { readBytes: 256 * 1024, longestLine: LONGEST_LINE };
 
-/** A reading of a whole ledger that goes on past damage, and keeps account of every line that it does not trust. */
+/** Reads a whole ledger, continuing past damage, and records every line that it does not trust. */
 export class Salvage<Event> {
   readonly damage: Damage[] = [];
-  /** The first and last `seq` of each run of commits that are nowhere to be found. */
+  /** The first and last `seq` of each range of missing commits. */
   readonly missing: [number, number][] = [];
-  /** Lines with a whole commit that may not have counted, where damage hides whether it won its race. */
+  /** Lines with a whole commit that may have lost a write race. Damage hides whether it did. */
   readonly unconfirmed: number[] = [];
-  /** Lines that a crash left, and that a later writer marked. */
+  /** Unfinished lines left by a crash, which a later writer marked as torn. */
   readonly torn: number[] = [];
   /** A last line with no newline. If it holds a whole commit, that may have been acknowledged. */
   unfinished: { line: number; holdsCommit: boolean } | undefined;
@@ -34,14 +34,14 @@ export class Salvage<Event> {
   /** The commits met since the chain broke, until one is confirmed by its successor. */
   #candidates: Link<Event>[] | undefined;
 
-  /** The last commit that had other bytes before it. If one follows from it, it did count, and they came later. */
+  /** The last commit with junk before it on its line. If a commit follows from it, it is valid: the junk is newer. */
   #glued: Link<Event> | undefined;
 
   /** The commits that can be trusted, in order. */
   *read(file: OpenFile, path: string, end: number): Generator<Link<Event>> {
     for (const line of reportingProgress(eachLine(file, end, WHOLE_FILE_LIMITS), { path, start: 0, end })) {
       const whole = line.kind === "lines" && decodeCommit<Event>(line.bytes, 0, line.bytes.length);
-      for (const commit of whole ? [whole] : this.#pickOver(line)) yield* this.#take(linkOf(commit, line));
+      for (const commit of whole ? [whole] : this.#salvageLine(line)) yield* this.#take(linkOf(commit, line));
     }
     yield* this.#settle();
   }
@@ -51,7 +51,7 @@ export class Salvage<Event> {
     return this.damage.length > 0 || this.unfinished?.holdsCommit === true;
   }
 
-  #pickOver(source: Line): Commit<Event>[] {
+  #salvageLine(source: Line): Commit<Event>[] {
     const { bytes, kind, line } = source;
     const fault = kind === "overlong" ? OVERLONG : faultOfBadLine(bytes, this.#head);
     if (kind === "lines" && !fault) {
@@ -85,7 +85,7 @@ export class Salvage<Event> {
     return [];
   }
 
-  /** A candidate is taken unless a rival has its place, or the next commit is known to follow from another. */
+  /** Trusts each candidate, unless another commit has its `seq` or the next commit follows from a different one. */
   #settle(confirmed?: Link<Event>): Link<Event>[] {
     const candidates = (this.#candidates ?? []).sort((a, b) => a.commit.seq - b.commit.seq);
     this.#candidates = undefined;
@@ -93,8 +93,8 @@ export class Salvage<Event> {
       const { seq } = link.commit;
       const next = candidates[index + 1]?.commit;
       const isOpen = seq > this.#head.seq && seq < (confirmed?.commit.seq ?? Number.POSITIVE_INFINITY);
-      const isBelied = next?.seq === seq + 1 && !follows(next, link.commit);
-      if (link === confirmed || (isOpen && !isBelied)) return this.#trust(link);
+      const isContradicted = next?.seq === seq + 1 && !follows(next, link.commit);
+      if (link === confirmed || (isOpen && !isContradicted)) return this.#trust(link);
       this.unconfirmed.push(link.after.line);
       return [];
     });

@@ -3,12 +3,12 @@ import { systemCode } from "../errors/base.js";
 import { isoTime } from "../events/commit.js";
 import type { Disk } from "./disk.js";
 
-/** A folder that cannot be opened, or whose file system has no fsync, is not one that this user has just added to. */
+/** Ignored on sync: this user cannot just have added to a folder that is unopenable, or has no fsync. */
 const UNSYNCABLE = ["EACCES", "EPERM", "EINVAL", "ENOTSUP", "EROFS"];
 
 export const LEDGER_ENTRIES = [".gitignore", "ledger.jsonl", "ledger.head", "cache"];
 
-/** Whether it is one of these, or a file that is named after one, such as `ledger.jsonl.lock`. */
+/** Whether a name is a state entry, or is derived from one, such as `ledger.jsonl.lock`. */
 export function isStateEntry(name: string, ownEntries: string[]): boolean {
   return [...LEDGER_ENTRIES, ...ownEntries].some(
     (entry) => name === entry || name.startsWith(entry.endsWith("-") ? entry : `${entry}.`),
@@ -20,7 +20,7 @@ export function prepareStateDirectory(disk: Disk, directory: string, ownEntries:
   const ignoreFile = join(directory, ".gitignore");
   if (disk.stat(ignoreFile)) return;
   disk.makeDirectory(directory);
-  // Before the ignore file, which is the sign that all this is done.
+  // This comes before writing the ignore file, whose presence means that the setup is complete.
   syncParents(disk, directory);
   const own = [...LEDGER_ENTRIES, ...ownEntries];
   // A directory that holds other things too may be a project, whose files must stay as visible as they were.
@@ -29,7 +29,7 @@ export function prepareStateDirectory(disk: Disk, directory: string, ownEntries:
   disk.writeFile(ignoreFile, isOurs ? "*\n" : [...own, "ledger.jsonl.lock"].map((entry) => `/${entry}\n`).join(""));
 }
 
-/** A synced ledger is lost with its folder if the name of that, or of any new one above it, is not on disk. */
+/** Even a synced ledger can be lost if the entry for its folder, or for a new parent folder, is not on disk. */
 function syncParents(disk: Disk, directory: string): void {
   for (let folder = directory; folder !== dirname(folder); folder = dirname(folder)) {
     try {
