@@ -4,10 +4,10 @@ import { type Answer, lastAnswers } from "../commands/cron.js";
 import { loadJsonCache, storeJsonCache } from "../store/cache-file.js";
 import type { FleetStore } from "./fleet-store.js";
 
-/** Fewer than this are worked out faster than they are stored. */
+/** Fewer new answers than this are faster to compute again than to store. */
 const FEWEST_NEW_ANSWERS = 200;
 
-/** Keeps the next slots of a large fleet's cron patterns from one command to the next. Each says for which times it holds. */
+/** Caches a large fleet's next cron slots between commands. Each entry records the times for which it is valid. */
 export async function withCronCache<Result>(
   { host, stateDir }: FleetStore,
   work: () => Promise<Result>,

@@ -8,12 +8,12 @@ import { bestEffort } from "../store/cache-file.js";
 import type { FleetStore } from "./fleet-store.js";
 import { DEFERRED_FOLDER } from "./fleet-store.js";
 
-// A command that finds the disk full is kept as the name of an empty file, which needs no room,
+// When the disk is full, a command is stored as the name of an empty file, which needs no disk space,
 // until some process can commit it. Meanwhile every process acts as if it had been committed.
 
 const NAME = /^\d+ (\{.*\})$/;
 
-/** Whether it is in the ledger. If not, the disk is full, and a detached watcher commits it once there is room. */
+/** Returns whether it was committed. If not, the disk is full, and a detached watcher commits it later. */
 export async function commitOrDefer(store: FleetStore, command: Deferrable): Promise<boolean> {
   const isCommitted = await unlessDiskFull(async () => {
     await commitDeferred(store);
@@ -27,7 +27,7 @@ export async function defer(store: FleetStore, command: Deferrable): Promise<voi
   const { host, stateDir } = store;
   const isFirst = !hasDeferred(store);
   const name = `${host.clock.now()} ${JSON.stringify(command)}`;
-  // With no room even for a name, stopping matters more than its record.
+  // If even an empty file cannot be created, go on: stopping matters more than recording the stop.
   bestEffort(() => {
     host.disk.makeDirectory(join(stateDir, DEFERRED_FOLDER));
     host.disk.writeFile(join(stateDir, DEFERRED_FOLDER, name), "");
@@ -35,7 +35,7 @@ export async function defer(store: FleetStore, command: Deferrable): Promise<voi
   if (isFirst) (await store.spawnWatcher()).release();
 }
 
-/** Oldest first. Throws if the disk is still full. */
+/** Commits the deferred commands, oldest first. Throws if the disk is still full. */
 export async function commitDeferred(store: FleetStore): Promise<void> {
   for (const { path, command } of deferredIn(store)) {
     await store.ledger.commit((state) => decideDeferrable(state, command));
@@ -47,7 +47,7 @@ export function hasDeferred(store: FleetStore): boolean {
   return deferredIn(store).length > 0;
 }
 
-/** The ledger's state as it will be once what is deferred has been committed. */
+/** The ledger's state as it will be once the deferred commands have been committed. */
 export function readWithDeferred(store: FleetStore): FleetState {
   // In this order, a command that is committed meanwhile is not missed.
   const [deferred, recorded] = [deferredIn(store), store.ledger.read()];

@@ -6,11 +6,11 @@ import type { FleetStore } from "./fleet-store.js";
 
 const LEAST_FREE_BYTES = 256_000_000;
 const LEAST_FREE_FILES = 1000;
-/** In several files, since a disk can also run out of those. */
+/** The reserve is split into several files, since a disk can also run out of inodes. */
 const RESERVE = { files: 16, bytesEach: 16 * 1024 };
 
 /**
- * Says so if the disk that holds this folder is nearly full, or would be with `moreBytes` written to it.
+ * Describes the shortage if this folder's disk is nearly full, or would be with `moreBytes` written to it.
  * The text stays the same while the free space changes, so that it is recorded only once.
  */
 export function shortageAt(disk: Disk, folder: string, moreBytes = 0): string | undefined {
@@ -25,7 +25,7 @@ export function shortageAt(disk: Disk, folder: string, moreBytes = 0): string | 
   return freeFiles < leastFiles ? `the disk of ${folder} has under ${leastFiles} inodes free` : undefined;
 }
 
-/** For the disk of the state directory, and those of these folders. */
+/** Checks the disk of the state directory, and the disks of these folders. */
 export function refuseIfNearlyFull({ host: { disk }, stateDir }: FleetStore, ...folders: string[]): void {
   for (const folder of [stateDir, ...folders]) {
     const shortage = shortageAt(disk, folder);
@@ -33,7 +33,7 @@ export function refuseIfNearlyFull({ host: { disk }, stateDir }: FleetStore, ...
   }
 }
 
-/** In bytes, with all that is in those that are folders. */
+/** The total size of these paths in bytes, including the contents of folders. */
 export function sizeOf(disk: Disk, paths: string[]): number {
   return paths.reduce((sum, path) => {
     const info = disk.stat(path);
@@ -45,7 +45,7 @@ export function pathsIn(disk: Disk, folder: string): string[] {
   return disk.list(folder).map((name) => join(folder, name));
 }
 
-/** Sets room aside, so that a job which fills the disk can still have its end recorded and its hooks run. */
+/** Reserves disk space, so that a job which fills the disk can still have its end recorded and its hooks run. */
 export function keepReserve(store: FleetStore): void {
   const { disk } = store.host;
   const folder = reservePath(store);
@@ -56,7 +56,7 @@ export function keepReserve(store: FleetStore): void {
   });
 }
 
-/** Whether there was any to release. */
+/** Returns whether there was a reserve to release. */
 export function releaseReserve(store: FleetStore): boolean {
   const { disk } = store.host;
   const release = () => {

@@ -77,7 +77,7 @@ export class FleetStore {
   readonly ledger: Ledger<FleetState, FleetEvent>;
   #create: Place["create"];
 
-  /** `asker` names the command or API in the commits made through this store. */
+  /** `caller` names the command or API in the commits made through this store. */
   constructor(
     readonly host: Host,
     where: string | Place,
@@ -111,7 +111,7 @@ export class FleetStore {
     }
   }
 
-  /** For a reader that only wants to leave a cache. */
+  /** Like `prepare`, but returns false on a disk error. It is for a reader that only wants to write a cache. */
   tryToPrepare(): boolean {
     return bestEffort(() => this.makeFolders()) ?? false;
   }
@@ -121,12 +121,12 @@ export class FleetStore {
     this.#create?.();
     this.#create = undefined;
     prepareStateDirectory(disk, this.stateDir, OWN_ENTRIES);
-    // Now, since a folder takes room.
+    // Created in advance, since a full disk has no space for a new folder.
     bestEffort(() => disk.makeDirectory(join(this.stateDir, DEFERRED_FOLDER)));
     return true;
   }
 
-  /** Nothing if the ledger is damaged or cut short, which the command that reads it next will say. */
+  /** Returns undefined if the ledger is damaged or truncated. The next command to read it reports that. */
   stateIfReadable(): FleetState | undefined {
     try {
       return this.ledger.read();
@@ -136,7 +136,7 @@ export class FleetStore {
     }
   }
 
-  /** A detached watcher on this store, which is to take these jobs over. */
+  /** Spawns a detached watcher on this store, to take over these jobs. */
   spawnWatcher(jobIds: string[] = []): Promise<Standby> {
     const { stateDir, location, recordFolder } = this;
     return this.host.spawnWatcher(
@@ -150,7 +150,7 @@ export class FleetStore {
     if (this.ledger.wouldCommit(decide)) await this.ledger.commit(decide);
   }
 
-  /** The herdctl state directory that the ledger's imports know by this name. */
+  /** The path of the herdctl state directory that an import recorded as `source`. */
   importPath(source: string): string {
     return source === "." ? this.stateDir : resolve(this.location, source);
   }

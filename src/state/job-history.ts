@@ -34,7 +34,7 @@ export function recordedJob({ ledger }: FleetStore, jobId: string): Job | undefi
   return foldBackward(found);
 }
 
-/** Jobs by start, newest first. `live` is what the ledger has as running, some of which may be seen to have ended. */
+/** Jobs by start, newest first. `live` has the jobs recorded as running, some of which may be observed as ended. */
 export function* jobsNewestFirst(store: FleetStore, live: Map<string, Job>, filter: JobFilter): Generator<Job> {
   const { agent, status, before } = filter;
   const bound = boundBefore(store, before);
@@ -68,7 +68,7 @@ function endedSinceStartOf(store: FleetStore, live: Map<string, Job>, { seq }: J
   return running.filter((jobId) => !live.has(jobId)).flatMap((jobId) => recordedJob(store, jobId) ?? []);
 }
 
-/** Going backward, all of a job's other events have been passed by the time its start comes, save those past the bound. */
+/** Reading backward, a job's start comes after all its other events, except for any that lie beyond the bound. */
 function* inStartOrder(store: FleetStore, key: string, live: Map<string, Job>, bound: Bound): Generator<Job> {
   const passed = new Map<string, Found<FleetEvent>[]>();
   for (const found of store.ledger.find(key, { before: bound.offset })) {
@@ -90,7 +90,7 @@ function foldBackward(newestFirst: Found<FleetEvent>[]): Job | undefined {
   return newestFirst.reduceRight<Job | undefined>((job, { event, commit }) => evolveJob(job, event, commit), undefined);
 }
 
-/** The index has these in order of their ends. A job is given once no job that ended earlier can have started later. */
+/** The index orders jobs by end. A job is yielded once no job that ended earlier can have started later. */
 function* endedInStartOrder(store: FleetStore, key: string, waiting: Job[], bound: Bound): Generator<Job> {
   for (const { event, commit } of store.ledger.find(key, { before: bound.offset })) {
     for (let next = waiting.at(-1); next && next.seq >= commit.seq + 1; next = waiting.at(-1))
@@ -100,7 +100,7 @@ function* endedInStartOrder(store: FleetStore, key: string, waiting: Job[], boun
   }
 }
 
-/** By start, newest first. It reads back only that far, and `slackMs` more for a clock that stepped back. */
+/** Ordered by start, newest first. Reads back to `since`, and `slackMs` further in case the clock stepped back. */
 export function* jobsEndedSince(
   store: FleetStore,
   live: Map<string, Job>,
@@ -123,6 +123,6 @@ export function* jobsEndedSince(
     passed.delete(event.jobId);
     yield foldBackward(events) as Job;
   }
-  // One job that ran for a week must not have the whole week read.
+  // Look up the remaining jobs by id, so that one week-long job does not cause the whole week to be read.
   yield* [...passed.keys()].flatMap((jobId) => recordedJob(store, jobId) ?? []).sort((a, b) => b.seq - a.seq);
 }

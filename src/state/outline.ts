@@ -19,14 +19,14 @@ export function livingSupervisor({ host }: FleetStore, { supervisor }: FleetStat
   return supervisor && host.processes.liveness(supervisor.process) !== "dead" ? supervisor : undefined;
 }
 
-/** Whether a recorded path names a second config. One that is gone has been renamed, and is taken to be the one in use. */
+/** Whether a recorded path names a different config. A missing file is assumed to be the current one, renamed. */
 export function isOtherConfig({ host }: FleetStore, recorded: string | undefined, inUse: string): boolean {
   if (recorded === undefined || recorded === inUse) return false;
   const [file, own] = [recorded, inUse].map((path) => bestEffort(() => host.disk.stat(path)));
   return file !== undefined && file.id !== own?.id;
 }
 
-/** The scheduler works from the recorded outline, so while a supervisor lives, only that one may change it. */
+/** The scheduler works from the recorded outline, so while a supervisor is alive, no other process may change it. */
 export async function recordOutline(
   store: FleetStore,
   outline: () => FleetOutline,

@@ -8,26 +8,26 @@ import { bestEffort } from "../store/cache-file.js";
 import type { FleetStore } from "./fleet-store.js";
 import { recordedJob } from "./job-history.js";
 
-// A job or a chat has files with secrets in them, which its watcher removes. In case that process is killed, a note is
-// written before the files, so that another can find them without looking through the folder of every job there has been.
+// A job or chat has files with secrets, which its watcher removes. In case the watcher is killed, a note is written
+// before the files, so that another process can find them without searching the folder of every past job.
 
 interface Note {
   /** The process that starts the job or holds the chat. */
   owner: ProcessIdentity;
   /** A copy of the state directory must leave the original's `folder` alone. */
   stateDir: string;
-  /** One to remove whole. */
+  /** A folder to remove entirely. */
   folder?: string;
 }
 
-/** A start whose note is empty is given this long to reach the ledger. */
+/** If a job's note is empty, its start gets this long to reach the ledger. */
 const LONGEST_START_MS = 60_000;
 
 export function hookFilePath(folder: RunFolder): string {
   return `${folder.path}/hooks.json`;
 }
 
-/** To be called before the first of them is written. */
+/** Call this before writing the first private file. */
 export function notePrivateFiles(store: FleetStore, id: string, folder?: string): void {
   const { host, stateDir } = store;
   const note: Note = { owner: host.processes.self, stateDir, folder };
@@ -53,7 +53,7 @@ export async function withPrivateFolder<Result>(
   }
 }
 
-/** Once the job and its hooks have ended. The note goes last, so that a removal which fails is tried again. */
+/** Call this once the job and its hooks have ended. The note is removed last, so that a failed removal is retried. */
 export function removePrivateFiles(store: FleetStore, id: string): void {
   const { disk } = store.host;
   const note = readNote(store, id);
@@ -64,29 +64,29 @@ export function removePrivateFiles(store: FleetStore, id: string): void {
   });
 }
 
-/** Removes the private files that a process left when it was killed. Those of a job that has hooks to come stay. */
+/** Removes the private files left by a killed process, except for jobs that still have hooks to run. */
 export function sweepPrivateFiles(store: FleetStore): void {
   const { disk } = store.host;
   bestEffort(() => {
     if (!disk.stat(notesFolder(store))) noteFilesOfEarlierJobs(store);
     const ids = disk.list(notesFolder(store));
     const state = ids.length > 0 && store.ledger.read();
-    for (const id of ids) if (state && !watchedJob(state, id) && isOver(store, id)) removePrivateFiles(store, id);
+    for (const id of ids) if (state && !watchedJob(state, id) && canRemove(store, id)) removePrivateFiles(store, id);
   });
 }
 
-function isOver(store: FleetStore, id: string): boolean {
+function canRemove(store: FleetStore, id: string): boolean {
   const { disk, processes, clock } = store.host;
   const note = readNote(store, id);
   // A start that was refused has removed its folder.
   const folder = disk.stat(id.startsWith("chat-") ? notePath(store, id) : store.folderOf(id).path);
   const isAbandoned =
     !folder || (note ? processes.liveness(note.owner) === "dead" : clock.now() - folder.modifiedMs > LONGEST_START_MS);
-  // The ledger is read last, since a starter may commit and then die.
+  // The ledger is read last, since the process that starts a job may commit and then die.
   return !watchedJob(store.ledger.read(), id) && (isAbandoned || recordedJob(store, id) !== undefined);
 }
 
-/** Once for a state directory that has no notes: its cache was deleted, or an earlier version wrote it. */
+/** Runs once for a state directory with no notes: its cache was deleted, or an earlier version wrote it. */
 function noteFilesOfEarlierJobs(store: FleetStore): void {
   const { disk } = store.host;
   const jobIds = disk.list(join(store.stateDir, "jobs")).filter((name) => name.startsWith("job-"));

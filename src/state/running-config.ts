@@ -15,8 +15,8 @@ import { readJsonFile, writeJsonFile } from "../store/json-file.js";
 import { type FleetStore, RUNNING_CONFIG } from "./fleet-store.js";
 import { isOtherConfig, livingSupervisor } from "./outline.js";
 
-// The ledger takes no commands or secrets, so a supervisor keeps the YAML that it has loaded in a private file.
-// Other processes start their jobs from that file. It has nothing of `.env` but a digest.
+// The ledger must hold no commands or secrets, so a supervisor keeps the YAML that it has loaded in a private file.
+// Other processes start their jobs from that file. For `.env`, it holds only a digest.
 
 interface RunningConfig {
   /** A file that an earlier supervisor left does not count. */
@@ -26,14 +26,14 @@ interface RunningConfig {
   texts: [path: string, text: string][];
 }
 
-/** The running fleet's files as they now stand. */
+/** The running fleet's config files as they are now. */
 export interface ConfigOnDisk {
   edits(): ReturnType<typeof unloadedEdits>;
-  /** Nothing if the files do not load. */
+  /** Returns undefined if the files do not load. */
   agents(): Promise<LoadedFleet["agents"] | undefined>;
 }
 
-/** For the supervisor, before it acknowledges a start or a reload. */
+/** The supervisor calls this before it acknowledges a start or a reload. */
 export function saveRunningConfig(store: FleetStore, { config, digests, sources }: LoadedFleet): void {
   const { process, since } = store.ledger.read().supervisor ?? {};
   if (!process || !since || !isSameProcess(process, store.host.processes.self)) return;
@@ -46,7 +46,7 @@ export function saveRunningConfig(store: FleetStore, { config, digests, sources 
   writeJsonFile(store.host.disk, join(store.stateDir, RUNNING_CONFIG), running);
 }
 
-/** The config as its files now stand. `path` is what `findConfig` takes. */
+/** Loads the config from its files as they are now. `path` is passed to `findConfig`. */
 export async function loadConfigFiles(
   store: FleetStore,
   path: string | undefined,
@@ -56,20 +56,20 @@ export async function loadConfigFiles(
 }
 
 /**
- * The config that jobs start from: the supervisor's, and the agents that only the files have.
- * It is the files if no supervisor lives, or if it runs another config.
+ * The config that jobs start from: the supervisor's, plus any agents that exist only in the files.
+ * If no supervisor is alive, or it runs another config, only the files are used.
  */
 export async function loadConfigInUse(
   store: FleetStore,
   path: string | undefined,
   env: Environment,
 ): Promise<LoadedFleet> {
-  // The ledger is not read after the supervisor's file, so a `Fleet` sees every later reload as news.
+  // The ledger is not read after the supervisor's file, so a `Fleet` detects every later reload.
   const cache = cacheOf(store);
   const loadFiles = async () => loadCached(cache, findConfig(path), env);
   const running = readRunningConfig(store);
   if (!running) return loadFiles();
-  // The supervisor's own file may have been deleted.
+  // The config file that the supervisor loaded may have been deleted.
   const configPath = path === running.configPath ? path : findConfig(path);
   if (isOtherConfig(store, running.configPath, configPath)) return loadFiles();
 

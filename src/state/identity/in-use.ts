@@ -3,7 +3,7 @@ import { watchedJobs } from "../../projections/running-jobs.js";
 import { bestEffort } from "../../store/cache-file.js";
 import { FleetStore } from "../fleet-store.js";
 
-/** Names a living process that uses this state directory: the fleet's, or that of a worker whose state is inside it. */
+/** Describes a live process that uses this state directory, for the fleet or for a worker whose state is in it. */
 export function livingProcessOf(store: FleetStore): string | undefined {
   const { host, stateDir } = store;
   const workers = join(stateDir, "workers");

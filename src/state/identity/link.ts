@@ -7,7 +7,7 @@ import type { FleetStore } from "../fleet-store.js";
 import { exists, linkTarget } from "./paths.js";
 import { readRecord, stampOf } from "./records.js";
 
-/** Leaves a link to a fleet's data at its location, hidden from git. It takes the place of another link, and of nothing else. */
+/** Creates a git-ignored link from a fleet's location to its data. It replaces another link, but never a file or folder. */
 export function makeLink(location: string, data: string): true {
   const target = linkTarget(location);
   excludeFromGit(location);
@@ -23,12 +23,12 @@ export function makeLink(location: string, data: string): true {
   return true;
 }
 
-/** For the supervisor, so that the documented paths read again soon after a `git clean`. */
+/** The supervisor calls this, so that the documented paths work again soon after a `git clean`. */
 export function restoreLink({ stateDir, location, recordFolder }: FleetStore): void {
   if (stateDir === location || !recordFolder || exists(location)) return;
   const record = readRecord(recordFolder);
   if (record?.location !== location || record.parentStamp !== stampOf(dirname(location))) return;
-  // `git stash pop` brings it back, and fails if it is there already.
+  // If the link is stashed, `git stash pop` restores it, and would fail if it already existed.
   const isStashed = git(dirname(location), "ls-tree", "refs/stash^3", "--", basename(location)) !== "";
   if (!isStashed) bestEffort(() => makeLink(location, stateDir));
 }
@@ -53,7 +53,7 @@ function excludeFromGit(link: string): void {
   });
 }
 
-/** With the user's own settings, such as `safe.directory`. */
+/** Runs git with the user's own settings, such as `safe.directory`. */
 function git(cwd: string, ...words: string[]): string {
   return askGit(cwd, words, { HOME: process.env.HOME }) ?? "";
 }

@@ -14,7 +14,7 @@ import type { Opening } from "./opening.js";
 import { isInReachOfGit } from "./paths.js";
 import { type FleetRecord, linkedDataOf, MARKER_NAME, writeRecord } from "./records.js";
 
-/** Moves the folder at a fleet's location out of git's reach, where it can. Gives the record as it then stands. */
+/** Moves a fleet's state folder to where git cannot remove it, if possible. Returns the updated record. */
 export async function protectFromGit(opening: Opening, given: FleetRecord): Promise<FleetRecord> {
   const { host, home, asker } = opening;
   const { disk, clock } = host;
@@ -22,7 +22,7 @@ export async function protectFromGit(opening: Opening, given: FleetRecord): Prom
   const isInUse = (stateDir: string) => livingProcessOf(new FleetStore(host, stateDir, asker)) !== undefined;
 
   if (given.isLinked && disk.stat(target)) {
-    // The link has given way to a folder. Only one with a ledger is a backup that is meant to replace the data.
+    // A folder has replaced the link. It counts as a backup that should replace the data only if it has a ledger.
     if (!disk.stat(ledgerIn(location)) || isInUse(target)) {
       if (disk.list(location).every((name) => name === MARKER_NAME || name === ".gitignore")) {
         disk.remove(location);
@@ -38,7 +38,7 @@ export async function protectFromGit(opening: Opening, given: FleetRecord): Prom
     { ...given, isLinked: true },
   ];
   if (isInReachOfGit(location, home) && !whyItMustStay(location)) {
-    // First, so that the data is found if this process dies before it has made the link.
+    // Written first, so that the data is found if this process dies before it has made the link.
     writeRecord(linked);
     const mayCopy = () =>
       !isInUse(location) && !disk.stat(join(location, "herdctl.pid")) && hasRoomForCopy(disk, location, given.folder);
@@ -68,7 +68,7 @@ function renameOut(location: string, target: string): boolean {
     if (systemCode(error) === "EXDEV") return false;
     throw error;
   }
-  // At once, since a process that is running may still use the old path.
+  // Link immediately, since a running process may still use the old path.
   bestEffort(() => fs.symlinkSync(target, location));
   return true;
 }
@@ -87,7 +87,7 @@ async function copyOut({ host: { disk } }: Opening, location: string, target: st
   return isMoved;
 }
 
-/** What is left of a folder that has been copied out, if its removal was cut short. */
+/** The path of a folder that has been copied out and awaits removal. It remains if that was interrupted. */
 export const leftoverOf = (location: string) => `${location}.moved-out`;
 
 /** Whether the disk of `to` could take a copy of this folder, and not be nearly full afterwards. */
@@ -103,7 +103,7 @@ export async function copyFolder(from: string, to: string): Promise<void> {
   await remove();
   try {
     await fs.promises.cp(from, draft, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true, filter });
-    // Not blocking, since this process must go on refreshing its lock. Another would take it and remove the draft.
+    // Not blocking, so this process keeps refreshing its lock. Otherwise another would take it and remove the draft.
     await exec("sync", []);
     fs.renameSync(draft, to);
   } finally {

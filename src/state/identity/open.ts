@@ -8,7 +8,7 @@ import { followAliases, inRealFolder, isInReachOfGit, linkTarget } from "./paths
 import { dataOf, type FleetRecord, isLinkedData, placeOf, readMarker, readRecord, stampOf } from "./records.js";
 
 /**
- * The store of the fleet whose state directory the user names so. It sees to a fleet that has been copied, moved,
+ * Opens the store of the fleet with this state directory. It handles a fleet that has been copied, moved,
  * restored or cleaned by git. Nothing is created for a fleet that has no state yet, until `prepare()`.
  */
 export async function openFleetStore(host: Host, named: string, env: Environment, asker: string): Promise<FleetStore> {
@@ -23,7 +23,7 @@ export async function openFleetStore(host: Host, named: string, env: Environment
   }
 }
 
-/** The fleet's record, if all is as it says. Nearly every command ends its search here. */
+/** Returns the fleet's record if it matches what is on disk. This is the fast path for nearly every command. */
 function settledRecord(path: string, home: string): FleetRecord | undefined {
   const location = followAliases(path);
   if (isLinkedData(location)) {

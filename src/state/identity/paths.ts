@@ -7,12 +7,12 @@ import { isLinkedData } from "./records.js";
 
 const MOST_LINKS = 40;
 
-/** With the links above it resolved. It may itself be one. */
+/** Resolves the links in the parent folders. The path itself may still be a link. */
 export function inRealFolder(path: string): string {
   return join(canonicalPath(dirname(path)), basename(path));
 }
 
-/** True of a link too, wherever that leads. */
+/** True for any link too, even a dangling one. */
 export function exists(path: string): boolean {
   return lstat(path) !== undefined;
 }

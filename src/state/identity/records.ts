@@ -28,7 +28,7 @@ export interface Marker {
   /** The record's folder. */
   record: string;
   location: string;
-  /** Of the state directory that this was written in. */
+  /** The stamp of the state directory that this marker was written in. */
   stamp?: string;
 }
 
@@ -60,7 +60,7 @@ export function placeOf(record: FleetRecord): Place {
   return { stateDir: dataOf(record), location: record.location, recordFolder: record.folder };
 }
 
-/** Tells a folder from a copy of it, and stays the same when it is renamed. An inode's number alone is soon reused. */
+/** Identifies a folder: a copy differs, and a rename does not. An inode number alone would soon be reused. */
 export function stampOf(folder: string): string | undefined {
   const stats = bestEffort(() => fs.statSync(folder, { bigint: true }));
   return stats && `${stats.ino}:${stats.birthtimeNs}`;
@@ -80,7 +80,7 @@ export function listRecords(home: string): FleetRecord[] {
   return names.flatMap((name) => readRecord(join(recordsFolder(home), name)) ?? []);
 }
 
-/** Not yet written. Processes that ask at the same time get the same id. */
+/** Does not write the record. Processes that call this at the same time get the same id. */
 export function newRecord(home: string, location: string, records: FleetRecord[]): FleetRecord {
   for (let attempt = 0; ; attempt++) {
     const id = `fleet-${checksum(`${location} ${attempt}`).slice(0, 12)}`;
@@ -88,7 +88,7 @@ export function newRecord(home: string, location: string, records: FleetRecord[]
   }
 }
 
-/** A record that has gone missing, as on another machine, from what a marker or a link says of it. */
+/** Rebuilds a missing record, as on another machine, from a marker or a link. */
 export function rebuiltRecord(folder: string, location: string): FleetRecord {
   return { id: basename(folder), folder, location };
 }
@@ -108,7 +108,7 @@ function readJson<Value extends { location: string }>(path: string): Value | und
   return typeof stored?.location === "string" ? (stored as Value) : undefined;
 }
 
-/** Whole or not at all, even through a power cut. */
+/** Writes atomically, even through a power cut. */
 function writeJson(path: string, value: object): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {

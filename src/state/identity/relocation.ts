@@ -29,7 +29,7 @@ interface Found {
   records: FleetRecord[];
 }
 
-/** Nothing if it is where it has always been. */
+/** Returns undefined if the state directory was neither copied nor moved. */
 export function originOf({ host, asker }: Opening, found: Found): Origin | undefined {
   const { location, data, record } = found;
   const open = (stateDir: string) => new FleetStore(host, stateDir, asker);
@@ -40,13 +40,13 @@ export function originOf({ host, asker }: Opening, found: Found): Origin | undef
     data === location
       ? readMarker(data)?.stamp === stampOf(data)
       : basename(record.location) === basename(location) && record.parentStamp === stampOf(dirname(location));
-  // A move to another disk looks like a copy whose original is gone. While any of its processes lives, the original
-  // is not gone, and has only been renamed.
+  // A move to another disk looks like a copy whose original is gone. But if any of the original's processes is alive,
+  // the original still exists and has only been renamed.
   const isCopy = !isRenamed && (mayHaveLostItsLink(record) || livingProcessOf(open(data)) !== undefined);
   return { location: record.location, isCopy };
 }
 
-/** Whether the recorded location has this fleet's state. If so it stays that fleet, however the state got there. */
+/** Whether the recorded location has this fleet's state. If so, it keeps the identity, however the state got there. */
 function isStillThere({ id, location }: FleetRecord): boolean {
   return basename(readMarker(location)?.record ?? "") === id;
 }
@@ -57,7 +57,7 @@ function mayHaveLostItsLink({ location, isLinked, configPath }: FleetRecord): bo
   return fs.existsSync(dirname(location)) && fs.existsSync(configPath ?? dirname(location));
 }
 
-/** State with no marker still names its config, beside which it began. */
+/** With no marker, use the config path in the ledger: the state directory was first created beside that config. */
 function originByLedger({ location, records }: Found, open: (stateDir: string) => FleetStore): Origin | undefined {
   const own = open(location);
   const configPath = own.stateIfReadable()?.config?.configPath;
@@ -82,7 +82,7 @@ export async function recordMove(store: FleetStore, origin: Origin): Promise<voi
     await store.ledger.commit(() => [{ type: "fleet.moved", ...pathsOf(store, origin) }]);
 }
 
-/** Makes a copy a fleet of its own, with the original's history and none of its work, or says why it cannot. */
+/** Makes a copy an independent fleet, with the original's history and none of its work, or returns why it cannot. */
 export async function separateCopy(origin: Origin, original: string, store: FleetStore): Promise<string | undefined> {
   const { host, stateDir, ledger, recordFolder = "" } = store;
   const { disk } = host;
@@ -99,7 +99,7 @@ export async function separateCopy(origin: Origin, original: string, store: Flee
     disk.remove(recordFolder);
     return `its ledger is damaged. Run \`herdbook doctor --repair\` in ${dirname(origin.location)} first`;
   }
-  // Each of these names processes or containers of the original's.
+  // These folders refer to the original's processes or containers.
   for (const name of ["workers", "leftovers", "sources"]) {
     const [folder, kept] = [join(stateDir, name), join(stateDir, `${name}.of-${basename(recordFolder)}`)];
     if (disk.stat(folder)) disk.rename(folder, kept);
@@ -110,7 +110,7 @@ export async function separateCopy(origin: Origin, original: string, store: Flee
   return undefined;
 }
 
-/** For a copy that could not be made a fleet of its own. It signals no process, as its ledger names the original's. */
+/** Opens a copy that could not be made independent. It signals no process, since its ledger names the original's. */
 export function unseparatedCopy(
   { host, path, asker }: Opening,
   stateDir: string,
@@ -130,6 +130,6 @@ function pathsOf(store: FleetStore, { location: from }: Origin): Omit<FleetEvent
   const { location: to } = store;
   const configPath = store.ledger.read().config?.configPath;
   const moved = configPath && resolve(dirname(to), relative(dirname(from), canonicalPath(configPath)));
-  const cameAlong = configPath && moved && moved !== canonicalPath(configPath) && fs.existsSync(moved);
-  return { from, to, folder: cameAlong ? { from: dirname(configPath), to: dirname(moved) } : undefined };
+  const configMovedToo = configPath && moved && moved !== canonicalPath(configPath) && fs.existsSync(moved);
+  return { from, to, folder: configMovedToo ? { from: dirname(configPath), to: dirname(moved) } : undefined };
 }

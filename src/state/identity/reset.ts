@@ -11,7 +11,7 @@ export async function resetFleet(store: FleetStore): Promise<string | undefined>
   const { host, stateDir, ledger, recordFolder } = store;
   const { disk } = host;
   const kept = disk.stat(stateDir) && (await disk.withLock(ledger.path, () => setAside(store)));
-  // Last, so that a reset which is cut short is noticed, and never taken for a fleet that has done nothing.
+  // Done last, so that an interrupted reset is detected, and is never mistaken for a fleet with no history.
   if (recordFolder) for (const path of [safeguardsPath(recordFolder), outsideHeadPath(recordFolder)]) disk.remove(path);
   return kept;
 }
@@ -25,7 +25,7 @@ function setAside(store: FleetStore): string | undefined {
     throw new FleetManagerError(message, { code: "INVALID_STATE" });
   }
 
-  // The default folder may also have herdctl's files, which would be taken in again.
+  // The default folder may also have herdctl's files, which would be imported again.
   const isState = (name: string) => basename(location) === ".herdctl" || isOwnEntry(name);
   const stays = (name: string) =>
     [".gitignore", MARKER_NAME, `${basename(ledger.path)}.lock`].includes(name) || name.startsWith(RESET_PREFIX);

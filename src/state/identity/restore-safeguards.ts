@@ -6,7 +6,7 @@ import { outsideHeadPath } from "./records.js";
 import type { Safeguard } from "./safeguards.js";
 import { appendSafeguards, SAFEGUARD_TYPES, safeguardLine, safeguardsPath } from "./safeguards.js";
 
-// Brings the safeguards in a fleet's record and those in its ledger into line.
+// Keeps the safeguards in a fleet's record consistent with those in its ledger.
 
 /** Gives a new record the head and the safeguards of the commits that were made before it existed. */
 export function seedRecord(store: FleetStore): void {
@@ -22,7 +22,7 @@ export function seedRecord(store: FleetStore): void {
   );
 }
 
-/** The last word on each switch, item and delivery, where it is in none of these commits. */
+/** The latest safeguard event for each schedule, item and delivery, unless it is in one of these commits. */
 export function lostSafeguards({ host, recordFolder }: FleetStore, commitIds: ReadonlySet<string>): Safeguard[] {
   const text = recordFolder ? (host.disk.readFile(safeguardsPath(recordFolder))?.toString() ?? "") : "";
   const last = new Map<string, { commit: string; event: Safeguard }>();

@@ -5,7 +5,7 @@ import { bestEffort } from "../../store/cache-file.js";
 import type { Disk } from "../../store/disk.js";
 import { readRecord, writeRecord } from "./records.js";
 
-// The few events that keep work from being done again are also kept in the fleet's record, without any text of theirs.
+// Safeguards are the events that stop work from being repeated. The fleet's record has a copy, without request bodies.
 // A repair puts back those that the ledger has lost, as when an older backup has been restored.
 
 export const SAFEGUARD_TYPES = [
@@ -38,7 +38,7 @@ export function isSafeguard(event: FleetEvent): event is Safeguard {
   return (SAFEGUARD_TYPES as readonly string[]).includes(event.type);
 }
 
-/** It begins with a newline, so that a write which was cut short spoils no other. */
+/** The line begins with a newline, so that an interrupted write cannot corrupt the next line. */
 export function safeguardLine(commit: string, event: Safeguard): string {
   return `\n${JSON.stringify({ commit, event: event.type === "webhook.received" ? { ...event, body: "" } : event })}`;
 }

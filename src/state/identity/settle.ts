@@ -32,12 +32,12 @@ import {
 import { type Origin, originOf, recordMove, separateCopy, unseparatedCopy } from "./relocation.js";
 import { seedRecord } from "./restore-safeguards.js";
 
-/** What a state directory that exists turns out to be. */
+/** The result of examining an existing state directory. */
 interface Finding {
   location: string;
   /** Where its files are now. */
   data: string;
-  /** The record that it has, or is a copy of. */
+  /** The record of this fleet, or of the fleet that it was copied from. */
   record?: FleetRecord;
   origin?: Origin;
 }
@@ -46,14 +46,14 @@ const LOCK_POLL_MS = 20;
 const LOCK_OPTIONS = {
   realpath: false,
   stale: 5000,
-  // Each step is safe to repeat, so losing the lock to a stall needs no alarm.
+  // Everything done under the lock is safe to repeat, so losing the lock after a stall is harmless.
   onCompromised() {},
 };
 
-/** Brings a state directory, its marker and its record into agreement. Whenever this is cut short, it can be run again. */
-export async function settle(asked: Opening): Promise<FleetStore> {
+/** Makes a state directory, its marker and its record agree. It is safe to run again after an interruption. */
+export async function settle(requested: Opening): Promise<FleetStore> {
   // This refuses a HERDBOOK_HOME that would differ from folder to folder.
-  const opening = { ...asked, home: dirname(claimsDirectory({ HERDBOOK_HOME: asked.home })) };
+  const opening = { ...requested, home: dirname(claimsDirectory({ HERDBOOK_HOME: requested.home })) };
   const { host, path, home, asker } = opening;
   const missing = placeIfMissing(opening);
   if (missing) return missing;
@@ -72,7 +72,7 @@ export async function settle(asked: Opening): Promise<FleetStore> {
     }
   } catch (error) {
     if (!systemCode(error)) throw error;
-    // A full or read-only disk must keep nobody from reading a fleet, or stopping it.
+    // A fleet must still be readable and stoppable on a full or read-only disk.
     const { location, data, record, origin } = examine(opening);
     if (origin?.isCopy) return unseparatedCopy(opening, data, { why: toError(error).message, isReadOnly: true });
     const stateDir = record?.isLinked && !fs.existsSync(ledgerIn(data)) ? dataOf(record) : data;
@@ -80,7 +80,7 @@ export async function settle(asked: Opening): Promise<FleetStore> {
   }
 }
 
-/** Held across a copy of any length. The library's own retries would go on after any failure, such as a full disk. */
+/** Waits for the lock, which is held during a copy of any length. The library would also retry on a full disk. */
 async function lock(folder: string): Promise<() => Promise<void>> {
   for (;;) {
     try {
@@ -92,7 +92,7 @@ async function lock(folder: string): Promise<() => Promise<void>> {
   }
 }
 
-/** Makes again the links that git has removed. Gives a store only if there is still no state directory then. */
+/** Restores links that git has removed. Returns a store only if the state directory is still missing. */
 function placeIfMissing({ host, path, home, asker }: Opening): FleetStore | undefined {
   if (exists(followAliases(path))) return undefined;
   const records = listRecords(home);
@@ -111,7 +111,7 @@ function placeIfMissing({ host, path, home, asker }: Opening): FleetStore | unde
     records.find((record) => record.isLinked && record.location === location);
   if (known?.isLinked && bestEffort(() => makeLink(location, dataOf(known)))) return undefined;
 
-  // The head in a known fleet's record keeps its vanished ledger from being taken for an empty one.
+  // A known fleet's record has a head mark, so its missing ledger is not mistaken for an empty one.
   const record = {
     ...(known ?? newRecord(home, location, records)),
     isLinked: known?.isLinked || isInReachOfGit(location, home),
@@ -119,7 +119,7 @@ function placeIfMissing({ host, path, home, asker }: Opening): FleetStore | unde
   return new FleetStore(host, { ...placeOf(record), create: () => create(host, record) }, asker);
 }
 
-/** A folder that has only other people's files is not written to before there is something to keep. */
+/** If the folder has only unrelated files, nothing is written to it until there is state to store. */
 function placeIfUnused({ host, path, home, asker }: Opening): FleetStore | undefined {
   const location = followAliases(path);
   if (linkTarget(location) || exists(ledgerIn(location)) || readMarker(location) || !whyItMustStay(location))
@@ -151,11 +151,11 @@ function examine(opening: Opening): Finding {
   const folderFor = (named: string) => (exists(named) ? named : join(recordsFolder(home), basename(named)));
   const parentStamp = stampOf(dirname(location));
   const here = records.filter((record) => record.location === location);
-  const resident = here.find((record) => record.parentStamp === parentStamp);
+  const recordHere = here.find((record) => record.parentStamp === parentStamp);
   const target = linkTarget(location);
   if (target) {
     // A fleet keeps its own data when its link is overwritten with another's, as by rsync from a second checkout.
-    const folder = resident?.isLinked ? resident.folder : folderFor(dirname(target));
+    const folder = recordHere?.isLinked ? recordHere.folder : folderFor(dirname(target));
     if (!exists(folder)) throw new DanglingStateError(location, dirname(target));
     const data = linkedDataOf({ folder });
     const record = {
@@ -168,9 +168,9 @@ function examine(opening: Opening): Finding {
   const marker = readMarker(location);
   const folder = marker && folderFor(marker.record);
   const own = folder ? (readRecord(folder) ?? rebuiltRecord(folder, marker.location)) : undefined;
-  // Whatever is put in the place of a fleet's state is held against that fleet's head.
+  // Any folder that replaces a fleet's state is checked against that fleet's head mark.
   const replaced =
-    resident ?? (marker ? undefined : here.find(({ isLinked }) => isLinked || exists(ledgerIn(location))));
+    recordHere ?? (marker ? undefined : here.find(({ isLinked }) => isLinked || exists(ledgerIn(location))));
   if (replaced && own?.location !== location) return { location, data: location, record: replaced };
   const finding = { location, data: location, record: own };
   return { ...finding, origin: originOf(opening, { ...finding, records }) };
