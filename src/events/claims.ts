@@ -11,14 +11,14 @@ const workspace = z.strictObject({
 });
 
 const work = {
-  /** The job that holds it, which is the id that follows the work through every ledger. */
+  /** The job that holds the lease. This id links the job's events in every ledger. */
   jobId: z.optional(z.string()),
   agentName: z.optional(z.string()),
   /** The dispatch event whose handler holds it. */
   eventId: z.optional(z.string()),
 };
 
-/** Each event has all that it can be looked up by. */
+/** Each event includes every field that it is indexed by. */
 const aboutLease = { leaseId: z.string(), path: z.string(), owner: z.string(), ...work };
 
 const leaseClaimed = z.strictObject({
@@ -28,15 +28,15 @@ const leaseClaimed = z.strictObject({
   owner: z.string(),
   /** Leases of one party never conflict. It is the owner, or the group that the owner runs in. */
   party: z.string(),
-  /** A claim has this, and may have the agent process that asked for it. */
+  /** An expiring lease has this, and may also have the agent process that asked for it. */
   expiresAt: z.optional(z.string()),
   agent: z.optional(processIdentity),
-  /** A process-bound lease has this instead, and lasts as long as it lives. */
+  /** A process-bound lease has this instead, and lasts as long as that process lives. */
   holder: z.optional(processIdentity),
   ...work,
   /** Marks a handler's processes. */
   runId: z.optional(z.string()),
-  /** Keeps out its own party's other jobs too. */
+  /** Also blocks other jobs of the same party. */
   exclusive: z.optional(z.literal(true)),
   /** The `fleet run` that holds it. Only the program's name is kept, since arguments can hold secrets. */
   run: z.optional(z.strictObject({ supervisor: processIdentity, program: z.string() })),

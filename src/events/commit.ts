@@ -10,7 +10,7 @@ export interface Commit<Event> {
   seq: number;
   /** The wall clock, which may step back. Order is `seq`. */
   at: string;
-  /** Random for each attempt, so that a writer can tell its own line from a rival's. */
+  /** Random for each attempt, so that a writer can tell its own line from another writer's. */
   id: string;
   by: Actor;
   events: Event[];

@@ -6,7 +6,7 @@ import { ledgerRepaired } from "./repair.js";
 const text = z.string();
 const object = z.record(text, z.json());
 
-/** All that is frozen at the first submit. */
+/** The data that is frozen when an event is first submitted. */
 const payload = z.strictObject({
   project: text,
   task: text,
@@ -24,7 +24,7 @@ const payload = z.strictObject({
   trigger_artifacts_dir: z.nullable(text),
 });
 
-/** One life of a role's agent. A terminal outlasts an agent that is restarted in it, so the process counts too. */
+/** One instance of a role's agent. An agent can be restarted in the same terminal, so the pid is included. */
 const generation = z.strictObject({ terminal: text, pid: z.optional(z.int()) });
 const stage = z.enum(["ready", "consume", "project-consume", "computer-complete"]);
 const outcome = z.strictObject({ status: z.enum(["completed", "failed"]), result: z.optional(object) });
@@ -34,9 +34,9 @@ const aboutTask = { eventId: text };
 const aboutHop = { eventId: z.optional(text), stage, nonceHash: text };
 const aboutRole = { role: text };
 
-const originalStanding = {
+const importedState = {
   wasClaimed: z.boolean(),
-  /** What its handler left, which the Computer role may not have accepted. */
+  /** The handler's result, which the Computer role may not have accepted. */
   outcome: z.optional(outcome),
   isFinished: z.boolean(),
 };
@@ -58,13 +58,13 @@ export const dispatchEvent = z.discriminatedUnion("type", [
   /** The HERDBOOK_HOME in which handlers take their leases, whichever process starts them. */
   z.strictObject({ type: z.literal("home.adopted"), path: text }),
   z.strictObject({ type: z.literal("broker.started"), process: processIdentity }),
-  /** `stamp` tells whether the original's store has been written since. */
+  /** `stamp` shows whether the original herdr-dispatch's store has been written to since the import. */
   z.strictObject({ type: z.literal("import.completed"), stamp: text, events: z.int() }),
 
   z.strictObject({ type: z.literal("task.submitted"), ...aboutTask, payload }),
-  z.strictObject({ type: z.literal("task.imported"), ...aboutTask, payload, createdAt: text, ...originalStanding }),
-  /** The original took it further after it was imported. */
-  z.strictObject({ type: z.literal("task.reimported"), ...aboutTask, ...originalStanding }),
+  z.strictObject({ type: z.literal("task.imported"), ...aboutTask, payload, createdAt: text, ...importedState }),
+  /** The original herdr-dispatch advanced the event after it was imported. */
+  z.strictObject({ type: z.literal("task.reimported"), ...aboutTask, ...importedState }),
   z.strictObject({
     type: z.literal("task.held"),
     ...aboutTask,
@@ -95,7 +95,7 @@ export const dispatchEvent = z.discriminatedUnion("type", [
     /** For `ready`: a digest of the rules that the role is asked to read. */
     rules: z.optional(text),
   }),
-  /** With `fault`, Herdr could not say that the prompt arrived. Only the answer ever proves that it did. */
+  /** With `fault`, Herdr could not confirm that the prompt arrived. Only the role's answer proves that it did. */
   z.strictObject({ type: z.literal("hop.submitted"), ...aboutHop, fault: z.optional(text) }),
   /** Herdr refused it before typing anything, so it is queued again. */
   z.strictObject({ type: z.literal("hop.refused"), ...aboutHop, fault: text }),

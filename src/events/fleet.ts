@@ -8,7 +8,7 @@ import { ledgerRepaired } from "./repair.js";
 const aboutSchedule = { agent: z.string(), schedule: z.string() };
 const aboutDelivery = { ...aboutSchedule, deliveryId: z.string() };
 const aboutSession = { agent: z.string(), sessionId: z.string() };
-/** `from` and `to` are state directories. `folder` is the config's, where that came along. */
+/** `from` and `to` are state directories. `folder` is the config's folder, if that was moved or copied too. */
 const relocation = {
   from: z.string(),
   to: z.string(),
@@ -49,7 +49,7 @@ export const fleetEvent = z.discriminatedUnion("type", [
     changes: z.array(configChange),
     bySupervisor: z.boolean(),
   }),
-  /** Only the places of the faults, since a message can quote what was written there. */
+  /** Only the locations of the faults are recorded, since an error message can quote the config's text. */
   z.strictObject({ type: z.literal("fleet.reload_refused"), reloadId: z.string(), places: z.array(z.string()) }),
   z.strictObject({
     type: z.literal("agent.configured"),
@@ -90,11 +90,11 @@ export const fleetEvent = z.discriminatedUnion("type", [
     ...aboutSchedule,
     dueAt: z.string(),
     reason: skipReason,
-    /** The lease that it waits for, and where it would work. */
+    /** The lease that the occurrence waits for, and the directory where its job would run. */
     blocker: z.optional(z.strictObject({ leaseId: z.string(), owner: z.string(), path: z.optional(z.string()) })),
     /** The jobs that it waits for. */
     running: z.optional(z.array(z.string())),
-    /** Of a budget or a work source, in herdbook's own words. */
+    /** Details about a budget or a work source. The text is herdbook's own. */
     detail: z.optional(z.string()),
   }),
   z.strictObject({ type: z.literal("schedule.backed_off"), ...aboutSchedule, failures: z.int(), until: z.string() }),
@@ -106,7 +106,7 @@ export const fleetEvent = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("webhook.received"),
     ...aboutDelivery,
-    /** What the sender calls it, such as `push`. */
+    /** The sender's name for the event, such as `push`. */
     event: z.optional(z.string()),
     body: z.string(),
   }),

@@ -7,13 +7,13 @@ const aboutItem = { ...aboutJob, itemId: z.string() };
 export const hookEnded = z.strictObject({
   type: z.literal("hook.ended"),
   ...aboutHook,
-  /** One that was `interrupted` did nothing, or nothing that may not be done twice, and is started again. */
+  /** An `interrupted` hook did nothing, or only what is safe to repeat, and is started again. */
   status: z.enum(["succeeded", "failed", "skipped", "lost", "interrupted", "cancelled"]),
-  /** In herdbook's own words. */
+  /** The text is herdbook's own, and never the hook's output. */
   detail: z.optional(z.string()),
 });
 
-/** What goes with a job, and what follows from its end. */
+/** The events of a job's hooks, work items and retries. */
 export const followUpEvents = [
   z.strictObject({
     type: z.literal("hook.started"),
@@ -30,7 +30,7 @@ export const followUpEvents = [
   /** An operator has dealt with the item of a lost job. */
   z.strictObject({ type: z.literal("item.closed"), ...aboutItem }),
 
-  /** In these three, the job is the one that failed. */
+  /** In the three retry events, `jobId` is the job that failed. */
   z.strictObject({
     type: z.literal("retry.planned"),
     ...aboutJob,

@@ -45,7 +45,7 @@ export const TRIGGERS = [
   "spawned",
 ] as const;
 
-/** Each event has all that it can be looked up by. */
+/** Each event includes every field that it is indexed by. */
 export const aboutJob = { jobId: z.string(), agent: z.string(), cwd: z.string() };
 
 /** A lease on a workspace, and the folder of the ledger that has it. */
@@ -60,7 +60,7 @@ const retryPolicy = z.strictObject({
   exitCodes: z.optional(z.array(z.int())),
 });
 
-/** Its settings can hold secrets, and wait in the job's folder. */
+/** A hook without its settings, which can hold secrets and are kept in the job's folder. */
 const hookOutline = z.strictObject({
   /** Such as `after_run[0]`. Moving a work item's labels is a hook too. */
   id: z.string(),
@@ -70,14 +70,14 @@ const hookOutline = z.strictObject({
   isShell: z.optional(z.literal(true)),
 });
 
-/** What a job asks of the worker that is to run it. Until one claims it, it has no process and no `cwd`. */
+/** What a job requires of its worker. Until it is assigned to one, the job has no process and no `cwd`. */
 const remote = z.strictObject({
   labels: z.array(z.string()),
-  /** The only one that will do, since it has the transcript. */
+  /** The only worker that can run the job, since it has the transcript. */
   worker: z.optional(z.string()),
-  /** As the caller gave it. */
+  /** The working directory, as the caller gave it. */
   directory: z.optional(z.string()),
-  /** With no id, the session is that of the job that it forks. `isWish` makes it optional: if it is missing, a new one starts. */
+  /** With no id, it uses the forked job's session. With `isWish`, a new session starts if that one is missing. */
   from: z.optional(
     z.strictObject({ sessionId: z.optional(z.string()), fork: z.boolean(), isWish: z.optional(z.boolean()) }),
   ),
@@ -92,24 +92,24 @@ export const jobStarted = z.strictObject({
   retryOf: z.optional(z.string()),
   /** The first attempt was a manual job or a fork. */
   retriesManual: z.optional(z.literal(true)),
-  /** Of the webhook request that it answers. */
+  /** The id of the delivery that started this job. */
   deliveryId: z.optional(z.string()),
   schedule: z.optional(z.string()),
   runtime: z.enum(RUNTIMES),
   /** A configured prompt is stored as written, before `${VAR}` is filled in. */
   prompt: z.optional(z.string()),
   promptHasVariables: z.optional(z.literal(true)),
-  /** herdctl kept prompts with their secrets filled in, so one of those stays in a job's folder. */
+  /** The job whose folder has the prompt. herdctl's prompts have secrets filled in, so the ledger omits them. */
   promptInFolderOf: z.optional(z.string()),
   workItems: z.optional(z.array(z.record(z.string(), z.json()))),
-  /** Those of its items that an earlier job had worked on. They are not freed if this one never runs. */
+  /** The ids of items that an earlier job had worked on. They are not released if this job never runs. */
   spentItems: z.optional(z.array(z.string())),
   /** A job that herdctl ran. `nth` orders the jobs of one commit. */
   imported: z.optional(z.strictObject({ startedAt: z.string(), nth: z.int().check(z.lt(1000)) })),
   timeoutMs: z.optional(z.number()),
-  /** Of its stdout and stderr together. */
+  /** The limit on stdout and stderr together. */
   maxOutputBytes: z.optional(z.number()),
-  /** Its program stops once it has spent `capUsd`. `reservedUsd` of the day's budgets is kept for it meanwhile. */
+  /** The program stops once it has spent `capUsd`. While it runs, `reservedUsd` is reserved from the daily budgets. */
   budget: z.optional(z.strictObject({ capUsd: z.number(), reservedUsd: z.number() })),
   retry: z.optional(retryPolicy),
   hooks: z.optional(z.array(hookOutline)),
@@ -118,7 +118,7 @@ export const jobStarted = z.strictObject({
   bypassedLimit: z.optional(z.literal(true)),
   session: z.optional(session),
   lease: z.optional(heldLease),
-  /** The gated wrapper. Absent for a remote job, and where there was none to spawn, when the job ends in the same commit. */
+  /** The gated wrapper. Absent for a remote job, and for a job that ends in the same commit without being spawned. */
   process: z.optional(processIdentity),
   watcher: processIdentity,
 });
@@ -143,7 +143,7 @@ export const jobEnded = z.strictObject({
   endedAt: z.string(),
   exitCode: z.optional(z.int()),
   termination: z.optional(z.enum(["graceful", "forced"])),
-  /** In herdbook's own words. What a program printed may hold secrets, and stays in its output files. */
+  /** The text is herdbook's own. What a program printed may hold secrets, and stays in its output files. */
   error: z.optional(z.string()),
   /** The process that was starting it stopped before its program ran. Nothing was wrong with the job itself. */
   wasInterrupted: z.optional(z.literal(true)),
@@ -151,7 +151,7 @@ export const jobEnded = z.strictObject({
   sessionId: z.optional(z.string()),
   usage: z.optional(usage),
   deniedTools: z.optional(z.array(z.string())),
-  /** The one that reported this end. */
+  /** The worker that reported this end. */
   worker: z.optional(z.string()),
 });
 
@@ -163,7 +163,7 @@ export type JobStopRequested = z.infer<typeof jobStopRequested>;
 export type JobEnded = z.infer<typeof jobEnded>;
 export type ExitReason = JobEnded["reason"];
 export type JobStatus = "running" | JobEnded["status"];
-/** How a job ended, apart from which job it was. */
+/** How a job ended, without the fields that identify the job. */
 export type JobOutcome = Omit<JobEnded, "type" | "status" | keyof typeof aboutJob>;
 export type RetryPolicy = z.infer<typeof retryPolicy>;
 export type HookOutline = z.infer<typeof hookOutline>;

@@ -36,7 +36,7 @@ export const agentOutline = z.strictObject({
   runsOn: z.optional(z.array(z.string())),
   /** The chat platforms that it is configured for. */
   chat: z.optional(z.array(z.string())),
-  /** `false` frees it from the fleet's budget too. */
+  /** `false` exempts the agent from the fleet's budget too. */
   budget: z.optional(z.union([dailyBudget, z.literal(false)])),
   perJobUsd: z.optional(z.number()),
   /** Absent for the default. */

@@ -1,4 +1,4 @@
-/** Names one process for good. A pid alone does not: it is reused, and means nothing in another namespace. */
+/** Identifies one process permanently. A pid alone is reused, and means nothing in another namespace. */
 export interface ProcessIdentity {
   pid: number;
   /** The start time, in the operating system's own notation. */

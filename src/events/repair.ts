@@ -5,7 +5,7 @@ export const ledgerRepaired = z.strictObject({
   type: z.literal("ledger.repaired"),
   /** The name of the file beside this one that has the damaged ledger, whole. */
   original: z.string(),
-  /** Lines of that file which were not carried over as they stood. */
+  /** The number of lines in that file which were not copied unchanged. */
   damagedLines: z.int(),
   /** Known from gaps in `seq`. More may have been at the file's end. */
   missingCommits: z.int(),

@@ -15,7 +15,7 @@ export const RUNTIME_KEYS = [
 ] as const;
 
 export interface Capabilities {
-  /** It gives a prompt to a model, which is kept from the fleet's secrets and state. */
+  /** The runtime prompts a model, so the fleet's secrets and state are hidden from it. */
   hasModel: boolean;
   /** Its program is the agent's `command`, which is then required. */
   runsCommand: boolean;
@@ -25,7 +25,7 @@ export interface Capabilities {
   listsSessions: boolean;
   /** It reports what a job cost and stops at a cap, so it can keep to a budget. */
   reportsCost: boolean;
-  /** An agent that sets any other restriction does not start. `plan` is the permission mode. */
+  /** The restrictions it enforces. An agent that sets any other does not start. `plan` is the permission mode. */
   enforces: readonly ("tools" | "denied_tools" | "plan")[];
   /** An agent that sets any other of `RUNTIME_KEYS` gets a warning. */
   actsOn: readonly (typeof RUNTIME_KEYS)[number][];
