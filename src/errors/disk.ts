@@ -1,6 +1,6 @@
 import { FleetManagerError, systemCode } from "./base.js";
 
-/** So little room is left that a job could not keep its output, or have its end recorded. */
+/** So little disk space is left that a job could not keep its output, or have its end recorded. */
 export class DiskFullError extends FleetManagerError {
   readonly detail: string;
 
@@ -10,7 +10,7 @@ export class DiskFullError extends FleetManagerError {
   }
 }
 
-/** Whether this error, or one that caused it, comes of a full disk or a used-up quota. */
+/** Whether this error, or one of its causes, is due to a full disk or an exhausted quota. */
 export function isDiskFull(error: unknown): boolean {
   if (error instanceof DiskFullError || ["ENOSPC", "EDQUOT"].includes(systemCode(error) ?? "")) return true;
   return error instanceof Error && isDiskFull(error.cause);

@@ -1,4 +1,4 @@
-/** A failure of `herdr-dispatch`. Its codes are those of the broker protocol, through which Herdr's own also pass. */
+/** A failure of `herdr-dispatch`. Its codes are the broker protocol's, which include Herdr's own codes. */
 export class DispatchError extends Error {
   constructor(
     readonly code: string,

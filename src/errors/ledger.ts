@@ -1,6 +1,6 @@
 import { FleetManagerError, type FleetManagerErrorCode, toError } from "./base.js";
 
-/** The ledger cannot be trusted as it stands, so nothing may be decided from it. */
+/** The ledger cannot be trusted in its current state, so no decision may be based on it. */
 export class LedgerError extends FleetManagerError {
   readonly path: string;
 
@@ -10,7 +10,7 @@ export class LedgerError extends FleetManagerError {
   }
 }
 
-/** Whether trying again cannot help. A full disk or a shortage of descriptors may pass. */
+/** Whether the ledger error is permanent. A full disk or a shortage of descriptors may be temporary. */
 export function isLedgerLost(error: unknown): boolean {
   return error instanceof LedgerError && error.cause === undefined;
 }

@@ -1,6 +1,6 @@
 import { FleetManagerError } from "./base.js";
 
-/** The lease that stands in the way. */
+/** The lease that blocks a request. */
 export interface Blocker {
   leaseId: string;
   workspace: string;

@@ -2,7 +2,7 @@ import { FleetManagerError } from "./base.js";
 
 export class BudgetReachedError extends FleetManagerError {
   readonly agentName: string;
-  /** Which budget, how it stands and when it resets. */
+  /** Which budget was reached, how much is spent, and when it resets. */
   readonly detail: string;
 
   constructor(agentName: string, detail: string) {
@@ -35,11 +35,11 @@ export class WorkSourceError extends FleetManagerError {
   }
 }
 
-/** An outside service failed. Its message is herdbook's own, and holds no URL, token or answer. */
+/** An outside service failed. The message is herdbook's own, and holds no URL, token or response body. */
 export class ServiceError extends Error {
   constructor(
     message: string,
-    /** Present where asking again is safe, and may help: how long the service wants to be left alone, or 0. */
+    /** Set only if a retry is safe and may help. It is the delay that the service asked for, or 0. */
     readonly waitMs?: number,
   ) {
     super(message);
