@@ -21,14 +21,14 @@ import { bestEffort } from "../store/cache-file.js";
 export interface Reconfiguration {
   changes: ConfigChange[];
   warnings: ConfigProblem[];
-  /** There was nothing to act on, and so there is nothing to announce. */
+  /** True if there was nothing to act on, so that no change is announced. */
   isVoid?: boolean;
 }
 
 /** Keeps a commit within its limit. The outline's own events have every change. */
 const MOST_CHANGES_RECORDED = 10_000;
 
-/** Changes the config of a fleet that may be running. Each change happens whole or not at all. One at a time. */
+/** Changes the config of a fleet that may be running. Each change is atomic, and they must be made one at a time. */
 export class Reconfigurer {
   readonly #added = new Map<string, AddedAgent>();
 
@@ -38,7 +38,7 @@ export class Reconfigurer {
     private readonly onRecording: (reloadId: string) => void,
   ) {}
 
-  /** `requestIds` are those of other processes that are waiting for the answer. */
+  /** `requestIds` identify the reload requests of other processes that are waiting for the answer. */
   async reload(requestIds: string[] = []): Promise<Reconfiguration> {
     const { fleet } = this;
     let loaded: LoadedFleet;
@@ -56,7 +56,7 @@ export class Reconfigurer {
     return { changes: await this.#apply(loaded, requestIds), warnings: loaded.config.warnings };
   }
 
-  /** The agents of the files, and over them those that were added in code. */
+  /** Adds the agents that were added in code to those from the files, replacing any of the same name. */
   withAdded(files: LoadedFleet): LoadedFleet {
     return withAgents(files, (agents) => {
       for (const [name, added] of this.#added)
@@ -109,7 +109,7 @@ export class Reconfigurer {
     return changes;
   }
 
-  /** Beside another process's supervisor, this manager's config is its own affair and not the fleet's. */
+  /** Records nothing if another process is the supervisor, since this manager's config is then not the fleet's. */
   async #record(requestIds: string[], eventFor: (reloadId: string) => FleetEvent): Promise<void> {
     const { store } = this.fleet;
     const reloadIds = requestIds.length > 0 ? requestIds : [randomUUID()];

@@ -7,9 +7,9 @@ import type { FleetStore } from "../state/fleet-store.js";
 import { livingSupervisor } from "../state/outline.js";
 
 const POLL_MS = 20;
-const PATIENCE_MS = 30_000;
+const ANSWER_TIMEOUT_MS = 30_000;
 
-/** Asks the supervisor to reload, and gives its answer. Nothing if none is running. */
+/** Asks the supervisor to reload, and returns its answer, or undefined if none is running. */
 export async function reloadRunningFleet(
   store: FleetStore,
 ): Promise<FleetEventOf<"fleet.reloaded" | "fleet.reload_refused"> | undefined> {
@@ -17,7 +17,7 @@ export async function reloadRunningFleet(
   if (!livingSupervisor(store, ledger.read())) return undefined;
   const reloadId = randomUUID();
   await ledger.commit(() => [{ type: "fleet.reload_requested", reloadId }]);
-  for (const deadline = host.clock.monotonic() + PATIENCE_MS; ; await pause(host.clock, POLL_MS)) {
+  for (const deadline = host.clock.monotonic() + ANSWER_TIMEOUT_MS; ; await pause(host.clock, POLL_MS)) {
     const supervisor = livingSupervisor(store, ledger.read());
     const [last] = ledger.find(fleetKey.reload(reloadId));
     if (last?.event.type === "fleet.reloaded" || last?.event.type === "fleet.reload_refused") return last.event;

@@ -25,7 +25,7 @@ export async function pruneOutput(store: FleetStore, ageMs: number, { isDryRun =
   const { disk, clock } = store.host;
   const now = clock.now();
   const beganBefore = (jobId: string, instant: number) => Date.parse(JOB_ID.exec(jobId)?.[1] ?? "") <= instant;
-  // The day in one of herdctl's ids can be ahead of UTC's.
+  // The date in a herdctl job id can be a day ahead of UTC.
   const old = disk
     .list(join(store.stateDir, "jobs"))
     .filter((jobId) => beganBefore(jobId, now - ageMs + DAY_MS))
@@ -45,9 +45,9 @@ export async function pruneOutput(store: FleetStore, ageMs: number, { isDryRun =
     const record = () => unlessDiskFull(() => store.ledger.commit(() => [{ type: "output.pruned", jobIds, bytes }]));
     const wasRecorded = jobIds.length === 0 || (await record());
     for (const { jobId, paths, keepsPrompt } of found) {
-      // Its folder is what keeps an id from being drawn again on its day.
-      const isSpent = !keepsPrompt && beganBefore(jobId, now - 2 * DAY_MS);
-      for (const path of isSpent ? [store.folderOf(jobId).path] : paths) disk.remove(path);
+      // Keep a recent job's folder, since it stops the same id from being generated again on that day.
+      const canRemoveFolder = !keepsPrompt && beganBefore(jobId, now - 2 * DAY_MS);
+      for (const path of canRemoveFolder ? [store.folderOf(jobId).path] : paths) disk.remove(path);
     }
     // On a full disk the removal comes first, and usually makes room for its record.
     if (!wasRecorded && !(await record())) for (const job of withOutput) await defer(store, { kind: "pruned", ...job });
@@ -62,7 +62,7 @@ function prunable(store: FleetStore, jobId: string, cutoff: number, now: number)
   const info = disk.stat(folder.path);
   if (!info?.isDirectory) return undefined;
   const job = recordedJob(store, jobId);
-  // A folder with no record is that of a start which was cut short, or of one that is under way.
+  // A folder with no record belongs to a start that was interrupted, or is still in progress.
   const isOld = job
     ? isSettled(job) && Date.parse(job.end?.endedAt ?? "") <= cutoff
     : info.modifiedMs <= Math.min(cutoff, now - DAY_MS);

@@ -17,7 +17,7 @@ import { claimsDirectory } from "../workspaces/claims.js";
 const MARKER = "Managed by herdbook service";
 /** A service manager sets these itself. */
 const GIVEN_VARIABLES = ["HOME", "USER", "LOGNAME", "SHELL"];
-/** None is a secret, and each decides which programs, ledgers or transcripts a job meets. */
+/** These are not secrets, and they decide which programs, ledgers and transcripts a job uses. */
 const PINNED_VARIABLES = ["PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "TZ"];
 const LOGIN_VARIABLES = /^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+)|(?:OPENAI|CODEX)_API_KEY|DOCKER_HOST)$/;
 
@@ -25,7 +25,7 @@ interface ServiceOptions {
   isDryRun?: boolean;
   platform?: NodeJS.Platform;
   tell?(message: string): void;
-  /** `stateDir` is its `--state`, which has its store in it. */
+  /** `stateDir` is the worker's `--state` directory, which contains its store. */
   worker?: { name: string; labels: string[]; slots: number; stateDir: string };
 }
 
@@ -90,7 +90,7 @@ export function uninstallService(store: FleetStore, env: Environment, platform =
   return removeService(store.host.disk, { name: nameOf(store) }, MARKER, env, platform);
 }
 
-/** By its state directory, which has one supervisor, whatever the fleet comes to be called. */
+/** A service is named after its state directory, which has one supervisor even if the fleet is renamed. */
 function nameOf({ location }: FleetStore): string {
   return `herdbook-${checksum(location).slice(0, 8)}`;
 }

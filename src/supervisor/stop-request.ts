@@ -6,9 +6,9 @@ import { commitOrDefer, readWithDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
 
 const POLL_MS = 20;
-const PATIENCE_MS = 5000;
+const EXIT_WAIT_MS = 5000;
 
-/** Stops the supervisor from another process, and gives its pid. Nothing if none was running. */
+/** Stops the supervisor from another process, and returns its pid, or undefined if none was running. */
 export async function stopRunningFleet(
   store: FleetStore,
   { timeoutMs, force }: { timeoutMs: number; force: boolean },
@@ -25,7 +25,7 @@ export async function stopRunningFleet(
     const now = processes.liveness(process);
     return now === "dead" || (force && now === "unknown") || !isSameProcess(incumbent(), process);
   };
-  const deadline = clock.monotonic() + (force ? 0 : timeoutMs + DEFAULT_GRACE_MS) + PATIENCE_MS;
+  const deadline = clock.monotonic() + (force ? 0 : timeoutMs + DEFAULT_GRACE_MS) + EXIT_WAIT_MS;
   while (!isGone()) {
     if (clock.monotonic() > deadline) {
       const message = `The supervisor, pid ${process.pid}, has not stopped. \`herdbook stop --force\` kills it.`;

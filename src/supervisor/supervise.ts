@@ -49,7 +49,7 @@ export async function supervise(fleet: Fleet, options: Options): Promise<Supervi
     await supervisor.resign();
     throw error;
   }
-  // So that a request can follow `start()` at once. The first check reports a fault, which stops no schedule.
+  // Listen now, so a delivery can follow `start()` at once. The first check reports any fault, and schedules go on.
   await webhooks.listen().catch(() => {});
   return supervisor;
 }

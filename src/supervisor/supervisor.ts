@@ -13,21 +13,21 @@ export interface SupervisorOptions {
   fire: Fire;
   /** Each is called at every check, before the schedules. */
   duties?: (() => Promise<void> | void)[];
-  /** It starts nothing more. */
+  /** Called when the supervisor stops starting jobs. */
   onHalted?(): void;
-  /** It is no longer the supervisor. */
+  /** Called when this process is no longer the supervisor. */
   onLeft?(): void;
-  /** A fault that may pass. The supervisor goes on. */
+  /** Called for a fault that may be temporary. The supervisor keeps running. */
   onError(error: Error): void;
   /** The ledger is damaged or gone. Nothing more is started. */
   onLedgerLost(error: Error): void;
   /** Other processes asked it to reload. It must answer each of them in the ledger. */
   onReloadRequested(reloadIds: string[]): void;
-  /** Another process asked it to stop, and gives its jobs this long. With no time, that process has taken its place. */
+  /** Another process asked it to stop, and gives its jobs this long. Undefined means that it has been replaced. */
   onDismissed(timeoutMs: number | undefined): void;
 }
 
-/** This process's term as the fleet's one supervisor: it runs the scheduler and adopts orphaned jobs. */
+/** The fleet's one supervisor, while that is this process. It runs the scheduler and adopts orphaned jobs. */
 export class Supervisor {
   readonly scheduler: Scheduler;
   readonly #alarm: Alarm;
@@ -35,7 +35,7 @@ export class Supervisor {
   /** Finite once it is stopping: the shortest wait for jobs that anyone has asked for. */
   #stopTimeoutMs = Number.POSITIVE_INFINITY;
   #checking: Promise<number | undefined> | undefined;
-  /** The last fault of each duty, and of the rest of a check, so that one which lasts is reported once. */
+  /** The last fault of each duty, and of the rest of a check, so that a lasting fault is reported only once. */
   readonly #lastFaults = new Map<unknown, string>();
   #reloadIds: string[] = [];
 
@@ -64,7 +64,7 @@ export class Supervisor {
     void this.#loop();
   }
 
-  /** Starts nothing more, and tells other processes that it is stopping. It still hears a request to hurry. */
+  /** Stops starting jobs, and tells other processes that it is stopping. A later request can still shorten the wait. */
   async halt(timeoutMs: number): Promise<void> {
     const recordedMs = Math.min(timeoutMs, Number.MAX_SAFE_INTEGER);
     this.#stopTimeoutMs = Math.min(this.#stopTimeoutMs, recordedMs);
@@ -90,7 +90,7 @@ export class Supervisor {
     unfollow();
   }
 
-  /** Gives the time until the next check, where that is not the usual one. */
+  /** Returns the time until the next check, or undefined for the usual interval. */
   async #check(): Promise<number | undefined> {
     const { supervisor } = readWithDeferred(this.store);
     const isReplaced = !isSameProcess(supervisor?.process, this.store.host.processes.self);
@@ -106,7 +106,7 @@ export class Supervisor {
     if (fresh.length > 0 && !isReplaced) this.options.onReloadRequested(fresh);
     const isHalted = () => !this.#isActive || Number.isFinite(this.#stopTimeoutMs);
     if (isHalted()) return undefined;
-    // What is deferred may cancel a retry, so nothing starts before it is recorded.
+    // A deferred command may cancel a retry, so nothing starts until those are committed.
     if (!(await this.watcher.adoptOrphans())) return undefined;
     for (const duty of this.options.duties ?? []) {
       try {

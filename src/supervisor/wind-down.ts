@@ -12,7 +12,7 @@ export interface WindDown {
   graceMs: number;
   /** Also the jobs that other processes started and watch, such as the dashboard. */
   allJobs: boolean;
-  /** Only the supervisor answers for the jobs on workers. */
+  /** Only the supervisor is responsible for the jobs on workers. */
   isSupervisor(): boolean;
   warn(message: string): void;
 }
@@ -48,7 +48,7 @@ export async function windDown(fleet: Fleet, terms: WindDown): Promise<void> {
   const cancel = (job: Job) => {
     const isReachable = isOwn(job);
     const cancelled = cancelJob(store, watcher, { jobId: job.start.jobId, graceMs, sparesHooks: true });
-    // The request stands, so a worker that does not answer is told when the fleet next runs.
+    // The stop request stays in the ledger, so a worker that does not answer gets it when the fleet next runs.
     return isReachable ? cancelled : cancelled.catch((error: Error) => terms.warn(error.message));
   };
   await Promise.all(left.map(cancel));
