@@ -16,17 +16,17 @@ import { backedOffUntil, isEnabled, type ScheduleState } from "../projections/sc
 import { type Budgets, budgetObstacle, budgetsOf } from "./budget.js";
 import { nextOccurrence, type Occurrence, spanOf } from "./occurrences.js";
 
-/** Every job begins as one of these. */
+/** Every job begins as a start request. */
 export type StartRequest =
   | QueuedRequest
-  /** A trigger or a fork. It is refused where another kind would wait. */
+  /** A trigger or a fork. It is refused in cases where other kinds would wait. */
   | { kind: "manual"; agent: string; bypassLimit?: boolean }
-  /** With no `occurrence`, it is a further work item of one that has just fired, or a look at whether one could fire. */
+  /** With no `occurrence`, this is for a further work item of one that just fired, or checks whether one could fire. */
   | { kind: "schedule"; agent: string; schedule: string; occurrence?: Occurrence }
   /** On a worker. The coordinator has admitted it. */
   | { kind: "granted"; agent: string };
 
-/** Those that are not a `SkipReason` pass by themselves, and are not recorded. */
+/** Reasons that are not a `SkipReason` clear without intervention, and are not recorded. */
 type WaitReason = SkipReason | "not_due" | "backed_off" | "behind_others";
 
 export type Admission =
@@ -47,7 +47,7 @@ export interface OwnLimits {
 const START: Admission = { verdict: "start" };
 const GONE: Admission = { verdict: "gone" };
 
-/** Whether a job may start now. It is asked early to save work, and again under the ledger's lock. */
+/** Whether a job may start now. It is called early to save work, and again under the ledger's lock. */
 export function admit(state: FleetState, request: StartRequest, now: number, own?: OwnLimits): Admission {
   switch (request.kind) {
     case "granted":
@@ -94,20 +94,20 @@ function checkRetry(state: FleetState, retry: PlannedRetry, now: number, own?: O
   if (Date.parse(retry.dueAt) > now || watchedJob(state, jobId)) return wait("not_due");
   if (!outlineOf(state, agent, own)) return { verdict: "drop", detail: "its agent is no longer in the fleet" };
   if (schedule === undefined) return undefined;
-  const { outline, memory } = scheduleIn(state, agent, schedule);
-  if (outline && isEnabled(memory, outline)) return undefined;
+  const { outline, scheduleState } = scheduleIn(state, agent, schedule);
+  if (outline && isEnabled(scheduleState, outline)) return undefined;
   return { verdict: "drop", detail: "its schedule has been disabled or removed" };
 }
 
 function checkDelivery(state: FleetState, delivery: WaitingDelivery, now: number): Admission | undefined {
   const { agent, schedule } = delivery;
   if (!state.inbox?.some((waiting) => isSameDelivery(waiting, delivery))) return GONE;
-  const { outline, memory } = scheduleIn(state, agent, schedule);
+  const { outline, scheduleState } = scheduleIn(state, agent, schedule);
   if (outline?.type !== "webhook")
     return { verdict: "drop", detail: "it is no longer a webhook schedule in the config" };
-  if (!isEnabled(memory, outline)) return wait("disabled");
+  if (!isEnabled(scheduleState, outline)) return wait("disabled");
   if (settlingJobOf(state, agent, schedule)) return wait("already_running");
-  // Going past a retry or a back-off would spend the whole queue on one fault.
+  // Ignoring a pending retry or a back-off would let one fault fail every queued delivery.
   return (
     checkFailures(state, agent, schedule, now) ??
     (isBehindTimed(state, delivery, now) ? wait("behind_others") : undefined)
@@ -119,10 +119,10 @@ function checkSchedule(
   { agent, schedule, occurrence }: Extract<StartRequest, { kind: "schedule" }>,
   now: number,
 ): Admission | undefined {
-  const { outline, memory } = scheduleIn(state, agent, schedule);
-  if (!outline || !memory) return GONE;
-  if (occurrence && isSpent(outline, memory, occurrence)) return GONE;
-  if (!isEnabled(memory, outline)) return wait("disabled");
+  const { outline, scheduleState } = scheduleIn(state, agent, schedule);
+  if (!outline || !scheduleState) return GONE;
+  if (occurrence && isAlreadyHandled(outline, scheduleState, occurrence)) return GONE;
+  if (!isEnabled(scheduleState, outline)) return wait("disabled");
   const own = jobOfSchedule(state, agent, schedule) ?? settlingJobOf(state, agent, schedule);
   // The jobs of a work source each have an item of their own, and so can run side by side.
   const mayOverlap = outline.hasWorkSource && freeSlotsOf(state, agent) > 0;
@@ -133,11 +133,11 @@ function checkSchedule(
 function checkFailures(state: FleetState, agent: string, schedule: string, now: number): Admission | undefined {
   const retry = retryOfSchedule(state, agent, schedule);
   if (retry) return wait("retry_pending", { running: [retry.jobId] });
-  const { memory } = scheduleIn(state, agent, schedule);
-  return memory && backedOffUntil(memory, now) !== undefined ? wait("backed_off") : undefined;
+  const { scheduleState } = scheduleIn(state, agent, schedule);
+  return scheduleState && backedOffUntil(scheduleState, now) !== undefined ? wait("backed_off") : undefined;
 }
 
-function isSpent(outline: ScheduleOutline, { cursor, fired }: ScheduleState, occurrence: Occurrence): boolean {
+function isAlreadyHandled(outline: ScheduleOutline, { cursor, fired }: ScheduleState, occurrence: Occurrence): boolean {
   // A step back of the clock can bring the cursor to where it once was.
   return cursor !== occurrence.cursor || (outline.type === "cron" && spanOf(fired, occurrence.dueAt) !== undefined);
 }
@@ -146,12 +146,12 @@ function isSpent(outline: ScheduleOutline, { cursor, fired }: ScheduleState, occ
 function isBehindTimed(state: FleetState, { agent, at }: WaitingDelivery, now: number): boolean {
   const known = state.agents.get(agent);
   return (known?.outline?.schedules ?? []).some((outline) => {
-    const memory = known?.schedules.get(outline.name);
-    // One whose work source fails stays due, and would hold deliveries for as long.
-    if (!memory || memory.wait?.reason === "work_source_failed") return false;
+    const scheduleState = known?.schedules.get(outline.name);
+    // A schedule whose work source fails stays due, and would block deliveries for as long as it fails.
+    if (!scheduleState || scheduleState.wait?.reason === "work_source_failed") return false;
     if (outline.type !== "cron" && outline.type !== "interval") return false;
-    const dueAt = nextOccurrence(outline, memory, now) ?? Number.POSITIVE_INFINITY;
-    const cameFirst = dueAt <= now && (memory.cursor === undefined || dueAt < Date.parse(at));
+    const dueAt = nextOccurrence(outline, scheduleState, now) ?? Number.POSITIVE_INFINITY;
+    const cameFirst = dueAt <= now && (scheduleState.cursor === undefined || dueAt < Date.parse(at));
     return cameFirst && admit(state, { kind: "schedule", agent, schedule: outline.name }, now).verdict === "start";
   });
 }
@@ -164,7 +164,7 @@ function scheduleIn(state: FleetState, agent: string, schedule: string) {
   const known = state.agents.get(agent);
   return {
     outline: known?.outline?.schedules.find(({ name }) => name === schedule),
-    memory: known?.schedules.get(schedule),
+    scheduleState: known?.schedules.get(schedule),
   };
 }
 

@@ -7,28 +7,28 @@ import { nextSlot } from "./cron.js";
 
 export interface BudgetStanding {
   limitUsd: number;
-  /** By jobs that ended today. */
+  /** Spent by jobs that ended today. */
   spentUsd: number;
-  /** For jobs that are running. */
+  /** Reserved for jobs that are running. */
   reservedUsd: number;
   leftUsd: number;
   resetsAt: string;
 }
 
-/** All that limits what one agent's jobs may spend. */
+/** All the limits on what one agent's jobs may spend. */
 export interface Budgets {
   agent: AgentOutline["budget"];
   fleet: DailyBudget | undefined;
   perJobUsd?: number;
 }
 
-/** Less than this buys nothing, and is what rounding leaves. */
+/** A smaller amount is only a rounding remainder, and counts as nothing. */
 const LEAST_USD = 0.0001;
 const LONGEST_DAY_MS = 26 * 3_600_000;
 
 const days = new Map<string, { from: number; to: number }>();
 
-/** With no agent, the fleet's. */
+/** The state of an agent's daily budget, or of the fleet's if `agent` is undefined. */
 export function standingOf(
   state: FleetState,
   agent: string | undefined,
@@ -52,23 +52,23 @@ export function standingOf(
 /** Why no job of the agent may start, if a budget is the reason. */
 export function budgetObstacle(state: FleetState, agent: string, budgets: Budgets, now: number): string | undefined {
   const { perJobUsd = 0 } = budgets;
-  // A job that began on the day's last cents would be cut off, and its work item spent for nothing.
+  // A job started with only a few cents left would be cut off, and its work item would be wasted.
   const isShort = ({ leftUsd, limitUsd }: BudgetStanding) =>
     leftUsd < Math.max(LEAST_USD, rounded(Math.min(perJobUsd, limitUsd)));
-  const spent = standings(state, agent, budgets, now).find(([, standing]) => isShort(standing));
+  const spent = applicableBudgets(state, agent, budgets, now).find(([, budget]) => isShort(budget));
   if (!spent) return undefined;
   const [whose, { limitUsd, spentUsd, reservedUsd, leftUsd, resetsAt }] = spent;
-  const fate = leftUsd < LEAST_USD ? "is used up" : `has too little left for a job of ${inDollars(perJobUsd)}`;
+  const problem = leftUsd < LEAST_USD ? "is used up" : `has too little left for a job of ${inDollars(perJobUsd)}`;
   const reserved = reservedUsd > 0 ? `, and ${inDollars(reservedUsd)} kept for running jobs` : "";
-  return `${whose} daily budget of ${inDollars(limitUsd)} ${fate}, with ${inDollars(spentUsd)} spent${reserved}. It resets at ${resetsAt}`;
+  return `${whose} daily budget of ${inDollars(limitUsd)} ${problem}, with ${inDollars(spentUsd)} spent${reserved}. It resets at ${resetsAt}`;
 }
 
-/** What a job that starts now may spend. Only an allowance of its own is kept for it, or one job would hold the whole day's. */
+/** What a job that starts now may spend. Only a per-job allowance is reserved, or one job would hold the whole day's. */
 export function allowanceOf(state: FleetState, agent: string, budgets: Budgets, now: number): JobStarted["budget"] {
   const { perJobUsd } = budgets;
   const capUsd = Math.min(
     perJobUsd ?? Number.POSITIVE_INFINITY,
-    ...standings(state, agent, budgets, now).map(([, { leftUsd }]) => leftUsd),
+    ...applicableBudgets(state, agent, budgets, now).map(([, { leftUsd }]) => leftUsd),
   );
   return Number.isFinite(capUsd) ? { capUsd, reservedUsd: perJobUsd === undefined ? 0 : capUsd } : undefined;
 }
@@ -85,7 +85,12 @@ export function inDollars(usd: number): string {
   return `$${usd.toFixed(4).replace(/0{1,2}$/, "")}`;
 }
 
-function standings(state: FleetState, agent: string, budgets: Budgets, now: number): [string, BudgetStanding][] {
+function applicableBudgets(
+  state: FleetState,
+  agent: string,
+  budgets: Budgets,
+  now: number,
+): [string, BudgetStanding][] {
   const all: [string, BudgetStanding][] = [];
   if (budgets.agent) all.push(["the agent's", standingOf(state, agent, budgets.agent, now)]);
   if (budgets.fleet && budgets.agent !== false)

@@ -11,26 +11,26 @@ import { jobsOfWorker, watchedJob } from "../projections/running-jobs.js";
 import { about, ended, ending } from "./endings.js";
 import { DEFAULT_GRACE_MS, requestHookStop, requestStop } from "./jobs.js";
 
-type Claim = Pick<FleetEventOf<"job.returned">, "jobId" | "worker" | "claimId">;
+type Assignment = Pick<FleetEventOf<"job.returned">, "jobId" | "worker" | "claimId">;
 
-/** What a worker says of a job's end. Its clock is not trusted, so it gives a length and not a time. */
-export interface WorkerReport extends Claim {
+/** A worker's report of a job's end. The worker's clock is not trusted, so it has a duration and no end time. */
+export interface WorkerReport extends Assignment {
   outcome: Omit<JobOutcome, "endedAt" | "worker">;
   ranMs: number;
   hooks: Pick<FleetEventOf<"hook.ended">, "hook" | "status" | "detail">[];
 }
 
-/** Why another state directory may not have this name, if it may not. */
+/** Why this worker cannot join, if a worker with another state directory holds its name. */
 export function obstacleToJoining(state: FleetState, { worker, home }: WorkerProfile): string | undefined {
   const known = workerNamed(state.workers, worker);
   if (!known || known.profile.home === home) return undefined;
-  const rival = `another worker, on ${known.profile.host}, has the name ${worker}`;
-  if (!known.absence) return `${rival}. Give this one another with --name`;
+  const conflict = `another worker, on ${known.profile.host}, has the name ${worker}`;
+  if (!known.absence) return `${conflict}. Give this one another with --name`;
   if (jobsOfWorker(state, worker).length === 0) return undefined;
-  return `${rival} and unfinished jobs. If it is gone for good, run this on the coordinator: herdbook workers forget ${worker}`;
+  return `${conflict} and unfinished jobs. If it is gone for good, run this on the coordinator: herdbook workers forget ${worker}`;
 }
 
-/** No events if it is on record as it is. */
+/** Returns no events if the worker is already recorded with this profile. */
 export function joinWorker(state: FleetState, profile: WorkerProfile): FleetEvent[] {
   const known = workerNamed(state.workers, profile.worker);
   const isRecorded = known && !known.absence && stringify(known.profile) === stringify(profile);
@@ -84,7 +84,7 @@ export function disband(state: FleetState): FleetEvent[] {
   return [...markSilent(state, () => true), ...noteLink(state, undefined)];
 }
 
-/** With its agent's labels as they now are, so that correcting them frees it. */
+/** What a job requires of a worker. It uses the agent's current labels, so correcting them unblocks the job. */
 export function needsOf(state: FleetState, { start: { agent, remote } }: Job): Remote {
   return { ...remote, labels: state.agents.get(agent)?.outline?.runsOn ?? remote?.labels ?? [] };
 }
@@ -93,9 +93,12 @@ export function suits({ labels, worker: pinned }: Remote, profile: WorkerProfile
   return (pinned ?? profile.worker) === profile.worker && labels.every((label) => profile.labels.includes(label));
 }
 
-/** A job has at most one claim, which is what keeps an offer that comes twice from starting it twice. */
-export function assignJob(state: FleetState, claim: Claim & { digest: string; directory: string }): FleetEvent[] {
-  const [job, known] = [state.jobs.get(claim.jobId), workerNamed(state.workers, claim.worker)];
+/** A job has at most one assignment, so a duplicate offer cannot start it twice. */
+export function assignJob(
+  state: FleetState,
+  assignment: Assignment & { digest: string; directory: string },
+): FleetEvent[] {
+  const [job, known] = [state.jobs.get(assignment.jobId), workerNamed(state.workers, assignment.worker)];
   if (
     !job?.start.remote ||
     job.assignment ||
@@ -105,7 +108,7 @@ export function assignJob(state: FleetState, claim: Claim & { digest: string; di
     !suits(needsOf(state, job), known.profile)
   )
     return [];
-  const { worker, claimId, digest, directory } = claim;
+  const { worker, claimId, digest, directory } = assignment;
   return [{ type: "job.assigned", ...about(job.start), worker, claimId, digest, directory }];
 }
 
@@ -121,24 +124,27 @@ export function withdrawJob(state: FleetState, jobId: string, now: number): Flee
   return ending(state, job.start, { reason: "cancelled", termination: "graceful" }, now);
 }
 
-/** Whether the worker has yet to say what came of this claim. Anything else that it says is late, or a repeat. */
+/** Whether the worker has yet to report this assignment's result. Any other report is late or a duplicate. */
 export function isAwaited(
   state: FleetState,
   job: Job | undefined,
-  claim: Claim,
+  assignment: Assignment,
 ): job is Job & Required<Pick<Job, "assignment">> {
-  if (job?.assignment?.claimId !== claim.claimId) return false;
-  return state.jobs.has(claim.jobId) || Boolean(workerNamed(state.workers, claim.worker)?.owed.includes(claim.jobId));
+  if (job?.assignment?.claimId !== assignment.claimId) return false;
+  return (
+    state.jobs.has(assignment.jobId) ||
+    Boolean(workerNamed(state.workers, assignment.worker)?.owed.includes(assignment.jobId))
+  );
 }
 
-export function returnJob(state: FleetState, job: Job | undefined, claim: Claim, now: number): FleetEvent[] {
-  if (!isAwaited(state, job, claim)) return [];
-  const { worker, claimId } = claim;
+export function returnJob(state: FleetState, job: Job | undefined, assignment: Assignment, now: number): FleetEvent[] {
+  if (!isAwaited(state, job, assignment)) return [];
+  const { worker, claimId } = assignment;
   if (!job.end) return [{ type: "job.returned", ...about(job.start), worker, claimId }];
-  return recordReport(state, job, { ...claim, outcome: { reason: "not_started" }, ranMs: 0, hooks: [] }, now);
+  return recordReport(state, job, { ...assignment, outcome: { reason: "not_started" }, ranMs: 0, hooks: [] }, now);
 }
 
-/** A job that was declared lost stays so, since people may have acted on that. */
+/** A job that was declared lost stays lost, since people may have acted on that. */
 export function recordReport(state: FleetState, job: Job | undefined, report: WorkerReport, now: number): FleetEvent[] {
   if (!isAwaited(state, job, report)) return [];
   const { worker, ranMs } = report;
@@ -151,18 +157,18 @@ export function recordReport(state: FleetState, job: Job | undefined, report: Wo
   return [...ending(state, job.start, outcome, now), ...hookEnds];
 }
 
-/** On a worker. Of the jobs that were `running` when it asked, the coordinator has given up on any that it does not list. */
+/** Runs on a worker. Stops jobs on request, and jobs that were `running` at the poll but that the coordinator omits. */
 export function passOnStops(
   state: FleetState,
-  claims: { jobId: string; graceMs?: number }[],
+  assignments: { jobId: string; graceMs?: number }[],
   running: string[],
 ): FleetEvent[] {
-  const disowned = running.filter((jobId) => !claims.some((claim) => claim.jobId === jobId));
-  return [...claims, ...disowned.map((jobId) => ({ jobId, graceMs: DEFAULT_GRACE_MS }))].flatMap(
+  const unlisted = running.filter((jobId) => !assignments.some((assignment) => assignment.jobId === jobId));
+  return [...assignments, ...unlisted.map((jobId) => ({ jobId, graceMs: DEFAULT_GRACE_MS }))].flatMap(
     ({ jobId, graceMs }) => {
       if (graceMs === undefined) return [];
       const job = watchedJob(state, jobId);
-      // The coordinator repeats a request until it has the result. One that ended the job must spare the hooks that follow.
+      // The coordinator repeats a stop until it has the result. A repeat of one that ended the job must spare its hooks.
       const isForHooks = job?.end && job.stop?.reason !== "cancelled";
       return isForHooks
         ? requestHookStop(state, { jobId, graceMs })

@@ -49,7 +49,7 @@ export function configureFleet(
   return events;
 }
 
-/** A switch ends when `enabled` changes in the config that it was made under, and not when another config differs. */
+/** An enable or disable ends when `enabled` changes in the config it was made under, not when another one differs. */
 function switchesToKeep(
   known: AgentState | undefined,
   { schedules }: AgentOutline,
@@ -62,7 +62,7 @@ function switchesToKeep(
   });
 }
 
-/** Only a supervisor says what the machine's zone is. A command from a shell with another TZ must not move its crons. */
+/** Only a supervisor sets the machine's time zone. A command from a shell with another TZ must not shift cron times. */
 export function withRecordedZones(state: FleetState, fleet: FleetOutline): FleetOutline {
   const agents = new Map(fleet.agents);
   for (const [agent, outline] of fleet.agents) {

@@ -23,7 +23,7 @@ export function nextSlot(pattern: string, timezone: string, after: number): numb
   return slot;
 }
 
-/** Not kept, since thousands of them cost more in garbage collection than making each again. */
+/** Not cached, since keeping thousands costs more in garbage collection than creating each one again. */
 function cronOf(pattern: string, timezone: string): Cron {
   // An offset needs no Intl, whose first use takes as long as Node does to start.
   const zone = timezone === "UTC" ? { utcOffset: 0 } : { timezone };

@@ -20,7 +20,7 @@ export function ended(start: AboutJob, outcome: JobOutcome): JobEnded {
   return { type: "job.ended", ...about(start), status, ...outcome };
 }
 
-/** A job's end, with all that is decided by it, so that no crash can come between them. With no `endedAt`, it ends now. */
+/** A job's end and its consequences, in one commit so that no crash separates them. `endedAt` defaults to now. */
 export function ending(
   state: FleetState,
   start: Start,
@@ -29,24 +29,24 @@ export function ending(
 ): FleetEvent[] {
   const end = ended(start, "endedAt" in outcome ? outcome : { ...outcome, endedAt: isoTime(now) });
   const job = state.jobs.get(start.jobId);
-  const isUnrun = job ? neverRan(job, outcome.reason) : outcome.reason === "not_started";
+  const didNotRun = job ? neverRan(job, outcome.reason) : outcome.reason === "not_started";
   // A job that ends in the commit that starts it has claimed no item.
-  const freed = job && isUnrun ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId)) : [];
+  const freed = job && didNotRun ? itemIdsOf(start).filter((itemId) => !start.spentItems?.includes(itemId)) : [];
   const isOfferedAgain = end.wasInterrupted && !job?.stop;
-  const sequel = end.wasInterrupted
+  const followUp = end.wasInterrupted
     ? isOfferedAgain && planRepeat(start, now)
     : end.status === "failed" && (planRetry(state, start, end, now) ?? backOff(state, start, now));
   return [
     end,
     ...freed.map((itemId): FleetEvent => ({ type: "item.released", ...about(start), itemId, reason: "never_started" })),
-    ...(isUnrun && !isOfferedAgain ? freeDelivery(start) : []),
-    ...(sequel ? [sequel] : []),
+    ...(didNotRun && !isOfferedAgain ? freeDelivery(start) : []),
+    ...(followUp ? [followUp] : []),
   ];
 }
 
 /**
- * The same attempt again, for a job whose start was interrupted. A delivery returns to the queue by the end itself.
- * A first manual job is not repeated if the caller who was waiting for it is the one that stopped, and not a worker.
+ * Repeats the attempt of a job whose start was interrupted. A delivery is instead requeued by the job's end event.
+ * A first manual job is repeated only if a worker was interrupted, and not if its own waiting caller was.
  */
 function planRepeat(start: Start, now: number): FleetEventOf<"retry.planned"> | undefined {
   const wasStartedByCaller = isManual(start) && start.trigger !== "retry" && !start.remote;
@@ -55,7 +55,7 @@ function planRepeat(start: Start, now: number): FleetEventOf<"retry.planned"> | 
   return { type: "retry.planned", ...about(start), dueAt: isoTime(now), attempt, schedule: firingOf(start) };
 }
 
-/** Nothing was done for it, so its sender may deliver it again. */
+/** The delivery's job never ran, so its sender may deliver it again. */
 function freeDelivery({ jobId, agent, schedule = "", deliveryId }: Start): FleetEvent[] {
   if (deliveryId === undefined) return [];
   return [{ type: "webhook.dropped", agent, schedule, deliveryId, detail: `its job ${jobId} never ran` }];
@@ -82,7 +82,7 @@ function planRetry(
   const { retry, jobId } = start;
   if (!retry || retry.attempt >= retry.maxAttempts || !isTransient(end, retry.exitCodes) || state.jobs.get(jobId)?.stop)
     return undefined;
-  // Jobs that met one rate limit together should not all come back together. A command draws no random number, so the id stands in.
+  // Jitter spreads the retries after a shared rate limit. Commands must be deterministic, so it comes from the job id.
   const jitter = 1 + (Number.parseInt(jobId.slice(-2), 36) / 36 ** 2 || 0) / 4;
   const dueAt = isoTime(now + Math.round(doubled(retry, retry.attempt - 1) * jitter));
   return { type: "retry.planned", ...about(start), dueAt, attempt: retry.attempt + 1, schedule: firingOf(start) };

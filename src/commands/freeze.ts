@@ -42,7 +42,7 @@ function registeredTask(registry: Registry, { project, task }: TaskName): Regist
   return { project, task, project_cwd: role.cwd, definition, project_agent: role };
 }
 
-/** Whether the registry still has the task as it was frozen. How its role is launched is no part of that. */
+/** Whether the registry still has the task as it was frozen. The role's launch settings are not compared. */
 export function isStillRegistered(registry: Registry, payload: Payload): boolean {
   const project = registry.projects.find(({ id }) => id === payload.project);
   const isSame =
@@ -52,8 +52,8 @@ export function isStillRegistered(registry: Registry, payload: Payload): boolean
 }
 
 /** If the original herdr-dispatch left only a claim for an event, its task is unknown, and any task matches. */
-export function refuseIfForAnother(eventId: string, stored: TaskName, meant: Partial<TaskName>): void {
-  const { project = stored.project, task = stored.task } = meant;
+export function refuseIfForAnother(eventId: string, stored: TaskName, requested: Partial<TaskName>): void {
+  const { project = stored.project, task = stored.task } = requested;
   if (stored.project && (project !== stored.project || task !== stored.task))
     throw conflict(`Event ${eventId} is for ${stored.project}/${stored.task}. Another task needs another event id.`);
 }

@@ -9,7 +9,7 @@ function awaitsClaim(submission: Submission | undefined): submission is Submissi
   return submission !== undefined && stageOf(submission) === "handler" && !isClaimed(submission) && !submission.doubt;
 }
 
-/** An agent's handler runs in its callback's shell, and a built-in role's wherever events are being advanced. */
+/** An agent role's handler runs in its callback's shell. A built-in role's runs in any process that advances events. */
 export function mayClaim(submission: Submission | undefined, self: ProcessIdentity): submission is Submission {
   return awaitsClaim(submission) && isSameProcess(executingHop(submission)?.process ?? self, self);
 }
@@ -38,7 +38,7 @@ export function refuseHandler(
   return mayClaim(unfinished.get(eventId), self) ? [{ type: "handler.ended", eventId, outcome }] : [];
 }
 
-/** Recorded once for each cause. */
+/** Records a hold only once for each cause. */
 export function holdSubmission({ unfinished }: DispatchState, hold: DispatchEventOf<"task.held">): DispatchEvent[] {
   const submission = unfinished.get(hold.eventId);
   if (!submission || isClaimed(submission) || submission.outcome) return [];
@@ -50,7 +50,7 @@ export function overrunHandler({ unfinished }: DispatchState, eventId: string): 
   return isRunning(submission) && !submission.hasOverrun ? [{ type: "handler.overran", eventId }] : [];
 }
 
-/** With no outcome, its processes are gone and left none. */
+/** An undefined `outcome` means that the handler's processes are gone and left no result. */
 export function endHandler(
   { unfinished }: DispatchState,
   eventId: string,

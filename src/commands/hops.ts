@@ -6,7 +6,7 @@ import type { DispatchState } from "../projections/dispatch.js";
 import { type Hop, isInFlight, isSameGeneration } from "../projections/hop.js";
 import { currentHop, holdsProject, type Submission, stageOf } from "../projections/submission.js";
 
-/** Says which hop is meant, whether or not it has been sent. The readiness hop has no submission. */
+/** Identifies a hop, whether or not it has been sent. The readiness hop has no submission. */
 export interface HopTarget {
   stage: Stage;
   submission?: Submission;
@@ -22,7 +22,7 @@ export interface Recipient {
   rules: string;
 }
 
-/** The hops that have been sent and not accepted. Their nonces are the only live ones. */
+/** The hops that have been sent and not accepted. Only their nonces are valid. */
 export function openHops({ readiness, unfinished }: DispatchState): OpenHop[] {
   const targets: OpenHop[] = readiness && readiness.state !== "accepted" ? [{ stage: "ready", hop: readiness }] : [];
   for (const submission of unfinished.values()) {
@@ -43,7 +43,7 @@ export function dueProjectHops({ unfinished }: DispatchState): HopTarget[] {
   });
 }
 
-/** What waits for the Computer role: results before new events. */
+/** The next queued hop for the Computer role. Results go before new events. */
 export function queuedComputerHop({ unfinished }: DispatchState): HopTarget | undefined {
   for (const stage of ["computer-complete", "consume"] as const) {
     for (const submission of unfinished.values()) if (isQueuedAt(submission, stage)) return { stage, submission };
@@ -122,7 +122,7 @@ export function acceptHop(state: DispatchState, { stage, nonceHash, generation, 
   return [{ type: "hop.accepted", ...about(target), process }];
 }
 
-/** `generationOf` gives nothing for a role that cannot be seen, which is no proof that it was replaced. */
+/** `generationOf` returns undefined for a role that cannot be seen, which does not prove that it was replaced. */
 export function doubtHops(
   state: DispatchState,
   generationOf: (target: OpenHop) => Generation | undefined,

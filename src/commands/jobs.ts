@@ -13,7 +13,7 @@ import { allowanceOf } from "./budget.js";
 import { about, ending } from "./endings.js";
 import { isSupervising } from "./supervisor.js";
 
-/** The time between SIGTERM and SIGKILL, where nobody has named one. */
+/** The default time between SIGTERM and SIGKILL. */
 export const DEFAULT_GRACE_MS = 10_000;
 
 export interface StartJob {
@@ -24,7 +24,7 @@ export interface StartJob {
   obstacle?: string;
 }
 
-/** What a job was planned from has changed before its start was recorded, so it must be planned again. */
+/** The inputs of a job's plan changed before its start was recorded, so the job must be planned again. */
 export class PlanOutdated extends Error {}
 
 /** Throws if the agent has no slot or budget. No events means that the request is not due, or no longer is. */
@@ -53,7 +53,7 @@ export function startJob(
   return [...events, ...itemIds.map((itemId): FleetEvent => ({ type: "item.claimed", ...about(job), itemId }))];
 }
 
-/** What marks the request as answered. For a delivery, that is the job's own start. */
+/** The events that mark the start request as handled. A delivery needs none, since the job's start does that. */
 function takeRequest(request: StartRequest, jobId: string): FleetEvent[] {
   if (request.kind === "retry") return [{ type: "retry.started", ...about(request), nextJobId: jobId }];
   if (request.kind !== "schedule" || !request.occurrence) return [];
@@ -79,7 +79,7 @@ export function requestStop(
   return [{ type: "job.stop_requested", ...about(job.start), reason: job.stop?.reason ?? reason, graceMs }];
 }
 
-/** For a job that has ended. Its notifications and labels go on. */
+/** Stops the shell hooks of a job that has ended. Its notifications and label changes still run. */
 export function requestHookStop(
   state: FleetState,
   { jobId, graceMs }: Pick<JobStopRequested, "jobId" | "graceMs">,

@@ -5,23 +5,23 @@ import { overlaps } from "../projections/workspace.js";
 
 export type LeaseRequest = Omit<LeaseClaimed, "type" | "displaced">;
 export type Contender = Pick<LeaseRequest, "workspace" | "party" | "jobId" | "exclusive"> & {
-  /** The leases of the job or hook that asks for this job, which make room for it. */
+  /** The leases of the job or hook that asks for this job. They do not block it. */
   callerLeaseIds?: string[];
 };
 
-/** A claim clears dead leases from its workspace. It checks only the oldest, so that its cost does not grow with their number. */
+/** Taking a lease clears dead leases from the workspace. Only the oldest few are checked, to bound the cost. */
 const MOST_CHECKED_FOR_CLEANUP = 10;
 
-/** The live leases that keep this one out. */
+/** The live leases that block the wanted lease. */
 function blockersOf(state: ClaimsState, wanted: Contender, evidence: LeaseEvidence): Lease[] {
-  const areRivalJobs = (lease: Lease) =>
+  const areConflictingJobs = (lease: Lease) =>
     lease.jobId !== undefined &&
     wanted.jobId !== undefined &&
     (lease.exclusive || wanted.exclusive) &&
     !wanted.callerLeaseIds?.includes(lease.leaseId);
   return [...state.leases.values()].filter(
     (lease) =>
-      (lease.party !== wanted.party || areRivalJobs(lease)) &&
+      (lease.party !== wanted.party || areConflictingJobs(lease)) &&
       overlaps(lease.workspace, wanted.workspace) &&
       isLive(lease, evidence),
   );
@@ -45,7 +45,7 @@ export function refuseIfBlocked(state: ClaimsState, wanted: Contender, evidence:
   });
 }
 
-/** Claiming again renews. A process-bound lease is one for each holder, and so never renews another. */
+/** Taking an expiring lease again renews it. A process-bound lease has one holder, and never renews another. */
 export function claimLease(
   state: ClaimsState,
   wanted: LeaseRequest & Contender,
@@ -66,13 +66,13 @@ export function claimLease(
     .slice(0, MOST_CHECKED_FOR_CLEANUP)
     .filter((lease) => !isLive(lease, evidence));
   const replaced = expiresAt && own ? [own, ...stale] : stale;
-  // A step back of the clock would bring an expired claim to life beside this one.
-  const lapsed = [...state.leases.values()].filter(
+  // Release expired leases, or a step back of the clock could make them live again alongside this one.
+  const expired = [...state.leases.values()].filter(
     (lease) => lease.expiresAt && !isLive(lease, evidence) && overlaps(lease.workspace, request.workspace),
   );
   return [
     ...displaced.map((lease) => released(lease, "stolen")),
-    ...[...new Set([...replaced, ...lapsed])].map((lease) => released(lease, "replaced")),
+    ...[...new Set([...replaced, ...expired])].map((lease) => released(lease, "replaced")),
     { type: "lease.claimed", ...request, displaced: displaced.length > 0 ? displaced.map(about) : undefined },
   ];
 }

@@ -8,14 +8,18 @@ const MOST_MISSED_SLOTS = 10_000;
 export interface Occurrence {
   dueAt: number;
   missed: number;
-  /** The schedule's cursor when this was worked out. If it has moved since, the occurrence is spent. */
+  /** The schedule's cursor when this was computed. If it has moved since, the occurrence has already been handled. */
   cursor: number | undefined;
 }
 
-type Memory = Pick<ScheduleState, "cursor" | "fired">;
+type ScheduleHistory = Pick<ScheduleState, "cursor" | "fired">;
 
 /** The oldest occurrence that has not been dealt with. It is in the past when the schedule is overdue. */
-export function nextOccurrence(outline: TimedOutline, { cursor, fired }: Memory, now: number): number | undefined {
+export function nextOccurrence(
+  outline: TimedOutline,
+  { cursor, fired }: ScheduleHistory,
+  now: number,
+): number | undefined {
   if (outline.type === "cron") return nextUnfiredSlot(outline, fired, cursor ?? now);
   return cursor === undefined ? now : cursor + outline.intervalMs;
 }
@@ -23,7 +27,7 @@ export function nextOccurrence(outline: TimedOutline, { cursor, fired }: Memory,
 /** How many occurrences there are from `first` up to and including `until`, and the last of them. */
 export function occurrencesThrough(
   outline: TimedOutline,
-  { fired }: Memory,
+  { fired }: ScheduleHistory,
   first: number,
   until: number,
 ): { count: number; last: number } {

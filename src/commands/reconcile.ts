@@ -9,7 +9,7 @@ export type Reconciliation = Pick<DispatchEventOf<"task.reconciled">, "decision"
 /** Records an operator's decision. It invalidates the event's open nonces, and never clears a handler's claim. */
 export function reconcile(submission: Submission, command: Reconciliation, canSeeHandler: boolean): DispatchEvent[] {
   const { eventId, end, outcome, hops, doubt } = submission;
-  // The effects of a handler that was stopped are unknown, so an operator may still say how it came out.
+  // The effects of a handler that was stopped are unknown, so an operator may still record its outcome.
   const isOpenTimeout = end?.result?.outcome === "timeout" && end === outcome && command.decision !== "resend";
   if (end && !isOpenTimeout) throw conflict(`Event ${eventId} has already ended as ${end.status}.`);
   if (isRunning(submission) && canSeeHandler) {

@@ -11,7 +11,7 @@ export type Exit =
     };
 
 /**
- * A `draining` run has exited, and the last of its output is being written. One that has `vanished` left no exit status.
+ * A `draining` run has exited, and the last of its output is being written. A `vanished` run left no exit status.
  * An `unknown` one is in another pid namespace, and cannot be seen from here.
  */
 export type RunState =
@@ -19,7 +19,7 @@ export type RunState =
 
 export type Limit = "timeout" | "max_output";
 
-/** One look at a run, and how it stands against its limits. */
+/** A run's state at one moment, and how close it is to its limits. */
 export type RunView = RunState & {
   timeLeftMs: number;
   isOutputAtLimit?: boolean;
@@ -29,24 +29,24 @@ export type RunView = RunState & {
 
 export type RunAction =
   | { action: "wait"; ms: number }
-  /** It has passed a limit. Record that, which makes its stop wanted. */
+  /** The run has passed a limit. Record a stop request, which leads to `terminate`. */
   | { action: "stop"; limit: Limit }
   | { action: "terminate" }
   | { action: "finish" };
 
-/** How soon to look again at a run whose exit will not be announced. */
+/** The polling interval for a run whose exit sends no notification. */
 export const RUN_POLL_MS = 100;
 
 export function isOver({ state }: RunState): boolean {
   return state === "exited" || state === "vanished";
 }
 
-/** How a run that was told to stop did so. SIGKILL gives the status 137, or leaves none if it ends the wrapper too. */
+/** Whether a stop was graceful or forced. SIGKILL gives status 137, or no status if it kills the wrapper too. */
 export function terminationBy(exit: Exit | undefined): "graceful" | "forced" {
   return exit && !(exit.ran && exit.code === 137) ? "graceful" : "forced";
 }
 
-/** The one rule for watching a run, whatever it is for. */
+/** Decides the next action for any kind of run. */
 export function nextRunAction(view: RunView, isStopWanted: boolean): RunAction {
   const { state, exit, timeLeftMs, wasTerminated } = view;
   if (state === "draining") return { action: "wait", ms: RUN_POLL_MS };

@@ -11,7 +11,7 @@ import { nextOccurrence, occurrencesThrough } from "./occurrences.js";
 /** What the scheduler knows of time at one check. */
 export interface Moment {
   now: number;
-  /** Since when it has checked without a gap. What came due before that was missed. */
+  /** Since when the scheduler has checked without a gap. Occurrences that were due before then were missed. */
   watchingSince: number;
   /** How far the wall clock has stepped back since the last check. */
   steppedBackMs: number;
@@ -20,7 +20,7 @@ export interface Moment {
 export type ScheduleAction =
   | { action: "wait"; until?: number }
   | { action: "record"; event: ScheduleEvent }
-  /** `occurrence` counts what was missed, which can take a while, so it is left until the schedule's turn comes. */
+  /** `occurrence` counts missed occurrences, which can be slow, so it is called only just before firing. */
   | { action: "fire"; cursor: number | undefined; occurrence(): Occurrence };
 
 type Obstacle = Pick<FleetEventOf<"schedule.skipped">, "reason" | "running" | "detail">;
@@ -30,17 +30,17 @@ export const CLOCK_SLACK_MS = 1000;
 
 const WAIT: ScheduleAction = { action: "wait" };
 
-/** The one thing that a schedule needs next. */
+/** Decides the next action for a schedule. */
 export function nextScheduleAction(
   state: FleetState,
   agent: string,
   outline: ScheduleOutline,
   moment: Moment,
 ): ScheduleAction {
-  const memory = state.agents.get(agent)?.schedules.get(outline.name);
-  if (!memory || (outline.type !== "interval" && outline.type !== "cron")) return WAIT;
+  const scheduleState = state.agents.get(agent)?.schedules.get(outline.name);
+  if (!scheduleState || (outline.type !== "interval" && outline.type !== "cron")) return WAIT;
   const { now, watchingSince, steppedBackMs } = moment;
-  const { cursor } = memory;
+  const { cursor } = scheduleState;
   const schedule = outline.name;
   const record = (event: ScheduleEvent): ScheduleAction => ({ action: "record", event });
   const arm = (from: number, reason: "new" | "clock_stepped_back") =>
@@ -54,22 +54,23 @@ export function nextScheduleAction(
     return arm(now, "clock_stepped_back");
   }
 
-  const backedOff = backedOffUntil(memory, now);
+  const backedOff = backedOffUntil(scheduleState, now);
   if (backedOff !== undefined) return { action: "wait", until: backedOff };
-  const standing = memory.skipReported ? obstacleOf(state, agent, schedule, now)?.reason : undefined;
-  // A budget may hold it for the rest of the day, and is reported even where it first waited for something else.
-  if (standing && (standing !== "budget_reached" || memory.wait?.reason === standing)) return WAIT;
-  const dueAt = nextOccurrence(outline, memory, now);
+  const blockingReason = scheduleState.skipReported ? obstacleOf(state, agent, schedule, now)?.reason : undefined;
+  // A budget can block the rest of the day, so it is reported even if another reason was reported first.
+  if (blockingReason && (blockingReason !== "budget_reached" || scheduleState.wait?.reason === blockingReason))
+    return WAIT;
+  const dueAt = nextOccurrence(outline, scheduleState, now);
   if (dueAt === undefined || dueAt > now) return { action: "wait", until: dueAt };
 
   const obstacle = obstacleOf(state, agent, schedule, now);
   if (outline.catchUp === "skip" && dueAt < watchingSince && obstacle?.reason !== "disabled") {
-    const { count, last } = occurrencesThrough(outline, memory, dueAt, watchingSince - 1);
+    const { count, last } = occurrencesThrough(outline, scheduleState, dueAt, watchingSince - 1);
     return record({ type: "schedule.dropped", agent, schedule, through: isoTime(last), missed: count });
   }
   if (obstacle) return record({ type: "schedule.skipped", agent, schedule, dueAt: isoTime(dueAt), ...obstacle });
   const occurrence = () => {
-    const { count, last } = occurrencesThrough(outline, memory, dueAt, now);
+    const { count, last } = occurrencesThrough(outline, scheduleState, dueAt, now);
     return { dueAt: last, missed: count - 1, cursor };
   };
   return { action: "fire", cursor, occurrence };
@@ -80,20 +81,21 @@ export type OutsideSkip = Pick<
   "agent" | "schedule" | "reason" | "blocker" | "detail"
 >;
 
-/** An occurrence that waits for something outside the ledger is reported once, or again if its work source fails anew. */
+/** Reports a wait for something outside the ledger once, and again only if the work source fails differently. */
 export function skipOccurrence(state: FleetState, skip: OutsideSkip, now: number): FleetEvent[] {
-  const memory = state.agents.get(skip.agent)?.schedules.get(skip.schedule);
-  const outline = memory?.outline;
-  if (!memory || !outline) return [];
-  if (memory.skipReported && (skip.detail === undefined || skip.detail === memory.wait?.detail)) return [];
+  const scheduleState = state.agents.get(skip.agent)?.schedules.get(skip.schedule);
+  const outline = scheduleState?.outline;
+  if (!scheduleState || !outline) return [];
+  if (scheduleState.skipReported && (skip.detail === undefined || skip.detail === scheduleState.wait?.detail))
+    return [];
   const dueAt =
     outline.type === "cron" || outline.type === "interval"
-      ? isoTime(nextOccurrence(outline, memory, now) ?? now)
+      ? isoTime(nextOccurrence(outline, scheduleState, now) ?? now)
       : waitingFor(state, skip.agent, skip.schedule)[0]?.at;
   return dueAt ? [{ type: "schedule.skipped", ...skip, dueAt }] : [];
 }
 
-/** This spends the occurrence. `detail` says which items were passed over. */
+/** Uses up the occurrence without a job. `detail` says which items were passed over. */
 export function skipEmptySource(
   state: FleetState,
   { agent, schedule, occurrence, detail }: { agent: string; schedule: string; occurrence: Occurrence; detail?: string },
@@ -106,9 +108,9 @@ export function skipEmptySource(
 
 /** Enabling a schedule that has backed off lets it fire again at once. */
 export function switchSchedule(state: FleetState, agent: string, outline: ScheduleOutline, on: boolean): FleetEvent[] {
-  const memory = state.agents.get(agent)?.schedules.get(outline.name);
-  // A supervisor may be running with an older config, and it is that one's schedule which must switch.
-  if (isEnabled(memory, memory?.outline ?? outline) === on && !(on && memory?.backoff)) return [];
+  const scheduleState = state.agents.get(agent)?.schedules.get(outline.name);
+  // A supervisor may be running an older config, so compare with the recorded outline and not the caller's.
+  if (isEnabled(scheduleState, scheduleState?.outline ?? outline) === on && !(on && scheduleState?.backoff)) return [];
   return [{ type: on ? "schedule.enabled" : "schedule.disabled", agent, schedule: outline.name }];
 }
 
@@ -116,6 +118,6 @@ export function switchSchedule(state: FleetState, agent: string, outline: Schedu
 function obstacleOf(state: FleetState, agent: string, schedule: string, now: number): Obstacle | undefined {
   const admission = admit(state, { kind: "schedule", agent, schedule }, now);
   if (admission.verdict !== "wait") return admission.verdict === "start" ? undefined : { reason: "disabled" };
-  // A back-off has been ruled out by now, and the other waits that are not recorded are those of queued requests.
+  // The caller has ruled out a back-off, and the other reasons outside `SkipReason` apply only to queued requests.
   return { reason: admission.reason as SkipReason, running: admission.running, detail: admission.detail };
 }

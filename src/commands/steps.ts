@@ -10,9 +10,9 @@ import { type Limit, nextRunAction, type RunView } from "./runs.js";
 
 export type StepResult = Pick<FleetEventOf<"hook.ended">, "status" | "detail">;
 
-/** What the job's watcher sees outside the ledger. Time enters here, as each run's `timeLeftMs`. */
+/** What the job's watcher observes outside the ledger. The only time input is each run's `timeLeftMs`. */
 export interface JobView {
-  /** Absent once the job has ended, and while it is for a worker to run. */
+  /** Absent once the job has ended, and for a job that is to run on a worker. */
   agent?: RunView;
   /** The listed step that is running. */
   step?: RunView;
@@ -28,7 +28,7 @@ export type JobAction =
   | { action: "finish_agent" }
   | { action: "start_step"; step: HookOutline }
   | { action: "terminate_step"; graceMs: number }
-  /** Record how the step went, or why it does not run. A failure with no `detail` is for its output to explain. */
+  /** Record the step's result, or why it does not run. If a failure has no `detail`, its output explains it. */
   | { action: "finish_step"; step: HookOutline; result: StepResult };
 
 const TIMEOUT_GRACE_MS = 2000;
@@ -36,10 +36,10 @@ const MOST_ATTEMPTS = 3;
 const CANCELLED: StepResult = { status: "cancelled" };
 const IDLE: JobAction = { action: "wait", ms: Number.POSITIVE_INFINITY };
 
-/** The one thing that a job needs next. */
+/** Decides the next action for a job. */
 export function nextStep(job: Job, view: JobView): JobAction {
   const [agent, listed] = [nextOfAgent(job, view.agent), nextOfList(job, view)];
-  // Stopping the agent waits for nothing. Its end waits, so that a quick job's `started` step is not passed over.
+  // Stop the agent at once, but record its end after any due step, so that a quick job still runs its `started` step.
   if (agent.action === "request_stop" || agent.action === "terminate_agent") return agent;
   if (listed.action !== "wait") return listed;
   return agent.action === "wait" ? { action: "wait", ms: Math.min(agent.ms, listed.ms) } : agent;
@@ -71,7 +71,7 @@ function nextOfList(job: Job, view: JobView): JobAction {
 
 function reasonNotToRun(job: Job, step: HookOutline, dependencies: string[]): StepResult | undefined {
   if (isCancelled(job, step)) return CANCELLED;
-  // Even one that its worker's report leaves out, as after a repair there, may have run.
+  // The hook may have run on the worker even if the worker's report omits it, as after a ledger repair there.
   if (step.isShell && job.assignment) return { status: "skipped", detail: `it is for ${job.assignment.worker} to run` };
   const failed = job.hooks?.find((run) => dependencies.includes(run.id) && hasFailed(run))?.end;
   return failed && { status: "skipped", detail: `${failed.title} did not succeed, and has continue_on_error: false` };
@@ -80,7 +80,7 @@ function reasonNotToRun(job: Job, step: HookOutline, dependencies: string[]): St
 function nextOfRunning(job: Job, step: HookOutline, timeoutMs: number, view: RunView): JobAction {
   const finish = (result: StepResult): JobAction => ({ action: "finish_step", step, result });
   const { state, exit, wasTerminated } = view;
-  // Nothing here can signal it or learn its end.
+  // The step is in another pid namespace, so this process cannot signal it or see it end.
   if (state === "unknown" && view.timeLeftMs <= 0) return finish(lossOf(job, step));
   const cancel = isCancelled(job, step) ? job.hookStop : undefined;
   const next = nextRunAction(view, cancel !== undefined);

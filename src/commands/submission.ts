@@ -46,6 +46,6 @@ export function reimportTask(
 ): DispatchEventOf<"task.reimported">[] {
   const imported = unfinished.get(eventId);
   if (imported?.doubt !== "imported") return [];
-  const isNews = isFinished || (wasClaimed && !imported.wasClaimed) || (outcome && !imported.outcome);
-  return isNews ? [{ type: "task.reimported", eventId, wasClaimed, outcome, isFinished }] : [];
+  const hasChanged = isFinished || (wasClaimed && !imported.wasClaimed) || (outcome && !imported.outcome);
+  return hasChanged ? [{ type: "task.reimported", eventId, wasClaimed, outcome, isFinished }] : [];
 }

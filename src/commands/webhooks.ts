@@ -10,18 +10,18 @@ const MOST_WAITING = 100;
 
 export type Receipt = "accepted" | "duplicate" | "unknown" | "disabled" | "full";
 
-/** What becomes of a signed request. `wasSeen` is whether this schedule has had its delivery id, and not dropped it. */
+/** Decides the response to a signed delivery. `wasSeen` means that the schedule has this delivery id, not dropped. */
 export function judgeDelivery(
   state: FleetState,
   { agent, schedule }: FleetEventOf<"webhook.received">,
   wasSeen: boolean,
 ): Receipt {
   if (wasSeen) return "duplicate";
-  const standing = standingOfWebhook(state, agent, schedule);
-  return standing === "accepted" && waitingFor(state, agent, schedule).length >= MOST_WAITING ? "full" : standing;
+  const status = webhookStatusOf(state, agent, schedule);
+  return status === "accepted" && waitingFor(state, agent, schedule).length >= MOST_WAITING ? "full" : status;
 }
 
-export function standingOfWebhook(
+export function webhookStatusOf(
   state: FleetState,
   agent: string,
   schedule: string,

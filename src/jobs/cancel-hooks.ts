@@ -9,9 +9,9 @@ import type { FleetStore } from "../state/fleet-store.js";
 import { requireJob } from "../state/job-history.js";
 import { StepRun } from "./steps/step-run.js";
 import type { Watcher } from "./watcher.js";
-/** How long past the grace period the job's own watcher is given, and then how long this process gives itself. */
-export const PATIENCE_MS = 2000;
-export const LAST_PATIENCE_MS = 8000;
+/** How long past the grace period to wait for the job's own watcher, and then to wait after adopting the job. */
+export const WATCHER_WAIT_MS = 2000;
+export const FINAL_WAIT_MS = 8000;
 
 interface CancelledHooks {
   terminationType: "graceful" | "forced";
@@ -20,8 +20,8 @@ interface CancelledHooks {
 }
 
 /**
- * Stops the shell hooks of a job whose program has ended. Its notifications and labels go on.
- * Gives nothing if there was no hook to stop. `wasRunning` is whether the job had yet to end when the cancel began.
+ * Stops the shell hooks of a job whose program has ended. Its notifications and label changes still run.
+ * Returns undefined if there was no hook to stop. `wasRunning` is whether the job was running when the cancel began.
  */
 export async function cancelHooks(
   store: FleetStore,
@@ -45,17 +45,17 @@ export async function cancelHooks(
   if (!(await commitOrDefer(store, { kind: "stop_hooks", jobId, graceMs }))) {
     // No watcher can learn of the request from the ledger, so this process stops the hook itself.
     await run?.terminate(() => graceMs);
-    refuseIfUnheard(store, jobId, started?.hook);
+    refuseIfNotDeferred(store, jobId, started?.hook);
     const result = resultOf(unfinished, terminationOf(run));
     return result && { ...result, unrecorded: true };
   }
-  // The turn of a later hook can wait behind a notification, but it is certain not to run.
+  // Do not wait for a later shell hook that is queued behind a notification, since it is certain not to run.
   const isStopped = (now: Job) => (runningHook(now) ? !runningShellHook(now) : !nextHook(now)?.isShell);
-  let after = await watcher.waitUntil(jobId, isStopped, graceMs + PATIENCE_MS);
+  let after = await watcher.waitUntil(jobId, isStopped, graceMs + WATCHER_WAIT_MS);
   if (!isStopped(after)) {
     // Its watcher is alive but not acting, as after Ctrl-Z.
     await watcher.adopt([after]);
-    after = await watcher.waitUntil(jobId, isStopped, graceMs + LAST_PATIENCE_MS);
+    after = await watcher.waitUntil(jobId, isStopped, graceMs + FINAL_WAIT_MS);
   }
   const stuck = runningShellHook(after);
   if (stuck)
@@ -69,7 +69,7 @@ export async function cancelHooks(
 }
 
 /** The disk may have had no room even to defer the request, and then nothing keeps a later hook from running. */
-function refuseIfUnheard(store: FleetStore, jobId: string, stoppedId: string | undefined): void {
+function refuseIfNotDeferred(store: FleetStore, jobId: string, stoppedId: string | undefined): void {
   const job = watchedJob(readWithDeferred(store), jobId);
   if (!job || job.hookStop || shellHooksLeft(job).every(({ id }) => id === stoppedId)) return;
   const message = `The disk is full, so the hooks that ${jobId} has yet to run are not cancelled. Cancel it again once there is room.`;

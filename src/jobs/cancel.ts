@@ -9,7 +9,7 @@ import { commitOrDefer } from "../state/deferred.js";
 import { refuseIfNearlyFull } from "../state/disk-room.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { requireJob } from "../state/job-history.js";
-import { cancelHooks, LAST_PATIENCE_MS, PATIENCE_MS } from "./cancel-hooks.js";
+import { cancelHooks, FINAL_WAIT_MS, WATCHER_WAIT_MS } from "./cancel-hooks.js";
 import { terminateJob } from "./limits.js";
 import { remoteStateOf } from "./phase.js";
 import type { Watcher } from "./watcher.js";
@@ -37,9 +37,9 @@ export interface Cancellation {
 }
 
 /**
- * Asks through the ledger, so it reaches a job of any process, and resolves when the job has ended.
- * A retry that is planned for it is dropped, and one that has begun is the job to end.
- * If its program has already ended, it is its shell hooks that are stopped.
+ * Requests the stop through the ledger, so it works for a job of any process. Resolves when the job has ended.
+ * A planned retry is dropped. If a retry has already started, that job is cancelled instead.
+ * If the job's program has already ended, its shell hooks are stopped.
  */
 export async function cancelJob(store: FleetStore, watcher: Watcher, asked: Cancellation): Promise<CancelJobResult> {
   const request = { ...asked, graceMs: Math.min(asked.graceMs, Number.MAX_SAFE_INTEGER) };
@@ -47,7 +47,7 @@ export async function cancelJob(store: FleetStore, watcher: Watcher, asked: Canc
   const wasRunning = !requireJob(store, jobId).end;
   const result = await cancelProgram(store, watcher, request, wasRunning);
   if (result.terminationType !== "already_stopped" || request.sparesHooks) return result;
-  // A job that this very request declared lost has its hooks still to come.
+  // If this request declared the job lost, its hooks must still run.
   if (wasRunning && requireJob(store, result.jobId).end?.reason === "lost") return result;
   return { ...result, ...(await cancelHooks(store, watcher, { jobId: result.jobId, graceMs }, wasRunning)) };
 }
@@ -81,8 +81,8 @@ async function awaitCancelled(
     await stopOnWorker(store, watcher, request);
     await watcher.adoptOrphans();
   }
-  let job = await watcher.waitForEnd(jobId, graceMs + PATIENCE_MS);
-  // The request may have been the last commit to fit.
+  let job = await watcher.waitForEnd(jobId, graceMs + WATCHER_WAIT_MS);
+  // The stop request may have been the last commit that fitted on the disk.
   if (!job.end) refuseIfNearlyFull(store);
   if (!job.end && store.runOf(job).inspect().state === "unknown") {
     await declareUnseenLost(store, job, request);
@@ -91,7 +91,7 @@ async function awaitCancelled(
     // Its watcher is alive but not acting, as after Ctrl-Z.
     await watcher.adopt([job]);
   }
-  job = await watcher.waitForEnd(jobId, graceMs + LAST_PATIENCE_MS);
+  job = await watcher.waitForEnd(jobId, graceMs + FINAL_WAIT_MS);
   if (!job.end) throw new JobCancelError(jobId, "timeout", { message: `Job ${jobId} is still running after SIGKILL.` });
   return resultOf(store, jobId, (wasRunning && job.end.termination) || "already_stopped");
 }
@@ -113,15 +113,15 @@ function resultOf({ host }: FleetStore, jobId: string, terminationType: Terminat
   return { jobId, success: true, terminationType, canceledAt: isoTime(host.clock.now()) };
 }
 
-/** The request stands, and reaches the job whenever its worker is next heard from. */
+/** The stop request stays in the ledger, and reaches the job when its worker next makes contact. */
 async function stopOnWorker(
   store: FleetStore,
   watcher: Watcher,
   { jobId, graceMs, abandonUnseen }: Cancellation,
 ): Promise<void> {
   await store.commitIfAny((state, now) => withdrawJob(state, jobId, now));
-  const isSettledHere = (job: Job) => job.end !== undefined || remoteStateOf(store, job) === "unreachable";
-  const { end, assignment } = await watcher.waitUntil(jobId, isSettledHere, graceMs + LAST_PATIENCE_MS);
+  const isEndedOrUnreachable = (job: Job) => job.end !== undefined || remoteStateOf(store, job) === "unreachable";
+  const { end, assignment } = await watcher.waitUntil(jobId, isEndedOrUnreachable, graceMs + FINAL_WAIT_MS);
   if (end) return;
   const worker = assignment?.worker ?? "";
   if (!abandonUnseen) {

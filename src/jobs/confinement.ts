@@ -13,9 +13,9 @@ import { type FleetStore, privateEntries } from "../state/fleet-store.js";
 import { recordsFolder } from "../state/identity/records.js";
 import { bestEffort } from "../store/cache-file.js";
 
-// What is kept from an agent, in a job, a live chat or a session resumed by hand: variables, and files.
+// The variables and files that are hidden from an agent, in a job, a live chat or a session resumed by hand.
 
-/** A shorter token could be part of another variable's value, or the whole of a setting's, by chance. */
+/** A shorter token could match part of another variable's value, or the whole of a setting's value, by chance. */
 const SHORTEST_EMBEDDED_TOKEN = 16;
 
 /** The environment of any program that a job runs, its shell hooks included. */

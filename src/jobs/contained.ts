@@ -11,7 +11,7 @@ import { inheritLease } from "./leases.js";
 import { keepLeftover } from "./leftovers.js";
 
 const POLL_MS = 200;
-/** `docker run` and `podman run` give this for a fault of their own. */
+/** `docker run` and `podman run` exit with this status when the engine itself fails. */
 const ENGINE_FAULT = 125;
 const UNREACHABLE = "Its container engine does not answer, so its outcome is unknown";
 
@@ -20,7 +20,7 @@ export class Contained {
   readonly #container: Container;
   readonly #folder: RunFolder;
   #lease: Promise<JobStarted["lease"]> | undefined;
-  #overruling: Pick<JobOutcome, "reason" | "error"> | undefined;
+  #outcomeOverride: Pick<JobOutcome, "reason" | "error"> | undefined;
   #wasStopped = false;
 
   constructor(
@@ -32,7 +32,7 @@ export class Contained {
     this.#container = new Container(store.host.disk, this.#folder, identity);
   }
 
-  /** How the job stands, by the engine's word once its client has gone. */
+  /** The job's run state. Once the engine's client has exited, this asks the engine. */
   async inspect(run: Run): Promise<RunState> {
     const seen = run.inspect();
     const { exit } = seen;
@@ -49,10 +49,10 @@ export class Contained {
       const isSilent = !this.store.host.disk.stat(this.#folder.stdout)?.size;
       const wasRefused = state.status === "absent" && isSilent && code === ENGINE_FAULT;
       if (wasRefused || (code && code < 128 && !this.#container.wasCreated)) {
-        this.#overruling = { reason: "not_started", error: "The container engine could not run it" };
+        this.#outcomeOverride = { reason: "not_started", error: "The container engine could not run it" };
       } else if (state.status === "unreachable" && code !== 0) {
         if (!this.#wasStopped) return { state: "running" };
-        this.#overruling = { reason: "lost", error: UNREACHABLE };
+        this.#outcomeOverride = { reason: "lost", error: UNREACHABLE };
       }
       return seen;
     }
@@ -63,7 +63,7 @@ export class Contained {
     return { state: "running" };
   }
 
-  /** After its client has been stopped, which passes a SIGTERM on but not a SIGKILL. */
+  /** Call this after stopping the engine's client, which forwards SIGTERM to the container but not SIGKILL. */
   async stop(graceLeftMs: () => number): Promise<"graceful" | "forced"> {
     this.#wasStopped = true;
     for (let isFirst = true; (await this.#container.inspect()).status === "running"; isFirst = false) {
@@ -81,7 +81,7 @@ export class Contained {
     if (this.#container.wasCreated && !(await this.#container.remove())) keepLeftover(this.store, this.start.jobId);
     const redirects = removeRedirects(this.store.host.disk, this.#folder);
     await this.store.claims.giveUp(await this.#lease);
-    if (redirects.length === 0) return { ...outcome, ...this.#overruling };
+    if (redirects.length === 0) return { ...outcome, ...this.#outcomeOverride };
     const error = `It made ${redirects.join(" and ")}, which would give git another config and other hooks. That was removed`;
     return { ...outcome, reason: outcome.reason === "success" ? "error" : outcome.reason, error };
   }

@@ -17,20 +17,20 @@ import type { JobPlan } from "./plan.js";
 import { promptFault } from "./prompt.js";
 
 /**
- * Throws what recording the start would, which saves a spawn. It also makes the checks that need more than the fleet's
+ * Throws early if recording the start would throw, which saves a spawn. It also checks what is outside the fleet's
  * ledger: the prompt's size, room on the disk, a coordinator and the workspace's leases.
  */
 export async function refuseEarly(fleet: Fleet, plan: JobPlan): Promise<void> {
   const { ledger, host } = fleet.store;
   const { request } = plan;
-  // The scheduler has just asked `admit`, and has no caller to tell of a prompt that is too long.
+  // For a schedule, the scheduler has just called `admit`, and there is no caller to tell that a prompt is too long.
   if (request.kind !== "schedule") {
     const fault = promptFault(plan);
     if (fault) throw new InvalidArgumentError(`Cannot start a job: ${fault}.`);
     const admission = admit(ledger.read(), request, host.clock.now(), fleet.ownLimits(request.agent));
     if (admission.verdict === "wait" && admission.toError) throw admission.toError();
   }
-  // HERDBOOK_HOME has the claims ledger, in which the job's lease must fit. An agent that only reads needs neither.
+  // The job's lease needs disk space in HERDBOOK_HOME. A read-only agent needs none there or in its workspace.
   const onlyReads = plan.agent.config.workspace_claim === "off";
   refuseIfNearlyFull(fleet.store, ...(onlyReads ? [] : [plan.facts.cwd, herdbookHome(fleet.processEnv)]));
   if (plan.facts.remote) {

@@ -20,7 +20,7 @@ export class Fleet {
 
   /**
    * `processEnv` is read anew for each job. `loadAgain` is for a command that runs beside a supervisor,
-   * and gives the config that the supervisor has by then.
+   * and returns the supervisor's current config.
    */
   constructor(
     readonly store: FleetStore,
@@ -58,7 +58,7 @@ export class Fleet {
     await this.record({ asSupervisor: false });
   }
 
-  /** For an agent that the ledger has no outline of. */
+  /** This process's own limits for an agent, which apply if the ledger has no outline of that agent. */
   ownLimits(agent: string): OwnLimits | undefined {
     const outline = this.outline.agents.get(agent);
     return outline && { agent: outline, fleet: this.outline.budget };
@@ -68,14 +68,14 @@ export class Fleet {
     return requireAgent(this.loaded.agents, name)[1];
   }
 
-  /** By its qualified name. Nothing if a reload has removed it, or that schedule. */
+  /** Finds an agent by qualified name. Returns undefined if a reload has removed the agent or the schedule. */
   agentWithSchedule(name: string, schedule: string): LoadedAgent | undefined {
     const agent = this.loaded.agents.get(name);
     return agent && Object.hasOwn(agent.config.schedules, schedule) ? agent : undefined;
   }
 
-  /** Whether a queued request must be left as it is: it is another config's, or its agent's file may be half written. */
-  leavesAlone({ agent, configPath }: { agent: string; configPath?: string }): boolean {
+  /** Whether to skip a queued request: it belongs to another config, or its agent's file may be half written. */
+  shouldSkip({ agent, configPath }: { agent: string; configPath?: string }): boolean {
     if (isOtherConfig(this.store, configPath, this.outline.configPath)) return true;
     return !this.loaded.agents.has(agent) && emptyFilesOf(this.loaded).length > 0;
   }

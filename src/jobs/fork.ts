@@ -14,7 +14,7 @@ export interface JobModifications {
   workItems?: WorkItem[];
 }
 
-/** A job like an earlier one, on its agent's current config, that goes on from a copy of its conversation. */
+/** Plans a job like an earlier one, with the agent's current config and a copy of the earlier conversation. */
 export function planFork(fleet: Fleet, jobId: string, changes: JobModifications, bypassLimit?: boolean): JobPlan {
   const original = requireJob(fleet.store, jobId);
   const { start } = original;

@@ -55,7 +55,7 @@ export function itemInfoOf(store: FleetStore, { event, commit }: Found<ItemEvent
   return { itemId, status, jobId, agent, title, at: commit.at };
 }
 
-/** Those that wait for a person, and then the most recent. */
+/** Lists the items that need an operator, and then the most recent items. */
 export function listItems(store: FleetStore, { agent, limit }: { agent?: string; limit: number }): ItemInfo[] {
   const { lostItems = [] } = store.ledger.read();
   const found = new Map<string, Found<ItemEvent>>();

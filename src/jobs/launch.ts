@@ -7,17 +7,17 @@ import { promptFault } from "./prompt.js";
 import { JobStart } from "./start.js";
 
 /**
- * The one way that a job starts. Gives a job that has already ended if its program could not be run, and nothing if its
+ * Every job starts here. Returns an ended job if its program could not be run, and undefined if its start
  * request was not due. `makePlan` is called again if the config or the budget changes before the start is recorded.
  */
 export async function launch(fleet: Fleet, makePlan: () => JobPlan | undefined): Promise<Started | undefined> {
   for (;;) {
     try {
       const { loaded } = fleet;
-      const asked = makePlan();
-      if (!asked) return undefined;
-      await refuseEarly(fleet, asked);
-      const plan = asked.request.kind === "schedule" ? asOccurrence(asked, asked.request) : asked;
+      const requested = makePlan();
+      if (!requested) return undefined;
+      await refuseEarly(fleet, requested);
+      const plan = requested.request.kind === "schedule" ? asOccurrence(requested, requested.request) : requested;
       const job = await new JobStart(fleet, plan, loaded).run();
       return job && { job, plan };
     } catch (error) {
@@ -27,7 +27,7 @@ export async function launch(fleet: Fleet, makePlan: () => JobPlan | undefined):
   }
 }
 
-/** An occurrence whose prompt is too long is recorded even so, as a job that could not start. */
+/** An occurrence whose prompt is too long is still recorded, as a job that could not start. */
 function asOccurrence(plan: JobPlan, request: Extract<StartRequest, { kind: "schedule" }>): JobPlan {
   const counted = { ...plan, request: { ...request, occurrence: plan.occurrence?.() } };
   const obstacle = promptFault(plan);

@@ -18,11 +18,14 @@ import { bestEffort } from "../store/cache-file.js";
 import { checksum } from "../store/commit-line.js";
 import { type Claims, claimsDirectory } from "../workspaces/claims.js";
 
-/** What a job asks of the claims ledger. */
+/** The terms of a job's workspace lease. */
 export interface LeaseTerms {
   party: string;
   agentName: string;
-  /** The last two are the defaults. They take no lease on the home directory, and are otherwise `shared`, or as named. */
+  /**
+   * The last two are the defaults, and take no lease on the home directory. Elsewhere, `unless_home` is `shared`,
+   * and `exclusive_in_repository` is `exclusive` in a git repository and `shared` outside one.
+   */
   mode: "shared" | "exclusive" | "off" | "unless_home" | "exclusive_in_repository";
   /** The process's own environment. A fleet's `.env` must not move it to a ledger that nobody else reads. */
   env: Environment;
@@ -30,13 +33,13 @@ export interface LeaseTerms {
 
 type Taken = { lease?: JobStarted["lease"]; obstacle?: string };
 
-/** Two fleets of one name are still two parties. Workers that share a state directory are one. */
+/** Two fleets with the same name are separate parties. Workers that share a state directory are one party. */
 export function partyOf({ fleetLocation }: FleetStore, { config }: LoadedFleet): string {
   const name = config.fleet.fleet?.name?.replace(/[^\p{L}\p{N}._-]+/gu, "-").slice(0, 60);
   return `herdbook:${name ? `${name}:` : ""}${checksum(fleetLocation).slice(0, 8)}`;
 }
 
-/** Throws if another party is in the way. Any other fault is met again, and recorded, when the lease is taken. */
+/** Throws if another party blocks the workspace. Any other fault recurs, and is recorded, when the lease is taken. */
 export async function refuseIfOccupied(store: FleetStore, cwd: string, terms: LeaseTerms): Promise<void> {
   await withLease(store, cwd, terms, "", async (claims, wanted) => {
     claims.refuseIfBlocked(wanted);
@@ -57,7 +60,7 @@ export function takeLease(
   });
 }
 
-/** A job's lease ends with its program, and each shell hook takes its own. No rival may slip in between them. */
+/** A job's lease ends with its program, and each shell hook takes its own. No other job may start in between. */
 export function refuseIfHooksAreDue(store: FleetStore, state: FleetState, cwd: string, terms: LeaseTerms): void {
   const withHooks = watchedJobs(state).filter(
     (job) => job.start.lease && job.start.hooks?.some(({ isShell }) => isShell) && needsWorkspace(job),
@@ -79,7 +82,7 @@ export function refuseIfHooksAreDue(store: FleetStore, state: FleetState, cwd: s
   }
 }
 
-/** Claims the same again for this process, as a container goes on after the wrapper that held its lease has died. */
+/** Takes the same lease for this process, since a container can outlive the wrapper that held its lease. */
 export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]): Promise<JobStarted["lease"]> {
   if (!lease) return undefined;
   const claims = store.claims.at(lease.ledger);
@@ -94,7 +97,7 @@ export async function inheritLease(store: FleetStore, lease: JobStarted["lease"]
   return inherit().catch(() => undefined);
 }
 
-/** Nothing where a job takes no lease. */
+/** Returns undefined if the job takes no lease. */
 function leaseFor(cwd: string, { mode, env }: LeaseTerms): Pick<Contender, "workspace" | "exclusive"> | undefined {
   if (mode === "off") return undefined;
   const { path, workspace } = locate(cwd);
@@ -104,7 +107,7 @@ function leaseFor(cwd: string, { mode, env }: LeaseTerms): Pick<Contender, "work
   return { workspace, exclusive: isExclusive || undefined };
 }
 
-/** Whether this process runs under that one, as `herdbook trigger` does in a hook. */
+/** Whether `process` is an ancestor of this process, as when a hook runs `herdbook trigger`. */
 function isAncestor({ host: { processes } }: FleetStore, process: ProcessIdentity | undefined): boolean {
   return processes
     .lineage(processes.ownPid)

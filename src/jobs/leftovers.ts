@@ -4,7 +4,7 @@ import { Container } from "../runtimes/containers/engine.js";
 import type { FleetStore } from "../state/fleet-store.js";
 import { recordedJob } from "../state/job-history.js";
 
-/** Keeps the settings that reach a container which its engine did not remove, and which may still be running. */
+/** Keeps the engine settings for a container that could not be removed, and that may still be running. */
 export function keepLeftover(store: FleetStore, jobId: string): void {
   const { disk } = store.host;
   const [from, to] = [store.folderOf(jobId).input("engine"), folderOf(store, jobId)];

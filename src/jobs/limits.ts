@@ -9,7 +9,7 @@ export function isOutputAtLimit(store: FleetStore, { start: { jobId, maxOutputBy
   return maxOutputBytes !== undefined && store.folderOf(jobId).outputBytes >= maxOutputBytes;
 }
 
-/** SIGTERM to all of a job's processes and its container, and then SIGKILL. `graceMs` is asked again and again. */
+/** Sends SIGTERM and then SIGKILL to a job's processes and container. `graceMs` is polled, since it can shrink. */
 export async function terminateJob(
   store: FleetStore,
   job: Job,
@@ -26,14 +26,14 @@ export async function terminateJob(
 export async function enforceLimitsUnwatched(store: FleetStore, job: Job): Promise<void> {
   const { jobId, process, container, timeoutMs = Number.POSITIVE_INFINITY } = job.start;
   if (job.end || !process || (!container && isOver(store.runOf(job).inspect()))) return;
-  const asked = readWithDeferred(store).jobs.get(jobId)?.stop;
+  const stopRequest = readWithDeferred(store).jobs.get(jobId)?.stop;
   const timeLeftMs = Date.parse(job.startedAt) + timeoutMs - store.host.clock.now();
   const next = nextRunAction(
     { state: "running", timeLeftMs, isOutputAtLimit: isOutputAtLimit(store, job) },
-    asked !== undefined,
+    stopRequest !== undefined,
   );
   if (next.action === "wait") return;
-  const graceMs = asked?.graceMs ?? DEFAULT_GRACE_MS;
+  const graceMs = stopRequest?.graceMs ?? DEFAULT_GRACE_MS;
   if (next.action === "stop") await defer(store, { kind: "stop_job", jobId, reason: next.limit, graceMs });
   await terminateJob(store, job, () => graceMs);
 }

@@ -24,7 +24,7 @@ const LARGEST_BYTES = 1024 * 1024;
 /** Far deeper JSON can be parsed but not written again. */
 const MOST_LEVELS = 200;
 
-/** Where a job's metadata may be, as things stood at its start. */
+/** The files that may hold a job's metadata, as recorded at the job's start. */
 export interface MetadataFiles {
   /** The job's own file, where that is not in its folder. */
   ownPath?: string;
@@ -49,7 +49,7 @@ export function outsideMetadataPath({ agent: { config }, env, facts }: JobPlan, 
   return resolve(bestEffort(() => canonicalPath(home)) ?? home, "metadata", jobId, DEFAULT_NAME);
 }
 
-/** Lets other jobs see which file this one may write, where that is not the usual one. */
+/** Records a custom `metadata_file` in the job's folder, so that other jobs can tell if they share it. */
 export function announceMetadataFile({ host }: FleetStore, plan: JobPlan, folder: RunFolder): void {
   if (plan.agent.config.metadata_file) host.disk.writeFile(announcementPath(folder), sharedPathOf(plan));
 }
@@ -60,7 +60,7 @@ export function metadataFilesOf({ host, ledger }: FleetStore, plan: JobPlan, job
   return { ownPath: outsideMetadataPath(plan, jobId), path, seq, before: bestEffort(() => host.disk.stat(path)) };
 }
 
-/** At the job's end, before the next job can write over the shared file. */
+/** Copies the metadata at the job's end, before the next job can overwrite the shared file. */
 export function keepMetadata(store: FleetStore, job: Job, { ownPath, path, before, seq }: MetadataFiles): void {
   const { disk } = store.host;
   const { jobId, cwd, container } = job.start;
@@ -78,7 +78,7 @@ export function keepMetadata(store: FleetStore, job: Job, { ownPath, path, befor
   });
 }
 
-/** What was kept, or why a file that changed during the job is left out. */
+/** The job's saved metadata, or why a file that changed during the job is left out. */
 export function keptMetadata({ host }: FleetStore, folder: RunFolder): { metadata?: object; metadataFault?: string } {
   const bytes = bestEffort(() => readWithin(host.disk, keptMetadataPath(folder), "/"));
   if (!bytes) {
@@ -114,7 +114,7 @@ function otherWriterOf(store: FleetStore, jobId: string, path: string, sinceSeq:
   return undefined;
 }
 
-/** One byte more than is allowed, at most. A link that a confined job made must not bring it a file from elsewhere. */
+/** Reads up to one byte over the limit. Ignores a file outside `folder`, which a confined job could have linked to. */
 function readWithin(disk: Disk, path: string, folder: string): Buffer | undefined {
   const info = disk.stat(path);
   if (!info?.isFile || !isWithin(realDirectory(path), realDirectory(folder))) return undefined;

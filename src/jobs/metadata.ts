@@ -36,9 +36,9 @@ export interface JobMetadata {
   error: string | null;
   runtime: Runtime;
   working_directory: string;
-  /** The worker that has it, or had it. */
+  /** The worker that the job is or was assigned to. */
   worker: string | null;
-  /** How a remote job stands while its `status` is `running`. */
+  /** A remote job's state while its `status` is `running`. */
   remote_state: RemoteState | null;
   session_id: string | null;
   forked_from: string | null;
@@ -47,7 +47,7 @@ export interface JobMetadata {
   /** The ids of its work items. */
   work_items: string[];
   started_at: string;
-  /** Only while a worker has it: since when. After its end, `duration_seconds` says how long it ran. */
+  /** When it was assigned, set only while a worker has it. After its end, `duration_seconds` says how long it ran. */
   assigned_at?: string;
   finished_at: string | null;
   duration_seconds: number | null;
@@ -61,10 +61,10 @@ export interface JobMetadata {
 }
 
 const LONGEST_SUMMARY = 500;
-const COMPLAINT_LOOK_BACK_BYTES = 1024 * 1024;
+const STDERR_LOOK_BACK_BYTES = 1024 * 1024;
 
 export function metadataOf(store: FleetStore, job: Job): JobMetadata {
-  const summary = job.end && lastWords(store, job, ["assistant", "stdout"]);
+  const summary = job.end && lastOutputOf(store, job, ["assistant", "stdout"]);
   return Object.assign(recordedMetadataOf(store, job), {
     summary: summary ?? null,
     prompt: promptOf(store, job.start) ?? null,
@@ -104,19 +104,19 @@ export function recordedMetadataOf(store: FleetStore, job: Job): JobMetadata {
   };
 }
 
-/** The recorded error, with the program's own last complaint, which the ledger does not keep. A mask is applied before the cut. */
+/** The recorded error plus the last line of stderr, which the ledger omits. `mask` is applied before truncation. */
 export function explainFailure(store: FleetStore, job: Job, mask?: Mask): string {
   const { reason, error = "It was cancelled" } = job.end ?? {};
-  const complaint =
+  const lastError =
     (reason === "error" || reason === "not_started") &&
-    (mask ? maskedComplaint(store, job, mask) : lastWords(store, job, ["stderr"]));
+    (mask ? maskedLastError(store, job, mask) : lastOutputOf(store, job, ["stderr"]));
   const recorded = mask ? mask.text(error) : error;
-  return complaint ? `${recorded}: ${complaint}` : recorded;
+  return lastError ? `${recorded}: ${lastError}` : recorded;
 }
 
-function maskedComplaint(store: FleetStore, job: Job, mask: Mask): string | undefined {
+function maskedLastError(store: FleetStore, job: Job, mask: Mask): string | undefined {
   const { stderr } = store.folderOf(job.start.jobId);
-  const text = withFile(store.host.disk, stderr, (file) => mask.tail(file, COMPLAINT_LOOK_BACK_BYTES).trimEnd());
+  const text = withFile(store.host.disk, stderr, (file) => mask.tail(file, STDERR_LOOK_BACK_BYTES).trimEnd());
   return text
     ?.slice(text.lastIndexOf("\n") + 1)
     .trim()
@@ -134,7 +134,7 @@ export async function finalOutputOf(store: FleetStore, job: Job, mostBytes: numb
   return output ?? { text: "", isWhole: true };
 }
 
-function lastWords(store: FleetStore, job: Job, types: string[]): string | undefined {
+function lastOutputOf(store: FleetStore, job: Job, types: string[]): string | undefined {
   const [last] = new OutputTail(store, job).skipToEnd(
     1,
     true,

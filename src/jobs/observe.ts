@@ -37,7 +37,7 @@ export async function unrecordedEnds(store: FleetStore, jobs: Iterable<Job>): Pr
     const run = store.runOf(job);
     const seen = run.inspect();
     if (!isOver(seen) || (job.stop && run.hasProcesses())) continue;
-    // Only its engine can say more of a container whose client did not end well.
+    // If a container's client did not exit cleanly, only the engine knows the container's state.
     const { exit } = seen;
     if (job.start.container && (!exit || (exit.ran && exit.code !== 0))) continue;
     const outcome = store.host.recordedOutcomes?.[job.start.jobId] ?? (await outcomeOf(store, job, exit));

@@ -1,12 +1,12 @@
 import { isSameProcess } from "../events/process-identity.js";
 import { entryIn } from "../projections/entry.js";
 import type { Job } from "../projections/job.js";
-import { awaitsWatcher, isAway, runningHook } from "../projections/job.js";
+import { awaitsWatcher, isHandledRemotely, runningHook } from "../projections/job.js";
 import type { FleetStore } from "../state/fleet-store.js";
 
-/** A watcher that is this late to act is suspended, as by Ctrl-Z, or out of sight and gone. */
+/** A watcher that is this late to act is assumed to be suspended, as by Ctrl-Z, or dead in another pid namespace. */
 const LONGEST_NEGLECT_MS = 3000;
-/** More, for one that has adopted the job: it may be reading a long output, and two must not take turns for ever. */
+/** Extra time for an adopter, which may be reading long output. Two adopters must not take turns forever. */
 const ADOPTER_ALLOWANCE_MS = 30_000;
 
 /** The jobs that need a watcher and have none. */
@@ -18,12 +18,12 @@ export function orphansOf(store: FleetStore, jobs: Iterable<Job>): Job[] {
     entryIn(deaths, Object.values(watcher).join(), () => processes.liveness(watcher) === "dead");
   return [...jobs].filter((job) => {
     if (awaitsWatcher(job)) return true;
-    if (isAway(job) || isSameProcess(job.watcher, processes.self)) return false;
+    if (isHandledRemotely(job) || isSameProcess(job.watcher, processes.self)) return false;
     return isDead(job.watcher) || clock.now() - neededWatcherSince(store, job) > LONGEST_NEGLECT_MS;
   });
 }
 
-/** Since when its present watcher should have recorded its end, or stopped it for its timeout. */
+/** The time at which the job's current watcher should have recorded its end, or stopped it for its timeout. */
 function neededWatcherSince(store: FleetStore, job: Job): number {
   const { start, startedAt, adoptedAt, stop } = job;
   const never = Number.POSITIVE_INFINITY;

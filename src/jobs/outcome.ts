@@ -43,25 +43,25 @@ export async function outcomeOf(
   }
   if (exit && !verdict && store.folderOf(jobId).isOutputCut)
     return { ...own, reason: "error", error: isOutputAtLimit(store, job) ? tooMuch : CUT };
-  // Neither file is synced, so a power cut can spare the exit status and take the end of the output.
+  // Neither file is synced, so a power cut can keep the exit status but lose the end of the output.
   const hasNoResult = verdict && own.reason === "error" && !own.usage && !own.apiError;
   if (exit && hasNoResult && job.start.process?.boot !== store.host.processes.self.boot)
     return { ...own, reason: "lost", error: RESULT_LOST };
   return exit ? own : { ...overruled, reason: "lost", error: LOST };
 }
 
-/** An agent's last message, read from the end of its output. Nothing for a program whose output is plain text. */
+/** An agent's last message, read from the end of its output. Undefined for a program whose output is plain text. */
 export async function lastMessageOf(store: FleetStore, job: Job): Promise<string | undefined> {
   const size = store.host.disk.stat(store.folderOf(job.start.jobId).stdout)?.size ?? 0;
-  // Of an imported job, an early message counts for more than a late tool result.
+  // Read all of an imported job's output, since an early message is preferred to a late tool result.
   for (let bytes = job.start.imported ? size : FIRST_LOOK_BACK_BYTES; ; bytes *= 8) {
-    // The rest of a line that is entered in its middle is never a JSON object.
+    // Starting in the middle of a line is safe, since the rest of that line is never a JSON object.
     const message = (await readVerdict(store, job, Math.max(0, size - bytes)))?.finalOutput;
     if (message !== "" || bytes >= size) return message;
   }
 }
 
-/** What the program's own records say, from an offset on. */
+/** Reads the result from the program's JSON output, starting at an offset. */
 async function readVerdict(store: FleetStore, { start }: Job, offset = 0): Promise<Verdict | undefined> {
   const { disk, clock } = store.host;
   const verdict = protocolOf(start)?.verdict(start.session, disk);

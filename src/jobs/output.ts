@@ -42,7 +42,7 @@ export class OutputTail {
     return this.#streams.reduce((sum, { size, offset }) => sum + Math.max(0, size - offset), 0);
   }
 
-  /** The next block of each file, or nothing if there is no more for now. Only `ended` gives an unfinished line. */
+  /** The next block of each file, or undefined if there is none yet. An unfinished line is read only if `ended`. */
   read(ended: boolean): TimedOutput[] | undefined {
     const blocks = this.#streams.map((stream) => stream.read(ended));
     return blocks.some(Boolean) ? blocks.flatMap((outputs) => outputs ?? []) : undefined;
@@ -53,7 +53,7 @@ export class OutputTail {
     return this.#streams.flatMap((stream) => stream.unfinished() ?? []);
   }
 
-  /** Moves to the end of what is there, and gives the last entries of it. Each file has half, or what the other leaves. */
+  /** Moves to the end, and returns the last `count` entries. Each file supplies half, or more if the other has too few. */
   skipToEnd(
     count: number,
     ended: boolean,

@@ -6,14 +6,14 @@ import { livingSupervisor } from "../state/outline.js";
 /**
  * - `queued`: it waits for a worker.
  * - `running`: its program is running, here or on a worker.
- * - `unreachable`: a worker has it, and is not heard from.
+ * - `unreachable`: it is assigned to a worker that is out of contact.
  * - `hooks`: its program has ended, and its hooks have not.
  * - `ended`: nothing is left to do for it.
  */
 export type JobPhase = RemoteState | "hooks" | "ended";
 export type RemoteState = "queued" | "running" | "unreachable";
 
-/** How a job stands, wherever it runs. */
+/** The phase of a local or remote job. */
 export function phaseOf(store: FleetStore, job: Job): JobPhase {
   if (job.end) return isSettled(job) ? "ended" : "hooks";
   return remoteStateOf(store, job) ?? "running";
@@ -24,6 +24,6 @@ export function remoteStateOf(store: FleetStore, job: Job): RemoteState | undefi
   if (job.end) return undefined;
   if (!job.assignment) return isUnassigned(job) ? "queued" : undefined;
   const state = store.ledger.read();
-  const isHeard = !workerNamed(state.workers, job.assignment.worker)?.absence && livingSupervisor(store, state);
-  return isHeard ? "running" : "unreachable";
+  const isReachable = !workerNamed(state.workers, job.assignment.worker)?.absence && livingSupervisor(store, state);
+  return isReachable ? "running" : "unreachable";
 }

@@ -22,7 +22,7 @@ export interface JobOptions {
 }
 
 export interface JobPlan {
-  /** What it answers. */
+  /** The start request that the job is for. */
   request: StartRequest;
   agent: LoadedAgent;
   /** What is recorded of the job, whether or not it can start. */
@@ -45,7 +45,7 @@ export interface JobPlan {
   prompt?: string;
   env: NodeJS.ProcessEnv;
   from?: InvocationRequest["from"];
-  /** On a worker: what the coordinator has settled. */
+  /** Set on a worker: the job id and budget that the coordinator decided. */
   granted?: Pick<JobStarted, "jobId" | "budget">;
   /** On a worker, whose copy of the config lacks most hooks and all work sources: the variables that hold their tokens. */
   tokenVariables?: string[];
@@ -55,13 +55,13 @@ export interface JobPlan {
   attempt?: number;
   /** Throws, under the ledger's lock, if its work items have been taken since they were chosen. */
   checkItems?(): void;
-  /** Its work source offered its items, which says that they are free. */
+  /** True if its work source offered its items, which means that they are free. */
   hasFreeItems?: boolean;
-  /** Completes a schedule's request. Counting what was missed takes time, so it is left until the workspace is free. */
+  /** Completes a schedule's start request once the workspace is free, since counting missed occurrences is slow. */
   occurrence?: () => Occurrence;
 }
 
-/** A job that is on record, and what it was started from. */
+/** A job whose start is recorded, and its plan. */
 export interface Started {
   job: Job;
   plan: JobPlan;

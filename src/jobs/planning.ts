@@ -12,7 +12,7 @@ import { onWorker } from "./places/on-worker.js";
 import type { Place } from "./places/place.js";
 import type { JobOptions, JobPlan, PromptFacts } from "./plan.js";
 import { recordedItems } from "./work-items.js";
-/** Settles what a job will be given, from its agent, its schedule and what the caller asked for. */
+/** Decides a job's inputs, from its agent, its schedule and the caller's options. */
 export function planJob(store: FleetStore, options: JobOptions, env: Environment): JobPlan {
   const { request, agent, trigger } = options;
   const { config } = agent;

@@ -5,12 +5,12 @@ import { withWorkItems } from "./work-items.js";
 
 export const LARGEST_PROMPT_BYTES = 1024 * 1024;
 
-/** As it was recorded, with any variables unfilled. */
+/** The prompt as it was recorded, with any variables unfilled. */
 export function promptOf(store: FleetStore, { prompt, promptInFolderOf }: JobStarted): string | undefined {
   return promptInFolderOf ? store.host.disk.readFile(store.folderOf(promptInFolderOf).prompt)?.toString() : prompt;
 }
 
-/** Says so if the prompt is too long, as the program would get it or as the ledger would. */
+/** Describes the fault if the prompt is too long, either as sent to the program or as stored in the ledger. */
 export function promptFault({ prompt = "", facts }: JobPlan): string | undefined {
   const bytes = Math.max(
     Buffer.byteLength(withWorkItems(prompt, facts.workItems) ?? ""),

@@ -10,7 +10,7 @@ export interface ListJobsOptions {
   status?: JobStatus;
   /** 20 unless given. */
   limit?: number;
-  /** The `nextCursor` of the page before. Jobs that start meanwhile shift no page. */
+  /** The previous page's `nextCursor`. Jobs that start in the meantime do not shift the pages. */
   cursor?: string | null;
 }
 
@@ -33,7 +33,7 @@ export async function pageOfJobs(store: FleetStore, options: ListJobsOptions) {
   return { jobs, nextCursor: (found.length > limit && jobs.at(-1)?.start.jobId) || null };
 }
 
-/** A job as a reader should show it, which is as ended if it ended with nobody watching. */
+/** A job as a reader should show it. If it ended with no watcher, it is shown as ended. */
 export async function observeJob(store: FleetStore, jobId: string): Promise<Job> {
   const job = requireJob(store, jobId);
   return job.end ? job : ((await unrecordedEnds(store, [job]))[0] ?? job);

@@ -64,7 +64,7 @@ export class JobStart {
       if (this.#job && !isSettled(this.#job)) watcher.watch(jobId, run?.exited);
       return this.#job;
     } catch (error) {
-      // If the start did land, the watch records that the program never ran.
+      // The start may have been committed. If so, the watch records that the program never ran.
       if (error instanceof CommitOutcomeUnknownError) watcher.watch(jobId);
       else await this.#cleanUp();
       throw error;
@@ -107,7 +107,7 @@ export class JobStart {
       watcher: store.host.processes.self,
     };
     const sessionId = sessionWrittenBy(facts);
-    // What is looked up here must not change before the commit, so it is done under the ledger's lock.
+    // These lookups must stay valid until the commit, so they are done under the ledger's lock.
     const commit = await store.ledger.commit((state, now) => {
       // A granted job has the definition that its coordinator checked.
       if (!plan.granted && (fleet.loaded !== this.plannedFrom || fleet.isBehindSupervisor())) throw new PlanOutdated();
@@ -126,7 +126,7 @@ export class JobStart {
     this.#job = commit?.events.reduce<Job | undefined>((job, event) => evolveJob(job, event, commit), undefined);
   }
 
-  /** For a start whose program is not to run here. It can be called again. */
+  /** Cleans up after a start whose program will not run here. It is safe to call twice. */
   #cleanUp(): Promise<void> {
     const { folder } = this.#setup;
     // A job that waits for a worker, or has hooks to run, needs the settings in its folder.

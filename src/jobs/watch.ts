@@ -7,7 +7,7 @@ import { pause } from "../common/clock.js";
 import { isDiskFull } from "../errors/disk.js";
 import { isSameProcess } from "../events/process-identity.js";
 import type { Job } from "../projections/job.js";
-import { isAway, runningHook } from "../projections/job.js";
+import { isHandledRemotely, runningHook } from "../projections/job.js";
 import { watchedJob } from "../projections/running-jobs.js";
 import { commitDeferred, commitOrDefer, hasDeferred } from "../state/deferred.js";
 import type { FleetStore } from "../state/fleet-store.js";
@@ -17,10 +17,10 @@ import { dependenciesIn } from "./steps/hooks.js";
 import { readStepFile } from "./steps/step-file.js";
 import { recordStepEnd, StepRun, startStep } from "./steps/step-run.js";
 
-/** How soon to look again at what announces no change: a claimed workspace, a full disk, a worker. */
+/** The polling interval for waits that send no notification: a leased workspace, a full disk or a worker. */
 const SLOW_POLL_MS = 1000;
 
-/** Takes one job through its steps: it looks, asks `nextStep`, and does what that says. */
+/** Takes one job through its steps: it observes the job, calls `nextStep`, and performs the action. */
 export class Watch {
   /** Resolves when the job's end is on record, or the job has another watcher. */
   readonly ended: Promise<void>;
@@ -48,7 +48,7 @@ export class Watch {
     });
   }
 
-  /** Tells it what the ledger now says of the job: nothing, if the job has settled or the ledger cannot be read. */
+  /** Passes in the job's latest state, or undefined if the job has settled or the ledger cannot be read. */
   notice(job: Job | undefined): void {
     if (job === this.#job) return;
     this.#job = job;
@@ -69,14 +69,15 @@ export class Watch {
   /** Resolves when the job and its hooks have ended, or have another watcher. After a failure it can be called again. */
   async run(): Promise<void> {
     const { store, jobId } = this;
-    // However fast the job, whoever started it has a turn to add listeners before its end is recorded.
+    // Yield first, so that the caller can add listeners before even the fastest job's end is recorded.
     await pause(store.host.clock);
     while (!this.#isAbandoned) {
       const job = watchedJob(store.ledger.read(), jobId);
       this.#job = job;
       this.#pid ??= job?.start.process?.pid;
       if (!job) removePrivateFiles(store, jobId);
-      if (!job || isAway(job) || !isSameProcess(job.watcher, store.host.processes.self)) return this.#markEnded();
+      if (!job || isHandledRemotely(job) || !isSameProcess(job.watcher, store.host.processes.self))
+        return this.#markEnded();
       if (job.end) this.#markEnded();
       const view = await this.#look(job);
       const waitMs = await this.#act(job, view, nextStep(job, view));
@@ -97,7 +98,7 @@ export class Watch {
     return { agent: await this.#agent?.view(), step: this.#step?.view(), dependencies: this.#dependencies };
   }
 
-  /** Gives the time until there may be more to do. */
+  /** Performs the action, and returns how long to wait before checking again. */
   async #act(job: Job, view: JobView, next: JobAction): Promise<number> {
     const { store, jobId } = this;
     switch (next.action) {
@@ -105,7 +106,7 @@ export class Watch {
         return Math.min(next.ms, this.#step ? RUN_POLL_MS : (this.#agent?.pollMs(this.#hasChild) ?? SLOW_POLL_MS));
       case "request_stop": {
         const stop = { kind: "stop_job", jobId, reason: next.limit, graceMs: DEFAULT_GRACE_MS } as const;
-        // A full disk keeps the request out of the ledger, and the limit holds all the same.
+        // If the disk is too full to record the stop request, enforce the limit anyway.
         if (!(await commitOrDefer(store, stop))) await this.#terminateAgent(view, stop.graceMs);
         return 0;
       }
@@ -113,7 +114,7 @@ export class Watch {
         await this.#terminateAgent(view, next.graceMs);
         return 0;
       case "finish_agent":
-        // What is deferred may say why it ended.
+        // Commit deferred commands first, since a deferred stop may be the reason that the job ended.
         await (hasDeferred(store) ? commitDeferred(store) : this.#agent?.finish(job, view.agent?.exit));
         return 0;
       case "start_step":
@@ -142,7 +143,7 @@ export class Watch {
   async #doStepWork(job: Job, { agent }: JobView, work: () => Promise<number>): Promise<number> {
     try {
       if (!hasDeferred(this.store)) return await work();
-      // It may be a cancel, which changes what is to be done.
+      // A deferred command may be a cancel, which changes the next action.
       await commitDeferred(this.store);
       return 0;
     } catch (error) {

@@ -9,7 +9,7 @@ import { isLedgerLost } from "../errors/ledger.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
 import type { FleetState } from "../projections/fleet-state.js";
 import type { Job } from "../projections/job.js";
-import { isAway } from "../projections/job.js";
+import { isHandledRemotely } from "../projections/job.js";
 import { watchedJob, watchedJobs } from "../projections/running-jobs.js";
 import { commitDeferred } from "../state/deferred.js";
 import { releaseReserve } from "../state/disk-room.js";
@@ -28,7 +28,7 @@ const DISK_FULL = "The disk is full. Timeouts and stops still take effect, and a
 
 interface Watching {
   watch: Watch;
-  /** Resolves when the watch is over, or when its job is and the rest must wait for room on the disk. */
+  /** Resolves when the watch is over, or when the job has ended and recording that must wait for disk space. */
   finished: Promise<void>;
   waitsForRoom: boolean;
 }
@@ -61,7 +61,7 @@ export class Watcher {
       finish();
     };
     this.#watches.set(jobId, watching);
-    void this.#persist(watch, onDiskFull).then(() => {
+    void this.#runWithRetries(watch, onDiskFull).then(() => {
       this.#watches.delete(jobId);
       finish();
       if (this.#watches.size > 0) return;
@@ -70,7 +70,7 @@ export class Watcher {
     });
   }
 
-  /** What a detached watcher does. It waits for room if these jobs, or other things, are yet to be recorded. */
+  /** The main task of a detached watcher. It waits for disk space if these jobs or deferred commands are unrecorded. */
   async takeOver(jobIds: string[]): Promise<void> {
     for (const { start, watcher } of watchedJobs(this.store.ledger.read())) {
       if (isSameProcess(watcher, this.store.host.processes.self)) this.watch(start.jobId);
@@ -80,7 +80,7 @@ export class Watcher {
 
   /**
    * Takes over from dead watchers, and records what a full disk had deferred. Jobs that are already over are recorded
-   * by the time this resolves. Gives false if the disk is still full, when it only enforces the orphans' limits.
+   * by the time this resolves. If the disk is still full, it only enforces the orphans' limits and returns false.
    */
   readonly adoptOrphans = coalesced(() => this.#adoptOrphans([]));
 
@@ -126,18 +126,18 @@ export class Watcher {
     try {
       await this.#reassign(jobs, this.store.host.processes.self);
     } finally {
-      // Even a failed commit may have landed. The watch of a job that went to another ends by itself.
+      // Even a failed commit may have been written. If another process got the job, its watch here ends by itself.
       for (const { start } of jobs) this.watch(start.jobId);
     }
   }
 
-  /** Gives its jobs to a detached process, so that this one can exit and they still end on record. */
+  /** Hands the jobs to a detached process, so that this one can exit and their ends are still recorded. */
   async handOver(): Promise<void> {
     const { ledger, host } = this.store;
     const state = ledger.read();
     const own = [...this.#watches.keys()]
       .flatMap((id) => watchedJob(state, id) ?? [])
-      .filter((job) => !isAway(job) && isSameProcess(job.watcher, host.processes.self));
+      .filter((job) => !isHandledRemotely(job) && isSameProcess(job.watcher, host.processes.self));
     if (own.length === 0) return;
     const jobIds = own.map(({ start }) => start.jobId);
     const successor = await this.store.spawnWatcher(jobIds);
@@ -150,7 +150,7 @@ export class Watcher {
     }
   }
 
-  /** Whether all of its jobs ended in time. */
+  /** Waits for the watched jobs, and returns whether they all ended in time. */
   async drain(timeoutMs = Number.POSITIVE_INFINITY): Promise<boolean> {
     const unfinished = () => [...this.#watches.values()].filter(({ waitsForRoom }) => !waitsForRoom);
     const all = async () => {
@@ -160,7 +160,7 @@ export class Watcher {
     return unfinished().length === 0;
   }
 
-  /** The job once it has ended, whoever watches it, or as it stands when the time is up. */
+  /** Returns the job once it has ended, whichever process watches it, or its current state after the timeout. */
   waitForEnd(jobId: string, timeoutMs = Number.POSITIVE_INFINITY): Promise<Job> {
     return this.waitUntil(jobId, ({ end }) => end !== undefined, timeoutMs);
   }
@@ -197,8 +197,8 @@ export class Watcher {
     await alarm.sleep(timeoutMs);
   }
 
-  /** A full disk must not leave a job running for ever in the ledger. */
-  async #persist(watch: Watch, onDiskFull: () => void): Promise<void> {
+  /** Retries the watch after errors, so that a full disk does not leave a job recorded as running forever. */
+  async #runWithRetries(watch: Watch, onDiskFull: () => void): Promise<void> {
     const report = withoutRepeats(this.onError);
     for (;;) {
       try {
@@ -210,7 +210,7 @@ export class Watcher {
           return this.onError(new FleetManagerError(message, { code: "LEDGER_UNAVAILABLE", cause: error }));
         }
         if (isDiskFull(error)) {
-          // Its processes are over, and so cannot use up what this frees.
+          // The job's processes have ended, so they cannot use up the space that this frees.
           if (releaseReserve(this.store)) continue;
           this.#reportFullDisk();
           onDiskFull();
@@ -233,7 +233,7 @@ export class Watcher {
     try {
       state = this.store.ledger.read();
     } catch {
-      // Each one is woken, meets the fault itself and reports it.
+      // Every watch and waiter is woken below, gets the same error and reports it.
     }
     for (const [jobId, { watch }] of this.#watches) watch.notice(state && watchedJob(state, jobId));
     for (const [alarm, job] of this.#waiters) if (state?.jobs.get(job.start.jobId) !== job) alarm.ring();

@@ -18,7 +18,7 @@ export interface WorkItem {
   updatedAt?: Date | string;
 }
 
-/** As the ledger keeps them. Nothing for an empty list. */
+/** The items as the ledger stores them, or undefined for an empty list. */
 export function recordedItems(items: WorkItem[]): JobStarted["workItems"] {
   const isList =
     Array.isArray(items) && items.every((item) => typeof item === "object" && item && !Array.isArray(item));
@@ -43,7 +43,7 @@ function survivesJson(items: WorkItem[]): boolean {
   return isWhole;
 }
 
-/** Strangers write issues, so their text is marked as data, and the agent's program acts on none of it. */
+/** Issues are untrusted text, so they are marked as data and escaped, and the agent's program acts on none of it. */
 export function withWorkItems(prompt: string | undefined, items: JobStarted["workItems"]): string | undefined {
   if (!items) return prompt;
   const lead =

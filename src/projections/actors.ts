@@ -7,7 +7,7 @@ import { covers } from "./workspace.js";
 export interface SeenAgent {
   kind: string;
   workspace: Workspace;
-  /** Itself, and then its ancestors. */
+  /** The agent's process, followed by its ancestors. */
   lineage: ProcessIdentity[];
   /** Its `FLEET_OWNER`. */
   declaredParty?: string;
@@ -20,7 +20,7 @@ export interface Lane {
   process: ProcessIdentity;
   workspace: Workspace;
   party?: string;
-  /** A review in a copy of its own, which is no writer. */
+  /** True for a review that runs in its own copy, and so does not count as a writer. */
   isReadOnly?: boolean;
 }
 
@@ -29,7 +29,7 @@ export interface Actor {
   kind: string;
   process: ProcessIdentity;
   workspace: Workspace;
-  /** Absent for a writer that nothing vouches for, which is an unproven party of its own. */
+  /** Absent if the writer's party is unknown. It then counts as a separate, unproven party. */
   party?: string;
   /** The job, run or workflow that it works in. */
   laneId?: string;
@@ -42,7 +42,7 @@ export function lanesOf(live: Lease[]): Lane[] {
   });
 }
 
-/** Each agent is one actor. So is each lane, unless an agent at work in its workspace already stands for it. */
+/** Each agent is one actor. A lane is one too, unless an agent that works in its workspace already represents it. */
 export function actorsOf(agents: SeenAgent[], lanes: Lane[], live: Lease[]): Actor[] {
   const represented = new Set<Lane>();
   const actors = agents.flatMap(({ kind, workspace, lineage, declaredParty }): Actor[] => {
@@ -50,29 +50,35 @@ export function actorsOf(agents: SeenAgent[], lanes: Lane[], live: Lease[]): Act
     for (const lane of above) if (covers(lane.workspace, workspace)) represented.add(lane);
     const [process] = lineage;
     if (!process || above[0]?.isReadOnly) return [];
-    // An agent that was given a party of its own does not act under the claims of the one that started it.
-    const isKin = (above: ProcessIdentity) =>
+    // An agent that declares its own party does not act under the leases of the agent that started it.
+    const isSameParty = (above: ProcessIdentity) =>
       !declaredParty ||
       agents.some((agent) => isSameProcess(agent.lineage[0], above) && agent.declaredParty === declaredParty);
-    const claims = claimsBoundTo(lineage.filter(isKin), live);
-    const claimedHere = claims.find((lease) => covers(lease.workspace, workspace));
-    const party = claimedHere?.party ?? above.find((lane) => lane.party)?.party ?? declaredParty ?? claims[0]?.party;
+    const leases = leasesBoundTo(lineage.filter(isSameParty), live);
+    const leaseHere = leases.find((lease) => covers(lease.workspace, workspace));
+    const party = leaseHere?.party ?? above.find((lane) => lane.party)?.party ?? declaredParty ?? leases[0]?.party;
     return [{ kind, process, workspace, party, laneId: above[0]?.id }];
   });
-  const bare = lanes.filter((lane) => !represented.has(lane) && !lane.isReadOnly);
+  const unrepresented = lanes.filter((lane) => !represented.has(lane) && !lane.isReadOnly);
   return [
     ...actors,
-    ...bare.map(({ kind, process, workspace, party, id }) => ({ kind, process, workspace, party, laneId: id })),
+    ...unrepresented.map(({ kind, process, workspace, party, id }) => ({
+      kind,
+      process,
+      workspace,
+      party,
+      laneId: id,
+    })),
   ];
 }
 
-/** Every party that a process acts for: by the claims that its agents made, and by the lanes that it is in. */
+/** Every party that a process acts for, from the leases that its agents took and the lanes that it is in. */
 export function partiesOf(lineage: ProcessIdentity[], lanes: Lane[], live: Lease[]): string[] {
   const above = lanes.filter((lane) => lineage.some((process) => isSameProcess(lane.process, process)));
-  return [...claimsBoundTo(lineage, live), ...above].flatMap(({ party }) => party ?? []);
+  return [...leasesBoundTo(lineage, live), ...above].flatMap(({ party }) => party ?? []);
 }
 
-/** The nearest agent's first. */
-function claimsBoundTo(lineage: ProcessIdentity[], live: Lease[]): Lease[] {
+/** The leases taken by the agents in this lineage, nearest agent first. */
+function leasesBoundTo(lineage: ProcessIdentity[], live: Lease[]): Lease[] {
   return lineage.flatMap((process) => live.filter(({ agent }) => isSameProcess(agent, process)));
 }

@@ -9,7 +9,7 @@ export interface ClusterWorker {
   owed: string[];
 }
 
-/** Never changed in place. */
+/** Returns the updated list, and never changes the given one. */
 export function evolveWorkers(
   workers: ClusterWorker[] = [],
   event: FleetEventOf<"worker.joined" | "worker.left" | "job.reported">,

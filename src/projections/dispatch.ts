@@ -5,7 +5,7 @@ import type { Projection } from "./projection.js";
 import { evolveRole, type RoleRecord } from "./role.js";
 import { evolveSubmission, type Submission } from "./submission.js";
 
-/** What is live. Finished submissions and broker tasks are found through the ledger's index. */
+/** The live state only. Finished submissions and broker tasks are found through the ledger's index. */
 export interface DispatchState {
   active?: DispatchEventOf<"registry.adopted">;
   herdbookHome?: string;

@@ -8,7 +8,7 @@ import { watchedJob } from "./running-jobs.js";
 import { forgetFailures, markRun } from "./schedule.js";
 import { chargeOf, withCharge } from "./spend.js";
 
-/** Folds an event of a job into the job, and what follows from it into its agent, its schedule and the fleet. */
+/** Applies a job's event to the job, and its consequences to the agent, the schedule and the fleet. */
 export function evolveJobs(
   state: FleetState,
   event: FleetEvent & { jobId: string },
@@ -45,32 +45,32 @@ function placeJob(state: FleetState, job: Job): void {
   const usd = chargeOf(job);
   for (const payer of usd > 0 && !job.start.imported ? [state, agent] : [])
     payer.spend = withCharge(payer.spend, Date.parse(endedAt), usd);
-  if (job.end.reason === "lost") leaveItems(state, job);
+  if (job.end.reason === "lost") markItemsLost(state, job);
   if (job.end.wasInterrupted) requeueDelivery(state, job);
   if (job.assignment && !job.end.worker) state.workers = withOwed(state.workers, job.assignment.worker, jobId);
   if (job.start.imported && endedAt < (agent.lastEnd?.endedAt ?? "")) return;
   agent.lastEnd = { jobId, status, endedAt, error };
-  const memory =
+  const scheduleState =
     schedule === undefined
       ? undefined
       : firingOf(job.start)
         ? scheduleOf(agent, schedule)
         : agent.schedules.get(schedule);
-  if (!memory) return;
-  if (firingOf(job.start)) memory.lastError = error;
-  if (status === "completed") forgetFailures(memory);
+  if (!scheduleState) return;
+  if (firingOf(job.start)) scheduleState.lastError = error;
+  if (status === "completed") forgetFailures(scheduleState);
   else if (status === "failed" && isFirstAttempt(job.start) && !job.start.imported && !job.end.wasInterrupted)
-    memory.failures = (memory.failures ?? 0) + 1;
+    scheduleState.failures = (scheduleState.failures ?? 0) + 1;
 }
 
-/** It goes to the front, since it came before any that are waiting. */
+/** The delivery goes to the front of the queue, since it arrived before any that are waiting. */
 function requeueDelivery(state: FleetState, { start: { agent, schedule = "", deliveryId }, startedAt }: Job): void {
   if (deliveryId === undefined) return;
   const waiting = { agent, schedule, deliveryId, at: startedAt, configPath: state.config?.configPath };
   state.inbox = [waiting, ...(state.inbox ?? [])];
 }
 
-function leaveItems(state: FleetState, { start }: Job, labelFault?: string): void {
+function markItemsLost(state: FleetState, { start }: Job, labelFault?: string): void {
   const { jobId, agent } = start;
   for (const itemId of itemIdsOf(start)) {
     if (!state.lostItems?.some((item) => item.itemId === itemId))
@@ -80,9 +80,9 @@ function leaveItems(state: FleetState, { start }: Job, labelFault?: string): voi
 
 function rememberHook(state: FleetState, job: Job, end: FleetEventOf<"hook.ended">): void {
   if (end.status === "skipped" || end.status === "interrupted" || end.status === "cancelled") return;
-  // The next job's success would say nothing of this one's item.
+  // Track this by item and not by agent, since the next job's success says nothing about this job's item.
   if (end.hook === FINAL_LABELS) {
-    if (end.status !== "succeeded") leaveItems(state, job, end.detail);
+    if (end.status !== "succeeded") markItemsLost(state, job, end.detail);
     return;
   }
   const agent = agentOf(state, end.agent);

@@ -32,29 +32,29 @@ export interface AgentState {
   running: string[];
   lastEnd?: Pick<JobEnded, "jobId" | "status" | "endedAt" | "error">;
   spend?: Spend;
-  /** Of all its jobs that have ended. */
+  /** Totals over all its jobs that have ended. */
   totals?: Record<JobEnded["status"] | "costUsd", number>;
   /** The hooks that did not succeed the last time that they ran. */
   failedHooks?: FleetEventOf<"hook.ended">[];
 }
 
-/** What is live. Finished jobs leave it, and are found through the ledger's index. */
+/** The live state only. Finished jobs are removed, and are found through the ledger's index. */
 export interface FleetState extends QueueState {
   config?: { name?: string; configPath: string; budget?: DailyBudget };
   /** Each time that the config's folder was moved or copied. */
   moves?: { from: string; to: string; seq: number }[];
-  /** Of a fleet that began as a copy, and so shares its first commit with another. */
+  /** Set if the fleet began as a copy, and so shares its first commit with another fleet. */
   copyId?: string;
   supervisor?: Supervisor;
   stoppedAt?: string;
   /** The time of the last repair. Occurrences up to it count as fired. */
   barrier?: number;
-  /** State directories of herdctl's that have been taken in, or are being. */
+  /** The herdctl state directories that have been imported, or are being imported. */
   imports?: { source: string; digest: string; isComplete: boolean }[];
   /** The process that has each chat session open outside any job. It may have died. */
   chats?: { sessionId: string; agent: string; process: ProcessIdentity }[];
   spend?: Spend;
-  /** Jobs that have ended, while their hooks have not. */
+  /** Jobs that have ended but still have hooks to finish. */
   settling?: Job[];
   /** The work items that wait for a person: those of lost jobs, and those whose final labels could not be set. */
   lostItems?: { itemId: string; jobId: string; agent: string; labelFault?: string }[];

@@ -31,7 +31,7 @@ function evolve(state: FleetState, event: FleetEvent, commit: { seq: number; at:
   switch (event.type) {
     case "ledger.repaired":
       state.barrier = Date.parse(commit.at);
-      // The record of their starts may be what was lost.
+      // Drop queued requests and pending hooks, since the lost commits may have recorded that they started.
       Object.assign(state, EMPTY_QUEUE, { settling: undefined });
       for (const { schedules } of state.agents.values()) {
         for (const schedule of schedules.values()) raiseBarrier(schedule, state.barrier);

@@ -3,7 +3,7 @@ import type { HookEvent } from "../events/hook-events.js";
 import type { HookOutline, JobEnded, JobStarted, JobStatus, JobStopRequested } from "../events/job.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 
-/** All that the ledger says of one job. Never changed in place, so a holder keeps a consistent view. */
+/** Everything that the ledger records about one job. It is immutable, so a reference is a consistent view. */
 export interface Job {
   readonly start: JobStarted;
   readonly startedAt: string;
@@ -13,14 +13,14 @@ export interface Job {
   readonly adoptedAt?: string;
   readonly stop?: JobStopRequested;
   readonly end?: JobEnded;
-  /** A request to stop that came after its end. It is for the shell hooks. */
+  /** A stop request that came after the job's end. It applies to the shell hooks. */
   readonly hookStop?: JobStopRequested;
-  /** Those that have been started or skipped, in order. */
+  /** The hooks that have been started or skipped, in order. */
   readonly hooks?: readonly HookRun[];
-  /** The latest word on trying it again. */
+  /** The job's latest retry event. */
   readonly retry?: FleetEventOf<"retry.planned" | "retry.started" | "retry.dropped">;
   readonly prunedAt?: string;
-  /** Of a remote job: the claim that stands, or else why it has none. */
+  /** A remote job's current assignment. If there is none, `wait` may say why. */
   readonly assignment?: FleetEventOf<"job.assigned"> & { at: string };
   readonly wait?: string;
   readonly lateEnd?: FleetEventOf<"job.reported">;
@@ -82,7 +82,7 @@ export function runningHook({ hooks }: Job): HookRun | undefined {
   return hooks?.find(({ end }) => !end);
 }
 
-/** Hooks run one at a time, in order. One that is for the job's start is not begun once the job has ended. */
+/** Hooks run one at a time, in order. An `on: started` hook is not begun once the job has ended. */
 export function nextHook(job: Job): HookOutline | undefined {
   return hooksDue(job)[0];
 }
@@ -92,12 +92,12 @@ export function pendingHook(job: Job): { title: string } | undefined {
   return runningHook(job)?.start ?? nextHook(job);
 }
 
-/** Whether it, or a hook of its, may yet write in its workspace. */
+/** Whether the job or one of its hooks may still write in its workspace. */
 export function needsWorkspace(job: Job): boolean {
   return !job.end || shellHooksLeft(job).length > 0;
 }
 
-/** The one that is running, and those to come. */
+/** The shell hook that is running, and the shell hooks still to run. */
 export function shellHooksLeft(job: Job): HookOutline[] {
   return (job.start.hooks ?? []).filter(({ id, isShell }) => isShell && hasHookDue(job, id));
 }
@@ -112,7 +112,7 @@ function hooksDue({ start, end, hooks = [] }: Job): HookOutline[] {
   return (start.hooks ?? []).filter(({ id, on }) => on.includes(event) && !isDone(id));
 }
 
-/** Whether it has ended, and so have its hooks. */
+/** Whether the job and all its hooks have ended. */
 export function isSettled(job: Job): boolean {
   return job.end !== undefined && (!job.start.hooks || (!runningHook(job) && !nextHook(job)));
 }
@@ -121,17 +121,17 @@ export function hookEventOf({ status, reason }: JobEnded): HookEvent {
   return reason === "timeout" ? reason : status;
 }
 
-/** Whether somebody asked for it, or for the first attempt that it follows. */
+/** Whether the job, or the first attempt that it retries, was started manually. */
 export function isManual({ trigger, retriesManual }: Pick<JobStarted, "trigger" | "retriesManual">): boolean {
   return trigger === "retry" ? retriesManual === true : !isFirstAttempt({ trigger });
 }
 
-/** The schedule whose firing this job is, or is a retry of. A manual job only borrows a schedule's settings. */
+/** The schedule that fired this job or its first attempt. A manual job only uses a schedule's settings. */
 export function firingOf(start: Pick<JobStarted, "trigger" | "schedule" | "retriesManual">): string | undefined {
   return isManual(start) ? undefined : start.schedule;
 }
 
-/** Whether its failure counts toward back-off. A run with its retries counts once. */
+/** Whether the job's failure counts toward back-off. A job and its retries count once. */
 export function isFirstAttempt({ trigger }: Pick<JobStarted, "trigger">): boolean {
   return trigger === "schedule" || trigger === "webhook";
 }
@@ -142,7 +142,7 @@ export function itemIdsOf({ workItems = [] }: Pick<JobStarted, "workItems">): st
   ];
 }
 
-/** Whether it is for a worker, and none has it. */
+/** Whether the job is remote and has no worker assigned. */
 export function isUnassigned({ start, assignment }: Job): boolean {
   return start.remote !== undefined && !assignment;
 }
@@ -152,8 +152,8 @@ export function awaitsWatcher(job: Job): boolean {
   return job.start.remote !== undefined && job.end !== undefined && !job.adoptedAt && !isSettled(job);
 }
 
-/** Whether all that is to be done for it now is done by a worker or the coordinator. */
-export function isAway(job: Job): boolean {
+/** Whether a remote job needs no local watcher for now, since a worker or the coordinator does all that is due. */
+export function isHandledRemotely(job: Job): boolean {
   return job.start.remote !== undefined && !job.end && !pendingHook(job);
 }
 
@@ -166,12 +166,12 @@ export function statusOf(job: Job): JobStatus {
   return job.end?.status ?? "running";
 }
 
-/** Whether it waits for a worker. It holds its slot, but is not running. */
+/** Whether the job waits for a worker. It holds its slot, but is not running. */
 export function isQueued(job: Job): boolean {
   return !job.end && isUnassigned(job);
 }
 
-/** When it left the queue, which a local job is never in. Undefined if no worker has claimed it. */
+/** When the job left the queue, or a local job's start. Undefined if it has not been assigned to a worker yet. */
 export function ranSince(job: Job): string | undefined {
   return isUnassigned(job) ? undefined : (job.assignment?.at ?? job.startedAt);
 }

@@ -7,7 +7,7 @@ import { isScheduleEvent } from "./schedule.js";
 import { sessionIdOf } from "./session.js";
 import { ancestorsOf } from "./workspace.js";
 
-// The keys under which past events are found. Raise a ledger's version when one of its events gains or loses one.
+// The index keys for finding past events. Raise a ledger's version when one of its events gains or loses a key.
 export const FLEET_KEYS_VERSION = 7;
 export const CLAIMS_KEYS_VERSION = 2;
 export const DISPATCH_KEYS_VERSION = 3;
@@ -29,7 +29,7 @@ export const commonKey = {
 export const fleetKey = {
   ...commonKey,
   ended: (status: JobEnded["status"], agent?: string) => `${status}:${agent ?? ""}`,
-  /** What went wrong, other than a job. */
+  /** Faults other than failed jobs. */
   fault: (agent?: string) => `fault:${agent ?? ""}`,
   schedule: (agent: string, schedule: string) => `schedule:${agent}/${schedule}`,
   item: (itemId: string) => `item:${itemId}`,

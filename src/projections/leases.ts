@@ -64,7 +64,7 @@ export function kindOf({ jobId, eventId, holder }: Lease): "job" | "handler" | "
   return jobId ? "job" : eventId ? "handler" : holder ? "run" : "claim";
 }
 
-/** Who holds it and until when, as one sentence. */
+/** One sentence that says who holds the lease, and until when. */
 export function describeLease({ leaseId, owner, party, workspace, expiresAt, holder, jobId, eventId }: Lease): string {
   const group = party === owner ? "" : ` of group "${party}"`;
   const work = jobId ? `job ${jobId}` : eventId ? `the handler of ${eventId}` : `pid ${holder?.pid}`;

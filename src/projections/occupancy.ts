@@ -21,7 +21,7 @@ export interface Occupancy {
   state: "claimed" | "active" | "coordinated" | "collision";
 }
 
-/** Who is asking. */
+/** The process that asks about a workspace. */
 export interface Caller {
   parties: ReadonlySet<string>;
   lineage: ProcessIdentity[];
@@ -61,7 +61,7 @@ export function unclaimedWriters(occupancies: Occupancy[]): Actor[] {
   );
 }
 
-/** The leases and writers of others that make a workspace unsafe for the caller. Its own agent never does. */
+/** The other parties' leases and writers that make a workspace unsafe for the caller. Its own agent is excluded. */
 export function occupantsOf(workspace: Workspace, live: Lease[], actors: Actor[], caller: Caller) {
   const isOthers = ({ party }: { party?: string }) => party === undefined || !caller.parties.has(party);
   const isCallers = (actor: Actor) => caller.lineage.some((process) => isSameProcess(actor.process, process));
@@ -76,7 +76,7 @@ export function partiesNamed(name: string, live: Lease[]): string[] {
   return [name, ...live.filter(({ owner }) => owner === name).map(({ party }) => party)];
 }
 
-/** A lane that claims under its own name, where it already runs under a group, stays in that group. */
+/** If the owner already holds an overlapping lease as part of a group, its new lease stays in that group. */
 export function partyOfOwner(name: string, workspace: Workspace, live: Lease[]): string {
   return live.find((lease) => lease.owner === name && overlaps(lease.workspace, workspace))?.party ?? name;
 }

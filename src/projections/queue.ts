@@ -16,12 +16,12 @@ export interface QueueState {
   inbox?: WaitingDelivery[];
 }
 
-/** A start request that is on record, and so outlives every process until it is started or dropped. */
+/** A start request that is in the ledger, and so survives process exits until it is started or dropped. */
 export type QueuedRequest = ({ kind: "retry" } & PlannedRetry) | ({ kind: "delivery" } & WaitingDelivery);
 
 export const EMPTY_QUEUE: Record<keyof QueueState, undefined> = { retries: undefined, inbox: undefined };
 
-/** In the order in which they get a free slot. Work that was begun comes before new work. */
+/** The queued requests, in the order in which they get a free slot. Retries come before new deliveries. */
 export function queueOf({ retries = [], inbox = [] }: QueueState): QueuedRequest[] {
   return [
     ...retries.map((retry) => ({ kind: "retry" as const, ...retry })),

@@ -1,7 +1,7 @@
 import type { DispatchEvent } from "../events/dispatch.js";
 import type { ProcessIdentity } from "../events/process-identity.js";
 
-/** What is remembered of starting a role. Whether it is there now, only Herdr can say. */
+/** The recorded history of a role's starts. Only Herdr knows whether the role is running now. */
 export interface RoleRecord {
   readonly starter?: ProcessIdentity;
   readonly starts?: number;

@@ -24,7 +24,7 @@ export function settlingJobOf({ settling }: FleetState, agent: string, schedule:
     ?.start.jobId;
 }
 
-/** The unfinished jobs that this worker has claimed. */
+/** The unfinished jobs that are assigned to this worker. */
 export function jobsOfWorker({ jobs }: FleetState, worker: string): Job[] {
   return [...jobs.values()].filter(({ assignment }) => assignment?.worker === worker);
 }

@@ -4,7 +4,7 @@ import type { ScheduleOutline } from "../events/outline.js";
 /** The first and last instant of an unbroken run of cron slots that all fired. */
 export type Span = [first: number, last: number];
 
-/** What a schedule remembers. It outlasts the schedule's place in the config. */
+/** A schedule's recorded state. It is kept even after the schedule is removed from the config. */
 export interface ScheduleState {
   /** The outline last recorded. */
   outline?: ScheduleOutline;
@@ -14,12 +14,12 @@ export interface ScheduleState {
   fired: Span[];
   /** Set by enable and disable, until `enabled` changes in the config. */
   switchedOn?: boolean;
-  /** The config file that it was switched under, and what `enabled` was there. */
+  /** The config file in use when it was enabled or disabled, and the value of `enabled` in that file. */
   switchedUnder?: { configPath: string; enabled: boolean };
   skipReported: boolean;
   /** Why the occurrence that is due has not started, as last reported. */
   wait?: { reason: SkipReason; detail?: string };
-  /** Its runs that have failed since the last that completed. */
+  /** How many of its jobs have failed since the last one that completed. */
   failures?: number;
   /** It does not fire before `until`, unless the clock has stepped back to before `since`. */
   backoff?: { since: number; until: number };
@@ -62,7 +62,7 @@ export function reconfigure(
 ): void {
   const before = schedule.outline;
   schedule.outline = outline;
-  // After a repair, it may be new only because its first outline was lost.
+  // After a repair, the schedule may look new only because its first outline was lost.
   if (!before && barrier !== undefined) raiseBarrier(schedule, barrier);
   if (!before) return;
   const isFlipped = before.enabled !== outline.enabled && !keepsSwitch;
@@ -93,7 +93,7 @@ export function evolveSchedule(schedule: ScheduleState, event: ScheduleEvent, at
       schedule.skipReported = false;
       break;
     case "schedule.skipped":
-      // An empty source has been asked, and that was the occurrence.
+      // Polling a source that turns out to be empty uses up the occurrence.
       if (event.reason === "work_source_empty")
         moveCursor(schedule, Date.parse(schedule.outline?.type === "cron" ? event.dueAt : at));
       else schedule.skipReported = true;
@@ -139,7 +139,7 @@ function timingOf(outline: ScheduleOutline): string {
   return outline.type === "cron" ? `${outline.cron} ${outline.timezone}` : outline.type;
 }
 
-/** A cron owes nothing for slots from before it was switched on or changed. An interval counts from its last run. */
+/** A cron schedule ignores slots from before it was enabled or changed. An interval counts from its last run. */
 function restart(schedule: ScheduleState): void {
   forgetFailures(schedule);
   const { outline, barrier, lastRunAt } = schedule;
@@ -162,7 +162,7 @@ function rememberSlot({ fired, cursor }: ScheduleState, slot: number, followsLas
   fired.push([slot, slot]);
   fired.sort(([a], [b]) => a - b);
   if (fired.length <= MOST_SPANS) return;
-  // Joining two spans can only forbid more slots. The pair is chosen so that the coming ones stay open.
+  // Joining two spans can only block more slots. The pair is chosen so that upcoming slots stay available.
   const index = fired[0]?.[0] === slot ? fired.length - 2 : 0;
   const pair = fired.slice(index, index + 2).flat();
   fired.splice(index, 2, [Math.min(...pair), Math.max(...pair)]);

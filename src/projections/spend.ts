@@ -1,7 +1,7 @@
 import type { Job } from "./job.js";
 import { neverRan } from "./job.js";
 
-/** Dollars by quarter of an hour, for the last day or so. Every zone's midnight begins one, so the fold needs no zone. */
+/** Dollars per quarter hour, for about the last day. Midnight in any zone starts a quarter, so no zone is needed. */
 export type Spend = [startMs: number, usd: number][];
 
 const QUARTER_HOUR_MS = 900_000;
@@ -9,7 +9,7 @@ const QUARTER_HOUR_MS = 900_000;
 const SIGNALLED = 128;
 const KEPT_MS = 26 * 3_600_000;
 
-/** A job that was lost or killed and left no account is taken to have spent all that was kept for it. */
+/** A job that was lost or killed, and reported no cost, is charged the whole amount that was reserved for it. */
 export function chargeOf(job: Job): number {
   const { start, end } = job;
   if (neverRan(job)) return 0;

@@ -79,7 +79,7 @@ function changeOf({ hops, outcome, payload }: Submission, event: DispatchEvent, 
   }
 }
 
-/** Where an unfinished submission is: the hop that is not yet accepted, or its handler. */
+/** The stage of an unfinished submission: the first hop that is not yet accepted, or its handler. */
 export function stageOf({ hops, outcome, payload }: Submission): Exclude<Stage, "ready"> | "handler" {
   if (outcome) return "computer-complete";
   if (hops.consume?.state !== "accepted") return "consume";
@@ -106,7 +106,7 @@ export function uncertaintyOf(submission: Submission) {
 
 /**
  * A project runs one event at a time: from the hop to the project until the handler's end. An uncertain event keeps its
- * turn, since it may have run or may still.
+ * turn, since it may have run or may still run.
  */
 export function holdsProject(submission: Submission): boolean {
   return !submission.outcome && (submission.hops["project-consume"] !== undefined || isClaimed(submission));

@@ -1,16 +1,16 @@
 import type { Workspace } from "../events/claims.js";
 
-/** A workflow as its own records have it: one of delegate's, or a `fleet run`. */
+/** A workflow as its own records describe it: a delegate workflow, or a `fleet run`. */
 export interface WorkflowRecord {
   id: string;
   source: "delegate" | "fleet";
   workspace: Workspace;
-  /** Absent where the record has been begun and holds nothing yet. */
+  /** Absent if the record has been created but is still empty. */
   status?: string;
   updatedAt: string;
-  /** Set only if the process table has the very supervisor that the record names. */
+  /** Set only if the process table has the same supervisor process that the record names. */
   supervisorPid?: number;
-  /** Its supervisor is out of sight, which is not the same as gone. */
+  /** Its supervisor cannot be seen from here, and may still be alive. */
   isUnseen?: boolean;
 }
 

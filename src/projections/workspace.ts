@@ -5,7 +5,7 @@ export function isWithin(path: string, parent: string): boolean {
   return path === parent || path.startsWith(parent.endsWith("/") ? parent : `${parent}/`);
 }
 
-/** Whether a claim on `outer` extends to `inner`. A repository's does not reach into a linked worktree. */
+/** Whether a lease on `outer` extends to `inner`. A lease on a repository does not cover its linked worktrees. */
 export function covers(outer: Workspace, inner: Workspace): boolean {
   if (!isWithin(inner.path, outer.path)) return false;
   return !outer.isRepository || !inner.worktree || isWithin(outer.path, inner.worktree);

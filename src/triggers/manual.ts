@@ -10,7 +10,7 @@ import { sourceOfPlan, startNextItem } from "./work/items.js";
 
 export type TriggerRequest = Omit<JobOptions, "request" | "agent" | "trigger"> & { bypassLimit?: boolean };
 
-/** Its work source is asked, unless the caller says what the job is to do. */
+/** Starts a manual job. It takes an item from the work source, unless the caller says what the job is to do. */
 export function triggerJob(fleet: Fleet, agentName: string, options: TriggerRequest): Promise<Started> {
   const { bypassLimit, schedule, prompt, workItems } = options;
   const request = { kind: "manual", agent: fleet.agent(agentName).config.qualifiedName, bypassLimit } as const;

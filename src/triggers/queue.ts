@@ -28,12 +28,12 @@ export async function drainQueue(fleet: Fleet, isHalted: () => boolean): Promise
   for (const request of queueOf(fleet.store.ledger.read())) {
     if (isHalted()) return;
     const lane = sourceOf(request).laneOf(request);
-    if (blockedLanes.has(lane) || fleet.leavesAlone(request)) continue;
+    if (blockedLanes.has(lane) || fleet.shouldSkip(request)) continue;
     if (await startOrDrop(fleet, request)) blockedLanes.add(lane);
   }
 }
 
-/** The job that tries this one again, once it has started. Without a supervisor, it is this process that starts it. */
+/** Returns the job's retry once it has started. If there is no supervisor, this process starts the retry. */
 export async function nextAttempt(
   fleet: Fleet,
   jobId: string,
@@ -43,7 +43,7 @@ export async function nextAttempt(
   const { store } = fleet;
   const tell = withoutRepeats((reason: string) => onWait?.(reason));
   for (; !signal.aborted; await pause(store.host.clock, POLL_MS)) {
-    // In this order, a start that comes between the two reads is not taken for a drop.
+    // Read in this order, so that a retry that starts between the two reads is not mistaken for a dropped one.
     const planned = retryOfJob(store.ledger.read(), jobId);
     const { retry } = requireJob(store, jobId);
     if (retry?.type === "retry.started") return requireJob(store, retry.nextJobId);
@@ -53,7 +53,7 @@ export async function nextAttempt(
   return undefined;
 }
 
-/** Gives nothing unless the request must wait. It has a `message` where it waits for a slot, a budget or the like. */
+/** Returns undefined unless the request must wait. `message` is set if it waits for a slot, a budget or the like. */
 async function startOrDrop(fleet: Fleet, request: QueuedRequest): Promise<{ message?: string } | undefined> {
   const { ledger, host } = fleet.store;
   const source = sourceOf(request);

@@ -11,7 +11,7 @@ import type { QueuedRequest } from "../projections/queue.js";
 import { requireJob } from "../state/job-history.js";
 import type { RequestSource } from "./request-source.js";
 
-/** The config, as it now is, has no place for the retry. */
+/** The current config does not allow the retry. */
 class RetryNotAllowed extends Error {}
 
 /** Another attempt at a job that failed, or the same attempt at one whose start was interrupted. */

@@ -8,7 +8,7 @@ import type { FleetStore } from "../state/fleet-store.js";
 
 export type Fire = (agent: string, schedule: string, occurrence: () => Occurrence) => Promise<void>;
 
-/** The moment as one schedule must take it. */
+/** The moment for one schedule, with `steppedBackMs` adjusted for when that schedule last fired. */
 type MomentOf = (agent: string, schedule: string) => Moment;
 
 interface Pending {
@@ -30,7 +30,7 @@ export class Scheduler {
   /** How long the last check took. A long round of starts is not a gap. */
   #busyMs = 0;
   /** For each schedule that the last check fired, how far the wall clock was then ahead of the monotonic one. */
-  #leadsAtFiring = new Map<string, number>();
+  #clockOffsetsAtFiring = new Map<string, number>();
 
   constructor(
     private readonly store: FleetStore,
@@ -39,7 +39,7 @@ export class Scheduler {
     this.#watchingSince = store.host.clock.now();
   }
 
-  /** Gives the time until the next check. */
+  /** Returns the time until the next check. */
   async check(isHalted: () => boolean): Promise<number> {
     const { clock } = this.store.host;
     const moment = this.#moment();
@@ -65,7 +65,7 @@ export class Scheduler {
       });
       if (next.action !== "fire") continue;
       await this.options.fire(agent, outline.name, next.occurrence).catch(this.options.onError);
-      this.#leadsAtFiring.set(`${agent}/${outline.name}`, clock.now() - clock.monotonic());
+      this.#clockOffsetsAtFiring.set(`${agent}/${outline.name}`, clock.now() - clock.monotonic());
       await pause(clock);
     }
     this.#busyMs = clock.monotonic() - began;
@@ -86,14 +86,14 @@ export class Scheduler {
     return { now, watchingSince: this.#watchingSince, steppedBackMs };
   }
 
-  /** A firing that came after a step back is dated by the new clock already, and must not be moved with it. */
+  /** A firing after the clock stepped back already has the new time, so its cursor must not be moved back again. */
   #momentOf(moment: Moment): MomentOf {
-    const leads = this.#leadsAtFiring;
-    this.#leadsAtFiring = new Map();
+    const offsets = this.#clockOffsetsAtFiring;
+    this.#clockOffsetsAtFiring = new Map();
     if (moment.steppedBackMs === 0) return () => moment;
-    const lead = moment.now - this.store.host.clock.monotonic();
+    const offset = moment.now - this.store.host.clock.monotonic();
     return (agent, schedule) => {
-      const sinceFiringMs = Math.round((leads.get(`${agent}/${schedule}`) ?? Number.POSITIVE_INFINITY) - lead);
+      const sinceFiringMs = Math.round((offsets.get(`${agent}/${schedule}`) ?? Number.POSITIVE_INFINITY) - offset);
       return {
         ...moment,
         steppedBackMs: sinceFiringMs > CLOCK_SLACK_MS ? Math.min(sinceFiringMs, moment.steppedBackMs) : 0,

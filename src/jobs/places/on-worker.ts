@@ -9,7 +9,7 @@ import type { JobPlan } from "../plan.js";
 import type { Place } from "./place.js";
 import { sessionToResume } from "./resume.js";
 
-/** The worker resolves the directory and fills in the variables, and a chat session ties a job to the one that has it. */
+/** The worker resolves the directory and fills in variables. A job with a session must go to the worker that has it. */
 export const onWorker: Place = {
   complete(store, draft, { prompt: ownPrompt, workingDirectory: directory, resume }) {
     const sessionId = sessionToResume(store, draft, "", resume);
@@ -39,14 +39,14 @@ export const onWorker: Place = {
     if (!hasSession) return plan;
     if (!assignment || !workerNamed(store.ledger.read().workers, assignment.worker))
       throw new JobForkError(start.jobId, "no_session", { message: "no worker has a transcript of it." });
-    return asking(plan, { ...plan.facts.remote, worker: assignment.worker, from: { sessionId, fork: true } });
+    return withRemote(plan, { ...plan.facts.remote, worker: assignment.worker, from: { sessionId, fork: true } });
   },
 
-  asRetry: (plan, { remote }) => asking(plan, remote),
+  asRetry: (plan, { remote }) => withRemote(plan, remote),
 };
 
-/** The labels are always the agent's present ones. */
-function asking(plan: JobPlan, wanted: Omit<Remote, "labels"> | undefined): JobPlan {
+/** Sets the plan's worker requirements. The labels are always the agent's current ones. */
+function withRemote(plan: JobPlan, wanted: Omit<Remote, "labels"> | undefined): JobPlan {
   return { ...plan, facts: { ...plan.facts, remote: { ...wanted, labels: plan.agent.config.runs_on || [] } } };
 }
 

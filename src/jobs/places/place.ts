@@ -13,10 +13,10 @@ export interface Place {
   complete(store: FleetStore, draft: Draft, options: JobOptions): JobPlan;
   /** The prompt to ask for, in order to repeat an earlier job. */
   promptOf(store: FleetStore, earlier: JobStarted, env: Environment): string | undefined;
-  /** The directory to ask for, in order to repeat an earlier job. Nothing where it is the agent's own. */
+  /** The directory to ask for, in order to repeat an earlier job. Undefined means the agent's own. */
   directoryOf(earlier: JobStarted): string | undefined;
-  /** The plan, going on from a copy of the original's conversation. */
+  /** Changes the plan to continue from a copy of the original's conversation. */
   asFork(store: FleetStore, plan: JobPlan, original: Job): JobPlan;
-  /** The plan, going on from where the failed job began. */
+  /** Changes the plan to start from the same session as the failed job did. */
   asRetry(plan: JobPlan, failed: JobStarted): JobPlan;
 }

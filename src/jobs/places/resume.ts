@@ -12,7 +12,7 @@ import type { Draft } from "./place.js";
 /** How many jobs back a session to resume is looked for. */
 const SESSION_LOOK_BACK = 20;
 
-/** The session that `resume` names or, where it is `true`, the last that will do. */
+/** The session that `resume` names or, if it is `true`, the last session if that is usable. */
 export function sessionToResume(
   store: FleetStore,
   draft: Draft,
@@ -29,7 +29,7 @@ function lastSession(store: FleetStore, { agent: { config }, facts: { schedule }
   const state = ledger.read();
   const oldest = host.clock.now() - (parseDuration(config.session?.timeout ?? "") ?? Number.POSITIVE_INFINITY);
   for (const { event } of ledger.find(fleetKey.sessions(config.qualifiedName, schedule)).take(SESSION_LOOK_BACK)) {
-    // A fork is a branch, and not where the conversation goes on.
+    // Skip forks, since they branch off the main conversation.
     if (event.type !== "job.started" || event.cwd !== cwd || event.forkedFrom) continue;
     const end = recordedJob(store, event.jobId)?.end;
     if (!end?.sessionId) continue;

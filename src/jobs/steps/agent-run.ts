@@ -11,7 +11,7 @@ import { isOutputAtLimit, terminateJob } from "../limits.js";
 import { outcomeOf } from "../outcome.js";
 import { keepForHooks } from "./payload.js";
 
-/** How often a program is looked at whose exit will be announced, or whose state takes a call to a container engine. */
+/** The polling interval for a child process, whose exit is notified, or a container, which is costly to inspect. */
 const SLOW_POLL_MS = 1000;
 
 /** The agent's program, as the job's watcher follows it on this machine. */
@@ -45,13 +45,13 @@ export class AgentRun {
     };
   }
 
-  /** `graceMs` is asked again and again, since a later request can shorten it. */
+  /** `graceMs` is polled, since a later request can shorten it. */
   async terminate(seen: RunState, graceMs: () => number): Promise<void> {
     const termination = await terminateJob(this.store, this.job, graceMs, this.#contained);
     this.#termination = seen.state === "vanished" ? "forced" : termination;
   }
 
-  /** Records the end of the job, given as it now stands. */
+  /** Records the job's end. `job` is its current state. */
   async finish(job: Job, exit: Exit | undefined): Promise<void> {
     const { store } = this;
     const { jobId, lease } = job.start;
@@ -59,7 +59,7 @@ export class AgentRun {
     const outcome = (await this.#contained?.finish(seen)) ?? seen;
     await keepForHooks(store, job, outcome);
     store.folderOf(jobId).removeInputs();
-    // First, so that whoever sees the job ended finds its workspace free.
+    // Release the lease first, so that whoever sees that the job has ended finds its workspace free.
     await store.claims.giveUp(lease);
     await store.ledger.commit((state, now) => endJob(state, { jobId, watcher: job.watcher, outcome }, now));
   }

@@ -21,7 +21,7 @@ import { jobVariables } from "./setup.js";
 /** The agent's program, ready to spawn. */
 export type AgentCommand = Pick<JobStarted, "session" | "container"> & { run: RunRequest };
 
-/** Gives the command, or says why it cannot be run. A job for a worker has neither. */
+/** Returns the command, or why it cannot be run. For a remote job, it returns neither. */
 export async function prepareAgent(
   store: FleetStore,
   plan: JobPlan,

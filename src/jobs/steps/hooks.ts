@@ -49,7 +49,7 @@ export function dependenciesIn(file: StepFile): Record<string, string[]> {
   return Object.fromEntries(dependencies);
 }
 
-/** What the hook is told of its job, or why its `when` keeps it from running. */
+/** The hook's payload, or the result to record if its `when` keeps it from running. */
 export async function payloadIfWanted(
   { store, job, settings: { hook }, file }: StepContext<HookStepSettings>,
   mask?: Mask,

@@ -8,10 +8,10 @@ import { shellHook } from "./shell-hook.js";
 import { writeStepFile } from "./step-file.js";
 import type { StepKind } from "./step-kind.js";
 
-/** In the order in which their steps run. Labels can wait an hour for GitHub, so no report may come after them. */
+/** In the order in which their steps run. Labels can wait an hour for GitHub, so they come after notifications. */
 const KINDS: StepKind[] = [shellHook, notification, labels];
 
-/** Leaves the steps' settings in the job's folder, and gives what the ledger keeps of them. */
+/** Writes the steps' settings to the job's folder, and returns their outlines for the ledger. */
 export function planSteps(store: FleetStore, plan: JobPlan, setup: JobSetup): HookOutline[] | undefined {
   const steps = KINDS.flatMap((kind) => kind.plan?.(plan) ?? []);
   if (steps.length === 0) return undefined;

@@ -11,7 +11,7 @@ import type { StepKind } from "./step-kind.js";
 
 type Settings = StepSettings & { source: GitHubSource; issues: number[] };
 
-/** The final labels wait out an outage, or GitHub's hourly limit. Those of the claim need not: the final ones replace them. */
+/** The final labels wait out an outage or GitHub's hourly limit. Claim labels need not, as the final ones replace them. */
 const TIMEOUTS_MS = { claim: 30_000, end: 65 * 60_000 };
 
 /** Moves the labels of a job's GitHub issues, when it starts and when it ends. */

@@ -18,7 +18,7 @@ const LARGEST_OUTPUT_BYTES = 1024 * 1024;
 /** A payload goes through a file, which must fit in the room that was kept in reserve. */
 const LARGEST_OUTPUT_ON_FULL_DISK = 4096;
 
-/** At a job's end, keeps what its hooks will be told. */
+/** At a job's end, saves the data for its hooks' payloads. */
 export async function keepForHooks(store: FleetStore, job: Job, outcome: JobOutcome): Promise<void> {
   const file = job.start.hooks && readStepFile(store, store.folderOf(job.start.jobId));
   if (!file) return;
@@ -39,7 +39,7 @@ export function workerPayloadPath(folder: RunFolder): string {
   return `${folder.path}/payload.json`;
 }
 
-/** `metadataFault` says why a metadata file that the job wrote was left out. What is for a service has a `mask`. */
+/** `metadataFault` says why the job's metadata file was left out. Pass `mask` if the payload goes to a service. */
 export async function payloadOf(
   store: FleetStore,
   job: Job,
@@ -75,7 +75,7 @@ async function reportOf(store: FleetStore, job: Job, end: JobEnded, mask: Mask):
   const success = end.status === "completed";
   const { reason } = end;
   if (job.start.remote) {
-    // The worker has masked its own secrets, and these are the coordinator's.
+    // The worker has masked its own secrets. This masks the coordinator's.
     const sent = store.host.disk.readFile(workerPayloadPath(folder))?.toString() ?? "";
     const { result = { success, output: "", error: end.error, reason }, ...rest }: Partial<JobReport> =
       parseObject(sent) ?? {};

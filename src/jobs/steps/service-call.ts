@@ -5,7 +5,7 @@ import type { StepResult } from "../../commands/steps.js";
 import type { StepSettings } from "./step-file.js";
 import type { StepCommand, StepContext } from "./step-kind.js";
 
-/** The sender keeps to its time by itself, once Node has started. */
+/** Extra time for Node to start. After that, the sending process enforces its own timeout. */
 const START_UP_MS = 20_000;
 
 /** A request to an outside service. A process of its own sends it, so that it outlives the job's watcher. */

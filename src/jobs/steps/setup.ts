@@ -4,7 +4,7 @@ import type { ResolvedConfig } from "../../config/types.js";
 import type { LeaseTerms } from "../leases.js";
 import { keptMetadataPath, METADATA_VARIABLE } from "../metadata-file.js";
 import type { JobPlan } from "../plan.js";
-/** What a launch has settled before it plans the job's steps. */
+/** The values that are decided before a job's steps are planned. */
 export interface JobSetup {
   jobId: string;
   folder: RunFolder;

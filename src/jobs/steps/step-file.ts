@@ -37,7 +37,7 @@ export interface PlannedStep<Settings extends StepSettings = StepSettings> {
   settings: Settings;
 }
 
-/** Any process may come to run the steps, so their settings wait in the job's folder. */
+/** Any process may end up running the steps, so their settings are stored in the job's folder. */
 export function writeStepFile(store: FleetStore, plan: JobPlan, setup: JobSetup, steps: PlannedStep[]): void {
   const { disk } = store.host;
   const { config } = plan.agent;

@@ -29,7 +29,7 @@ export interface StepKind<Settings extends StepSettings = StepSettings> {
   owns(step: HookOutline): boolean;
   /** The command, or why there is nothing to run. */
   prepare(context: StepContext<Settings>): Promise<StepCommand | StepResult>;
-  /** Whether what the program prints is herdbook's own account of a failure. Other output may hold secrets. */
+  /** True if the program prints only herdbook's own failure message. Other output may hold secrets. */
   printsReason?: boolean;
   cleanUp?(store: FleetStore, runId: string): void;
 }

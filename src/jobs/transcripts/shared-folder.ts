@@ -11,7 +11,7 @@ const SESSION_ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 
 /**
  * An agent's own folder under `shared`, where herdbook 0.1.0 kept the transcripts of all containers together.
- * Its transcripts from then move there, once no job of its own is still writing to the shared folder.
+ * The agent's old transcripts are moved there once none of its jobs is still writing to the shared folder.
  */
 export function ownTranscriptFolder(store: FleetStore, shared: string, agent: string): string {
   const { disk } = store.host;
@@ -43,7 +43,7 @@ export function sharedEntries({ host }: FleetStore, shared: string): string[] {
   return host.disk.list(shared).filter((name) => name !== AGENTS);
 }
 
-/** Those that the agent began. */
+/** The ids of the sessions that the agent began. */
 function sessionsOf(store: FleetStore, agent: string): Set<string> {
   const ids = [...store.ledger.find(fleetKey.agent(agent))].flatMap(({ event }) => sessionIdOf(event) ?? []);
   return new Set([...new Set(ids)].filter((id) => (sessionFacts(store, id).agent ?? agent) === agent));

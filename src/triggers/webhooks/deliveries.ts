@@ -15,7 +15,7 @@ import type { FleetStore } from "../../state/fleet-store.js";
 import { skipForLease } from "../occurrences.js";
 import type { RequestSource } from "../request-source.js";
 
-/** Resolves once the answer is on disk. The job starts later, when there is room. */
+/** Resolves once an accepted delivery is on disk. Its job starts later, when there is capacity. */
 export async function acceptDelivery(fleet: Fleet, delivery: Delivered): Promise<Receipt | "too_large"> {
   const plan = planFor(fleet, delivery, isoTime(fleet.store.host.clock.now()));
   if (!plan) return "unknown";
@@ -41,7 +41,7 @@ export const deliveries: RequestSource<Extract<QueuedRequest, { kind: "delivery"
   onOccupied: skipForLease,
 };
 
-/** Nothing if the loaded config has no such schedule. */
+/** Returns undefined if the loaded config has no such schedule. */
 function planFor(
   fleet: Fleet,
   { agent: name, schedule, deliveryId, event, body }: Delivered,
@@ -56,7 +56,7 @@ function planFor(
   return { ...plan, facts: { ...plan.facts, deliveryId } };
 }
 
-/** One that was dropped had no job that ran, so its sender may deliver it again. */
+/** Finds a recorded delivery. A dropped one does not count: no job ran for it, so its sender may deliver it again. */
 function keptDelivery({ ledger }: FleetStore, delivery: DeliveryName): Delivered | undefined {
   for (const { event } of ledger.find(fleetKey.webhook(delivery.deliveryId))) {
     if ("deliveryId" in event && isSameDelivery(event, delivery))

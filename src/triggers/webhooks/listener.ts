@@ -1,6 +1,6 @@
 import type { Listener } from "../../adapters/web-server.js";
 import type { Receiver } from "../../adapters/webhook-receiver.js";
-import { reportListening, standingOfWebhook } from "../../commands/webhooks.js";
+import { reportListening, webhookStatusOf } from "../../commands/webhooks.js";
 import { webhookSecretVariable } from "../../config/tokens.js";
 import { FleetManagerError, toError } from "../../errors/base.js";
 import type { Fleet } from "../../jobs/fleet.js";
@@ -9,7 +9,7 @@ import { acceptDelivery } from "./deliveries.js";
 
 const DEFAULT_PORT = 8081;
 
-/** A supervisor's port for webhooks. It follows the config, and records how it stands for other processes to see. */
+/** A supervisor's port for webhooks. It follows the config, and records its status for other processes to see. */
 export class WebhookListener {
   isClosed = false;
   #open: (Listener & { settings: string }) | undefined;
@@ -53,16 +53,16 @@ export class WebhookListener {
     return {
       secret,
       judgePing(agent, schedule) {
-        const standing = standingOfWebhook(fleet.store.ledger.read(), agent, schedule);
-        return standing === "accepted" ? "ping" : standing;
+        const status = webhookStatusOf(fleet.store.ledger.read(), agent, schedule);
+        return status === "accepted" ? "ping" : status;
       },
       accept: (delivery) => fleet.underWay(acceptDelivery(fleet, delivery)),
       onError: fleet.watcher.onError,
     };
   }
 
-  #record(standing: NonNullable<Supervisor["webhooks"]>): Promise<void> {
+  #record(status: NonNullable<Supervisor["webhooks"]>): Promise<void> {
     const { store } = this.fleet;
-    return store.commitIfAny((state) => reportListening(state, store.host.processes.self, standing));
+    return store.commitIfAny((state) => reportListening(state, store.host.processes.self, status));
   }
 }

@@ -39,7 +39,7 @@ export interface Listing {
   signal: AbortSignal;
 }
 
-/** The items that a command prints, one JSON object a line. A list with any fault in it gives none. */
+/** The items that a command prints, one JSON object a line. Any invalid line fails the whole list. */
 export async function itemsOfCommand(store: FleetStore, listing: Listing): Promise<WorkItem[]> {
   const { disk } = store.host;
   const runId = `source-${randomUUID().slice(-12)}`;
@@ -52,8 +52,8 @@ export async function itemsOfCommand(store: FleetStore, listing: Listing): Promi
       return parseItems(new TextDecoder().decode(disk.readFile(folder.stdout)));
     const kept = join(store.stateDir, "sources", `${listing.name}.stderr`);
     disk.rename(folder.stderr, kept);
-    const fate = exit?.ran && exit.code ? `exited with status ${exit.code}` : "was cut short";
-    throw new ServiceError(`its command ${fate}, and its stderr is in ${kept}`);
+    const failure = exit?.ran && exit.code ? `exited with status ${exit.code}` : "was cut short";
+    throw new ServiceError(`its command ${failure}, and its stderr is in ${kept}`);
   } finally {
     disk.remove(folder.path);
   }

@@ -9,7 +9,7 @@ import type { JobPlan, Started } from "../../jobs/plan.js";
 import { recordedItems } from "../../jobs/work-items.js";
 import type { Candidate } from "./sources.js";
 
-/** How a pass through a source's items ended, where it started no job. */
+/** The result of a pass through a source's items that started no job. */
 type NoJob =
   | { result: "nothing_free"; passedOver: string | undefined }
   /** Its request is no longer due, or a reload has replaced the source. */
@@ -40,7 +40,7 @@ export async function startNextItem(fleet: Fleet, makePlan: () => JobPlan): Prom
 }
 
 /**
- * Asks the source once, starts a job on each free item up to `most`, and gives the first. Only that one answers the
+ * Lists the source once, starts a job on each free item up to `most`, and returns the first. Only that job uses the
  * schedule's occurrence. Each is planned anew, since listing takes time and the config may be reloaded meanwhile.
  */
 export async function startItems(
@@ -78,7 +78,7 @@ export async function startItems(
       try {
         const next = await launch(fleet, () => planFor(candidate));
         if (!next) return started[0] ?? { result: "outdated" };
-        // What kept one job from running would spend the other items too.
+        // If one job could not run, the same fault would waste the other items too.
         if (started.push(next) >= most || next.job.end) break;
         await refuseEarly(fleet, listed);
       } catch (error) {
@@ -86,7 +86,7 @@ export async function startItems(
       }
     }
   } catch (error) {
-    // The occurrence has its job. The next one meets the same obstacle, if that lasts, and reports it.
+    // The occurrence already has a job. If the obstacle lasts, the next occurrence reports it.
     if (started.length === 0 || !(isCapacityError(error) || error instanceof ServiceError || stop.aborted)) throw error;
   }
   return started[0] ?? { result: "nothing_free", passedOver };

@@ -18,7 +18,7 @@ export interface PassedOver {
 
 interface Entry extends PassedOver {
   number: number;
-  /** Stands for the settings that it was judged by. */
+  /** A checksum of the source settings that the issue was judged by. */
   source: string;
   updatedAt: string;
 }
@@ -28,15 +28,15 @@ type Issue = { id: string; externalId: string; title: string; updatedAt: string 
 export const HOW_TO_APPROVE =
   "To approve an issue, someone with write access reads it, removes the ready label and sets it again";
 
-/** Its writer may be given access, which changes nothing in the issue. */
+/** Refusals expire, since an issue's author can be given access without any change to the issue. */
 const ASK_AGAIN_MS = 3_600_000;
-/** By then its source has probably left the config. */
+/** Entries this old are dropped, since their source has probably been removed from the config. */
 const FORGET_MS = 7 * 86_400_000;
 const MOST_NAMED = 3;
 
 /**
- * The issues that one pass through a source refuses. They are kept for `herdbook items`, and so that a pile of them costs
- * no requests while it stays as it is. Only refusals are kept, so a stale entry can delay an issue but never let one in.
+ * The issues that one pass through a source refuses. They are cached for `herdbook items`, and so that unchanged issues
+ * cost no requests. Only refusals are cached, so a stale entry can delay an issue but never approve one.
  */
 export class Refusals {
   readonly #source: string;
@@ -55,7 +55,7 @@ export class Refusals {
     this.#earlier = new Map(own.map((entry) => [entry.itemId, entry]));
   }
 
-  /** Refuses it again if it was refused lately and has not changed since. */
+  /** Refuses the issue again, and returns true, if it was refused recently and has not changed since. */
   repeat({ id, updatedAt }: Issue): boolean {
     const entry = this.#earlier.get(id);
     const isCurrent = entry?.updatedAt === updatedAt && entry && ageMs(this.store, entry) < ASK_AGAIN_MS;
@@ -93,7 +93,7 @@ export class Refusals {
   }
 }
 
-/** As each agent's sources stood when they were last asked, less what a job has claimed since. */
+/** The issues refused when each agent's sources were last polled, except those that a job has claimed since. */
 export function listPassedOver(store: FleetStore, only?: string): PassedOver[] {
   const { agents } = store.ledger.read();
   return store.host.disk

@@ -14,9 +14,9 @@ type ScheduleName = { agent: string; schedule: string };
 
 const AFTER_FAILURE = { firstMs: 2000, longestMs: 300_000 };
 
-/** Asks the work sources of schedules that are due. It does so in the background, so a slow one holds up no other. */
+/** Polls the work sources of due schedules. It does so in the background, so a slow source delays no other. */
 export class SourcePoller {
-  readonly #asking = new Map<string, { stop: AbortController; done: Promise<void> }>();
+  readonly #polls = new Map<string, { stop: AbortController; done: Promise<void> }>();
   /** After a failure, by schedule. The occurrence stays due meanwhile. */
   readonly #backoffs = new Map<string, { until: number; failures: number }>();
 
@@ -25,7 +25,7 @@ export class SourcePoller {
   async poll(name: ScheduleName, makePlan: () => JobPlan | undefined): Promise<void> {
     const key = `${name.agent}/${name.schedule}`;
     const until = this.#backoffs.get(key)?.until ?? Number.NEGATIVE_INFINITY;
-    const plan = !this.#asking.has(key) && this.fleet.store.host.clock.monotonic() >= until && makePlan();
+    const plan = !this.#polls.has(key) && this.fleet.store.host.clock.monotonic() >= until && makePlan();
     if (!plan) return;
     // There is no use in asking for work that could not start.
     await refuseEarly(this.fleet, plan);
@@ -36,14 +36,14 @@ export class SourcePoller {
         (error) => (stop.signal.aborted ? undefined : this.#backOff(key, name, error)),
       )
       .catch((error) => this.fleet.watcher.onError(toError(error)))
-      .finally(() => this.#asking.delete(key));
-    this.#asking.set(key, { stop, done });
+      .finally(() => this.#polls.delete(key));
+    this.#polls.set(key, { stop, done });
   }
 
-  /** Resolves when no source is being asked. */
+  /** Aborts every poll, and resolves when all have ended. */
   async halt(): Promise<void> {
-    for (const { stop } of this.#asking.values()) stop.abort();
-    await Promise.all(Array.from(this.#asking.values(), ({ done }) => done));
+    for (const { stop } of this.#polls.values()) stop.abort();
+    await Promise.all(Array.from(this.#polls.values(), ({ done }) => done));
   }
 
   async #fillSlots(
@@ -61,7 +61,7 @@ export class SourcePoller {
   }
 
   async #backOff(key: string, { agent, schedule }: ScheduleName, error: unknown): Promise<void> {
-    // The next check meets the claim or the full disk itself, and reports it.
+    // The next check runs into the same lease or full disk, and reports it.
     if (error instanceof WorkspaceOccupiedError || error instanceof DiskFullError) return;
     const { store } = this.fleet;
     const failures = this.#backoffs.get(key)?.failures ?? 0;

@@ -14,9 +14,9 @@ import { recordedJob } from "../../state/job-history.js";
 import { tokenOf } from "./sources.js";
 
 const LABELS_TIMEOUT_MS = 30_000;
-const PATIENCE_MS = 10_000;
+const FINAL_LABELS_WAIT_MS = 10_000;
 
-/** A person's word on an item whose job is over: `release` lets it be done again, and `close` says that it is dealt with. */
+/** An operator's decision on an ended job's item: `release` lets it be done again, and `close` marks it as handled. */
 export async function resolveItem(fleet: Fleet, itemId: string, decision: "release" | "close"): Promise<ItemInfo> {
   const { store, watcher } = fleet;
   store.ledger.read();
@@ -27,16 +27,17 @@ export async function resolveItem(fleet: Fleet, itemId: string, decision: "relea
     });
   const { status, jobId } = itemInfoOf(store, last);
   if (status === "running" || status === "retrying") throw new WorkItemTakenError(itemId, jobId);
-  // Or its own labels could land after these.
+  // Wait for the job's final labels, or they could overwrite the labels set here.
   const job =
-    recordedJob(store, jobId) && (await watcher.waitUntil(jobId, (job) => !hasHookDue(job, FINAL_LABELS), PATIENCE_MS));
+    recordedJob(store, jobId) &&
+    (await watcher.waitUntil(jobId, (job) => !hasHookDue(job, FINAL_LABELS), FINAL_LABELS_WAIT_MS));
   if (job && hasHookDue(job, FINAL_LABELS))
     throw unrecorded(
       `${jobId} has yet to move the labels of ${itemId}. \`herdbook why ${jobId}\` says what it waits for`,
     );
   const start = job?.start ?? last.event;
 
-  // First: an issue that is closed here and still ready there would be done again.
+  // Move the labels first, since an issue that is closed in the ledger but still ready on GitHub would be done again.
   await moveLabels(fleet, start, itemId, decision);
   const checkItem = unchangedSince(store, itemId, last);
   const subject = { ...about(start), itemId };

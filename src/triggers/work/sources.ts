@@ -71,7 +71,7 @@ async function* freeIssues(
   let isWholeList = false;
   try {
     for await (const { item, last } of withLastEvents(store, issues.ready())) {
-      if (last && !isFree(last) && !wasTakenOff(store, last)) continue;
+      if (last && !isFree(last) && !wasReadyLabelRemoved(store, last)) continue;
       const [number, checkItems] = [Number(item.externalId), unchangedSince(store, item.id, last)];
       if (source.trust === "anyone") {
         if (isFree(last) || (await issues.isReady(number))) yield { item, checkItems };
@@ -100,8 +100,8 @@ async function* withLastEvents<Item extends WorkItem>(store: FleetStore, items: 
   }
 }
 
-/** Whether herdbook is known to have removed the issue's ready label, so that one on it now is a person's. */
-function wasTakenOff(store: FleetStore, last: Found<ItemEvent>): boolean {
+/** Whether herdbook is known to have removed the issue's ready label, which means that a person has set it again. */
+function wasReadyLabelRemoved(store: FleetStore, last: Found<ItemEvent>): boolean {
   const { status, jobId } = itemInfoOf(store, last);
   if (status === "closed") return true;
   if (status === "running" || status === "retrying" || status === "lost") return false;
