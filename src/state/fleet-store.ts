@@ -81,7 +81,7 @@ export class FleetStore {
   constructor(
     readonly host: Host,
     where: string | Place,
-    asker: string,
+    caller: string,
   ) {
     const place: Place = typeof where === "string" ? { stateDir: resolve(where), location: resolve(where) } : where;
     const { stateDir, location, recordFolder } = place;
@@ -90,13 +90,13 @@ export class FleetStore {
     this.fleetLocation = place.fleetLocation ?? location;
     this.recordFolder = recordFolder;
     this.#create = place.create;
-    this.claims = new ClaimsLedgers(host, asker);
+    this.claims = new ClaimsLedgers(host, caller);
     const outside = recordFolder && {
       markPath: outsideHeadPath(recordFolder),
       advice: AFTER_LOSS,
       onCommit: (commit: Commit<FleetEvent>) => keepOutside(host.disk, recordFolder, commit),
     };
-    this.ledger = openLedger(fleetLedgerKind, host, stateDir, asker, outside || undefined);
+    this.ledger = openLedger(fleetLedgerKind, host, stateDir, caller, outside || undefined);
   }
 
   /** Needed before the first commit. */

@@ -16,10 +16,10 @@ import { type FleetRecord, linkedDataOf, MARKER_NAME, writeRecord } from "./reco
 
 /** Moves a fleet's state folder to where git cannot remove it, if possible. Returns the updated record. */
 export async function protectFromGit(opening: Opening, given: FleetRecord): Promise<FleetRecord> {
-  const { host, home, asker } = opening;
+  const { host, home, caller } = opening;
   const { disk, clock } = host;
   const [{ location }, target] = [given, linkedDataOf(given)];
-  const isInUse = (stateDir: string) => livingProcessOf(new FleetStore(host, stateDir, asker)) !== undefined;
+  const isInUse = (stateDir: string) => livingProcessOf(new FleetStore(host, stateDir, caller)) !== undefined;
 
   if (given.isLinked && disk.stat(target)) {
     // A folder has replaced the link. It counts as a backup that should replace the data only if it has a ledger.

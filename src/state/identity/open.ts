@@ -11,13 +11,13 @@ import { dataOf, type FleetRecord, isLinkedData, placeOf, readMarker, readRecord
  * Opens the store of the fleet with this state directory. It handles a fleet that has been copied, moved,
  * restored or cleaned by git. Nothing is created for a fleet that has no state yet, until `prepare()`.
  */
-export async function openFleetStore(host: Host, named: string, env: Environment, asker: string): Promise<FleetStore> {
+export async function openFleetStore(host: Host, named: string, env: Environment, caller: string): Promise<FleetStore> {
   try {
     const path = inRealFolder(resolve(named));
     const home = herdbookHome(env);
     const record = settledRecord(path, home);
-    if (record) return new FleetStore(host, placeOf(record), asker);
-    return await (await import("./settle.js")).settle({ host, path, home, asker });
+    if (record) return new FleetStore(host, placeOf(record), caller);
+    return await (await import("./settle.js")).settle({ host, path, home, caller });
   } catch (error) {
     throw systemCode(error) ? new FleetManagerStateDirError(resolve(named), error) : error;
   }

@@ -7,5 +7,5 @@ export interface Opening {
   path: string;
   /** HERDBOOK_HOME. */
   home: string;
-  asker: string;
+  caller: string;
 }

@@ -30,9 +30,9 @@ interface Found {
 }
 
 /** Returns undefined if the state directory was neither copied nor moved. */
-export function originOf({ host, asker }: Opening, found: Found): Origin | undefined {
+export function originOf({ host, caller }: Opening, found: Found): Origin | undefined {
   const { location, data, record } = found;
-  const open = (stateDir: string) => new FleetStore(host, stateDir, asker);
+  const open = (stateDir: string) => new FleetStore(host, stateDir, caller);
   if (!record) return originByLedger(found, open);
   if (record.location === location) return undefined;
   if (isStillThere(record)) return { location: record.location, isCopy: true };
@@ -112,7 +112,7 @@ export async function separateCopy(origin: Origin, original: string, store: Flee
 
 /** Opens a copy that could not be made independent. It signals no process, since its ledger names the original's. */
 export function unseparatedCopy(
-  { host, path, asker }: Opening,
+  { host, path, caller }: Opening,
   stateDir: string,
   { why, isReadOnly }: { why: string; isReadOnly: boolean },
 ): FleetStore {
@@ -123,7 +123,7 @@ export function unseparatedCopy(
   const processes = new ProcessTable({ ...host.processes.source, signal: refuse }, host.processes.ownPid);
   // Every commit, repair and reset takes the ledger's lock.
   const disk = isReadOnly ? { ...host.disk, withLock: refuse } : host.disk;
-  return new FleetStore({ ...host, processes, disk }, stateDir, asker);
+  return new FleetStore({ ...host, processes, disk }, stateDir, caller);
 }
 
 function pathsOf(store: FleetStore, { location: from }: Origin): Omit<FleetEventOf<"fleet.moved">, "type"> {

@@ -54,7 +54,7 @@ const LOCK_OPTIONS = {
 export async function settle(requested: Opening): Promise<FleetStore> {
   // This refuses a HERDBOOK_HOME that would differ from folder to folder.
   const opening = { ...requested, home: dirname(claimsDirectory({ HERDBOOK_HOME: requested.home })) };
-  const { host, path, home, asker } = opening;
+  const { host, path, home, caller } = opening;
   const missing = placeIfMissing(opening);
   if (missing) return missing;
   if (!linkTarget(followAliases(path)) && !fs.statSync(path).isDirectory())
@@ -76,7 +76,7 @@ export async function settle(requested: Opening): Promise<FleetStore> {
     const { location, data, record, origin } = examine(opening);
     if (origin?.isCopy) return unseparatedCopy(opening, data, { why: toError(error).message, isReadOnly: true });
     const stateDir = record?.isLinked && !fs.existsSync(ledgerIn(data)) ? dataOf(record) : data;
-    return new FleetStore(host, { stateDir, location, recordFolder: record?.folder }, asker);
+    return new FleetStore(host, { stateDir, location, recordFolder: record?.folder }, caller);
   }
 }
 
@@ -93,7 +93,7 @@ async function lock(folder: string): Promise<() => Promise<void>> {
 }
 
 /** Restores links that git has removed. Returns a store only if the state directory is still missing. */
-function placeIfMissing({ host, path, home, asker }: Opening): FleetStore | undefined {
+function placeIfMissing({ host, path, home, caller }: Opening): FleetStore | undefined {
   if (exists(followAliases(path))) return undefined;
   const records = listRecords(home);
   const aliased = !exists(path) && records.find(({ aliases }) => aliases?.includes(path));
@@ -116,18 +116,18 @@ function placeIfMissing({ host, path, home, asker }: Opening): FleetStore | unde
     ...(known ?? newRecord(home, location, records)),
     isLinked: known?.isLinked || isInReachOfGit(location, home),
   };
-  return new FleetStore(host, { ...placeOf(record), create: () => create(host, record) }, asker);
+  return new FleetStore(host, { ...placeOf(record), create: () => create(host, record) }, caller);
 }
 
 /** If the folder has only unrelated files, nothing is written to it until there is state to store. */
-function placeIfUnused({ host, path, home, asker }: Opening): FleetStore | undefined {
+function placeIfUnused({ host, path, home, caller }: Opening): FleetStore | undefined {
   const location = followAliases(path);
   if (linkTarget(location) || exists(ledgerIn(location)) || readMarker(location) || !whyItMustStay(location))
     return undefined;
   const records = listRecords(home);
   if (records.some((record) => record.location === location)) return undefined;
   const record = newRecord(home, location, records);
-  return new FleetStore(host, { ...placeOf(record), create: () => create(host, record) }, asker);
+  return new FleetStore(host, { ...placeOf(record), create: () => create(host, record) }, caller);
 }
 
 function create({ disk }: Host, record: FleetRecord): void {
@@ -177,12 +177,12 @@ function examine(opening: Opening): Finding {
 }
 
 async function register(opening: Opening, { location, data, record: known, origin }: Finding): Promise<FleetStore> {
-  const { host, path, home, asker } = opening;
+  const { host, path, home, caller } = opening;
   const isLink = data !== location;
   const identity =
     known && !origin?.isCopy ? known : { ...newRecord(home, location, listRecords(home)), isLinked: isLink };
   const stateDir = isLink ? linkedDataOf(identity) : location;
-  const store = new FleetStore(host, { stateDir, location, recordFolder: identity.folder }, asker);
+  const store = new FleetStore(host, { stateDir, location, recordFolder: identity.folder }, caller);
   const why = origin?.isCopy && (await separateCopy(origin, data, store));
   // A link still leads to the original's data. A damaged ledger in the copy's own folder may be repaired or reset.
   if (why) return unseparatedCopy(opening, data, { why, isReadOnly: isLink });
@@ -202,5 +202,5 @@ async function register(opening: Opening, { location, data, record: known, origi
   writeMarker(stateDir, record);
   if (isLink) makeLink(location, stateDir);
   host.disk.remove(leftoverOf(location));
-  return new FleetStore(host, placeOf(isLink ? record : await protectFromGit(opening, record)), asker);
+  return new FleetStore(host, placeOf(isLink ? record : await protectFromGit(opening, record)), caller);
 }
