@@ -44,12 +44,8 @@ export async function agents(): Promise<void> {
     await againstEmpty(line, 21, command(old, `${line} --state ${emptyState()}`), command(old, line));
   }
   const stateOf = ({ cwd }: World) => join(cwd, ".herdctl");
-  await againstEmpty(
-    "initialize()",
-    7,
-    probe(largeAndOld, "initialize", emptyState()),
-    probe(largeAndOld, "initialize"),
-  );
+  // Both ledgers have the 1,000 agents, since reading those is a quarter of a cached initialize().
+  await againstEmpty("initialize()", 7, probe(large, "initialize"), probe(largeAndOld, "initialize"));
   await againstEmpty("getAgentSessions()", 7, probe(talkative, "sessions"), probe(talkative, "sessions", stateOf(old)));
   await againstEmpty("getFleetStatus()", 5, probe(large, "fleetStatus"), probe(largeAndOld, "fleetStatus"));
   await againstEmpty("Trigger to end", 5, probe(small, "trigger", emptyState()), probe(old, "trigger"));
