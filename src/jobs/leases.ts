@@ -9,6 +9,7 @@ import { WorkspaceOccupiedError } from "../errors/occupancy.js";
 import type { JobStarted } from "../events/job.js";
 import { isSameProcess, type ProcessIdentity } from "../events/process-identity.js";
 import type { FleetState } from "../projections/fleet-state.js";
+import type { Job } from "../projections/job.js";
 import { needsWorkspace, runningHook } from "../projections/job.js";
 import { commonKey } from "../projections/keys.js";
 import { watchedJobs } from "../projections/running-jobs.js";
@@ -67,12 +68,17 @@ export function refuseIfHooksAreDue(store: FleetStore, state: FleetState, cwd: s
   );
   const wanted = withHooks.length > 0 && bestEffort(() => leaseFor(cwd, terms));
   if (!wanted) return;
+  const sharedWorkspaceOf = ({ start }: Job) => {
+    const workspace = start.lease && bestEffort(() => locate(start.cwd).workspace);
+    return workspace && overlaps(workspace, wanted.workspace) ? workspace : undefined;
+  };
+  const isCaller = (job: Job) => isAncestor(store, runningHook(job)?.start?.process ?? job.start.process);
   for (const job of withHooks) {
-    const { jobId, lease, process } = job.start;
-    if (!lease || !(lease.exclusive || wanted.exclusive)) continue;
-    const workspace = bestEffort(() => locate(job.start.cwd).workspace);
-    if (!workspace || !overlaps(workspace, wanted.workspace)) continue;
-    if (isAncestor(store, runningHook(job)?.start?.process ?? process)) continue;
+    const { jobId, lease } = job.start;
+    const workspace = lease && (lease.exclusive || wanted.exclusive) && sharedWorkspaceOf(job);
+    if (!lease || !workspace) continue;
+    // The job or hook that has the workspace now may pass it on, even while an earlier job's hooks wait for it.
+    if (watchedJobs(state).some((other) => isCaller(other) && sharedWorkspaceOf(other))) return;
     throw new WorkspaceOccupiedError(`${jobId} keeps ${workspace.path} until its shell hooks have run.`, {
       leaseId: lease.id,
       workspace: workspace.path,

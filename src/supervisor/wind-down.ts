@@ -31,13 +31,17 @@ export async function windDown(fleet: Fleet, terms: WindDown): Promise<void> {
     isOnWorker(job) || (terms.allJobs && job.start.process !== undefined && !job.end && !isOwn(job));
   const running = (isWanted: (job: Job) => boolean) => [...store.ledger.read().jobs.values()].filter(isWanted);
   const deadline = clock.monotonic() + timeoutMs;
-  const awaited = running(isElsewhere);
-  await Promise.all(awaited.map(({ start }) => watcher.waitUntil(start.jobId, (job) => !isElsewhere(job), timeoutMs)));
-  // The hooks of a worker's job have no watcher yet.
-  if (awaited.length > 0) await watcher.adoptOrphans();
-  const isDrained = await watcher.drain(Math.max(0, deadline - clock.monotonic()));
-  // On a full disk, jobs that are over still need a watcher to record that.
-  if (isDrained && running(isElsewhere).length === 0) return watcher.handOver();
+  const leftMs = () => Math.max(0, deadline - clock.monotonic());
+  // More jobs can start meanwhile, as when a hook triggers the next agent. They get the time that is left.
+  do {
+    const awaited = running(isElsewhere);
+    await Promise.all(awaited.map(({ start }) => watcher.waitUntil(start.jobId, (job) => !isElsewhere(job), leftMs())));
+    // The hooks of a worker's job have no watcher yet.
+    if (awaited.length > 0) await watcher.adoptOrphans();
+    const isDrained = await watcher.drain(leftMs());
+    // On a full disk, jobs that are over still need a watcher to record that.
+    if (isDrained && running(isElsewhere).length === 0) return watcher.handOver();
+  } while (leftMs() > 0);
 
   const left = running((job) => isOwn(job) || isElsewhere(job));
   if (left.length > 0 && !terms.cancelOnTimeout) {

@@ -27,8 +27,9 @@ export async function drainQueue(fleet: Fleet, isHalted: () => boolean): Promise
   const blockedLanes = new Set<string>();
   for (const request of queueOf(fleet.store.ledger.read())) {
     if (isHalted()) return;
-    const lane = sourceOf(request).laneOf(request);
-    if (blockedLanes.has(lane) || fleet.shouldSkip(request)) continue;
+    const source = sourceOf(request);
+    const lane = source.laneOf(request);
+    if (blockedLanes.has(lane) || fleet.shouldSkip(request) || source.isForOthers?.(fleet, request)) continue;
     if (await startOrDrop(fleet, request)) blockedLanes.add(lane);
   }
 }

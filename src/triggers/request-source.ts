@@ -10,6 +10,8 @@ export interface RequestSource<Request extends QueuedRequest> {
   plan(fleet: Fleet, request: Request): JobPlan | undefined;
   /** The reason to drop the request, if this error from planning or starting means that it can never start. */
   reasonToDrop(error: unknown): string | undefined;
+  /** Whether the supervisor must neither start it nor drop it. */
+  isForOthers?(fleet: Fleet, request: Request): boolean;
   drop(state: FleetState, request: Request, detail: string): FleetEvent[];
   /** Requests in the same lane start in the order that they came. */
   laneOf(request: Request): string;

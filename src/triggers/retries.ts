@@ -7,6 +7,7 @@ import { planLike } from "../jobs/fork.js";
 import { lastOfItem } from "../jobs/item-history.js";
 import { placeFor } from "../jobs/planning.js";
 import { isManual, itemIdsOf } from "../projections/job.js";
+import { fleetKey } from "../projections/keys.js";
 import type { QueuedRequest } from "../projections/queue.js";
 import { requireJob } from "../state/job-history.js";
 import type { RequestSource } from "./request-source.js";
@@ -34,6 +35,17 @@ export const retries: RequestSource<Extract<QueuedRequest, { kind: "retry" }>> =
       }
     };
     return placeFor(agent).asRetry({ ...plan, facts, attempt, checkItems }, start);
+  },
+
+  // An agent that is only in the files, or in another program, can have jobs before this fleet has loaded it.
+  isForOthers({ store, loaded }, { agent, jobId }) {
+    if (loaded.agents.has(agent)) return false;
+    const { seq } = requireJob(store, jobId);
+    for (const { event, commit } of store.ledger.find(fleetKey.type("agent.removed"))) {
+      if (commit.seq < seq) break;
+      if (event.type === "agent.removed" && event.agent === agent) return false;
+    }
+    return true;
   },
 
   reasonToDrop(error) {

@@ -27,6 +27,7 @@ test.each([
   ["a: 1\n---\nb: 2", "f:2: not valid YAML: expected one document"],
   ["a: 1\nb: !important Go", "f:2: not valid YAML: unknown tag"],
   ["a: 1\nb: *gone", "f:2: not valid YAML: this alias has no anchor"],
+  ["a: 1\nb: {c: 1, enabled:true}", "f:2: not valid YAML: a space must follow the colon"],
   ["a: 1\nb: {{ name }}", "f:2: not valid YAML: a key cannot be a list"],
   ["a: 1\n<<: text", "f:2: not valid YAML: expected a block of keys after <<"],
   ["1: a\n'1': b", "f:2: not valid YAML: duplicated mapping key"],

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { HELD, sandbox } from "../support/sandbox.js";
+import { HELD, HERDBOOK, sandbox } from "../support/sandbox.js";
 
 const itemsSource = (count) => ({
   command: ["sh", "-c", `for id in $(seq ${count}); do echo "{\\"id\\":$id}"; done`],
@@ -99,6 +99,60 @@ test("a program beside the supervisor is held to the supervisor's limit, whateve
   const manager = await box.manager();
   await manager.trigger("a");
   await expect(manager.trigger("a")).rejects.toMatchObject({ currentJobs: 1, limit: 1 });
+  expect(await manager.getAgentInfo()).toMatchObject([{ runningCount: 1, maxConcurrent: 1 }]);
+});
+
+describe("the retry of an agent that the supervisor does not have", () => {
+  const other = { name: "other", command: ["true"], schedules: { s: { interval: "1s" } } };
+  const failing = {
+    name: "a",
+    command: ["sh", "-c", "exit 75"],
+    retry: { max_attempts: 2, delay: "1ms", exit_codes: [75] },
+  };
+
+  test("waits for the reload that adds it", async () => {
+    const box = sandbox({ agents: [other] });
+    await box.supervise();
+    box.write("herdctl.yaml", { agents: [other, failing] });
+    await box.cli("trigger a --detach");
+    await box.event("retry.planned");
+    // Each check looks at the queue before the schedules.
+    await box.event("schedule.fired", box.events("schedule.fired").length + 1);
+    expect([box.events("retry.dropped"), box.events("retry.started")]).toEqual([[], []]);
+    await box.cli("reload");
+    await box.event("retry.started");
+  });
+
+  test("is dropped if a reload removed it", async () => {
+    const box = sandbox({ agents: [other, { ...failing, command: ["sh", "-c", `${HELD[2]}; exit 75`] }] });
+    await box.supervise();
+    await box.cli("trigger a --detach");
+    box.write("herdctl.yaml", { agents: [other] });
+    await box.cli("reload");
+    box.write("go");
+    expect((await box.event("retry.dropped")).detail).toBe("its agent is no longer in the fleet");
+  });
+});
+
+test("a hook passes an exclusive workspace on, while an earlier job's hook waits for it", async () => {
+  const triggers = (agent) => ({
+    type: "shell",
+    command: `'${process.execPath}' '${HERDBOOK}' trigger ${agent} --detach`,
+  });
+  const box = sandbox({
+    defaults: { workspace_claim: "exclusive" },
+    agents: [
+      { name: "a", command: ["true"], hooks: { after_run: [triggers("b"), { type: "shell", command: "true" }] } },
+      { name: "b", command: HELD, hooks: { after_run: [triggers("c")] } },
+      { name: "c", command: ["touch", "ran"] },
+    ],
+  });
+  await box.cli("trigger a --detach");
+  await expect.poll(() => box.events("hook.ended").map(({ status }) => status)).toContain("interrupted");
+  // Suspended, the first job's watcher cannot run its hook before the second job's.
+  process.kill(box.events("job.adopted").findLast(({ agent }) => agent === "a").watcher.pid, "SIGSTOP");
+  box.write("go");
+  await expect.poll(() => box.exists("ran")).toBe(true);
 });
 
 describe("stop, with a job that another process started", () => {
@@ -119,6 +173,28 @@ describe("stop, with a job that another process started", () => {
     expect((await stop).exitCode).toBe(0);
     const [[end], [stopped]] = [box.events("job.ended"), box.events("supervisor.stopped")];
     expect([end.status, end.seq < stopped.seq]).toEqual(["completed", true]);
+  });
+
+  test("gives one that starts meanwhile the time that is left", async () => {
+    const command = ["sh", "-c", "until [ -e go-on ]; do sleep 0.02; done"];
+    const box = sandbox({
+      agents: [
+        { name: "a", command: HELD },
+        { name: "b", command },
+      ],
+    });
+    await box.supervise();
+    const manager = await box.manager();
+    await manager.trigger("a");
+    const stop = box.cli("stop");
+    await box.event("supervisor.stop_requested");
+    await box.cli("trigger b --detach");
+    box.write("go");
+    await box.event("job.ended");
+    expect((await box.cli("status")).stdout).toMatch(/stopping/i);
+    box.write("go-on");
+    await stop;
+    expect(box.events("job.ended").map(({ status }) => status)).toEqual(["completed", "completed"]);
   });
 
   test("cancels it when the time is up", async () => {

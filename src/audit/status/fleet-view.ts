@@ -1,6 +1,7 @@
 import type { Host } from "../../adapters/host.js";
 import type { FleetOutline } from "../../commands/configure.js";
 import { requireAgent } from "../../config/agent-names.js";
+import type { AgentOutline } from "../../events/outline.js";
 import { type Observation, observe } from "../../jobs/observe.js";
 import { fleetProjection } from "../../projections/fleet.js";
 import type { FleetStore } from "../../state/fleet-store.js";
@@ -32,6 +33,12 @@ export async function viewFleet(
   const { state, live } = store ? await observe(store) : { state: fleetProjection.initial(), live: new Map() };
   const supervisor = store && livingSupervisor(store, state);
   const now = host.clock.now();
+  // Beside a supervisor, its limits are the ones that hold, whatever this process has loaded.
+  const infoOf = (name: string, own: AgentOutline) => {
+    const { maxConcurrent, budget } = (supervisor && state.agents.get(name)?.outline) || own;
+    const isSame = maxConcurrent === own.maxConcurrent && budget === own.budget;
+    return agentInfoOf(state, name, isSame ? own : { ...own, maxConcurrent, budget }, now);
+  };
   let edits: Concern[] | undefined;
   const configConcerns = () => (edits ??= [onDisk?.edits() ?? []].flat().map((edit) => ({ kind: "config", ...edit })));
   return {
@@ -42,10 +49,15 @@ export async function viewFleet(
     isRunning: supervisor !== undefined && supervisor.stopTimeoutMs === undefined,
     configConcerns,
     status() {
-      const status = fleetStatusOf(state, outline, supervisor, now);
+      const status = fleetStatusOf(
+        state,
+        { ...outline, budget: ((supervisor && state.config) || outline).budget },
+        supervisor,
+        now,
+      );
       return { ...status, concerns: [...configConcerns(), ...status.concerns] };
     },
-    agents: () => Array.from(outline.agents, ([name, agent]) => agentInfoOf(state, name, agent, now)),
-    agent: (name) => agentInfoOf(state, ...requireAgent(outline.agents, name), now),
+    agents: () => Array.from(outline.agents, ([name, agent]) => infoOf(name, agent)),
+    agent: (name) => infoOf(...requireAgent(outline.agents, name)),
   };
 }

@@ -33,6 +33,9 @@ export function parseValues(text: string): unknown {
         for (const source of [read(value)].flat()) mergeInto(data, source, key);
         continue;
       }
+      // YAML reads `{enabled:true}` as one key with no value, which would be left out like any empty setting.
+      if (!value && isScalar(key) && key.type === "PLAIN" && String(key.value).includes(":"))
+        throw errorIn(key, "a space must follow the colon after a key");
       const name = read(key);
       if (typeof name === "object" && name) throw errorIn(key, "a key cannot be a list or a block of keys");
       if (written.has(String(name))) throw errorIn(key, "duplicated mapping key");

@@ -56,7 +56,7 @@ export async function runJob(
 function warnOfEdits(store: FleetStore, configPath: string): void {
   const isSupervised = !isOtherConfig(store, store.ledger.read().config?.configPath, configPath);
   const edits = isSupervised && unloadedEdits(store);
-  if (edits) warn(`${edits.detail}. Its agents keep their loaded settings until: ${edits.fix}`);
+  if (edits) warn(`${edits.detail}. Edits to its YAML take effect after: ${edits.fix}`);
 }
 
 function progressPrinter(store: FleetStore, options: RunOptions, leave: AbortSignal): Listener {
