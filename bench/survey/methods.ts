@@ -34,7 +34,8 @@ export const METHODS: Record<Exclude<keyof FleetManager, keyof NodeJS.EventEmitt
   removeAgent: { before: add, call: remove, reads: ["agents"] },
   state: { call: (manager) => manager.state },
   getConfig: { call: (manager) => manager.getConfig() },
-  getAgents: { call: (manager) => manager.getAgents() },
+  // `initialize()` leaves each cached agent encoded until it is asked for.
+  getAgents: { call: (manager) => manager.getAgents(), reads: ["agents"] },
   getFleetStatus: { call: (manager) => manager.getFleetStatus(), reads: ["agents"] },
   getAgentInfo: { call: (manager) => manager.getAgentInfo(), reads: ["agents"] },
   getAgentInfoByName: { call: (manager) => manager.getAgentInfoByName("instant") },
