@@ -43,9 +43,14 @@ export async function cancelHooks(
   const started = runningShellHook(job);
   const run = started && new StepRun(store, job, started);
   if (!(await commitOrDefer(store, { kind: "stop_hooks", jobId, graceMs }))) {
+    // Looked at first, since stopping this hook lets the next one start unless the request was deferred.
+    const isDeferred = watchedJob(readWithDeferred(store), jobId)?.hookStop !== undefined;
     // No watcher can learn of the request from the ledger, so this process stops the hook itself.
     await run?.terminate(() => graceMs);
-    refuseIfNotDeferred(store, jobId, started?.hook);
+    if (!isDeferred && unfinished.some(({ id }) => id !== started?.hook)) {
+      const message = `The disk is full, so the hooks that ${jobId} has yet to run are not cancelled. Cancel it again once there is room.`;
+      throw new JobCancelError(jobId, "process_error", { message });
+    }
     const result = resultOf(unfinished, terminationOf(run));
     return result && { ...result, unrecorded: true };
   }
@@ -66,14 +71,6 @@ export async function cancelHooks(
     unfinished.filter((hook) => !endedByItself(hook)),
     terminationOf(run),
   );
-}
-
-/** The disk may have had no room even to defer the request, and then nothing keeps a later hook from running. */
-function refuseIfNotDeferred(store: FleetStore, jobId: string, stoppedId: string | undefined): void {
-  const job = watchedJob(readWithDeferred(store), jobId);
-  if (!job || job.hookStop || shellHooksLeft(job).every(({ id }) => id === stoppedId)) return;
-  const message = `The disk is full, so the hooks that ${jobId} has yet to run are not cancelled. Cancel it again once there is room.`;
-  throw new JobCancelError(jobId, "process_error", { message });
 }
 
 function runningShellHook(job: Job): HookRun["start"] {
