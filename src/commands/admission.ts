@@ -72,8 +72,8 @@ export function limitsOf(state: FleetState, agent: string, own?: OwnLimits): { s
   };
 }
 
-export function freeSlotsOf(state: FleetState, agent: string, own?: OwnLimits): number {
-  return limitsOf(state, agent, own).slots - jobsInSlots(state, agent).length;
+export function freeSlotsOf(state: FleetState, agent: string): number {
+  return limitsOf(state, agent).slots - jobsInSlots(state, agent).length;
 }
 
 function checkLimits(state: FleetState, agent: string, now: number, own?: OwnLimits, bypassLimit = false): Admission {

@@ -73,10 +73,6 @@ export function allowanceOf(state: FleetState, agent: string, budgets: Budgets, 
   return Number.isFinite(capUsd) ? { capUsd, reservedUsd: perJobUsd === undefined ? 0 : capUsd } : undefined;
 }
 
-export function recordedBudgets(state: FleetState, agent: string): Budgets {
-  return budgetsOf(state.agents.get(agent)?.outline, state.config?.budget);
-}
-
 export function budgetsOf(agent: AgentOutline | undefined, fleet: DailyBudget | undefined): Budgets {
   return { agent: agent?.budget, fleet, perJobUsd: agent?.perJobUsd };
 }

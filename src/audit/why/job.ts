@@ -1,4 +1,5 @@
-import { budgetObstacle, inDollars, recordedBudgets } from "../../commands/budget.js";
+import { limitsOf } from "../../commands/admission.js";
+import { budgetObstacle, inDollars } from "../../commands/budget.js";
 import { listSome } from "../../errors/list-some.js";
 import type { FleetEvent } from "../../events/fleet.js";
 import type { JobEnded } from "../../events/job.js";
@@ -55,7 +56,7 @@ function followUps(store: FleetStore, job: Job, own: FleetEntry[]): string[] {
   const state = store.ledger.read();
   const pending = watchedJob(state, jobId) && job.end && pendingHook(job);
   const plannedRetry = retryOfJob(state, jobId);
-  const budget = plannedRetry && budgetObstacle(state, agent, recordedBudgets(state, agent), store.host.clock.now());
+  const budget = plannedRetry && budgetObstacle(state, agent, limitsOf(state, agent).budgets, store.host.clock.now());
   return [
     ...[...backoff, ...followUpEntries.map(({ event }) => event)].map((event) =>
       event.type === "output.pruned"
